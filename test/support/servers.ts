@@ -1,0 +1,5 @@
+// Real servers for tests and the benchmark. Nothing behind this file may import vitest.
+export { startPostgres } from './servers/postgres.ts';
+export { freePort } from './servers/programs.ts';
+export { startRedis } from './servers/redis.ts';
+export type { Server } from './servers/supervise.ts';
