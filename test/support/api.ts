@@ -31,8 +31,7 @@ const sign = createSigner({ key: JWT_SECRET, algorithm: 'HS256', noTimestamp: tr
 
 export const uniqueId = (prefix: string) => `${prefix}-${randomBytes(6).toString('hex')}`;
 
-export const secondsFromNow = (seconds: number) =>
-  new Date(Date.now() + seconds * 1000).toISOString();
+export const secondsFromNow = (seconds: number) => new Date(Date.now() + seconds * 1000).toISOString();
 
 export const mintJwt = (buyerId: Json, claims: Json = {}) =>
   sign({ sub: buyerId, exp: Math.floor(Date.now() / 1000) + 3600, ...claims });
@@ -117,8 +116,7 @@ export function apiAt(baseUrl: string | (() => string)) {
     const send = (method: string, path: string, body?: Json, headers?: Record<string, string>) =>
       call(method, path, { bearer: jwt, body, headers });
 
-    const token = async (sale: Sale) =>
-      bodyOf(await send('POST', '/seckill/token', { saleId: sale.id }));
+    const token = async (sale: Sale) => bodyOf(await send('POST', '/seckill/token', { saleId: sale.id }));
 
     /** One `POST /seckill`, with a fresh token unless `fields` has one. */
     const buy = async (sale: Sale, fields: Json = {}, headers?: Record<string, string>) => {
@@ -151,8 +149,7 @@ export function apiAt(baseUrl: string | (() => string)) {
       return outcome.order;
     };
 
-    const orders = async (sale: Sale) =>
-      bodyOf(await send('GET', `/seckill/orders?saleId=${sale.id}`)).orders;
+    const orders = async (sale: Sale) => bodyOf(await send('GET', `/seckill/orders?saleId=${sale.id}`)).orders;
 
     return { id, jwt, send, token, buy, poll, result, purchase, order, orders };
   }

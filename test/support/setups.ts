@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
 import { apiAt } from './api.ts';
 import { type Env, spawnEngine, startEngine } from './engine.ts';
-import { describeWith, freshDatabase, sharedRedisUrl } from './shared.ts';
+import { describeWith, freshDatabase, type ServerKind, sharedRedisUrl } from './shared.ts';
 
 interface Setup {
-  needs: Parameters<typeof describeWith>[0];
+  needs: ServerKind[];
   /** Whether several instances may run on the same stores at once. */
   manyInstances: boolean;
   /** Makes empty stores, and returns the settings that point an engine at them. */
@@ -22,7 +22,7 @@ const SETUPS = {
     async open() {
       const database = await freshDatabase('postgres');
       return {
-        env: { SPILLWAY_DATABASE_URL: database.url, SPILLWAY_REDIS_URL: await sharedRedisUrl() },
+        env: { SPILLWAY_DATABASE_URL: database.url, SPILLWAY_REDIS_URL: sharedRedisUrl() },
         drop: () => database.drop(),
       };
     },
@@ -54,11 +54,7 @@ interface SuiteOptions {
  *       });
  *     });
  */
-export function eachSetup(
-  name: string,
-  suite: (deployment: Deployment) => void,
-  options: SuiteOptions = {},
-) {
+export function eachSetup(name: string, suite: (deployment: Deployment) => void, options: SuiteOptions = {}) {
   for (const setupName of options.only ?? (Object.keys(SETUPS) as SetupName[])) {
     describeWith(SETUPS[setupName].needs, `${name} (${setupName})`, () => {
       suite(deploy(setupName, options));
