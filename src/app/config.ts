@@ -1,0 +1,150 @@
+import { isIP } from 'node:net';
+import { resolve } from 'node:path';
+import type { IdentityConfig } from '../http/identity.ts';
+import { StartError } from '../support/errors.ts';
+import { ROLES, type Role } from '../support/roles.ts';
+import { checkAdminKey, checkSecretLength, loadOrCreateAdminKey, SECRET_ADVICE } from './secrets.ts';
+
+export type DatabaseConfig = { kind: 'sqlite'; dataDir: string } | { kind: 'postgres'; url: string };
+
+export interface Config {
+  host: string;
+  /** 0 lets the system pick a free port. */
+  port: number;
+  database: DatabaseConfig;
+  redisUrl?: string;
+  adminKey: string;
+  identity?: IdentityConfig;
+  roles: ReadonlySet<Role>;
+  logLevel: string;
+}
+
+type Env = Record<string, string | undefined>;
+
+const LOG_LEVELS: readonly string[] = ['fatal', 'error', 'warn', 'info', 'debug', 'trace', 'silent'];
+
+/**
+ * Reads and checks the settings. No message repeats a value: secrets get pasted into the wrong variable, and
+ * start-up errors end up in logs.
+ */
+export function readConfig(given: Env): Config {
+  // Compose files and templates turn a missing variable into an empty one.
+  const env: Env = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== ''));
+  refuseUnsupported(env);
+  const roles = readRoles(env);
+  const database = readDatabase(env);
+  return {
+    host: readHost(env),
+    port: readPort(env),
+    database,
+    redisUrl: readRedisUrl(env),
+    identity: readIdentity(env, roles),
+    roles,
+    logLevel: readLogLevel(env),
+    // Last, because it may write a file, and a refused start should leave nothing behind.
+    adminKey: readAdminKey(env, database),
+  };
+}
+
+function refuse(message: string): never {
+  throw new StartError(message);
+}
+
+/** Ignoring these would run a different deployment from the one that the operator described. */
+function refuseUnsupported(env: Env): void {
+  if (env.SPILLWAY_QUEUE_URL) {
+    refuse('SPILLWAY_QUEUE_URL is not supported by this version. Unset it: with Redis, the queue is a Redis Stream.');
+  }
+  if (env.SPILLWAY_TRUSTED_PROXIES) {
+    refuse('SPILLWAY_TRUSTED_PROXIES is not supported by this version, which never reads X-Forwarded-For. Unset it.');
+  }
+  const processes = env.SPILLWAY_PROCESSES ?? '1';
+  if (!/^[1-9]\d*$/.test(processes)) refuse('SPILLWAY_PROCESSES must be a positive whole number. Set it to 1.');
+  if (processes !== '1') {
+    refuse('SPILLWAY_PROCESSES above 1 is not supported by this version. Unset it, and start one instance per port.');
+  }
+}
+
+function readHost(env: Env): string {
+  const host = env.SPILLWAY_HOST ?? '127.0.0.1';
+  if (isIP(host) || /^[\w.-]+$/.test(host)) return host;
+  return refuse('SPILLWAY_HOST must be a bare address or host name, such as 127.0.0.1. The port is SPILLWAY_PORT.');
+}
+
+function readPort(env: Env): number {
+  const port = env.SPILLWAY_PORT ?? '8080';
+  if (/^\d+$/.test(port) && Number(port) <= 65_535) return Number(port);
+  return refuse('SPILLWAY_PORT must be a whole number from 1 to 65535, or 0 for any free port.');
+}
+
+function readLogLevel(env: Env): string {
+  const level = env.SPILLWAY_LOG_LEVEL ?? 'info';
+  return LOG_LEVELS.includes(level) ? level : refuse(`SPILLWAY_LOG_LEVEL must be one of ${LOG_LEVELS.join(', ')}.`);
+}
+
+function readRoles(env: Env): ReadonlySet<Role> {
+  const roles = (env.SPILLWAY_ROLES?.split(',') ?? ROLES).map(
+    (name) =>
+      ROLES.find((role) => role === name.trim()) ??
+      refuse(`SPILLWAY_ROLES must be a comma-separated list of ${ROLES.join(', ')}. Unset it to run them all.`),
+  );
+  return new Set(roles);
+}
+
+function parseUrl(setting: string, value: string, schemes: readonly string[], example: string): URL {
+  const url = URL.parse(value);
+  if (url && schemes.some((scheme) => value.startsWith(`${scheme}://`))) return url;
+  return refuse(`${setting} must be a URL such as ${example}, with special characters percent-encoded.`);
+}
+
+function readDatabase(env: Env): DatabaseConfig {
+  const url = env.SPILLWAY_DATABASE_URL;
+  if (!url) return { kind: 'sqlite', dataDir: resolve(env.SPILLWAY_DATA_DIR ?? 'spillway-data') };
+  if (url.startsWith('mysql:')) {
+    refuse('SPILLWAY_DATABASE_URL: MySQL is not supported by this version. Use postgres://, or unset it for SQLite.');
+  }
+  parseUrl('SPILLWAY_DATABASE_URL', url, ['postgres', 'postgresql'], 'postgres://user:password@host:5432/spillway');
+  return { kind: 'postgres', url };
+}
+
+function readRedisUrl(env: Env): string | undefined {
+  const value = env.SPILLWAY_REDIS_URL;
+  if (!value) return undefined;
+  if (/^rediss?\+(cluster|sentinel):/.test(value)) {
+    refuse('SPILLWAY_REDIS_URL: Cluster and Sentinel are not supported by this version. Use redis:// or rediss://.');
+  }
+  const url = parseUrl('SPILLWAY_REDIS_URL', value, ['redis', 'rediss'], 'redis://host:6379');
+  if (!url.hostname || !/^(\/\d*)?$/.test(url.pathname)) {
+    refuse('SPILLWAY_REDIS_URL must name a host, and at most a database number after it, as in redis://host:6379/0.');
+  }
+  return value;
+}
+
+function readIdentity(env: Env, roles: ReadonlySet<Role>): IdentityConfig | undefined {
+  const { SPILLWAY_JWT_SECRET: secret, SPILLWAY_JWT_ISSUER: issuer, SPILLWAY_JWT_AUDIENCE: audience } = env;
+  const jwksUrl = env.SPILLWAY_JWKS_URL;
+  if (secret) checkSecretLength('SPILLWAY_JWT_SECRET', secret);
+  // Anyone who has seen a public key could sign HS256 JWTs with it.
+  if (secret?.includes('-----BEGIN')) {
+    refuse('SPILLWAY_JWT_SECRET holds a PEM key, not an HS256 secret. For public keys, set SPILLWAY_JWKS_URL.');
+  }
+  if (jwksUrl) {
+    const url = parseUrl('SPILLWAY_JWKS_URL', jwksUrl, ['https', 'http'], 'https://shop.example/jwks.json');
+    if (url.username || url.password) refuse('SPILLWAY_JWKS_URL cannot hold a user name or password. Remove them.');
+    if (!issuer) refuse('SPILLWAY_JWKS_URL needs SPILLWAY_JWT_ISSUER. Set it to the "iss" of your buyers\' JWTs.');
+    if (!audience) refuse('SPILLWAY_JWKS_URL needs SPILLWAY_JWT_AUDIENCE. Set it to the "aud" of your buyers\' JWTs.');
+    return { secret, jwksUrl, issuer, audience };
+  }
+  if (secret) return { secret, issuer, audience };
+  if (!roles.has('gateway') && !roles.has('push')) return undefined;
+  return refuse(
+    "Set SPILLWAY_JWT_SECRET to the HS256 secret of your buyers' JWTs, or SPILLWAY_JWKS_URL to their public keys. " +
+      'To try Spillway without a shop, run `spillway demo`.',
+  );
+}
+
+function readAdminKey(env: Env, database: DatabaseConfig): string {
+  if (env.SPILLWAY_ADMIN_KEY) return checkAdminKey('SPILLWAY_ADMIN_KEY', env.SPILLWAY_ADMIN_KEY);
+  if (database.kind === 'sqlite') return loadOrCreateAdminKey(database.dataDir);
+  return refuse(`SPILLWAY_ADMIN_KEY is required with SPILLWAY_DATABASE_URL. ${SECRET_ADVICE}`);
+}
