@@ -1,0 +1,31 @@
+import { type App, buildApp } from '../app/app.ts';
+import type { Config } from '../app/config.ts';
+
+/** Under the 30 s that Kubernetes allows before it kills, so that a stuck drain is at least reported. */
+const DRAIN_DEADLINE_MS = 25_000;
+
+/** Builds the app, has `start` make it listen, and on SIGTERM or SIGINT drains it and ends the process. */
+export async function runUntilStopped(config: Config, start: (app: App) => Promise<unknown>): Promise<never> {
+  // Before anything else, so that a signal during a migration waits for it too.
+  const stopSignal = nextStopSignal();
+  void stopSignal.then(() => setTimeout(giveUp, DRAIN_DEADLINE_MS));
+
+  const app = await buildApp(config);
+  try {
+    await start(app);
+    app.log.info({ signal: await stopSignal }, 'stopping');
+  } finally {
+    await app.close();
+  }
+  process.exit(0);
+}
+
+function nextStopSignal(): Promise<NodeJS.Signals> {
+  // The handlers stay on: under `npm start` one Ctrl-C arrives twice, and the second must not cut the drain short.
+  return new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+}
+
+function giveUp(): never {
+  console.error(`Still draining after ${DRAIN_DEADLINE_MS / 1000} s; exiting. Unanswered requests are safe to resend.`);
+  process.exit(1);
+}
