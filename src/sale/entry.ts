@@ -1,0 +1,41 @@
+import type { Holding, Result, Sale } from './model.ts';
+
+export type EventType = 'order.created' | 'request.failed';
+
+/** Something that happened to a request, with the result as it stood just afterwards. */
+export interface Event {
+  type: EventType;
+  result: Result;
+}
+
+/** A point in one sale's journal. The id tells apart two histories that have reached the same number. */
+export interface Cursor {
+  number: number;
+  id: string;
+}
+
+export const START: Cursor = { number: 0, id: '' };
+
+export interface ItemValue {
+  sku: string;
+  /** Units that the gate may offer. */
+  available: number;
+  /** The same figure before this entry, with which the audit steps back to the gate's position. */
+  was: number;
+  /** The item's own limit per buyer, or 0. */
+  limit: number;
+}
+
+/** One committed transaction: what happened, and the values that resulted. */
+export interface Entry extends Cursor {
+  saleId: string;
+  parent: string;
+  at: number;
+  /** Results and buyers in the whole sale so far. */
+  totals: { results: number; buyers: number };
+  sale?: Sale | undefined;
+  items: ItemValue[];
+  removedSkus: string[];
+  holdings: [buyerId: string, holding: Holding][];
+  events: Event[];
+}

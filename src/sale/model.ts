@@ -1,0 +1,163 @@
+// Times are milliseconds since the epoch, and money is in minor units.
+
+export type Visibility = 'draft' | 'unlisted' | 'public';
+
+/** What an operator says about a sale, apart from its items. */
+export interface Terms {
+  title: string;
+  description?: string;
+  startsAt: number;
+  endsAt: number;
+  currency: string;
+  limitPerBuyer: number;
+  lapsesPerBuyer: number;
+  paymentWindowSeconds: number;
+  paymentGraceSeconds: number;
+  visibility: Visibility;
+  checkoutUrl?: string;
+}
+
+export interface ItemTerms {
+  sku: string;
+  title: string;
+  description?: string;
+  price: number;
+  stock: number;
+  limitPerBuyer?: number;
+}
+
+export interface Definition {
+  terms: Terms;
+  items: ItemTerms[];
+}
+
+export interface Sale {
+  id: string;
+  /** Rises with each edit, pause and resume. */
+  revision: number;
+  paused: boolean;
+  terms: Terms;
+}
+
+/** Units that are not available, by the reason. */
+export interface Taken {
+  unpaid: number;
+  paid: number;
+  writtenOff: number;
+}
+
+export interface Item extends Taken {
+  terms: ItemTerms;
+  /** Where the item stands in the definition's list. */
+  position: number;
+  available: number;
+  /** Orders ever made for it, whatever became of them. */
+  orders: number;
+}
+
+/** What counts against one buyer's limits in one sale. */
+export interface Holding {
+  units: ReadonlyMap<string, number>;
+  lapses: number;
+}
+
+export const NO_HOLDING: Holding = { units: new Map(), lapses: 0 };
+
+export interface Request {
+  id: string;
+  buyerId: string;
+  sku: string;
+  quantity: number;
+  /** Empty when the buyer named none. */
+  channel: string;
+  /** A W3C `traceparent`, or empty when the caller sent none. */
+  trace: string;
+}
+
+export const ORDER_STATUSES = ['UNPAID', 'PAID', 'CANCELLED', 'EXPIRED', 'REFUND_DUE', 'REFUNDED'] as const;
+export type OrderStatus = (typeof ORDER_STATUSES)[number];
+
+export interface Payment {
+  paymentId: string;
+  amount: number;
+  applied: boolean;
+  receivedAt: number;
+  /** Why it was not applied. */
+  code?: 'already_paid' | 'amount_mismatch';
+}
+
+/** An order as the journal, the gate and buyers know it. */
+export interface Order extends Request {
+  status: OrderStatus;
+  version: number;
+  unitPrice: number;
+  currency: string;
+  refundedQuantity: number;
+  createdAt: number;
+  payBy: number;
+  payments: readonly Payment[];
+}
+
+/** One thing done to an order after it was made. */
+export interface Step {
+  type: string;
+  at: number;
+  actor: string;
+  paymentId?: string;
+  refundId?: string;
+  amount?: number;
+  quantity?: number;
+  restock?: boolean;
+  payBy?: number;
+  code?: string;
+}
+
+/** An order with what only the ledger needs. */
+export interface OrderRecord extends Order {
+  /** When an unpaid order gives its units back: `payBy` and the grace. */
+  expiresAt: number;
+  writtenOff: number;
+  steps: readonly Step[];
+}
+
+/** A request that the gate admitted and the ledger turned down. */
+export interface Failure extends Request {
+  status: 'FAILED';
+  code: string;
+  createdAt: number;
+}
+
+/** The end of a request. Once stored it is the answer to every copy of that request. */
+export type Result = Order | Failure;
+export type ResultRecord = OrderRecord | Failure;
+
+export type SaleState = 'SCHEDULED' | 'OPEN' | 'PAUSED' | 'ENDED';
+
+export function saleState({ terms, paused }: Pick<Sale, 'terms' | 'paused'>, now: number): SaleState {
+  if (now >= terms.endsAt) return 'ENDED';
+  if (paused) return 'PAUSED';
+  return now < terms.startsAt ? 'SCHEDULED' : 'OPEN';
+}
+
+export function unitsHeld(holding: Holding): number {
+  let total = 0;
+  for (const units of holding.units.values()) total += units;
+  return total;
+}
+
+/** The units that a result keeps off sale. Every stock figure and holding is a sum of these. */
+export function takenBy(result: ResultRecord | undefined): Taken {
+  if (result === undefined || result.status === 'FAILED') return { unpaid: 0, paid: 0, writtenOff: 0 };
+  return {
+    unpaid: result.status === 'UNPAID' ? result.quantity : 0,
+    paid: result.status === 'PAID' ? result.quantity - result.refundedQuantity : 0,
+    writtenOff: result.writtenOff,
+  };
+}
+
+/** How the taken units move when a result changes. */
+export function movement(before: ResultRecord | undefined, after: ResultRecord): Taken {
+  const from = takenBy(before);
+  const to = takenBy(after);
+  return { unpaid: to.unpaid - from.unpaid, paid: to.paid - from.paid, writtenOff: to.writtenOff - from.writtenOff };
+}

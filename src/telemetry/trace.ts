@@ -1,0 +1,11 @@
+const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
+
+/** The trace context that a request carries to its order: the caller's W3C `traceparent` if valid, else empty. */
+export function traceFrom(header: string | string[] | undefined): string {
+  return typeof header === 'string' && TRACEPARENT.test(header) ? header : '';
+}
+
+/** A request that came without a trace starts one under its own id, which has the same form and costs nothing. */
+export function traceIdOf({ id, trace }: { id: string; trace: string }): string {
+  return trace === '' ? id : trace.slice(3, 35);
+}
