@@ -1,0 +1,44 @@
+import { handleType, retry } from 'cockatiel';
+import { sql } from 'kysely';
+import { ConflictError, type Db, type Dialect } from './dialect.ts';
+
+const retryConflicts = retry(handleType(ConflictError), { maxAttempts: 5 });
+
+/** The three ways into the database. Every statement passes through one of them. */
+export class Database {
+  readonly dialect: Dialect;
+
+  constructor(dialect: Dialect) {
+    this.dialect = dialect;
+  }
+
+  /** Statements that each see the latest commits. */
+  read<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return work(this.dialect.reader);
+  }
+
+  /** Statements that all see one moment, and lock nothing. */
+  snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return transaction(this.dialect.reader, this.dialect.begin.snapshot, work);
+  }
+
+  /** One transaction. `work` runs again if it loses a race, and must not catch the errors of its statements. */
+  write<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return retryConflicts.execute(() => transaction(this.dialect.writer, this.dialect.begin.write, work));
+  }
+}
+
+function transaction<T>(pool: Db, begin: readonly string[], work: (db: Db) => Promise<T>): Promise<T> {
+  return pool.connection().execute(async (db) => {
+    try {
+      for (const statement of begin) await sql.raw(statement).execute(db);
+      const value = await work(db);
+      await sql`commit`.execute(db);
+      return value;
+    } catch (error) {
+      // This fails only when the transaction is gone already, and the first error is the one that explains why.
+      await sql`rollback`.execute(db).catch(() => {});
+      throw error;
+    }
+  });
+}

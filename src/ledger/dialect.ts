@@ -1,0 +1,55 @@
+import type { Kysely, RawBuilder } from 'kysely';
+import type { TableName, Tables } from './tables.ts';
+
+export type Db = Kysely<Tables>;
+
+/** `key` is at most 320 bytes and compared byte for byte; `text` is any length; `integer` has 64 bits. */
+export type ColumnType = 'key' | 'text' | 'integer';
+export type Value = string | number | null;
+
+/** Rows for one bulk statement, whose text and parameter count do not grow with their number. */
+export interface Rows {
+  columns: Readonly<Record<string, ColumnType>>;
+  values: readonly (readonly Value[])[];
+}
+
+export interface TableDefinition {
+  name: TableName;
+  /** A type that ends in `?` allows null. */
+  columns: Readonly<Record<string, ColumnType | `${ColumnType}?`>>;
+  primaryKey: readonly string[];
+  checks?: Readonly<Record<string, string>>;
+  /** An index leaves out rows whose last column is null, where the database can. */
+  indexes?: Readonly<Record<string, readonly string[]>>;
+}
+
+/**
+ * All that differs between databases. Its driver throws BusyError for whatever is the server's or the network's
+ * trouble, and ConflictError for a lost race; any other error is a fault of the statement.
+ */
+export interface Dialect {
+  writer: Db;
+  reader: Db;
+  /** Write transactions that can usefully run at once. */
+  maxWriters: number;
+  /** The statements that open each kind of transaction. */
+  begin: { write: readonly string[]; snapshot: readonly string[] };
+  /** The server's clock in milliseconds, read when evaluated rather than when the transaction began. */
+  now: RawBuilder<number>;
+  forUpdate: RawBuilder<unknown>;
+  isIn(column: string, keys: readonly string[]): RawBuilder<boolean>;
+  insert(table: TableName, rows: Rows): RawBuilder<unknown>;
+  /** Updates table `t` from rows `v`, matched on the first column. `set` and `where` are SQL over the two. */
+  update(table: TableName, rows: Rows, set: Readonly<Record<string, string>>, where: string): RawBuilder<unknown>;
+  hasTable(db: Db, table: TableName): Promise<boolean>;
+  /** Runs `work` inside a write transaction while no other process migrates. */
+  whileMigrating(db: Db, work: () => Promise<void>): Promise<void>;
+  /** Statements that can be run again after a crash. */
+  createTable(table: TableDefinition): string[];
+  close(): Promise<void>;
+}
+
+/** Another transaction won a race. Running the whole transaction again will see what it did. */
+export class ConflictError extends Error {
+  override name = 'ConflictError';
+}

@@ -1,0 +1,111 @@
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
+import pg from 'pg';
+import { BusyError } from '../../support/errors.ts';
+import { ConflictError, type Db, type Dialect } from '../dialect.ts';
+import { TIMEOUTS } from '../timeouts.ts';
+import { bulkStatements, createTable, type TypeNames } from './standard.ts';
+
+const TYPES: TypeNames = { key: 'text collate "C"', text: 'text', integer: 'bigint' };
+const MAX_WRITERS = 6;
+const MAX_READERS = 8;
+const MIGRATION_LOCK = 0x5911_7a71;
+
+/** Unique violation, serialization failure, deadlock. */
+const CONFLICTS = /^(23505|40001|40P01)$/;
+/** Connection, read-only standby, idle timeout, login, missing database, resources, lock timeout, shutdown, I/O. */
+const OUTAGES = /^(08...|25006|25P03|28...|3D000|53...|55...|57...|58...)$/;
+
+// Set for each transaction rather than each session, so that a pooler in between changes nothing.
+const BEGIN_WRITE = [
+  'begin isolation level read committed',
+  `set local lock_timeout = ${TIMEOUTS.lockWaitMs}`,
+  `set local idle_in_transaction_session_timeout = ${TIMEOUTS.idleTransactionMs}`,
+  `set local statement_timeout = ${TIMEOUTS.statementMs}`,
+  // A buyer is told SUCCESS on the strength of this commit. A stricter server setting is left as it is.
+  "select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'",
+  // Every write finds its rows by key. Tables that were empty a second ago would otherwise be planned as scans.
+  'set local enable_seqscan = off',
+  'set local enable_hashjoin = off',
+  'set local enable_mergejoin = off',
+  'set local jit = off',
+].join('; ');
+
+export function openPostgres(url: string): Dialect {
+  const writer = connect(url, MAX_WRITERS, TIMEOUTS.statementMs);
+  const reader = connect(url, MAX_READERS, TIMEOUTS.readMs);
+  return {
+    writer,
+    reader,
+    maxWriters: MAX_WRITERS - 2,
+    begin: { write: [BEGIN_WRITE], snapshot: ['begin isolation level repeatable read read only'] },
+    now: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
+    forUpdate: sql`for update`,
+    isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${keys}::text[])`,
+    ...bulkStatements(({ columns, values }) => {
+      const arrays = Object.values(columns).map(
+        (type, index) => sql`${values.map((row) => row[index])}::${sql.raw(type === 'integer' ? 'bigint' : 'text')}[]`,
+      );
+      return sql`unnest(${sql.join(arrays)}) as v(${sql.raw(Object.keys(columns).join(', '))})`;
+    }),
+    hasTable: async (db, table) => {
+      const { rows } = await sql<{ found: boolean }>`select to_regclass(${table}) is not null as found`.execute(db);
+      return rows[0]?.found === true;
+    },
+    whileMigrating: async (db, work) => {
+      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
+      await work();
+    },
+    createTable: (table) => createTable(table, TYPES),
+    close: async () => {
+      await Promise.all([writer.destroy(), reader.destroy()]);
+    },
+  };
+}
+
+function connect(url: string, max: number, replyMs: number): Db {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'spillway',
+    max,
+    types,
+    keepAlive: true,
+    idleTimeoutMillis: 60_000,
+    connectionTimeoutMillis: TIMEOUTS.connectMs,
+    query_timeout: replyMs + 1_000,
+  });
+  // A broken connection also fails the statement that uses it, which is where it is handled.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  const guarded: PostgresPool = {
+    connect: () => pool.connect().then(guard, (error) => Promise.reject(translate(error))),
+    end: () => pool.end(),
+  };
+  return new Kysely({ dialect: new PostgresDialect({ pool: guarded }) });
+}
+
+/** After an outage the connection's state is unknown: it takes no further statement, and is not used again. */
+function guard(client: pg.PoolClient): PostgresPoolClient {
+  let outage: BusyError | undefined;
+  const query = async (text: string, values: unknown[]): Promise<pg.QueryResult> => {
+    if (outage) throw outage;
+    try {
+      return await client.query(text, values);
+    } catch (cause) {
+      const error = translate(cause);
+      if (error instanceof BusyError) outage = error;
+      throw error;
+    }
+  };
+  return { query, release: () => client.release(outage) } as unknown as PostgresPoolClient;
+}
+
+function translate(cause: unknown): unknown {
+  if (cause instanceof pg.DatabaseError) {
+    if (CONFLICTS.test(cause.code ?? '')) return new ConflictError(cause.message);
+    if (!OUTAGES.test(cause.code ?? '')) return cause;
+  }
+  return new BusyError('the database is unavailable', { cause });
+}

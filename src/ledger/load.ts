@@ -1,0 +1,86 @@
+import { sql } from 'kysely';
+import type { Command } from '../sale/commands.ts';
+import { needsOf } from '../sale/decide.ts';
+import type { State } from '../sale/draft.ts';
+import type { Holding, ResultRecord } from '../sale/model.ts';
+import type { Db, Dialect } from './dialect.ts';
+import { toHolding, toItem, toResult, toSale } from './rows.ts';
+import { type ItemRow, keyIn, keyRange, type SaleRow } from './tables.ts';
+
+/** One sale inside one transaction. */
+export interface Scope {
+  db: Db;
+  dialect: Dialect;
+  saleId: string;
+}
+
+export interface Loaded {
+  state: State;
+  now: number;
+  saleRow: SaleRow | undefined;
+  itemRows: ReadonlyMap<string, ItemRow>;
+}
+
+/** Locks the sale's row, which is the only lock a command takes, and reads what the commands need. */
+export async function load(scope: Scope, commands: readonly Command[]): Promise<Loaded> {
+  const { saleRow, now } = await lockSale(scope);
+  const needs = needsOf(commands);
+  const results = await loadResults(scope, [...needs.ids]);
+  for (const result of results.values()) {
+    needs.buyerIds.add(result.buyerId);
+    needs.skus.add(result.sku);
+  }
+  const holdings = await loadHoldings(scope, [...needs.buyerIds]);
+  const itemRows = await loadItems(scope, needs.allItems ? 'all' : [...needs.skus]);
+  return {
+    state: {
+      sale: saleRow && toSale(saleRow),
+      items: new Map(itemRows.map((row) => [row.sku, toItem(row)])),
+      holdings,
+      results,
+    },
+    now,
+    saleRow,
+    itemRows: new Map(itemRows.map((row) => [row.sku, row])),
+  };
+}
+
+// The clock is read outside the subquery, and so after any wait for the lock.
+async function lockSale({ db, dialect, saleId }: Scope): Promise<Pick<Loaded, 'saleRow' | 'now'>> {
+  const { rows } = await sql<SaleRow & { now: number }>`select s.*, ${dialect.now} as now
+    from (select * from spillway_sales where id = ${saleId} ${dialect.forUpdate}) as s`.execute(db);
+  const saleRow = rows[0];
+  return { saleRow, now: saleRow?.now ?? (await readClock(db, dialect)) };
+}
+
+export async function readClock(db: Db, dialect: Dialect): Promise<number> {
+  return (await db.selectNoFrom(dialect.now.as('now')).executeTakeFirstOrThrow()).now;
+}
+
+export async function loadResults({ db, dialect, saleId }: Scope, ids: string[]): Promise<Map<string, ResultRecord>> {
+  if (ids.length === 0) return new Map();
+  // The sale is checked here rather than in SQL, which leaves the planner only the primary key.
+  const rows = await db.selectFrom('spillway_orders').selectAll().where(dialect.isIn('id', ids)).execute();
+  return new Map(rows.filter((row) => row.sale_id === saleId).map((row) => [row.id, toResult(row)]));
+}
+
+export async function loadHoldings({ db, dialect, saleId }: Scope, buyerIds: string[]): Promise<Map<string, Holding>> {
+  if (buyerIds.length === 0) return new Map();
+  const keys = buyerIds.map((buyerId) => keyIn(saleId, buyerId));
+  const rows = await db
+    .selectFrom('spillway_holdings')
+    .select(['id', 'detail'])
+    .where(dialect.isIn('id', keys))
+    .execute();
+  return new Map(rows.map((row) => [row.id.slice(saleId.length + 1), toHolding(row)]));
+}
+
+export async function loadItems({ db, dialect, saleId }: Scope, skus: string[] | 'all'): Promise<ItemRow[]> {
+  const query = db.selectFrom('spillway_items').selectAll();
+  if (skus === 'all') {
+    const [from, below] = keyRange(saleId);
+    return query.where('id', '>=', from).where('id', '<', below).orderBy('ordinal').execute();
+  }
+  const keys = skus.map((sku) => keyIn(saleId, sku));
+  return keys.length === 0 ? [] : query.where(dialect.isIn('id', keys)).execute();
+}

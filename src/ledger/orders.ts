@@ -1,0 +1,81 @@
+import type { OrderRecord, ResultRecord } from '../sale/model.ts';
+import type { Database } from './database.ts';
+import { loadResults } from './load.ts';
+import { toOrder } from './rows.ts';
+import type { OrderRow } from './tables.ts';
+
+export interface SaleOrder {
+  saleId: string;
+  /** Its place among the sale's results, in the order of their commits. */
+  number: number;
+  order: OrderRecord;
+}
+
+export function toSaleOrder(row: OrderRow): SaleOrder {
+  return { saleId: row.sale_id, number: row.number, order: toOrder(row) };
+}
+
+export function readResults(database: Database, saleId: string, ids: string[]): Promise<Map<string, ResultRecord>> {
+  return database.read((db) => loadResults({ db, dialect: database.dialect, saleId }, ids));
+}
+
+export async function readOrder(database: Database, id: string): Promise<SaleOrder | undefined> {
+  const row = await database.read((db) =>
+    db
+      .selectFrom('spillway_orders')
+      .selectAll()
+      .where('id', '=', id)
+      .where('status', '<>', 'FAILED')
+      .executeTakeFirst(),
+  );
+  return row && toSaleOrder(row);
+}
+
+/** Pages follow the order of commits, so paging during a sale misses nothing. */
+export async function listOrders(
+  database: Database,
+  saleId: string,
+  after: number,
+  limit: number,
+): Promise<SaleOrder[]> {
+  const orders: SaleOrder[] = [];
+  // Numbers have no gaps. Asking for a closed range keeps each statement short, whatever plan it gets.
+  for (let from = after; orders.length < limit; from += limit) {
+    const rows = await database.read((db) =>
+      db
+        .selectFrom('spillway_orders')
+        .selectAll()
+        .where('sale_id', '=', saleId)
+        .where('number', '>', from)
+        .where('number', '<=', from + limit)
+        .orderBy('number')
+        .execute(),
+    );
+    for (const row of rows) if (row.status !== 'FAILED') orders.push(toSaleOrder(row));
+    if (rows.length < limit) break;
+  }
+  return orders.slice(0, limit);
+}
+
+/** A buyer's newest orders, in one sale or in all. */
+export async function ordersOfBuyer(
+  database: Database,
+  buyerId: string,
+  saleId: string | undefined,
+  limit: number,
+): Promise<SaleOrder[]> {
+  const rows = await database.read((db) =>
+    db
+      .selectFrom('spillway_orders')
+      .selectAll()
+      .where('buyer_id', '=', buyerId)
+      .where('status', '<>', 'FAILED')
+      // The sale is wrapped in a function so that no planner prefers the sale's index to the buyer's.
+      .$if(saleId !== undefined, (query) => query.where((eb) => eb(eb.fn('trim', ['sale_id']), '=', saleId)))
+      .orderBy('created_at', 'desc')
+      .orderBy('id', 'desc')
+      .limit(limit)
+      .execute(),
+  );
+  return rows.map(toSaleOrder);
+}

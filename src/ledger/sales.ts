@@ -1,0 +1,96 @@
+import { sql } from 'kysely';
+import type { Cursor } from '../sale/entry.ts';
+import type { Item, Sale } from '../sale/model.ts';
+import type { Database } from './database.ts';
+import type { Db } from './dialect.ts';
+import { loadItems } from './load.ts';
+import { toItem, toSale } from './rows.ts';
+import type { SaleRow } from './tables.ts';
+
+export interface StockedSale extends Sale {
+  items: Item[];
+}
+
+export function saleRow(db: Db, saleId: string): Promise<SaleRow | undefined> {
+  return db.selectFrom('spillway_sales').selectAll().where('id', '=', saleId).executeTakeFirst();
+}
+
+export async function readSale(database: Database, saleId: string): Promise<Sale | undefined> {
+  const row = await database.read((db) => saleRow(db, saleId));
+  return row && toSale(row);
+}
+
+async function withItems(database: Database, db: Db, row: SaleRow): Promise<StockedSale> {
+  const items = await loadItems({ db, dialect: database.dialect, saleId: row.id }, 'all');
+  return { ...toSale(row), items: items.map(toItem) };
+}
+
+export function readStockedSale(database: Database, saleId: string): Promise<StockedSale | undefined> {
+  return database.snapshot(async (db) => {
+    const row = await saleRow(db, saleId);
+    return row && withItems(database, db, row);
+  });
+}
+
+export interface SaleFilter {
+  after?: string | undefined;
+  limit: number;
+  /** Only public sales that end after this time. */
+  listedAt?: number;
+}
+
+export function listSales(database: Database, { after, limit, listedAt }: SaleFilter): Promise<StockedSale[]> {
+  return database.snapshot(async (db) => {
+    let query = db.selectFrom('spillway_sales').selectAll().orderBy('id').limit(limit);
+    if (after !== undefined) query = query.where('id', '>', after);
+    if (listedAt !== undefined) query = query.where('visibility', '=', 'public').where('ends_at', '>', listedAt);
+    const sales: StockedSale[] = [];
+    for (const row of await query.execute()) sales.push(await withItems(database, db, row));
+    return sales;
+  });
+}
+
+/** Where a sale's journal ends. */
+export interface Head {
+  saleId: string;
+  cursor: Cursor;
+  revision: number;
+  endsAt: number;
+}
+
+type HeadRow = Pick<SaleRow, 'id' | 'head_number' | 'head_id' | 'revision' | 'ends_at'>;
+
+function toHead(row: HeadRow): Head {
+  const cursor = { number: row.head_number, id: row.head_id };
+  return { saleId: row.id, cursor, revision: row.revision, endsAt: row.ends_at };
+}
+
+/** The heads of the sales that end after `endsAfter`, and of those named. */
+export async function readHeads(database: Database, endsAfter: number, saleIds: string[] = []): Promise<Head[]> {
+  const rows = await database.read((db) =>
+    db
+      .selectFrom('spillway_sales')
+      .select(['id', 'head_number', 'head_id', 'revision', 'ends_at'])
+      .where((eb) => eb.or([eb('ends_at', '>', endsAfter), database.dialect.isIn('id', saleIds)]))
+      .execute(),
+  );
+  return rows.map(toHead);
+}
+
+export interface Pulse {
+  now: number;
+  settingsVersion: number;
+  heads: Head[];
+}
+
+/** All that an instance needs in order to keep up, in one statement: the clock, and what has changed lately. */
+export async function readPulse(database: Database, changedSince: number): Promise<Pulse> {
+  type Row = { now: number; settings: number } & (HeadRow | { id: null });
+  const { rows } = await database.read((db) =>
+    sql<Row>`select p.now, p.settings, s.id, s.head_number, s.head_id, s.revision, s.ends_at
+      from (select ${database.dialect.now} as now, coalesce(max(version), 0) as settings from spillway_settings) as p
+      left join spillway_sales as s on s.changed_at >= ${changedSince}`.execute(db),
+  );
+  const [{ now, settings }] = rows as [Row];
+  return { now, settingsVersion: settings, heads: rows.flatMap((row) => (row.id === null ? [] : toHead(row))) };
+}

@@ -1,0 +1,11 @@
+/** How long the database may take. The server enforces those that protect other processes from a stopped one. */
+export const TIMEOUTS = {
+  connectMs: 5_000,
+  /** A process that stops while it holds a sale's lock loses it after this long. */
+  idleTransactionMs: 5_000,
+  /** Longer than the above, so that those who wait outlast a stopped holder. */
+  lockWaitMs: 7_000,
+  statementMs: 10_000,
+  /** An audit recounts a whole sale in one statement. */
+  readMs: 60_000,
+} as const;

@@ -1,0 +1,96 @@
+import { randomBytes } from 'node:crypto';
+import type { Command, Outcome } from '../sale/commands.ts';
+import type { Decide } from '../sale/decide.ts';
+import { type Changes, changesNothing } from '../sale/draft.ts';
+import type { Entry, ItemValue } from '../sale/entry.ts';
+import type { Sale } from '../sale/model.ts';
+import { expectRows } from './bulk.ts';
+import type { Database } from './database.ts';
+import { appendEntry } from './journal.ts';
+import { type Loaded, load, type Scope } from './load.ts';
+import { movesOf, writeHoldings, writeItems } from './write-counts.ts';
+import { writeOrders } from './write-orders.ts';
+
+export interface Commit {
+  outcomes: Outcome[];
+  /** Absent when the batch changed nothing, and so wrote nothing. */
+  entry?: Entry;
+}
+
+/** Runs a batch of commands for one sale in one transaction: lock, load, decide, write, commit. */
+export function transact(
+  database: Database,
+  decide: Decide,
+  saleId: string,
+  commands: readonly Command[],
+): Promise<Commit> {
+  return database.write(async (db) => {
+    const scope = { db, dialect: database.dialect, saleId };
+    const loaded = await load(scope, commands);
+    const { outcomes, changes } = decide(loaded.state, commands, loaded.now);
+    const sale = changes.sale ?? loaded.state.sale;
+    if (sale === undefined || changesNothing(changes)) return { outcomes };
+
+    const limits = commands.flatMap((command) =>
+      command.type === 'define' ? command.definition.terms.limitPerBuyer : [],
+    );
+    const limit = Math.max(loaded.state.sale?.terms.limitPerBuyer ?? 0, ...limits);
+    const moves = movesOf(loaded, changes);
+    const results = await writeOrders(scope, loaded, changes);
+    const buyers = await writeHoldings(scope, loaded, changes, moves, limit);
+    await writeItems(scope, loaded, changes, moves);
+    const entry = entryOf(saleId, loaded, changes, { results, buyers });
+    await writeSale(scope, sale, entry);
+    await appendEntry(db, entry);
+    return { outcomes, entry };
+  });
+}
+
+function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Changes, added: Entry['totals']): Entry {
+  const items: ItemValue[] = [];
+  const removedSkus: string[] = [];
+  for (const [sku, item] of changes.items) {
+    const was = state.items.get(sku)?.available ?? 0;
+    if (item === null) removedSkus.push(sku);
+    else items.push({ sku, available: item.available, was, limit: item.terms.limitPerBuyer ?? 0 });
+  }
+  return {
+    saleId,
+    number: (saleRow?.head_number ?? 0) + 1,
+    id: randomBytes(8).toString('hex'),
+    parent: saleRow?.head_id ?? '',
+    at: now,
+    totals: { results: (saleRow?.results ?? 0) + added.results, buyers: (saleRow?.buyers ?? 0) + added.buyers },
+    sale: changes.sale,
+    items,
+    removedSkus,
+    holdings: [...changes.holdings],
+    events: changes.events,
+  };
+}
+
+async function writeSale({ db }: Scope, sale: Sale, entry: Entry): Promise<void> {
+  const head = { head_number: entry.number, head_id: entry.id, changed_at: entry.at, ...entry.totals };
+  const edited = {
+    revision: sale.revision,
+    paused: Number(sale.paused),
+    terms: JSON.stringify(sale.terms),
+    visibility: sale.terms.visibility,
+    ends_at: sale.terms.endsAt,
+  };
+  if (entry.number === 1) {
+    // There was no row to lock. Of two that create a sale at once, one breaks the primary key and starts again.
+    await db
+      .insertInto('spillway_sales')
+      .values({ id: sale.id, ...head, ...edited })
+      .execute();
+    return;
+  }
+  const { numUpdatedRows } = await db
+    .updateTable('spillway_sales')
+    .set(entry.sale ? { ...head, ...edited } : head)
+    .where('id', '=', sale.id)
+    .where('head_id', '=', entry.parent)
+    .executeTakeFirst();
+  expectRows('spillway_sales', 1, numUpdatedRows);
+}

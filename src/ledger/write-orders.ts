@@ -1,0 +1,77 @@
+import type { Changes } from '../sale/draft.ts';
+import type { ResultRecord } from '../sale/model.ts';
+import { insertRows, updateRows } from './bulk.ts';
+import type { Value } from './dialect.ts';
+import type { Loaded, Scope } from './load.ts';
+import { detailOf } from './rows.ts';
+
+const CHANGING = {
+  status: 'key',
+  version: 'integer',
+  refunded_quantity: 'integer',
+  written_off: 'integer',
+  pay_by: 'integer',
+  expires_at: 'integer',
+  detail: 'text',
+} as const;
+
+const NEW = {
+  id: 'key',
+  sale_id: 'key',
+  number: 'integer',
+  buyer_id: 'key',
+  sku: 'key',
+  quantity: 'integer',
+  unit_price: 'integer',
+  currency: 'key',
+  channel: 'key',
+  trace: 'key',
+  created_at: 'integer',
+  ...CHANGING,
+} as const;
+
+const CHANGED = { id: 'key', old_status: 'key', old_version: 'integer', ...CHANGING } as const;
+
+function changing(result: ResultRecord): Value[] {
+  if (result.status === 'FAILED') return [result.status, 1, 0, 0, 0, null, detailOf(result)];
+  const { status, version, refundedQuantity, writtenOff, payBy, expiresAt } = result;
+  return [
+    status,
+    version,
+    refundedQuantity,
+    writtenOff,
+    payBy,
+    status === 'UNPAID' ? expiresAt : null,
+    detailOf(result),
+  ];
+}
+
+/** Returns how many results are new. A second result for one request breaks the primary key. */
+export async function writeOrders(scope: Scope, { state, saleRow }: Loaded, changes: Changes): Promise<number> {
+  const added: Value[][] = [];
+  const changed: Value[][] = [];
+  for (const result of changes.results.values()) {
+    const { id, buyerId, sku, quantity, channel, trace, createdAt } = result;
+    const before = state.results.get(id);
+    if (before === undefined) {
+      const number = (saleRow?.results ?? 0) + added.length + 1;
+      const price = result.status === 'FAILED' ? 0 : result.unitPrice;
+      const currency = result.status === 'FAILED' ? '' : result.currency;
+      // biome-ignore format: one line, to be read against NEW
+      added.push([id, scope.saleId, number, buyerId, sku, quantity, price, currency, channel, trace, createdAt, ...changing(result)]);
+    } else {
+      changed.push([id, before.status, before.status === 'FAILED' ? 1 : before.version, ...changing(result)]);
+    }
+  }
+  await insertRows(scope, 'spillway_orders', { columns: NEW, values: added });
+  await updateRows(
+    scope,
+    'spillway_orders',
+    { columns: CHANGED, values: changed },
+    {
+      copy: Object.keys(CHANGING),
+      where: "t.status = v.old_status and t.version = v.old_version and v.old_status <> 'FAILED'",
+    },
+  );
+  return added.length;
+}
