@@ -1,0 +1,129 @@
+import type { RedisClient } from '../redis/connection.ts';
+import { type Keys, SHARDS } from '../redis/keys.ts';
+import type { Attempt } from '../sale/commands.ts';
+import type { Cursor, Entry } from '../sale/entry.ts';
+import { BusyError } from '../support/errors.ts';
+import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
+import { entryArgument, type Found, parseAnswer, type Verdict } from './values.ts';
+
+/** Requests in one call. Small enough that a script never holds Redis for long. */
+export const GATE_BATCH = 256;
+const SAMPLE = 1_000;
+
+export interface Position extends Cursor {
+  /** The gate has reached the journal's head since it was last wiped. Until then it admits nothing. */
+  ready: boolean;
+}
+
+export interface Sample {
+  size: number;
+  values: Map<string, string>;
+}
+
+export interface Inspection {
+  position: Position;
+  rules: string | undefined;
+  items: Map<string, string>;
+  holdings: Sample;
+  results: Sample;
+  reservations: Sample;
+  reserved: Sample;
+}
+
+/** The calls that reach a sale's gate in Redis. Any failure is a BusyError, after which the call may have run. */
+export class Gate {
+  readonly #redis: RedisClient;
+  readonly #keys: Keys;
+  readonly #run: RunScript;
+
+  constructor(redis: RedisClient, keys: Keys) {
+    this.#redis = redis;
+    this.#keys = keys;
+    this.#run = loadScripts(redis);
+  }
+
+  /** False when a call could not even be sent. */
+  get reachable(): boolean {
+    return this.#redis.status === 'ready';
+  }
+
+  async admit(saleId: string, attempts: readonly Attempt[]): Promise<Verdict[]> {
+    const rows = attempts.map(({ request: r, veto }) => [
+      r.id,
+      r.buyerId,
+      r.sku,
+      r.quantity,
+      veto ?? '',
+      r.channel,
+      r.trace,
+    ]);
+    const lines = (await this.#script<string>('admit', saleId, [saleId, JSON.stringify(rows)])).split('\n');
+    return attempts.map(({ request }, index) => parseAnswer(request.id, lines[index] as string) as Verdict);
+  }
+
+  async lookup(saleId: string, ids: string[]): Promise<Found[]> {
+    const lines = (await this.#script<string>('lookup', saleId, ids)).split('\n');
+    return ids.map((id, index) => parseAnswer(id, lines[index] as string) as Found);
+  }
+
+  /** `headId` is the journal's head as the caller last saw it, or empty. */
+  async apply(saleId: string, entries: readonly Entry[], headId: string): Promise<Position> {
+    const args = [saleId, headId, JSON.stringify(entries.map(entryArgument))];
+    const [number, id, ready] = await this.#script<[number, string, number]>('apply', saleId, args);
+    return { number, id, ready: ready === 1 };
+  }
+
+  async wipe(saleId: string, seen: Cursor, mode: 'rebuild' | 'forget'): Promise<boolean> {
+    return (await this.#script<number>('wipe', saleId, [saleId, seen.id, mode])) === 1;
+  }
+
+  async position(saleId: string): Promise<Position> {
+    const { state } = this.#keys.sale(saleId);
+    return toPosition(await this.#call(() => this.#redis.hmget(state, 'number', 'id', 'ready')));
+  }
+
+  /** The sales that have a gate. */
+  async sales(): Promise<string[]> {
+    const members = (shard: number): Promise<string[]> => this.#redis.smembers(this.#keys.shard(shard).sales);
+    return (await this.#call(() => Promise.all(SHARDS.map(members)))).flat();
+  }
+
+  async inspect(saleId: string): Promise<Inspection> {
+    type Sampled = [size: number, flat: string[]];
+    type Reply = [string[], string[], Sampled, Sampled, Sampled, Sampled];
+    const reply = await this.#script<Reply>('inspect', saleId, [String(SAMPLE)]);
+    const sample = ([size, flat]: Sampled): Sample => ({ size, values: toMap(flat) });
+    const state = toMap(reply[0]);
+    return {
+      position: toPosition([state.get('number'), state.get('id'), state.get('ready')]),
+      rules: state.get('rules'),
+      items: toMap(reply[1]),
+      holdings: sample(reply[2]),
+      results: sample(reply[3]),
+      reservations: sample(reply[4]),
+      reserved: sample(reply[5]),
+    };
+  }
+
+  #script<T>(name: ScriptName, saleId: string, args: string[]): Promise<T> {
+    return this.#call(() => this.#run(name, this.#keys.sale(saleId), args) as Promise<T>);
+  }
+
+  async #call<T>(command: () => Promise<T>): Promise<T> {
+    try {
+      return await command();
+    } catch (cause) {
+      throw new BusyError('Redis is unavailable', { cause });
+    }
+  }
+}
+
+function toPosition([number, id, ready]: (string | null | undefined)[]): Position {
+  return { number: Number(number ?? 0), id: id ?? '', ready: Boolean(ready) };
+}
+
+function toMap(flat: readonly string[]): Map<string, string> {
+  const map = new Map<string, string>();
+  for (let at = 0; at < flat.length; at += 2) map.set(flat[at] as string, flat[at + 1] as string);
+  return map;
+}

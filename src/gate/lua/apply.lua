@@ -1,0 +1,75 @@
+#!lua flags=allow-oom
+-- Copies journal entries into the gate, strictly in order, and drops the reservations that they settle.
+-- It overwrites values and adds nothing up, so an entry that comes twice, late or early changes nothing.
+--
+-- KEYS    state, items, holdings, results, reservations, reserved, sales
+-- ARGV    the sale's id; the id of the journal's head, or empty if the caller has not reached it;
+--         JSON [{number, id, parent, rules?, items, removedSkus, holdings, results, ids}, ...]
+--         where items, holdings and results alternate fields and values, and ids lists the results' fields
+-- Result  the gate's position afterwards: {number, id, ready}
+local state, items, holdings, results, reservations, reserved, sales = unpack(KEYS)
+local entries = cjson.decode(ARGV[3])
+
+-- unpack fails at 8,000 values.
+local STEP = 4000
+local function inSteps(command, key, values)
+  for from = 1, #values, STEP do
+    redis.call(command, key, unpack(values, from, math.min(from + STEP - 1, #values)))
+  end
+end
+
+local function release(ids)
+  local found, fields, bySku, byBuyer = {}, {}, {}, {}
+  for i, record in ipairs(redis.call('HMGET', reservations, unpack(ids))) do
+    if record then
+      local buyer, sku, quantity = string.match(record, '^%d+\t%x+\t([^\t]+)\t([^\t]+)\t(%d+)')
+      found[#found + 1] = ids[i]
+      bySku[sku] = (bySku[sku] or 0) + quantity
+      local field = 'b' .. buyer
+      if not byBuyer[field] then byBuyer[field], fields[#fields + 1] = {}, field end
+      byBuyer[field][sku] = (byBuyer[field][sku] or 0) + quantity
+    end
+  end
+  if #found == 0 then return end
+
+  local emptied = {}
+  for i, json in ipairs(redis.call('HMGET', reserved, unpack(fields))) do
+    local tally = json and cjson.decode(json) or {}
+    for sku, units in pairs(byBuyer[fields[i]]) do
+      local left = (tally[sku] or 0) - units
+      tally[sku] = left > 0 and left or nil
+    end
+    if next(tally) then redis.call('HSET', reserved, fields[i], cjson.encode(tally)) else emptied[#emptied + 1] = fields[i] end
+  end
+  for sku, units in pairs(bySku) do
+    if redis.call('HINCRBY', reserved, 's' .. sku, -units) <= 0 then emptied[#emptied + 1] = 's' .. sku end
+  end
+  inSteps('HDEL', reserved, emptied)
+  inSteps('HDEL', reservations, found)
+end
+
+local number, id, ready = unpack(redis.call('HMGET', state, 'number', 'id', 'ready'))
+number, id = tonumber(number or 0), id or ''
+for _, entry in ipairs(entries) do
+  if entry.parent == id and entry.number == number + 1 then
+    if number == 0 then
+      redis.call('UNLINK', state, items, holdings, results)
+      redis.call('SADD', sales, ARGV[1])
+      ready = false
+    end
+    if entry.rules then redis.call('HSET', state, 'rules', entry.rules) end
+    inSteps('HDEL', items, entry.removedSkus)
+    inSteps('HSET', items, entry.items)
+    inSteps('HSET', holdings, entry.holdings)
+    inSteps('HSET', results, entry.results)
+    if redis.call('EXISTS', reservations) == 1 then
+      for from = 1, #entry.ids, STEP do release({ unpack(entry.ids, from, math.min(from + STEP - 1, #entry.ids)) }) end
+    end
+    number, id = entry.number, entry.id
+    redis.call('HSET', state, 'number', number, 'id', id)
+  end
+end
+if not ready and id ~= '' and id == ARGV[2] then
+  ready = redis.call('HSET', state, 'ready', 1)
+end
+return { number, id, ready and 1 or 0 }

@@ -1,0 +1,27 @@
+import { readFileSync } from 'node:fs';
+import type { RedisClient } from '../redis/connection.ts';
+import type { SaleKeys } from '../redis/keys.ts';
+
+const VALUES = ['state', 'items', 'holdings', 'results', 'reservations', 'reserved'] as const;
+
+/** Each script, with the keys that it takes. */
+const SCRIPTS = {
+  admit: [...VALUES, 'stream'],
+  apply: [...VALUES, 'sales'],
+  wipe: [...VALUES, 'sales'],
+  inspect: VALUES,
+  lookup: ['state', 'results', 'reservations'],
+} as const satisfies Record<string, readonly (keyof SaleKeys)[]>;
+
+export type ScriptName = keyof typeof SCRIPTS;
+export type RunScript = (name: ScriptName, keys: SaleKeys, args: string[]) => Promise<unknown>;
+
+/** ioredis calls a script by its hash, and sends it again when a restarted server has forgotten it. */
+export function loadScripts(redis: RedisClient): RunScript {
+  for (const [name, keys] of Object.entries(SCRIPTS)) {
+    const lua = readFileSync(new URL(`lua/${name}.lua`, import.meta.url), 'utf8');
+    redis.defineCommand(`${name}Script`, { numberOfKeys: keys.length, lua });
+  }
+  const commands = redis as unknown as Record<`${ScriptName}Script`, (...args: string[]) => Promise<unknown>>;
+  return (name, keys, args) => commands[`${name}Script`](...SCRIPTS[name].map((key) => keys[key]), ...args);
+}

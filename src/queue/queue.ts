@@ -1,0 +1,22 @@
+import type { Request } from '../sale/model.ts';
+import { parseRequestLine } from '../sale/packed.ts';
+import type { Running } from '../support/loop.ts';
+
+/** The winners of one call to the gate. */
+export interface Message {
+  saleId: string;
+  requests: Request[];
+}
+
+export function parseMessage(saleId: string, lines: string): Message {
+  return { saleId, requests: lines.split('\n').map(parseRequestLine) };
+}
+
+/** A message is done with once this resolves. If it rejects, or the process dies, the message comes again. */
+export type Handler = (message: Message) => Promise<void>;
+
+/** Carries admitted requests from the gate to a worker, at least once. */
+export interface OrderQueue {
+  /** Hands over several messages at a time, up to a bound. Stopping waits for those in hand. */
+  consume(handler: Handler): Running;
+}

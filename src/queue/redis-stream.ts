@@ -1,0 +1,133 @@
+import { createRedis, REPLY_TIMEOUT_MS, type RedisClient } from '../redis/connection.ts';
+import { type Keys, SHARDS } from '../redis/keys.ts';
+import { Batcher } from '../support/batcher.ts';
+import { loop, type Running, together } from '../support/loop.ts';
+import type { Log } from '../telemetry/log.ts';
+import { type Handler, type OrderQueue, parseMessage } from './queue.ts';
+
+const GROUP = 'workers';
+// Messages are taken over by their age, whoever holds them, so workers need no names and leave none behind.
+const CONSUMER = 'worker';
+const BLOCK_MS = 1_000;
+const TAKE_OVER_AFTER_MS = 3_000;
+const MESSAGES_PER_READ = 32;
+/** Per shard: enough to fill the next two transactions while one commits. */
+const MAX_REQUESTS_IN_HAND = 3_000;
+
+type StreamEntry = [id: string, fields: string[] | null];
+
+export interface StreamOptions {
+  url: string;
+  redis: RedisClient;
+  keys: Keys;
+  log: Log;
+}
+
+export class RedisStreamQueue implements OrderQueue {
+  readonly #options: StreamOptions;
+
+  constructor(options: StreamOptions) {
+    this.#options = options;
+  }
+
+  consume(handler: Handler): Running {
+    const { redis } = this.#options;
+    const acks = new Batcher<string, void>({
+      maxBatch: 1_000,
+      maxRunning: SHARDS.length,
+      maxWaiting: Number.POSITIVE_INFINITY,
+      // Deleting comes first: Redis drops a deleted message from the pending list, but nothing would delete one that
+      // was only acknowledged. So the stream holds exactly the work that is not done.
+      run: async (stream, ids) => {
+        await Promise.all([redis.xdel(stream, ...ids), redis.xack(stream, GROUP, ...ids)]);
+        return [];
+      },
+    });
+    return together(SHARDS.map((shard) => new ShardReader(this.#options, shard, handler, acks).start()));
+  }
+}
+
+/** Each shard has a connection of its own, because one read cannot span Cluster slots and a full shard must not stall the rest. */
+class ShardReader {
+  readonly #reader: RedisClient;
+  readonly #stream: string;
+  readonly #log: Log;
+  readonly #handler: Handler;
+  readonly #acks: Batcher<string, void>;
+  readonly #inHand = new Map<string, Promise<void>>();
+  #requestsInHand = 0;
+  #onRoom: () => void = () => {};
+  #claimFrom = '0';
+  #claimAt = 0;
+
+  constructor({ url, keys, log }: StreamOptions, shard: number, handler: Handler, acks: Batcher<string, void>) {
+    this.#reader = createRedis(url, BLOCK_MS + REPLY_TIMEOUT_MS);
+    this.#stream = keys.shard(shard).stream;
+    // An outage fails all sixteen alike, and one report of it is enough.
+    this.#log = log.child({ shard }, shard === 0 ? {} : { level: 'silent' });
+    this.#handler = handler;
+    this.#acks = acks;
+  }
+
+  start(): Running {
+    const connected = this.#reader.connect().catch(() => {});
+    const reading = loop('queue', 0, this.#log, () => connected.then(() => this.#step()));
+    return {
+      stop: async () => {
+        const stopped = reading.stop();
+        this.#reader.disconnect();
+        await stopped;
+        await Promise.all(this.#inHand.values());
+      },
+    };
+  }
+
+  async #step(): Promise<void> {
+    if (this.#requestsInHand >= MAX_REQUESTS_IN_HAND) {
+      await new Promise<void>((resolve) => {
+        this.#onRoom = resolve;
+      });
+      return;
+    }
+    try {
+      const entries = performance.now() >= this.#claimAt ? await this.#takeOver() : await this.#read();
+      for (const [id, fields] of entries)
+        if (fields && !this.#inHand.has(id)) this.#inHand.set(id, this.#handle(id, fields));
+    } catch (error) {
+      // The group is missing at first, and again after a flush. It starts from 0, so that it misses no message.
+      if (!/^(NOGROUP|UNBLOCKED)/.test((error as Error).message)) throw error;
+      await this.#reader.xgroup('CREATE', this.#stream, GROUP, '0', 'MKSTREAM').catch((raced: Error) => {
+        if (!raced.message.startsWith('BUSYGROUP')) throw raced;
+      });
+    }
+  }
+
+  async #read(): Promise<StreamEntry[]> {
+    // biome-ignore format: one Redis command
+    const reply = await this.#reader.xreadgroup('GROUP', GROUP, CONSUMER, 'COUNT', MESSAGES_PER_READ, 'BLOCK', BLOCK_MS, 'STREAMS', this.#stream, '>');
+    return (reply as [string, StreamEntry[]][] | null)?.[0]?.[1] ?? [];
+  }
+
+  async #takeOver(): Promise<StreamEntry[]> {
+    // biome-ignore format: one Redis command
+    const reply = await this.#reader.xautoclaim(this.#stream, GROUP, CONSUMER, TAKE_OVER_AFTER_MS, this.#claimFrom, 'COUNT', MESSAGES_PER_READ);
+    const [next, entries] = reply as [string, StreamEntry[]];
+    this.#claimFrom = next;
+    if (next === '0-0') this.#claimAt = performance.now() + BLOCK_MS;
+    return entries;
+  }
+
+  async #handle(id: string, [, saleId = '', , lines = '']: string[]): Promise<void> {
+    const message = parseMessage(saleId, lines);
+    this.#requestsInHand += message.requests.length;
+    try {
+      await this.#handler(message);
+      await this.#acks.submit(this.#stream, id);
+    } catch {
+      // It stays pending, and is taken over like a dead worker's. The handler reports its own failures.
+    }
+    this.#requestsInHand -= message.requests.length;
+    this.#inHand.delete(id);
+    this.#onRoom();
+  }
+}

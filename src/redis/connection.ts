@@ -1,0 +1,62 @@
+import { Redis } from 'ioredis';
+import { StartError } from '../support/errors.ts';
+import type { Log } from '../telemetry/log.ts';
+
+export type RedisClient = Redis;
+
+export const REPLY_TIMEOUT_MS = 1_500;
+const CONNECT_TIMEOUT_MS = 2_000;
+const MAX_RECONNECT_DELAY_MS = 500;
+
+/**
+ * A client that sends a command once or not at all. Left to its defaults, ioredis resends after a lost reply and
+ * runs commands that timed out long ago. It reconnects for ever, and fails commands at once in the meantime.
+ */
+export function createRedis(url: string, replyTimeoutMs = REPLY_TIMEOUT_MS): RedisClient {
+  const redis = new Redis(url, {
+    protocol: 2,
+    lazyConnect: true,
+    enableOfflineQueue: false,
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+    commandTimeout: replyTimeoutMs,
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    retryStrategy: (attempt) => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS),
+  });
+  // Each command reports its own failure.
+  redis.on('error', () => {});
+  return redis;
+}
+
+/** Refuses a server that is set up wrongly. One that is merely away does not stop the start. */
+export async function connectChecked(redis: RedisClient, log: Log): Promise<void> {
+  let cause: Error | undefined;
+  redis.once('error', (error: Error) => {
+    cause = error;
+  });
+  const info = await redis
+    .connect()
+    .then(() => redis.info())
+    .catch((error: Error) => {
+      cause ??= error;
+    });
+  if (info) return checkServer(info);
+  if (/^(WRONGPASS|NOAUTH|NOPERM)/.test(cause?.message ?? '')) {
+    throw new StartError('Redis refused the login. Correct the user and password in SPILLWAY_REDIS_URL.');
+  }
+  log.warn({ err: cause }, 'Redis (SPILLWAY_REDIS_URL) is unreachable; selling on the direct path until it answers');
+}
+
+// INFO rather than CONFIG, which hosted Redis often hides.
+function checkServer(info: string): void {
+  const field = (name: string): string => new RegExp(`^${name}:(.*?)\r?$`, 'm').exec(info)?.[1] ?? '';
+  if (Number.parseInt(field('redis_version'), 10) < 7) {
+    throw new StartError(`SPILLWAY_REDIS_URL leads to Redis ${field('redis_version')}. Use Redis 7.0 or later.`);
+  }
+  const policy = field('maxmemory_policy');
+  if (policy !== '' && policy !== 'noeviction') {
+    throw new StartError(
+      `SPILLWAY_REDIS_URL leads to a Redis with maxmemory-policy ${policy}, which can drop reservations. Set it to noeviction.`,
+    );
+  }
+}

@@ -1,0 +1,63 @@
+import { crc32 } from 'node:zlib';
+
+/** A sale's keys and its stream share one shard, which is one Redis Cluster hash tag. */
+export const SHARDS: readonly number[] = Array.from({ length: 16 }, (_, shard) => shard);
+
+export function shardOf(saleId: string): number {
+  return crc32(saleId) % SHARDS.length;
+}
+
+export interface ShardKeys {
+  /** Stream of admitted requests. */
+  stream: string;
+  /** Set of the sales that have a gate here. */
+  sales: string;
+}
+
+/** All hashes. The first four are copies of the journal's values; the last two are the gate's own. */
+export interface SaleKeys extends ShardKeys {
+  /** Position in the journal, readiness and the sale's rules. */
+  state: string;
+  /** SKU → `available limit`. */
+  items: string;
+  /** Buyer → packed holding. */
+  holdings: string;
+  /** Request id → packed result. */
+  results: string;
+  /** Request id → `admittedAt`, a tab, and the request's line. */
+  reservations: string;
+  /** Sums of the reservations: `s<sku>` → units, and `b<buyer>` → JSON of units by SKU. */
+  reserved: string;
+}
+
+/** The one place that names keys. Only sale ids, whose characters are few, become part of a name. */
+export class Keys {
+  readonly #prefix: string;
+
+  constructor(deploymentId: string) {
+    this.#prefix = `spillway:${deploymentId}`;
+  }
+
+  shard(shard: number): ShardKeys {
+    const tag = this.#tag(shard);
+    return { stream: `${tag}:orders`, sales: `${tag}:sales` };
+  }
+
+  sale(saleId: string): SaleKeys {
+    const shard = shardOf(saleId);
+    const base = `${this.#tag(shard)}:sale:${saleId}`;
+    return {
+      ...this.shard(shard),
+      state: `${base}:state`,
+      items: `${base}:items`,
+      holdings: `${base}:holdings`,
+      results: `${base}:results`,
+      reservations: `${base}:reservations`,
+      reserved: `${base}:reserved`,
+    };
+  }
+
+  #tag(shard: number): string {
+    return `${this.#prefix}:{shard${shard}}`;
+  }
+}
