@@ -1,0 +1,67 @@
+import Type, { type Static, type TInteger, type TObject, type TProperties, type TSchema, type TUnsafe } from 'typebox';
+import { REQUEST_ID_PATTERN, SALE_ID_PATTERN } from '../sale/ids.ts';
+import { LIMITS } from '../sale/limits.ts';
+
+/** An object that refuses unknown fields, so that a misspelt one is an error rather than a silent default. */
+export function Exact<P extends TProperties>(properties: P): TObject<P> {
+  return Type.Object(properties, { additionalProperties: false });
+}
+
+export function OneOf<const V extends string>(values: readonly V[]): TUnsafe<V> {
+  return Type.Unsafe<V>({ type: 'string', enum: values });
+}
+
+/** A list of types rather than a union, which the serializer would have to validate against. */
+export function OrNull<T extends TSchema & { type: string }>(schema: T): TUnsafe<Static<T> | null> {
+  return Type.Unsafe<Static<T> | null>({ ...schema, type: [schema.type, 'null'] });
+}
+
+export function Whole(minimum: number, maximum: number, description?: string): TInteger {
+  return Type.Integer({ minimum, maximum, ...(description && { description }) });
+}
+
+export const SaleId = Type.String({
+  pattern: SALE_ID_PATTERN,
+  description: '1 to 64 of a-z, 0-9, _ and -, starting with a letter or digit',
+});
+export const RequestId = Type.String({ pattern: REQUEST_ID_PATTERN, description: '32 lower-case hex digits' });
+export const OpaqueId = Type.String({ format: 'opaque-id' });
+export const Time = Type.String({ format: 'date-time' });
+export const Quantity = Whole(1, LIMITS.quantity);
+
+/** An id in a path is not checked for form: one that cannot exist is not found, like any other. */
+export const IdParams = Type.Object({ id: Type.String() });
+
+export const DEFAULT_PAGE = 100;
+export const PageQuery = {
+  limit: Type.Optional(Whole(1, LIMITS.page)),
+  cursor: Type.Optional(Type.String({ pattern: '^[\\w.-]{1,100}$', description: 'the `next` of the page before' })),
+};
+export const Next = OrNull(Type.String({ description: 'The cursor of the next page, or null after the last.' }));
+
+export const Problem = Type.Object(
+  {
+    type: Type.String(),
+    title: Type.String(),
+    status: Type.Integer(),
+    code: Type.String(),
+    detail: Type.String(),
+    field: Type.Optional(Type.String()),
+    allowance: Type.Optional(Type.Integer()),
+    available: Type.Optional(Type.Integer()),
+  },
+  { description: 'An RFC 9457 problem. Programs should go by `code`.' },
+);
+export type Problem = Static<typeof Problem>;
+
+/** Input that has the right shape and is wrong all the same. */
+export class InvalidInput extends Error {
+  override name = 'InvalidInput';
+  readonly field: string | undefined;
+
+  /** `fault` completes a sentence that starts with the field. */
+  constructor(field: string | undefined, fault: string) {
+    super(`${field ?? 'The request'} ${fault}.`);
+    this.field = field;
+  }
+}

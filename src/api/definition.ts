@@ -1,0 +1,35 @@
+import type { Definition } from '../sale/model.ts';
+import { InvalidInput } from './common.ts';
+import { parseTime } from './formats.ts';
+import { SALE_DEFAULTS, type SaleInput } from './sales.ts';
+
+/** Fills in the defaults, and checks what a schema cannot. Fields are set in a fixed order, whatever the input's. */
+export function toDefinition(input: SaleInput): Definition {
+  const sale = { ...SALE_DEFAULTS, ...input };
+  const startsAt = parseTime(sale.startsAt);
+  const endsAt = parseTime(sale.endsAt);
+  if (endsAt <= startsAt) throw new InvalidInput('endsAt', 'must be after startsAt');
+
+  const seen = new Set<string>();
+  const items = sale.items.map(({ sku, title, description, price, stock, limitPerBuyer }, index) => {
+    if (seen.has(sku)) throw new InvalidInput(`items[${index}].sku`, `repeats ${JSON.stringify(sku)}`);
+    seen.add(sku);
+    return { sku, title, description, price, stock, limitPerBuyer };
+  });
+  return {
+    terms: {
+      title: sale.title,
+      description: sale.description,
+      startsAt,
+      endsAt,
+      currency: sale.currency,
+      limitPerBuyer: sale.limitPerBuyer,
+      lapsesPerBuyer: sale.lapsesPerBuyer,
+      paymentWindowSeconds: sale.paymentWindowSeconds,
+      paymentGraceSeconds: sale.paymentGraceSeconds,
+      visibility: sale.visibility,
+      checkoutUrl: sale.checkoutUrl,
+    },
+    items,
+  };
+}

@@ -1,0 +1,65 @@
+import Type, { type Static } from 'typebox';
+import { ORDER_STATUSES } from '../sale/model.ts';
+import { Exact, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time } from './common.ts';
+
+export const OrderStatus = OneOf(ORDER_STATUSES);
+
+const Payment = Type.Object({
+  paymentId: OpaqueId,
+  amount: Type.Integer(),
+  applied: Type.Boolean(),
+  receivedAt: Time,
+  code: Type.Optional(Type.String({ description: 'Why it was not applied.' })),
+});
+
+export const Order = Type.Object({
+  id: RequestId,
+  version: Type.Integer({ description: 'Rises with each change.' }),
+  saleId: SaleId,
+  buyerId: OpaqueId,
+  sku: OpaqueId,
+  quantity: Quantity,
+  refundedQuantity: Type.Integer(),
+  unitPrice: Type.Integer(),
+  amount: Type.Integer({ description: 'The goods alone, in minor units.' }),
+  currency: Type.String(),
+  channel: OrNull(Type.String()),
+  status: OrderStatus,
+  createdAt: Time,
+  payBy: Time,
+  checkoutUrl: OrNull(Type.String()),
+  payments: Type.Array(Payment),
+});
+export type Order = Static<typeof Order>;
+
+export const OrderList = Type.Object({ orders: Type.Array(Order) });
+export const OrderPage = Type.Object({ orders: Type.Array(Order), next: Next });
+export type OrderPage = Static<typeof OrderPage>;
+
+export const OrderDetail = Type.Object({ ...Order.properties, traceId: Type.String() });
+export type OrderDetail = Static<typeof OrderDetail>;
+
+export const TokenInput = Exact({ saleId: SaleId });
+export const Token = Type.Object({ token: Type.String(), requestId: RequestId, expiresAt: Time });
+export type Token = Static<typeof Token>;
+
+export const PurchaseInput = Exact({
+  saleId: SaleId,
+  sku: OpaqueId,
+  token: Type.String({ maxLength: 1_000 }),
+  quantity: Type.Optional(Quantity),
+  channel: Type.Optional(Type.String({ format: 'channel', description: 'A label kept on the order, such as `app`.' })),
+  retry: Type.Optional(Type.Boolean({ description: 'Set on every resend of the same request.' })),
+});
+export type PurchaseInput = Static<typeof PurchaseInput>;
+
+export const Result = Type.Object({
+  requestId: RequestId,
+  status: OneOf(['PROCESSING', 'SUCCESS', 'FAILED']),
+  order: Type.Optional(Order),
+  code: Type.Optional(Type.String({ description: 'With FAILED: why.' })),
+});
+export type Result =
+  | { requestId: string; status: 'PROCESSING' }
+  | { requestId: string; status: 'SUCCESS'; order: Order }
+  | { requestId: string; status: 'FAILED'; code: string };

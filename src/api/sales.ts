@@ -1,0 +1,96 @@
+import Type, { type Static } from 'typebox';
+import { LIMITS } from '../sale/limits.ts';
+import { Exact, Next, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
+
+const Title = Type.String({ format: 'prose', minLength: 1, maxLength: LIMITS.titleLength });
+const Description = Type.String({ format: 'prose', maxLength: LIMITS.descriptionLength });
+const Limit = Whole(1, LIMITS.stock);
+
+const ItemInput = Exact({
+  sku: OpaqueId,
+  title: Title,
+  description: Type.Optional(Description),
+  price: Whole(0, LIMITS.price, 'In minor units: 9900 is 99.00 CNY.'),
+  stock: Whole(0, LIMITS.stock, 'The total ever offered. Raising it is a restock.'),
+  limitPerBuyer: Type.Optional(Limit),
+});
+
+const required = {
+  title: Title,
+  description: Type.Optional(Description),
+  startsAt: Time,
+  endsAt: Time,
+  currency: Type.String({ pattern: '^[A-Z]{3}$', description: 'an ISO 4217 code in capitals, such as CNY' }),
+};
+
+const defaulted = Type.Object({
+  limitPerBuyer: Limit,
+  lapsesPerBuyer: Limit,
+  paymentWindowSeconds: Whole(1, LIMITS.windowSeconds),
+  paymentGraceSeconds: Whole(0, LIMITS.windowSeconds),
+  visibility: OneOf(['draft', 'unlisted', 'public']),
+});
+
+export const SALE_DEFAULTS: Static<typeof defaulted> = {
+  limitPerBuyer: 1,
+  lapsesPerBuyer: 3,
+  paymentWindowSeconds: 900,
+  paymentGraceSeconds: 60,
+  visibility: 'unlisted',
+};
+
+const optional = {
+  checkoutUrl: Type.Optional(Type.String({ format: 'checkout-url' })),
+};
+
+/** A sale's whole definition, as an operator writes it. */
+export const SaleInput = Exact({
+  ...required,
+  ...Type.Partial(defaulted).properties,
+  ...optional,
+  items: Type.Array(ItemInput, { minItems: 1, maxItems: LIMITS.itemsPerSale }),
+});
+export type SaleInput = Static<typeof SaleInput>;
+
+const State = OneOf(['SCHEDULED', 'OPEN', 'PAUSED', 'ENDED']);
+const Count = Type.Integer();
+
+export const AdminSale = Type.Object({
+  id: SaleId,
+  revision: Type.Integer(),
+  state: State,
+  paused: Type.Boolean(),
+  serverTime: Time,
+  ...required,
+  ...defaulted.properties,
+  ...optional,
+  items: Type.Array(
+    Type.Object({ ...ItemInput.properties, available: Count, unpaid: Count, paid: Count, writtenOff: Count }),
+  ),
+});
+export type AdminSale = Static<typeof AdminSale>;
+
+export const AdminSalePage = Type.Object({ sales: Type.Array(AdminSale), next: Next });
+export type AdminSalePage = Static<typeof AdminSalePage>;
+
+/** A sale as buyers see it. */
+export const PublicSale = Type.Object({
+  id: SaleId,
+  state: State,
+  serverTime: Time,
+  ...required,
+  limitPerBuyer: Limit,
+  paymentWindowSeconds: Count,
+  items: Type.Array(Type.Object({ ...ItemInput.properties, available: Count })),
+});
+export type PublicSale = Static<typeof PublicSale>;
+
+export const PublicSalePage = Type.Object({ sales: Type.Array(PublicSale), next: Next });
+export type PublicSalePage = Static<typeof PublicSalePage>;
+
+export const AuditReport = Type.Object({
+  ok: Type.Boolean(),
+  pending: Type.Integer({ description: 'Reservations that the ledger has not yet answered.' }),
+  findings: Type.Array(Type.Object({ code: Type.String(), detail: Type.String() })),
+});
+export type AuditReport = Static<typeof AuditReport>;

@@ -1,0 +1,72 @@
+// The rules' values as the API shows them.
+import type * as model from '../sale/model.ts';
+import { saleState } from '../sale/model.ts';
+import { formatTime } from './formats.ts';
+import type { Order, Result } from './orders.ts';
+import type { AdminSale, PublicSale } from './sales.ts';
+
+type StockedSale = model.Sale & { items: readonly model.Item[] };
+
+export function orderView(sale: model.Sale, order: model.Order): Order {
+  return {
+    id: order.id,
+    version: order.version,
+    saleId: sale.id,
+    buyerId: order.buyerId,
+    sku: order.sku,
+    quantity: order.quantity,
+    refundedQuantity: order.refundedQuantity,
+    unitPrice: order.unitPrice,
+    amount: order.unitPrice * order.quantity,
+    currency: order.currency,
+    channel: order.channel || null,
+    status: order.status,
+    createdAt: formatTime(order.createdAt),
+    payBy: formatTime(order.payBy),
+    // Neither id has a character that a URL would need escaped.
+    checkoutUrl: sale.terms.checkoutUrl?.replaceAll('{orderId}', order.id).replaceAll('{saleId}', sale.id) ?? null,
+    payments: order.payments.map((payment) => ({ ...payment, receivedAt: formatTime(payment.receivedAt) })),
+  };
+}
+
+export function resultView(sale: model.Sale, result: model.Result | { status: 'PROCESSING'; id: string }): Result {
+  const requestId = result.id;
+  if (result.status === 'PROCESSING') return { requestId, status: result.status };
+  if (result.status === 'FAILED') return { requestId, status: result.status, code: result.code };
+  return { requestId, status: 'SUCCESS', order: orderView(sale, result) };
+}
+
+/** `allPaused` is the live setting that pauses every sale. */
+export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number): AdminSale {
+  const { id, revision, paused, terms } = sale;
+  return {
+    ...terms,
+    id,
+    revision,
+    paused,
+    state: saleState({ terms, paused: paused || allPaused }, now),
+    serverTime: formatTime(now),
+    startsAt: formatTime(terms.startsAt),
+    endsAt: formatTime(terms.endsAt),
+    items: sale.items.map(({ terms: item, available, unpaid, paid, writtenOff }) => {
+      return { ...item, available, unpaid, paid, writtenOff };
+    }),
+  };
+}
+
+export function publicSaleView(sale: StockedSale, allPaused: boolean, now: number): PublicSale {
+  const { title, description, currency, limitPerBuyer, paymentWindowSeconds, startsAt, endsAt } = sale.terms;
+  return {
+    id: sale.id,
+    state: saleState({ terms: sale.terms, paused: sale.paused || allPaused }, now),
+    serverTime: formatTime(now),
+    title,
+    description,
+    startsAt: formatTime(startsAt),
+    endsAt: formatTime(endsAt),
+    currency,
+    limitPerBuyer,
+    paymentWindowSeconds,
+    items: sale.items.map(({ terms, available }) => ({ ...terms, available })),
+  };
+}

@@ -1,0 +1,55 @@
+import type { FastifyInstance } from 'fastify';
+import { createEngine, type Engine } from '../engine/engine.ts';
+import { buildServer, drain } from '../http/server.ts';
+import { startJobs } from '../jobs/jobs.ts';
+import { StartError } from '../support/errors.ts';
+import { createLog, type Log } from '../telemetry/log.ts';
+import type { Config } from './config.ts';
+import { openStores } from './stores.ts';
+
+export interface App {
+  /** Not yet listening, so that routes can still be added. */
+  http: FastifyInstance;
+  engine: Engine;
+  log: Log;
+  /** Resolves to the base URL. */
+  listen(): Promise<string>;
+  /** Answers the requests in flight, finishes the messages in hand, and closes the stores. */
+  close(): Promise<void>;
+}
+
+export async function buildApp(config: Config): Promise<App> {
+  const log = createLog(config.logLevel);
+  const closers: (() => unknown)[] = [];
+  const closeAll = async (): Promise<void> => {
+    for (const close of closers.toReversed()) await close();
+  };
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= closeAll());
+
+  try {
+    const engine = createEngine(await openStores(config, log, (closer) => closers.push(closer)), log);
+    await engine.watcher.tick();
+    const http = await buildServer(engine, config);
+    closers.push(startJobs(engine, config.roles).stop, () => drain(http));
+    return { http, engine, log, close, listen: () => listen(http, config, log) };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** The kernel caps this at its own limit. Node's default, 511, drops connections when a crowd arrives at once. */
+const ACCEPT_BACKLOG = 65_535;
+
+async function listen(http: FastifyInstance, { host, port, roles }: Config, log: Log): Promise<string> {
+  await http.ready();
+  const url = await http.listen({ host, port, backlog: ACCEPT_BACKLOG }).catch((error: NodeJS.ErrnoException) => {
+    const reason = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
+    throw new StartError(
+      `Cannot listen on ${host}:${port}: ${reason}. Set SPILLWAY_PORT or SPILLWAY_HOST to another value.`,
+    );
+  });
+  log.info({ url, roles: [...roles] }, 'listening');
+  return url;
+}

@@ -1,0 +1,73 @@
+import type { Database } from '../ledger/database.ts';
+import { transact } from '../ledger/transact.ts';
+import type { Command, Outcome } from '../sale/commands.ts';
+import { decide } from '../sale/decide.ts';
+import type { Entry } from '../sale/entry.ts';
+import { Batcher } from '../support/batcher.ts';
+import { BusyError } from '../support/errors.ts';
+import { waitAtMost } from '../support/loop.ts';
+import type { GateSync } from './sync.ts';
+
+export const LEDGER_BATCH = 1_000;
+const MAX_WAITING = 20_000;
+/** A caller usually hears of its commit after the gate has, but does not wait out a rebuild or an outage for that. */
+const WAIT_FOR_GATE_MS = 250;
+
+type Outcomes = (Outcome | Promise<Outcome>)[];
+
+/** The way into the ledger. Gathers each sale's commands into batches, commits them, and tells the gate. */
+export class Committer {
+  readonly #database: Database;
+  readonly #sync: GateSync | undefined;
+  readonly #batcher: Batcher<Command, Outcome>;
+  readonly #listeners = new Set<(entry: Entry) => void>();
+
+  constructor(database: Database, sync: GateSync | undefined) {
+    this.#database = database;
+    this.#sync = sync;
+    this.#batcher = new Batcher({
+      maxBatch: LEDGER_BATCH,
+      maxRunning: database.dialect.maxWriters,
+      maxWaiting: MAX_WAITING,
+      run: (saleId, commands) => this.#commit(saleId, commands),
+    });
+  }
+
+  /** An operator's command goes ahead of the crowd. After a BusyError the command may or may not have committed. */
+  submit<C extends Command>(saleId: string, command: C): Promise<Outcome<C>> {
+    const urgent = command.type === 'define' || command.type === 'switch';
+    return this.#batcher.submit(saleId, command, urgent) as Promise<Outcome<C>>;
+  }
+
+  /** Calls `listener` with each entry that this process commits. Returns the way to stop. */
+  onEntry(listener: (entry: Entry) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  async #commit(saleId: string, commands: Command[]): Promise<Outcomes> {
+    const commit = await transact(this.#database, decide, saleId, commands).catch((error: unknown) => {
+      if (error instanceof BusyError || commands.length === 1) throw error;
+    });
+    if (commit === undefined) return this.#isolate(saleId, commands);
+    const { outcomes, entry } = commit;
+    if (entry === undefined) return outcomes;
+    for (const listener of this.#listeners) listener(entry);
+    if (this.#sync === undefined) return outcomes;
+    // If this fails, the scheduler's next check brings the gate up.
+    const published = waitAtMost(WAIT_FOR_GATE_MS, this.#sync.publish(entry));
+    return outcomes.map((outcome) => published.then(() => outcome));
+  }
+
+  /** Halves a batch that the database rejects, until the command at fault fails alone. */
+  async #isolate(saleId: string, commands: Command[]): Promise<Outcomes> {
+    const middle = Math.ceil(commands.length / 2);
+    const outcomes: Outcomes = [];
+    for (const half of [commands.slice(0, middle), commands.slice(middle)]) {
+      const attempt = this.#commit(saleId, half);
+      const failure = attempt as Promise<never>;
+      outcomes.push(...(await attempt.catch(() => half.map(() => failure))));
+    }
+    return outcomes;
+  }
+}

@@ -1,0 +1,33 @@
+import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
+import type { Database } from '../ledger/database.ts';
+import { changeSettings, readSettings, type StoredSettings } from '../ledger/settings.ts';
+
+/** The settings that operators change without a restart. Reading them costs nothing. */
+export class LiveSettings {
+  current: Settings = DEFAULT_SETTINGS;
+  readonly #database: Database;
+  #version = 0;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Any other version is read, a lower one too: the database may have been restored. */
+  async catchUp(version: number): Promise<void> {
+    if (version !== this.#version) await this.read();
+  }
+
+  async read(): Promise<Settings> {
+    return this.#adopt(await readSettings(this.#database));
+  }
+
+  async change(patch: Partial<Settings>, actor: string): Promise<Settings> {
+    return this.#adopt(await changeSettings(this.#database, patch, actor));
+  }
+
+  #adopt({ version, values }: StoredSettings): Settings {
+    this.#version = version;
+    this.current = { ...DEFAULT_SETTINGS, ...values };
+    return this.current;
+  }
+}

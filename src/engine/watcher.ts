@@ -1,0 +1,48 @@
+import type { Database } from '../ledger/database.ts';
+import { type Head, readPulse } from '../ledger/sales.ts';
+import type { Clock } from './clock.ts';
+import type { LiveSettings } from './settings.ts';
+
+export const WATCH_EVERY_MS = 250;
+/** A sale's change is stamped before it commits. This is longer than any transaction may last. */
+const COMMIT_SLACK_MS = 120_000;
+
+/** Learns, with one statement a tick, what other instances have changed, and tells whoever listens. */
+export class Watcher {
+  readonly #database: Database;
+  readonly #clock: Clock;
+  readonly #settings: LiveSettings;
+  readonly #listeners = new Set<(head: Head) => void>();
+  #heads = new Map<string, string>();
+  #lastSeenAt: number | undefined;
+
+  constructor(database: Database, clock: Clock, settings: LiveSettings) {
+    this.#database = database;
+    this.#clock = clock;
+    this.#settings = settings;
+  }
+
+  /** Calls `listener` when a sale's journal has a new head. Returns the way to stop. */
+  onChange(listener: (head: Head) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** How long ago the ledger last answered. */
+  get silenceMs(): number {
+    return this.#clock.now() - (this.#lastSeenAt ?? 0);
+  }
+
+  async tick(): Promise<void> {
+    const sentAt = performance.now();
+    const pulse = await readPulse(this.#database, (this.#lastSeenAt ?? this.#clock.now()) - COMMIT_SLACK_MS);
+    this.#clock.observe(pulse.now, sentAt, performance.now());
+    this.#lastSeenAt = pulse.now;
+    const known = this.#heads;
+    this.#heads = new Map(pulse.heads.map((head) => [head.saleId, head.cursor.id]));
+    for (const head of pulse.heads) {
+      if (known.get(head.saleId) !== head.cursor.id) for (const listener of this.#listeners) listener(head);
+    }
+    await this.#settings.catchUp(pulse.settingsVersion);
+  }
+}

@@ -1,0 +1,74 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { InvalidInput, type Problem } from '../api/common.ts';
+import type { Refusal } from '../sale/commands.ts';
+import { BusyError } from '../support/errors.ts';
+import type { Log } from '../telemetry/log.ts';
+import { Unauthenticated } from './identity.ts';
+
+const PROBLEMS = {
+  invalid_request: [400, 'The request is not valid.'],
+  unauthenticated: [401, 'Send "Authorization: Bearer <credential>".'],
+  invalid_token: [403, 'This token was not issued to this buyer for this sale.'],
+  token_expired: [403, 'This token has expired unspent. Fetch a new one.'],
+  not_found: [404, 'This instance has no such route.'],
+  unknown_sale: [404, 'There is no such sale.'],
+  unknown_item: [404, 'This sale has no item with that sku.'],
+  unknown_order: [404, 'There is no such order.'],
+  unknown_request: [404, 'No such request is known. Sending it again is safe.'],
+  not_started: [409, 'The sale has not started.'],
+  ended: [409, 'The sale has ended.'],
+  paused: [409, 'The sale is paused.'],
+  limit_reached: [409, 'That is more than this buyer may buy.'],
+  sold_out: [409, 'Too few units are left.'],
+  stock_below_held: [409, 'The stock is below what is taken.'],
+  edit_refused: [409, 'This edit would wrong a buyer.'],
+  precondition_failed: [412, 'The sale is not at the revision that was expected.'],
+  token_reused: [422, 'This token was spent on another sku or quantity.'],
+  internal_error: [500, 'Something went wrong. It is in the log.'],
+  busy: [503, 'The outcome is unknown. Send the same request again.'],
+} as const satisfies Record<string, readonly [status: number, detail: string]>;
+
+export type ProblemCode = keyof typeof PROBLEMS;
+type Extra = Partial<Omit<Problem, 'code'>>;
+
+export function problemOf(code: ProblemCode, extra?: Extra): Problem {
+  const [usual, detail] = PROBLEMS[code];
+  const status = extra?.status ?? usual;
+  return { type: 'about:blank', title: STATUS_CODES[status] ?? '', status, code, detail, ...extra };
+}
+
+/** Refusals are sent rather than thrown: most of a crowd is refused, and an exception each would cost more than the work. */
+export function sendProblem(reply: FastifyReply, code: ProblemCode, extra?: Extra): FastifyReply {
+  const problem = problemOf(code, extra);
+  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  if ((problem.status === 429 || problem.status === 503) && !reply.hasHeader('retry-after'))
+    reply.header('retry-after', 1);
+  return reply.code(problem.status).type('application/problem+json; charset=utf-8').send(JSON.stringify(problem));
+}
+
+export function sendRefusal(reply: FastifyReply, { refused, ...extra }: Refusal): FastifyReply {
+  return sendProblem(reply, refused, extra);
+}
+
+export type ErrorHandler = (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => FastifyReply;
+
+export function errorHandler(log: Log): ErrorHandler {
+  return (error, request, reply) => {
+    if (error instanceof InvalidInput) {
+      return sendProblem(reply, 'invalid_request', { detail: error.message, field: error.field });
+    }
+    if (error instanceof Unauthenticated) return sendProblem(reply, 'unauthenticated', { detail: error.message });
+    if (error instanceof BusyError) return sendProblem(reply, 'busy');
+    const status = error.statusCode ?? 500;
+    if (status < 500) return sendProblem(reply, 'invalid_request', { status, detail: explain(error, request) });
+    log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
+    return sendProblem(reply, 'internal_error');
+  };
+}
+
+function explain(error: FastifyError, request: FastifyRequest): string {
+  if (error.statusCode === 413) return `The body is larger than ${request.routeOptions.bodyLimit} bytes.`;
+  if (error.statusCode === 415) return 'The body must be JSON, with "Content-Type: application/json".';
+  return error.message;
+}

@@ -1,0 +1,40 @@
+import Type from 'typebox';
+import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
+import { OrderDetail, OrderPage } from '../../api/orders.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { listOrders, readOrder } from '../../ledger/orders.ts';
+import { traceIdOf } from '../../telemetry/trace.ts';
+import { orderViews, viewOf } from '../order-views.ts';
+import { sendProblem } from '../problems.ts';
+import { couldExist, type Http, pageOf } from '../routing.ts';
+
+export function adminOrderRoutes(http: Http, { database, catalog }: Pick<Engine, 'database' | 'catalog'>): void {
+  http.get(
+    '/admin/sales/:id/orders',
+    {
+      schema: {
+        summary: "List a sale's orders, oldest first",
+        params: IdParams,
+        querystring: Type.Object(PageQuery),
+        response: { 200: OrderPage },
+      },
+    },
+    async ({ params: { id }, query: { limit = DEFAULT_PAGE, cursor = '0' } }, reply) => {
+      if (!/^\d{1,15}$/.test(cursor)) throw new InvalidInput('cursor', 'must be the `next` of the page before');
+      if (!couldExist(id) || (await catalog.get(id)) === undefined) return sendProblem(reply, 'unknown_sale');
+      const orders = await listOrders(database, id, Number(cursor), limit + 1);
+      const { rows, next } = pageOf(orders, limit, (order) => String(order.number));
+      return { orders: await orderViews(catalog, rows), next };
+    },
+  );
+
+  http.get(
+    '/admin/orders/:id',
+    { schema: { summary: 'Read an order', params: IdParams, response: { 200: OrderDetail } } },
+    async ({ params: { id } }, reply) => {
+      const found = couldExist(id) ? await readOrder(database, id) : undefined;
+      if (found === undefined) return sendProblem(reply, 'unknown_order');
+      return { ...(await viewOf(catalog, found)), traceId: traceIdOf(found.order) };
+    },
+  );
+}

@@ -1,0 +1,88 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { FastifyReply } from 'fastify';
+import Type from 'typebox';
+import { DEFAULT_PAGE, IdParams, PageQuery, SaleId } from '../../api/common.ts';
+import { toDefinition } from '../../api/definition.ts';
+import { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../../api/sales.ts';
+import { adminSaleView } from '../../api/views.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { listSales, readStockedSale } from '../../ledger/sales.ts';
+import { type Define, isRefusal, type Switch } from '../../sale/commands.ts';
+import { sendProblem, sendRefusal } from '../problems.ts';
+import { type Answer, couldExist, type Http, pageOf } from '../routing.ts';
+
+type Needs = Pick<Engine, 'database' | 'committer' | 'auditor' | 'settings' | 'clock'>;
+
+export function adminSaleRoutes(http: Http, { database, committer, auditor, settings, clock }: Needs): void {
+  const sendSale = async (reply: FastifyReply, id: string): Answer<AdminSale> => {
+    const sale = couldExist(id) ? await readStockedSale(database, id) : undefined;
+    if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+    reply.header('etag', `"${sale.revision}"`);
+    return adminSaleView(sale, settings.current.paused, clock.now());
+  };
+  const edit = async (reply: FastifyReply, id: string, command: Define | Switch): Answer<AdminSale> => {
+    if (!couldExist(id)) return sendProblem(reply, 'unknown_sale');
+    const outcome = await committer.submit(id, command);
+    return isRefusal(outcome) ? sendRefusal(reply, outcome) : sendSale(reply.code(outcome.created ? 201 : 200), id);
+  };
+
+  http.put(
+    '/admin/sales/:id',
+    {
+      schema: {
+        summary: 'Create or update a sale from its whole definition',
+        description: 'Honours `If-Match` with the `ETag` of an earlier read, and `If-None-Match: *` to create only.',
+        params: Type.Object({ id: SaleId }),
+        body: SaleInput,
+        response: { 200: AdminSale, 201: AdminSale },
+      },
+    },
+    ({ params: { id }, body, headers }, reply) =>
+      edit(reply, id, { type: 'define', saleId: id, definition: toDefinition(body), expect: expected(headers) }),
+  );
+
+  http.get(
+    '/admin/sales',
+    { schema: { summary: 'List all sales', querystring: Type.Object(PageQuery), response: { 200: AdminSalePage } } },
+    async ({ query: { limit = DEFAULT_PAGE, cursor } }) => {
+      const sales = await listSales(database, { after: cursor, limit: limit + 1 });
+      const { rows, next } = pageOf(sales, limit, (sale) => sale.id);
+      return { sales: rows.map((sale) => adminSaleView(sale, settings.current.paused, clock.now())), next };
+    },
+  );
+
+  http.get(
+    '/admin/sales/:id',
+    {
+      schema: { summary: 'Read a sale and its stock from the ledger', params: IdParams, response: { 200: AdminSale } },
+    },
+    ({ params }, reply) => sendSale(reply, params.id),
+  );
+
+  for (const [action, paused] of [
+    ['pause', true],
+    ['resume', false],
+  ] as const) {
+    http.post(
+      `/admin/sales/:id/${action}`,
+      {
+        schema: { summary: paused ? 'Pause a sale' : 'Resume a sale', params: IdParams, response: { 200: AdminSale } },
+      },
+      ({ params }, reply) => edit(reply, params.id, { type: 'switch', paused }),
+    );
+  }
+
+  http.get(
+    '/admin/sales/:id/audit',
+    { schema: { summary: 'Recount a sale and compare its gate', params: IdParams, response: { 200: AuditReport } } },
+    async ({ params: { id } }, reply) =>
+      (couldExist(id) ? await auditor.audit(id) : undefined) ?? sendProblem(reply, 'unknown_sale'),
+  );
+}
+
+// A proxy that compresses the answer marks its ETag weak, so the mark is ignored.
+function expected(headers: IncomingHttpHeaders): Define['expect'] {
+  const match = headers['if-match'];
+  if (match === undefined) return headers['if-none-match'] === '*' ? 'none' : undefined;
+  return match === '*' ? 'any' : match.split(',').map((tag) => Number(/^\s*(?:W\/)?"?(\d+)"?\s*$/.exec(tag)?.[1]));
+}

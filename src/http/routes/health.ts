@@ -1,0 +1,28 @@
+import Type from 'typebox';
+import { OneOf } from '../../api/common.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { sendProblem } from '../problems.ts';
+import type { Http } from '../routing.ts';
+
+const MAX_SILENCE_MS = 5_000;
+
+const Ready = Type.Object({ status: OneOf(['ready']), redis: OneOf(['up', 'down', 'not configured']) });
+
+export function healthRoutes(http: Http, { watcher, gate }: Pick<Engine, 'watcher' | 'gate'>): void {
+  http.get(
+    '/healthz',
+    { schema: { summary: 'Whether the process is alive', response: { 200: Type.Object({ status: OneOf(['ok']) }) } } },
+    () => ({ status: 'ok' as const }),
+  );
+
+  // Redis does not count, because the direct path sells without it.
+  http.get(
+    '/readyz',
+    { schema: { summary: 'Whether the instance can reach the ledger', response: { 200: Ready } } },
+    async (_request, reply) => {
+      if (watcher.silenceMs > MAX_SILENCE_MS)
+        return sendProblem(reply, 'busy', { detail: 'The database is not answering.' });
+      return { status: 'ready', redis: gate ? (gate.reachable ? 'up' : 'down') : 'not configured' } as const;
+    },
+  );
+}

@@ -1,0 +1,63 @@
+import Type from 'typebox';
+import { RequestId, SaleId } from '../../api/common.ts';
+import { formatTime } from '../../api/formats.ts';
+import { PurchaseInput, Result, Token, TokenInput } from '../../api/orders.ts';
+import { resultView } from '../../api/views.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { isRefusal, type RefusalCode } from '../../sale/commands.ts';
+import { traceFrom } from '../../telemetry/trace.ts';
+import { sendProblem, sendRefusal } from '../problems.ts';
+import type { Http } from '../routing.ts';
+
+type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clock'>;
+
+export function purchaseRoutes(http: Http, { catalog, tokens, purchases, settings, clock }: Needs): void {
+  http.post(
+    '/seckill/token',
+    { schema: { summary: 'Fetch a purchase token', body: TokenInput, response: { 200: Token } } },
+    async ({ body: { saleId }, buyer }, reply) => {
+      if ((await catalog.visible(saleId)) === undefined) return sendProblem(reply, 'unknown_sale');
+      const { token, requestId, expiresAt } = tokens.issue(saleId, buyer.id, clock.now());
+      return { token, requestId, expiresAt: formatTime(expiresAt) };
+    },
+  );
+
+  http.post(
+    '/seckill',
+    { schema: { summary: 'Buy', body: PurchaseInput, response: { 200: Result, 202: Result } } },
+    async ({ body, buyer, headers }, reply) => {
+      const { saleId, sku, quantity = 1, channel = '', retry = false } = body;
+      const sale = await catalog.visible(saleId);
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const ticket = tokens.open(body.token, saleId, buyer.id);
+      if (ticket === undefined) return sendProblem(reply, 'invalid_token', { field: 'token' });
+
+      let veto: RefusalCode | undefined;
+      if (clock.now() >= ticket.expiresAt) veto = 'token_expired';
+      else if (settings.current.paused && clock.now() < sale.terms.endsAt) veto = 'paused';
+      const trace = traceFrom(headers.traceparent);
+      const request = { id: ticket.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
+      const answer = await purchases.buy(saleId, { request, veto }, retry);
+      if (isRefusal(answer)) return sendRefusal(reply, answer);
+      reply.code(answer.status === 'PROCESSING' ? 202 : 200);
+      return resultView(sale, answer);
+    },
+  );
+
+  http.get(
+    '/seckill/result/poll',
+    {
+      schema: {
+        summary: 'Read what became of a request',
+        querystring: Type.Object({ saleId: SaleId, requestId: RequestId }),
+        response: { 200: Result },
+      },
+    },
+    async ({ query: { saleId, requestId }, buyer }, reply) => {
+      reply.header('cache-control', 'no-store');
+      const sale = await catalog.visible(saleId);
+      const progress = sale && (await purchases.poll(saleId, buyer.id, requestId));
+      return progress ? resultView(sale, progress) : sendProblem(reply, 'unknown_request');
+    },
+  );
+}

@@ -1,0 +1,77 @@
+import { type FastifyInstance, fastify } from 'fastify';
+import type { Engine } from '../engine/engine.ts';
+import { LIMITS } from '../sale/limits.ts';
+import type { Role } from '../support/roles.ts';
+import { requireAdmin, requireBuyer } from './auth.ts';
+import { createIdentity, type IdentityConfig } from './identity.ts';
+import { describeScope, useOpenApi } from './openapi.ts';
+import { errorHandler, sendProblem } from './problems.ts';
+import { adminOrderRoutes } from './routes/admin-orders.ts';
+import { adminSaleRoutes } from './routes/admin-sales.ts';
+import { adminSettingsRoutes } from './routes/admin-settings.ts';
+import { buyerOrderRoutes } from './routes/buyer-orders.ts';
+import { catalogRoutes } from './routes/catalog.ts';
+import { healthRoutes } from './routes/health.ts';
+import { purchaseRoutes } from './routes/purchase.ts';
+import type { Http } from './routing.ts';
+import { useValidation } from './validation.ts';
+
+export interface HttpConfig {
+  roles: ReadonlySet<Role>;
+  adminKey: string;
+  identity?: IdentityConfig | undefined;
+}
+
+export async function buildServer(engine: Engine, config: HttpConfig): Promise<FastifyInstance> {
+  const onError = errorHandler(engine.log);
+  const http = fastify({
+    bodyLimit: LIMITS.buyerBodyBytes,
+    // A request that arrives on an open connection during the drain is answered properly, and the connection closed.
+    return503OnClosing: false,
+    frameworkErrors: onError,
+  });
+  http.setErrorHandler(onError);
+  http.setNotFoundHandler((_request, reply) => sendProblem(reply, 'not_found'));
+  useValidation(http);
+  await useOpenApi(http);
+
+  const scope = (register: (scope: Http) => void): void => void http.register(async (child) => register(child));
+  const { roles, identity } = config;
+  scope((health) => {
+    describeScope(health, 'health');
+    healthRoutes(health, engine);
+  });
+  if (roles.has('catalog')) {
+    scope((catalog) => {
+      describeScope(catalog, 'catalog');
+      catalogRoutes(catalog, engine);
+    });
+  }
+  if (roles.has('gateway') && identity) {
+    scope((buyer) => {
+      describeScope(buyer, 'buyer', 'buyer');
+      requireBuyer(buyer, createIdentity(identity, engine.clock.now));
+      purchaseRoutes(buyer, engine);
+      buyerOrderRoutes(buyer, engine);
+    });
+  }
+  if (roles.has('admin')) {
+    scope((admin) => {
+      describeScope(admin, 'admin', 'admin');
+      requireAdmin(admin, config.adminKey);
+      admin.addHook('onRoute', (route) => {
+        route.bodyLimit ??= LIMITS.adminBodyBytes;
+      });
+      adminSaleRoutes(admin, engine);
+      adminOrderRoutes(admin, engine);
+      adminSettingsRoutes(admin, engine);
+    });
+  }
+  return http;
+}
+
+/** Stops listening, and closes each connection once its request is answered. */
+export async function drain(http: FastifyInstance): Promise<void> {
+  const sweep = setInterval(() => http.server.closeIdleConnections(), 50);
+  await http.close().finally(() => clearInterval(sweep));
+}
