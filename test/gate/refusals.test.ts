@@ -1,0 +1,147 @@
+// The gate and the rules overlap. This one table holds them to the same answers, in the same order.
+import { describe, expect, it } from 'vitest';
+import { replay } from '../../src/sale/buy.ts';
+import { useGate } from '../support/gates.ts';
+import { useLedger } from '../support/ledgers.ts';
+import { HOUR, requestOf } from '../support/model.ts';
+import { describeWith } from '../support/shared.ts';
+
+const ENDED = { endsAt: Date.now() - HOUR / 2 };
+const LATER = { startsAt: Date.now() + HOUR };
+const WON = 'won';
+const limit = (allowance) => ({ refused: 'limit_reached', allowance });
+const soldOut = (available) => ({ refused: 'sold_out', available });
+const no = (refused) => ({ refused });
+const ID = 'a'.repeat(32);
+
+/** Each step is a buyer, the request's other fields, and the answer. */
+const CASES = [
+  {
+    name: 'the last unit',
+    items: [{ stock: 1 }],
+    steps: [
+      ['a', {}, WON],
+      ['b', {}, soldOut(0)],
+    ],
+  },
+  {
+    name: 'more than is left',
+    terms: { limitPerBuyer: 3 },
+    items: [{ stock: 2 }],
+    steps: [
+      ['a', { quantity: 3 }, soldOut(2)],
+      ['b', { quantity: 2 }, WON],
+    ],
+  },
+  {
+    name: 'the limit before the stock',
+    items: [{ stock: 1 }],
+    steps: [
+      ['a', {}, WON],
+      ['a', {}, limit(0)],
+    ],
+  },
+  {
+    name: 'a limit across items',
+    terms: { limitPerBuyer: 3 },
+    items: [{}, { sku: 'y' }],
+    steps: [
+      ['a', { quantity: 2 }, WON],
+      ['a', { sku: 'y', quantity: 2 }, limit(1)],
+      ['a', { sku: 'y' }, WON],
+    ],
+  },
+  {
+    name: "an item's own limit",
+    terms: { limitPerBuyer: 5 },
+    items: [{ limitPerBuyer: 2 }, { sku: 'y' }],
+    steps: [
+      ['a', {}, WON],
+      ['a', { quantity: 2 }, limit(1)],
+      ['a', { sku: 'y', quantity: 4 }, WON],
+    ],
+  },
+  {
+    name: 'SKUs that look like numbers or like code',
+    terms: { limitPerBuyer: 9 },
+    items: ['1', '01', '__proto__', '张/"伟"'].map((sku) => ({ sku, limitPerBuyer: 1 })),
+    steps: ['1', '01', '__proto__', '张/"伟"'].flatMap((sku) => [
+      ['a', { sku }, WON],
+      ['a', { sku }, limit(0)],
+    ]),
+  },
+  {
+    name: 'a copy before anything else',
+    items: [{ stock: 1 }],
+    steps: [
+      ['a', { id: ID }, WON],
+      ['a', { id: ID, veto: 'token_expired' }, WON],
+      ['a', { id: ID, quantity: 2 }, no('token_reused')],
+    ],
+  },
+  {
+    name: 'a draft before a veto',
+    terms: { visibility: 'draft' },
+    steps: [['a', { veto: 'paused' }, no('unknown_sale')]],
+  },
+  { name: 'a veto before the item', steps: [['a', { sku: 'z', veto: 'token_expired' }, no('token_expired')]] },
+  { name: 'the item before the end', terms: ENDED, steps: [['a', { sku: 'z' }, no('unknown_item')]] },
+  { name: 'the end before the pause', terms: ENDED, paused: true, steps: [['a', {}, no('ended')]] },
+  { name: 'the pause before the start', terms: LATER, paused: true, steps: [['a', {}, no('paused')]] },
+  { name: 'the start before the limit', terms: LATER, steps: [['a', { quantity: 2 }, no('not_started')]] },
+];
+
+function attemptsOf(steps) {
+  const id = requestOf('').id;
+  return steps.map(([buyer, { veto, ...fields }]) => ({
+    request: requestOf(buyer, fields.id ? { ...fields, id } : fields),
+    veto,
+  }));
+}
+
+const answer = (outcome) => (outcome.refused ? outcome : WON);
+
+function table(ledger, name, judge) {
+  it.for(CASES)(`${name}: $name`, async ({ terms, items, paused = false, steps }) => {
+    const saleId = await ledger.createSale(terms, items);
+    await ledger.run(saleId, { type: 'switch', paused });
+    expect((await judge(saleId, attemptsOf(steps))).map(answer)).toEqual(steps.map((step) => step[2]));
+  });
+}
+
+describe('the rules', () => {
+  const ledger = useLedger('sqlite');
+  table(ledger, 'in one batch', async (saleId, attempts) => {
+    const commands = attempts.map((attempt) => ({ type: 'buy', admitted: false, ...attempt }));
+    return (await ledger.commit(saleId, commands)).outcomes;
+  });
+});
+
+describeWith(['redis'], 'the gate', () => {
+  const ledger = useLedger('sqlite');
+  const parts = useGate(ledger);
+  const admit = async (saleId, attempts) =>
+    (await parts.gate.admit(saleId, attempts)).map((verdict, index) => {
+      expect(verdict).not.toBe('direct');
+      return verdict.status ? replay(verdict, attempts[index].request) : verdict;
+    });
+
+  table(ledger, 'in one batch', (saleId, attempts) => parts.sync.sync(saleId).then(() => admit(saleId, attempts)));
+
+  for (const settled of [false, true]) {
+    table(
+      ledger,
+      settled ? 'one by one, each committed' : 'one by one, each only reserved',
+      async (saleId, attempts) => {
+        const verdicts = [];
+        for (const attempt of attempts) {
+          await parts.sync.sync(saleId);
+          const [verdict] = await admit(saleId, [attempt]);
+          if (settled && verdict === 'admitted') await parts.settle(saleId, attempt.request);
+          verdicts.push(verdict);
+        }
+        return verdicts;
+      },
+    );
+  }
+});

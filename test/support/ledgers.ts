@@ -1,0 +1,71 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll } from 'vitest';
+import { Auditor } from '../../src/engine/audit.ts';
+import type { Database } from '../../src/ledger/database.ts';
+import { migrate } from '../../src/ledger/migrate.ts';
+import { type DatabaseConfig, openDatabase } from '../../src/ledger/open.ts';
+import { readStockedSale } from '../../src/ledger/sales.ts';
+import { transact } from '../../src/ledger/transact.ts';
+import type { Command } from '../../src/sale/commands.ts';
+import { type Decide, decide } from '../../src/sale/decide.ts';
+import { type Json, uniqueId } from './api.ts';
+import { defineOf } from './model.ts';
+import { type DatabaseKind, describeWith, freshDatabase } from './shared.ts';
+
+export type LedgerKind = 'sqlite' | DatabaseKind;
+
+const KINDS: LedgerKind[] = ['sqlite', 'postgres'];
+
+/** A place for a ledger with nothing in it, not even tables. */
+export async function emptyStore(kind: LedgerKind): Promise<{ config: DatabaseConfig; drop(): Promise<void> }> {
+  if (kind === 'sqlite') {
+    const dataDir = await mkdtemp(join(tmpdir(), 'spillway-ledger-'));
+    return { config: { kind, dataDir }, drop: () => rm(dataDir, { recursive: true, force: true }) };
+  }
+  const { url, drop } = await freshDatabase(kind);
+  return { config: { kind, url }, drop };
+}
+
+/** A migrated ledger for the enclosing suite. Its fields are filled in before the first test. */
+export function useLedger(kind: LedgerKind) {
+  let drop: () => Promise<void>;
+  const ledger = {
+    kind,
+    database: undefined as unknown as Database,
+    config: undefined as unknown as DatabaseConfig,
+    deploymentId: '',
+    commit: (saleId: string, commands: Command[], rules: Decide = decide): Promise<Json> =>
+      transact(ledger.database, rules, saleId, commands),
+    /** The outcome of one command. */
+    run: async (saleId: string, command: Command): Promise<Json> =>
+      (await ledger.commit(saleId, [command])).outcomes[0],
+    async createSale(terms?: Json, items?: Json) {
+      const saleId = uniqueId('sale');
+      await ledger.run(saleId, defineOf(saleId, terms, items));
+      return saleId;
+    },
+    item: async (saleId: string, index = 0) => (await readStockedSale(ledger.database, saleId))?.items[index],
+    audit: (saleId: string) => new Auditor(ledger.database, undefined).audit(saleId),
+  };
+  beforeAll(async () => {
+    ({ config: ledger.config, drop } = await emptyStore(kind));
+    ledger.database = await openDatabase(ledger.config);
+    ledger.deploymentId = (await migrate(ledger.database)).id;
+  });
+  afterAll(async () => {
+    await ledger.database?.dialect.close();
+    await drop?.();
+  });
+  return ledger;
+}
+
+export type Ledger = ReturnType<typeof useLedger>;
+
+/** The conformance suite: declares a suite once for each database. */
+export function eachLedger(name: string, suite: (ledger: Ledger) => void) {
+  for (const kind of KINDS) {
+    describeWith(kind === 'sqlite' ? [] : [kind], `${name} (${kind})`, () => suite(useLedger(kind)));
+  }
+}
