@@ -1,7 +1,7 @@
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { requireProgram } from '../test/support/servers/programs.ts';
 import type { Options, Scenario } from './harness/compare.ts';
-import { describeMachine, formatResults } from './harness/report.ts';
+import { describeMachine, findUnsteady, formatResults } from './harness/report.ts';
 import { Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
 import { orders } from './scenarios/orders.ts';
@@ -21,6 +21,7 @@ async function run(scenario: Scenario, options: Options): Promise<void> {
     console.log(`\n${scenario.title}`);
     console.log(`Runs: ${options.repeats} of ${options.size} requests each, over ${CONNECTIONS} connections\n`);
     console.log(formatResults(scenario.unit, results));
+    for (const warning of findUnsteady(results)) console.log(warning);
   } finally {
     await stage.close();
   }

@@ -7,6 +7,7 @@ import { redisProgram } from '../../test/support/servers/redis.ts';
 import type { Result } from './compare.ts';
 
 const TMPFS_MAGIC = 0x01021994;
+const MAX_SPREAD = 1.3;
 
 /** A Markdown table, with each median as a ratio of the first. */
 export function formatResults(unit: string, results: Result[]): string {
@@ -24,6 +25,16 @@ export function formatResults(unit: string, results: Result[]): string {
   return [header, widths.map((width) => '-'.repeat(width)), ...rows]
     .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(' | ')} |`)
     .join('\n');
+}
+
+/** Other work on the machine slows the set-ups unequally, so it bends the ratios as well as the rates. */
+export function findUnsteady(results: Result[]): string[] {
+  return results.flatMap(({ name, samples }) => {
+    const rates = samples.map((sample) => sample.perSecond);
+    const spread = Math.max(...rates) / Math.min(...rates);
+    if (spread <= MAX_SPREAD) return [];
+    return `Warning: the runs of "${name}" differ by ${spread.toFixed(1)}×. Measure again on a quiet machine.`;
+  });
 }
 
 export function describeMachine(): string {
