@@ -1,6 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { ORDER_STATUSES } from '../sale/model.ts';
-import { Exact, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time } from './common.ts';
+import { Exact, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time, Whole } from './common.ts';
 
 export const OrderStatus = OneOf(ORDER_STATUSES);
 
@@ -36,8 +36,36 @@ export const OrderList = Type.Object({ orders: Type.Array(Order) });
 export const OrderPage = Type.Object({ orders: Type.Array(Order), next: Next });
 export type OrderPage = Static<typeof OrderPage>;
 
-export const OrderDetail = Type.Object({ ...Order.properties, traceId: Type.String() });
+const Step = Type.Object({
+  type: Type.String({ description: 'The type of the event, such as `order.paid`.' }),
+  at: Time,
+  actor: Type.String({ description: '`buyer`, `scheduler`, `admin` (the master key) or `key:<name>`.' }),
+  paymentId: Type.Optional(OpaqueId),
+  refundId: Type.Optional(OpaqueId),
+  amount: Type.Optional(Type.Integer()),
+  quantity: Type.Optional(Quantity),
+  restock: Type.Optional(Type.Boolean()),
+  payBy: Type.Optional(Time),
+  code: Type.Optional(Type.String()),
+});
+
+export const OrderDetail = Type.Object({ ...Order.properties, traceId: Type.String(), timeline: Type.Array(Step) });
 export type OrderDetail = Static<typeof OrderDetail>;
+
+export const PayInput = Exact({
+  paymentId: OpaqueId,
+  amount: Type.Optional(Whole(0, Number.MAX_SAFE_INTEGER, 'What was paid for the goods. Checked against the order.')),
+});
+export type PayInput = Static<typeof PayInput>;
+
+export const ExtendInput = Exact({ payBy: Time });
+
+export const RefundInput = Exact({
+  refundId: OpaqueId,
+  restock: Type.Boolean({ description: 'Whether the units go back on sale. If not, they are written off.' }),
+  quantity: Type.Optional(Quantity),
+});
+export type RefundInput = Static<typeof RefundInput>;
 
 export const TokenInput = Exact({ saleId: SaleId });
 export const Token = Type.Object({ token: Type.String(), requestId: RequestId, expiresAt: Time });

@@ -1,8 +1,8 @@
 // The rules' values as the API shows them.
 import type * as model from '../sale/model.ts';
-import { saleState } from '../sale/model.ts';
+import { BUYER, saleState } from '../sale/model.ts';
 import { formatTime } from './formats.ts';
-import type { Order, Result } from './orders.ts';
+import type { Order, OrderDetail, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
 
 type StockedSale = model.Sale & { items: readonly model.Item[] };
@@ -27,6 +27,16 @@ export function orderView(sale: model.Sale, order: model.Order): Order {
     checkoutUrl: sale.terms.checkoutUrl?.replaceAll('{orderId}', order.id).replaceAll('{saleId}', sale.id) ?? null,
     payments: order.payments.map((payment) => ({ ...payment, receivedAt: formatTime(payment.receivedAt) })),
   };
+}
+
+export function timelineView(order: model.OrderRecord): OrderDetail['timeline'] {
+  return [{ type: 'order.created', at: order.createdAt, actor: BUYER }, ...order.steps].map(
+    ({ at, payBy, ...step }: model.Step) => ({
+      ...step,
+      at: formatTime(at),
+      payBy: payBy === undefined ? undefined : formatTime(payBy),
+    }),
+  );
 }
 
 export function resultView(sale: model.Sale, result: model.Result | { status: 'PROCESSING'; id: string }): Result {

@@ -35,7 +35,7 @@ export class Committer {
 
   /** An operator's command goes ahead of the crowd. After a BusyError the command may or may not have committed. */
   submit<C extends Command>(saleId: string, command: C): Promise<Outcome<C>> {
-    const urgent = command.type === 'define' || command.type === 'switch';
+    const urgent = command.type === 'define' || command.type === 'switch' || command.type === 'end';
     return this.#batcher.submit(saleId, command, urgent) as Promise<Outcome<C>>;
   }
 

@@ -7,6 +7,7 @@ import { Auditor } from './audit.ts';
 import { Catalog } from './catalog.ts';
 import { Clock } from './clock.ts';
 import { Committer } from './committer.ts';
+import { Orders } from './orders.ts';
 import { Purchases } from './purchases.ts';
 import { LiveSettings } from './settings.ts';
 import { GateSync } from './sync.ts';
@@ -31,6 +32,7 @@ export interface Engine extends Stores {
   catalog: Catalog;
   committer: Committer;
   purchases: Purchases;
+  orders: Orders;
   auditor: Auditor;
   sync: GateSync | undefined;
 }
@@ -56,6 +58,7 @@ export function createEngine(stores: Stores, log: Log): Engine {
     sync,
     tokens: new Tokens(deployment.tokenKey),
     purchases: new Purchases(database, committer, gate),
+    orders: new Orders(database, committer),
     auditor: new Auditor(database, gate),
   };
 }

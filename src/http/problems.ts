@@ -11,10 +11,13 @@ const PROBLEMS = {
   unauthenticated: [401, 'Send "Authorization: Bearer <credential>".'],
   invalid_token: [403, 'This token was not issued to this buyer for this sale.'],
   token_expired: [403, 'This token has expired unspent. Fetch a new one.'],
+  forbidden: [403, "This key's scope does not allow that."],
   not_found: [404, 'This instance has no such route.'],
   unknown_sale: [404, 'There is no such sale.'],
   unknown_item: [404, 'This sale has no item with that sku.'],
   unknown_order: [404, 'There is no such order.'],
+  unknown_key: [404, 'There is no such API key.'],
+  unknown_webhook: [404, 'There is no such webhook.'],
   unknown_request: [404, 'No such request is known. Sending it again is safe.'],
   not_started: [409, 'The sale has not started.'],
   ended: [409, 'The sale has ended.'],
@@ -23,7 +26,12 @@ const PROBLEMS = {
   sold_out: [409, 'Too few units are left.'],
   stock_below_held: [409, 'The stock is below what is taken.'],
   edit_refused: [409, 'This edit would wrong a buyer.'],
+  cursor_diverged: [409, 'This cursor is from another history, as after a restored backup. Read again from the start.'],
+  invalid_state: [409, 'That cannot be done in this state.'],
+  already_paid: [409, 'Another payment has paid this order.'],
+  too_many_changes: [409, 'This order has had too many changes.'],
   precondition_failed: [412, 'The sale is not at the revision that was expected.'],
+  amount_mismatch: [422, "The amount is not the order's."],
   token_reused: [422, 'This token was spent on another sku or quantity.'],
   internal_error: [500, 'Something went wrong. It is in the log.'],
   busy: [503, 'The outcome is unknown. Send the same request again.'],
@@ -53,13 +61,22 @@ export function sendRefusal(reply: FastifyReply, { refused, ...extra }: Refusal)
 
 export type ErrorHandler = (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => FastifyReply;
 
+const BUSY_LOG_EVERY_MS = 5_000;
+
 export function errorHandler(log: Log): ErrorHandler {
+  let quietUntil = 0;
   return (error, request, reply) => {
     if (error instanceof InvalidInput) {
       return sendProblem(reply, 'invalid_request', { detail: error.message, field: error.field });
     }
     if (error instanceof Unauthenticated) return sendProblem(reply, 'unauthenticated', { detail: error.message });
-    if (error instanceof BusyError) return sendProblem(reply, 'busy');
+    if (error instanceof BusyError) {
+      if (performance.now() >= quietUntil) {
+        quietUntil = performance.now() + BUSY_LOG_EVERY_MS;
+        log.warn({ err: error, route: request.routeOptions.url }, 'answering busy');
+      }
+      return sendProblem(reply, 'busy');
+    }
     const status = error.statusCode ?? 500;
     if (status < 500) return sendProblem(reply, 'invalid_request', { status, detail: explain(error, request) });
     log.error({ err: error, route: request.routeOptions.url }, 'a request failed');

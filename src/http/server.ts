@@ -6,9 +6,13 @@ import { requireAdmin, requireBuyer } from './auth.ts';
 import { createIdentity, type IdentityConfig } from './identity.ts';
 import { describeScope, useOpenApi } from './openapi.ts';
 import { errorHandler, sendProblem } from './problems.ts';
+import { adminCheckoutRoutes } from './routes/admin-checkout.ts';
+import { adminEventRoutes } from './routes/admin-events.ts';
 import { adminOrderRoutes } from './routes/admin-orders.ts';
+import { adminReportRoutes } from './routes/admin-reports.ts';
 import { adminSaleRoutes } from './routes/admin-sales.ts';
 import { adminSettingsRoutes } from './routes/admin-settings.ts';
+import { adminWebhookRoutes } from './routes/admin-webhooks.ts';
 import { buyerOrderRoutes } from './routes/buyer-orders.ts';
 import { catalogRoutes } from './routes/catalog.ts';
 import { healthRoutes } from './routes/health.ts';
@@ -64,14 +68,27 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
       });
       adminSaleRoutes(admin, engine);
       adminOrderRoutes(admin, engine);
+      adminCheckoutRoutes(admin, engine);
+      adminWebhookRoutes(admin, engine);
+      adminEventRoutes(admin, engine);
+      adminReportRoutes(admin, engine);
       adminSettingsRoutes(admin, engine);
     });
   }
   return http;
 }
 
+/** A client that stalls in mid-request is cut off after this long. */
+const DRAIN_MS = 10_000;
+
 /** Stops listening, and closes each connection once its request is answered. */
 export async function drain(http: FastifyInstance): Promise<void> {
   const sweep = setInterval(() => http.server.closeIdleConnections(), 50);
-  await http.close().finally(() => clearInterval(sweep));
+  const deadline = setTimeout(() => http.server.closeAllConnections(), DRAIN_MS);
+  try {
+    await http.close();
+  } finally {
+    clearInterval(sweep);
+    clearTimeout(deadline);
+  }
 }

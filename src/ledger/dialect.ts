@@ -1,26 +1,15 @@
 import type { Kysely, RawBuilder } from 'kysely';
+import type { ColumnType, TableDefinition } from './table-definition.ts';
 import type { TableName, Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
 
-/** `key` is at most 320 bytes and compared byte for byte; `text` is any length; `integer` has 64 bits. */
-export type ColumnType = 'key' | 'text' | 'integer';
 export type Value = string | number | null;
 
 /** Rows for one bulk statement, whose text and parameter count do not grow with their number. */
 export interface Rows {
   columns: Readonly<Record<string, ColumnType>>;
   values: readonly (readonly Value[])[];
-}
-
-export interface TableDefinition {
-  name: TableName;
-  /** A type that ends in `?` allows null. */
-  columns: Readonly<Record<string, ColumnType | `${ColumnType}?`>>;
-  primaryKey: readonly string[];
-  checks?: Readonly<Record<string, string>>;
-  /** An index leaves out rows whose last column is null, where the database can. */
-  indexes?: Readonly<Record<string, readonly string[]>>;
 }
 
 /**

@@ -79,3 +79,11 @@ export async function ordersOfBuyer(
   );
   return rows.map(toSaleOrder);
 }
+
+/** The sale of each of these orders that exists. */
+export async function salesOfOrders(database: Database, ids: string[]): Promise<Map<string, string>> {
+  const rows = await database.read((db) =>
+    db.selectFrom('spillway_orders').select(['id', 'sale_id']).where(database.dialect.isIn('id', ids)).execute(),
+  );
+  return new Map(rows.map((row) => [row.id, row.sale_id]));
+}

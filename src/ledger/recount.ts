@@ -47,6 +47,13 @@ async function recountStock({ db, saleId }: Scope, sale: SaleRow, items: readonl
     if (orders > 0)
       findings.push({ code: 'stock_mismatch', detail: `${JSON.stringify(sku)} has orders but is no item` });
   }
+  const unpaid = rows.reduce((total, row) => total + row.unpaid, 0);
+  if (unpaid !== sale.unpaid) {
+    findings.push({
+      code: 'count_mismatch',
+      detail: `${unpaid} units are unpaid, but ${sale.unpaid} are watched for expiry`,
+    });
+  }
   const results = rows.reduce((total, row) => total + row.results, 0);
   if (results !== sale.results) {
     findings.push({ code: 'count_mismatch', detail: `${results} results are stored, but ${sale.results} were made` });

@@ -1,4 +1,6 @@
-import type { TableDefinition } from './dialect.ts';
+import { KEY_TABLES } from './key-tables.ts';
+import type { TableDefinition } from './table-definition.ts';
+import { WEBHOOK_TABLES } from './webhook-tables.ts';
 
 /** The first migration. The checks are the database's own guard of the promises, whatever the rules decide. */
 export const FIRST_SCHEMA: readonly TableDefinition[] = [
@@ -21,6 +23,7 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
       head_id: 'key',
       results: 'integer',
       buyers: 'integer',
+      unpaid: 'integer',
       changed_at: 'integer',
     },
     primaryKey: ['id'],
@@ -77,7 +80,13 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
     },
     primaryKey: ['id'],
     checks: { units: 'quantity > 0 and written_off <= refunded_quantity and refunded_quantity <= quantity' },
-    indexes: { by_sale: ['sale_id', 'number'], by_buyer: ['buyer_id'], by_expiry: ['expires_at'] },
+    indexes: { by_sale: ['sale_id', 'number'], by_buyer: ['buyer_id'], by_expiry: ['sale_id', 'expires_at'] },
+  },
+  {
+    name: 'spillway_payments',
+    columns: { id: 'key', payment_id: 'key', order_id: 'key', sale_id: 'key', amount: 'integer', applied: 'integer' },
+    primaryKey: ['id'],
+    indexes: { by_payment: ['payment_id'], by_sale: ['sale_id'] },
   },
   {
     name: 'spillway_journal',
@@ -92,4 +101,6 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
     },
     primaryKey: ['sale_id', 'number'],
   },
+  ...WEBHOOK_TABLES,
+  ...KEY_TABLES,
 ];

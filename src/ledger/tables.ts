@@ -1,5 +1,8 @@
 // The rows as queries see them. schema.ts creates them.
 
+import type { KeyTables } from './key-tables.ts';
+import type { WebhookTables } from './webhook-tables.ts';
+
 export interface MetaRow {
   name: string;
   value: string;
@@ -25,6 +28,8 @@ export interface SaleRow {
   head_id: string;
   results: number;
   buyers: number;
+  /** Unpaid units over all items, by which the scheduler passes over the sales that have none. */
+  unpaid: number;
   changed_at: number;
 }
 
@@ -76,6 +81,16 @@ export interface OrderRow {
   detail: string | null;
 }
 
+/** A copy of each payment in its order's `detail`, for search and for totals. */
+export interface PaymentRow {
+  id: string;
+  payment_id: string;
+  order_id: string;
+  sale_id: string;
+  amount: number;
+  applied: number;
+}
+
 export interface JournalRow {
   sale_id: string;
   number: number;
@@ -86,13 +101,14 @@ export interface JournalRow {
   body: string;
 }
 
-export interface Tables {
+export interface Tables extends WebhookTables, KeyTables {
   spillway_meta: MetaRow;
   spillway_settings: SettingsRow;
   spillway_sales: SaleRow;
   spillway_items: ItemRow;
   spillway_holdings: HoldingRow;
   spillway_orders: OrderRow;
+  spillway_payments: PaymentRow;
   spillway_journal: JournalRow;
 }
 

@@ -9,7 +9,7 @@ import type { Database } from './database.ts';
 import { appendEntry } from './journal.ts';
 import { type Loaded, load, type Scope } from './load.ts';
 import { movesOf, writeHoldings, writeItems } from './write-counts.ts';
-import { writeOrders } from './write-orders.ts';
+import { writeOrders, writePayments } from './write-orders.ts';
 
 export interface Commit {
   outcomes: Outcome[];
@@ -37,10 +37,12 @@ export function transact(
     const limit = Math.max(loaded.state.sale?.terms.limitPerBuyer ?? 0, ...limits);
     const moves = movesOf(loaded, changes);
     const results = await writeOrders(scope, loaded, changes);
+    await writePayments(scope, loaded, changes);
     const buyers = await writeHoldings(scope, loaded, changes, moves, limit);
     await writeItems(scope, loaded, changes, moves);
     const entry = entryOf(saleId, loaded, changes, { results, buyers });
-    await writeSale(scope, sale, entry);
+    const unpaid = [...moves.bySku.values()].reduce((sum, moved) => sum + moved.unpaid, loaded.saleRow?.unpaid ?? 0);
+    await writeSale(scope, sale, entry, unpaid);
     await appendEntry(db, entry);
     return { outcomes, entry };
   });
@@ -69,8 +71,8 @@ function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Chang
   };
 }
 
-async function writeSale({ db }: Scope, sale: Sale, entry: Entry): Promise<void> {
-  const head = { head_number: entry.number, head_id: entry.id, changed_at: entry.at, ...entry.totals };
+async function writeSale({ db }: Scope, sale: Sale, entry: Entry, unpaid: number): Promise<void> {
+  const head = { head_number: entry.number, head_id: entry.id, changed_at: entry.at, unpaid, ...entry.totals };
   const edited = {
     revision: sale.revision,
     paused: Number(sale.paused),

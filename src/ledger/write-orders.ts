@@ -75,3 +75,38 @@ export async function writeOrders(scope: Scope, { state, saleRow }: Loaded, chan
   );
   return added.length;
 }
+
+const PAYMENT = {
+  id: 'key',
+  payment_id: 'key',
+  order_id: 'key',
+  sale_id: 'key',
+  amount: 'integer',
+  applied: 'integer',
+} as const;
+
+export async function writePayments(scope: Scope, { state }: Loaded, changes: Changes): Promise<void> {
+  const added: Value[][] = [];
+  const changed: Value[][] = [];
+  for (const result of changes.results.values()) {
+    if (result.status === 'FAILED') continue;
+    const before = state.results.get(result.id);
+    for (const payment of result.payments) {
+      const { paymentId, amount, applied } = payment;
+      const earlier =
+        before?.status === 'FAILED' ? undefined : before?.payments.find((each) => each.paymentId === paymentId);
+      if (earlier?.amount === amount && earlier.applied === applied) continue;
+      (earlier ? changed : added).push([
+        `${result.id}:${paymentId}`,
+        paymentId,
+        result.id,
+        scope.saleId,
+        amount,
+        Number(applied),
+      ]);
+    }
+  }
+  await insertRows(scope, 'spillway_payments', { columns: PAYMENT, values: added });
+  const change = { copy: ['amount', 'applied'], where: 't.applied = 0' };
+  await updateRows(scope, 'spillway_payments', { columns: PAYMENT, values: changed }, change);
+}

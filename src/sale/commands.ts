@@ -1,4 +1,4 @@
-import type { Definition, Request, ResultRecord } from './model.ts';
+import type { Definition, OrderRecord, Request, ResultRecord } from './model.ts';
 
 export type RefusalCode =
   | 'unknown_sale'
@@ -12,9 +12,15 @@ export type RefusalCode =
   | 'sold_out'
   | 'stock_below_held'
   | 'edit_refused'
-  | 'precondition_failed';
+  | 'precondition_failed'
+  | 'unknown_order'
+  | 'invalid_request'
+  | 'invalid_state'
+  | 'already_paid'
+  | 'amount_mismatch'
+  | 'too_many_changes';
 
-/** A command that changed nothing, named for the rule that it broke. */
+/** A command that was not carried out, named for the rule that it broke. Only a payment leaves a record even so. */
 export interface Refusal {
   refused: RefusalCode;
   detail?: string;
@@ -55,16 +61,60 @@ export interface Switch {
   paused: boolean;
 }
 
-export type Command = Buy | Define | Switch;
+/** Ends the sale at once, by the ledger's clock. */
+export interface End {
+  type: 'end';
+}
+
+interface OnOrder {
+  orderId: string;
+  /** Who asks: `buyer`, `admin` for the master key, or `key:` and the name of an API key. */
+  actor: string;
+}
+
+export interface Pay extends OnOrder {
+  type: 'pay';
+  paymentId: string;
+  /** Checked against the order if given. */
+  amount?: number | undefined;
+}
+
+export interface Cancel extends OnOrder {
+  type: 'cancel';
+  /** Who the buyer is, when the actor is one. */
+  buyerId?: string;
+}
+
+export interface Extend extends OnOrder {
+  type: 'extend';
+  payBy: number;
+}
+
+export interface Refund extends OnOrder {
+  type: 'refund';
+  refundId: string;
+  restock: boolean;
+  /** All that is not yet refunded, unless given. */
+  quantity?: number | undefined;
+}
+
+export interface Expire {
+  type: 'expire';
+  orderId: string;
+}
+
+export type OrderCommand = Pay | Cancel | Extend | Refund | Expire;
+export type Command = Buy | Define | Switch | End | OrderCommand;
 
 export interface Edited {
   created: boolean;
 }
 
-interface Outcomes {
+interface Outcomes extends Record<OrderCommand['type'], OrderRecord> {
   buy: ResultRecord;
   define: Edited;
   switch: Edited;
+  end: Edited;
 }
 
 export type Outcome<C extends Command = Command> = Outcomes[C['type']] | Refusal;

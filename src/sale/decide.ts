@@ -1,7 +1,8 @@
 import { buy } from './buy.ts';
 import type { Command, Outcome } from './commands.ts';
 import { type Changes, Draft, type State } from './draft.ts';
-import { define, flipSwitch } from './edit.ts';
+import { define, endNow, flipSwitch } from './edit.ts';
+import { changeOrder } from './life-cycle.ts';
 
 export interface Decision {
   /** One for each command, in order. */
@@ -27,6 +28,10 @@ function run(draft: Draft, command: Command): Outcome {
       return buy(draft, sale, command);
     case 'switch':
       return flipSwitch(draft, sale, command);
+    case 'end':
+      return endNow(draft, sale);
+    default:
+      return changeOrder(draft, sale, command);
   }
 }
 
@@ -42,6 +47,7 @@ export function needsOf(commands: readonly Command[]): Needs {
   const needs: Needs = { ids: new Set(), buyerIds: new Set(), skus: new Set(), allItems: false };
   for (const command of commands) {
     if (command.type === 'define') needs.allItems = true;
+    if ('orderId' in command) needs.ids.add(command.orderId);
     if (command.type !== 'buy') continue;
     needs.ids.add(command.request.id);
     needs.buyerIds.add(command.request.buyerId);

@@ -1,4 +1,4 @@
-import type { Define, Outcome, Refusal, Switch } from './commands.ts';
+import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import type { Draft } from './draft.ts';
 import type { Definition, Item, Sale } from './model.ts';
 
@@ -31,6 +31,16 @@ export function define(draft: Draft, command: Define): Outcome<Define> {
 
 export function flipSwitch(draft: Draft, sale: Sale, { paused }: Switch): Outcome<Switch> {
   if (sale.paused !== paused) draft.changes.sale = { ...sale, paused, revision: sale.revision + 1 };
+  return { created: false };
+}
+
+export function endNow(draft: Draft, sale: Sale): Outcome<End> {
+  const { terms } = sale;
+  if (draft.now < terms.endsAt) {
+    // A sale that never opened keeps a start before its end, so that its definition can be put again.
+    const startsAt = Math.min(terms.startsAt, draft.now - 1);
+    draft.changes.sale = { ...sale, revision: sale.revision + 1, terms: { ...terms, startsAt, endsAt: draft.now } };
+  }
   return { created: false };
 }
 

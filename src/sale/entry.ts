@@ -1,6 +1,18 @@
 import type { Holding, Result, Sale } from './model.ts';
 
-export type EventType = 'order.created' | 'request.failed';
+export const ORDER_EVENT_TYPES = [
+  'order.created',
+  'order.paid',
+  'order.expired',
+  'order.cancelled',
+  'order.refund_due',
+  'order.refunded',
+  'order.extended',
+  'order.payment_rejected',
+] as const;
+
+export type OrderEventType = (typeof ORDER_EVENT_TYPES)[number];
+export type EventType = OrderEventType | 'request.failed';
 
 /** Something that happened to a request, with the result as it stood just afterwards. */
 export interface Event {

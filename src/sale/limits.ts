@@ -10,6 +10,7 @@ export const LIMITS = {
   descriptionLength: 4_000,
   urlLength: 2_000,
   windowSeconds: 30 * 24 * 3_600,
+  stepsPerOrder: 200,
   buyerBodyBytes: 16 * 1_024,
   adminBodyBytes: 4 * 1_024 * 1_024,
   page: 1_000,

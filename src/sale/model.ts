@@ -98,6 +98,9 @@ export interface Order extends Request {
   payments: readonly Payment[];
 }
 
+/** The actor of what a buyer does. No API key can have this name. */
+export const BUYER = 'buyer';
+
 /** One thing done to an order after it was made. */
 export interface Step {
   type: string;

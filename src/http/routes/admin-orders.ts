@@ -1,6 +1,7 @@
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
 import { OrderDetail, OrderPage } from '../../api/orders.ts';
+import { timelineView } from '../../api/views.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { listOrders, readOrder } from '../../ledger/orders.ts';
 import { traceIdOf } from '../../telemetry/trace.ts';
@@ -30,11 +31,15 @@ export function adminOrderRoutes(http: Http, { database, catalog }: Pick<Engine,
 
   http.get(
     '/admin/orders/:id',
-    { schema: { summary: 'Read an order', params: IdParams, response: { 200: OrderDetail } } },
+    { schema: { summary: 'Read an order and its timeline', params: IdParams, response: { 200: OrderDetail } } },
     async ({ params: { id } }, reply) => {
       const found = couldExist(id) ? await readOrder(database, id) : undefined;
       if (found === undefined) return sendProblem(reply, 'unknown_order');
-      return { ...(await viewOf(catalog, found)), traceId: traceIdOf(found.order) };
+      return {
+        ...(await viewOf(catalog, found)),
+        traceId: traceIdOf(found.order),
+        timeline: timelineView(found.order),
+      };
     },
   );
 }

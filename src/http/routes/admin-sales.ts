@@ -7,11 +7,17 @@ import { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../../api/sale
 import { adminSaleView } from '../../api/views.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { listSales, readStockedSale } from '../../ledger/sales.ts';
-import { type Define, isRefusal, type Switch } from '../../sale/commands.ts';
+import { type Define, type End, isRefusal, type Switch } from '../../sale/commands.ts';
 import { sendProblem, sendRefusal } from '../problems.ts';
 import { type Answer, couldExist, type Http, pageOf } from '../routing.ts';
 
 type Needs = Pick<Engine, 'database' | 'committer' | 'auditor' | 'settings' | 'clock'>;
+
+const SWITCHES = [
+  ['pause', 'Pause a sale', { type: 'switch', paused: true }],
+  ['resume', 'Resume a sale', { type: 'switch', paused: false }],
+  ['end', 'End a sale now', { type: 'end' }],
+] as const;
 
 export function adminSaleRoutes(http: Http, { database, committer, auditor, settings, clock }: Needs): void {
   const sendSale = async (reply: FastifyReply, id: string): Answer<AdminSale> => {
@@ -20,7 +26,7 @@ export function adminSaleRoutes(http: Http, { database, committer, auditor, sett
     reply.header('etag', `"${sale.revision}"`);
     return adminSaleView(sale, settings.current.paused, clock.now());
   };
-  const edit = async (reply: FastifyReply, id: string, command: Define | Switch): Answer<AdminSale> => {
+  const edit = async (reply: FastifyReply, id: string, command: Define | Switch | End): Answer<AdminSale> => {
     if (!couldExist(id)) return sendProblem(reply, 'unknown_sale');
     const outcome = await committer.submit(id, command);
     return isRefusal(outcome) ? sendRefusal(reply, outcome) : sendSale(reply.code(outcome.created ? 201 : 200), id);
@@ -59,16 +65,11 @@ export function adminSaleRoutes(http: Http, { database, committer, auditor, sett
     ({ params }, reply) => sendSale(reply, params.id),
   );
 
-  for (const [action, paused] of [
-    ['pause', true],
-    ['resume', false],
-  ] as const) {
+  for (const [action, summary, command] of SWITCHES) {
     http.post(
       `/admin/sales/:id/${action}`,
-      {
-        schema: { summary: paused ? 'Pause a sale' : 'Resume a sale', params: IdParams, response: { 200: AdminSale } },
-      },
-      ({ params }, reply) => edit(reply, params.id, { type: 'switch', paused }),
+      { schema: { summary, params: IdParams, response: { 200: AdminSale } } },
+      ({ params }, reply) => edit(reply, params.id, command),
     );
   }
 

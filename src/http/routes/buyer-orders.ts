@@ -1,14 +1,18 @@
 import Type from 'typebox';
-import { SaleId } from '../../api/common.ts';
-import { OrderList } from '../../api/orders.ts';
+import { IdParams, SaleId } from '../../api/common.ts';
+import { Order, OrderList } from '../../api/orders.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { ordersOfBuyer } from '../../ledger/orders.ts';
 import { LIMITS } from '../../sale/limits.ts';
+import { BUYER } from '../../sale/model.ts';
+import { changeOrder } from '../change-order.ts';
 import { orderViews } from '../order-views.ts';
 import { sendProblem } from '../problems.ts';
 import type { Http } from '../routing.ts';
 
-export function buyerOrderRoutes(http: Http, { database, catalog }: Pick<Engine, 'database' | 'catalog'>): void {
+export function buyerOrderRoutes(http: Http, engine: Pick<Engine, 'database' | 'catalog' | 'orders'>): void {
+  const { database, catalog } = engine;
+
   http.get(
     '/seckill/orders',
     {
@@ -24,5 +28,12 @@ export function buyerOrderRoutes(http: Http, { database, catalog }: Pick<Engine,
         return sendProblem(reply, 'unknown_sale');
       return { orders: await orderViews(catalog, await ordersOfBuyer(database, buyer.id, saleId, LIMITS.page)) };
     },
+  );
+
+  http.post(
+    '/seckill/orders/:id/cancel',
+    { schema: { summary: "Cancel one of the buyer's unpaid orders", params: IdParams, response: { 200: Order } } },
+    ({ params, buyer }, reply) =>
+      changeOrder(engine, reply, { type: 'cancel', orderId: params.id, actor: BUYER, buyerId: buyer.id }),
   );
 }

@@ -1,6 +1,7 @@
 // SQL that more than one database shares.
 import { type RawBuilder, sql } from 'kysely';
-import type { ColumnType, Dialect, Rows, TableDefinition } from '../dialect.ts';
+import type { Dialect, Rows } from '../dialect.ts';
+import type { ColumnType, TableDefinition } from '../table-definition.ts';
 
 export type TypeNames = Readonly<Record<ColumnType, string>>;
 
