@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { createEngine, type Engine } from '../engine/engine.ts';
-import { buildServer, drain } from '../http/server.ts';
+import { buildServer } from '../http/server.ts';
 import { startJobs } from '../jobs/jobs.ts';
 import { StartError } from '../support/errors.ts';
 import { createLog, type Log } from '../telemetry/log.ts';
@@ -31,7 +31,7 @@ export async function buildApp(config: Config): Promise<App> {
     const engine = createEngine(await openStores(config, log, (closer) => closers.push(closer)), log);
     await engine.watcher.tick();
     const http = await buildServer(engine, config);
-    closers.push(startJobs(engine, config.roles).stop, () => drain(http));
+    closers.push(startJobs(engine, config.roles).stop, () => http.close());
     return { http, engine, log, close, listen: () => listen(http, config, log) };
   } catch (error) {
     await close();

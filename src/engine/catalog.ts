@@ -14,6 +14,9 @@ export class Catalog {
     this.#sales = new LRUCache({
       max: MAX_SALES,
       ttl: LIFETIME_MS,
+      // Edits are heard of at once. So an old value is served while it is read again, and for as long as SQL is away.
+      allowStale: true,
+      noDeleteOnFetchRejection: true,
       ignoreFetchAbort: true,
       fetchMethod: (saleId) => readSale(database, saleId),
     });

@@ -1,4 +1,4 @@
-import type { RedisClient } from '../redis/connection.ts';
+import { isUsable, type RedisClient } from '../redis/connection.ts';
 import { type Keys, SHARDS } from '../redis/keys.ts';
 import type { Attempt } from '../sale/commands.ts';
 import type { Cursor, Entry } from '../sale/entry.ts';
@@ -44,7 +44,7 @@ export class Gate {
 
   /** False when a call could not even be sent. */
   get reachable(): boolean {
-    return this.#redis.status === 'ready';
+    return isUsable(this.#redis);
   }
 
   async admit(saleId: string, attempts: readonly Attempt[]): Promise<Verdict[]> {

@@ -3,6 +3,7 @@ import type { Engine } from '../engine/engine.ts';
 import { LIMITS } from '../sale/limits.ts';
 import type { Role } from '../support/roles.ts';
 import { requireAdmin, requireBuyer } from './auth.ts';
+import { drainOnClose } from './drain.ts';
 import { createIdentity, type IdentityConfig } from './identity.ts';
 import { describeScope, useOpenApi } from './openapi.ts';
 import { errorHandler, sendProblem } from './problems.ts';
@@ -34,6 +35,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
     return503OnClosing: false,
     frameworkErrors: onError,
   });
+  drainOnClose(http);
   http.setErrorHandler(onError);
   http.setNotFoundHandler((_request, reply) => sendProblem(reply, 'not_found'));
   useValidation(http);
@@ -76,19 +78,4 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
     });
   }
   return http;
-}
-
-/** A client that stalls in mid-request is cut off after this long. */
-const DRAIN_MS = 10_000;
-
-/** Stops listening, and closes each connection once its request is answered. */
-export async function drain(http: FastifyInstance): Promise<void> {
-  const sweep = setInterval(() => http.server.closeIdleConnections(), 50);
-  const deadline = setTimeout(() => http.server.closeAllConnections(), DRAIN_MS);
-  try {
-    await http.close();
-  } finally {
-    clearInterval(sweep);
-    clearTimeout(deadline);
-  }
 }

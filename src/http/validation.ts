@@ -21,7 +21,10 @@ function createAjv(options: Options): Ajv {
 export function useValidation(http: FastifyInstance): void {
   const bodies = createAjv({});
   const queries = createAjv({ coerceTypes: true });
-  http.setValidatorCompiler(({ schema, httpPart }) => (httpPart === 'body' ? bodies : queries).compile(schema));
+  // A query is checked twice, because Ajv lets `Infinity` past the range on the pass that converts it from text.
+  http.setValidatorCompiler(({ schema, httpPart }) =>
+    httpPart === 'body' ? bodies.compile(schema) : queries.compile({ allOf: [schema, schema] }),
+  );
   http.setSchemaErrorFormatter((errors: FastifySchemaValidationError[]) => explain(errors[0] as ErrorObject));
 
   // Many clients name a content type on every POST, with a body or without.

@@ -63,8 +63,7 @@ class ShardReader {
   constructor({ url, keys, log }: StreamOptions, shard: number, handler: Handler, acks: Batcher<string, void>) {
     this.#reader = createRedis(url, BLOCK_MS + REPLY_TIMEOUT_MS);
     this.#stream = keys.shard(shard).stream;
-    // An outage fails all sixteen alike, and one report of it is enough.
-    this.#log = log.child({ shard }, shard === 0 ? {} : { level: 'silent' });
+    this.#log = log.child({ shard });
     this.#handler = handler;
     this.#acks = acks;
   }
@@ -122,7 +121,9 @@ class ShardReader {
     this.#requestsInHand += message.requests.length;
     try {
       await this.#handler(message);
-      await this.#acks.submit(this.#stream, id);
+      await this.#acks
+        .submit(this.#stream, id)
+        .catch((err) => this.#log.warn({ err }, 'a message was not acknowledged'));
     } catch {
       // It stays pending, and is taken over like a dead worker's. The handler reports its own failures.
     }

@@ -4,6 +4,13 @@ import type { Log } from '../telemetry/log.ts';
 
 export type RedisClient = Redis;
 
+const unfit = new WeakSet<RedisClient>();
+
+/** Whether purchases can be sent to this server. */
+export function isUsable(redis: RedisClient): boolean {
+  return redis.status === 'ready' && !unfit.has(redis);
+}
+
 export const REPLY_TIMEOUT_MS = 1_500;
 const CONNECT_TIMEOUT_MS = 2_000;
 const MAX_RECONNECT_DELAY_MS = 500;
@@ -20,6 +27,9 @@ export function createRedis(url: string, replyTimeoutMs = REPLY_TIMEOUT_MS): Red
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
     commandTimeout: replyTimeoutMs,
+    // A connection that has gone silent, as after a failover or behind a NAT, is replaced rather than waited on.
+    socketTimeout: 2 * replyTimeoutMs,
+    reconnectOnError: (error) => error.message.startsWith('READONLY'),
     connectTimeout: CONNECT_TIMEOUT_MS,
     retryStrategy: (attempt) => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS),
   });
@@ -40,7 +50,16 @@ export async function connectChecked(redis: RedisClient, log: Log): Promise<void
     .catch((error: Error) => {
       cause ??= error;
     });
-  if (info) return checkServer(info);
+  const fault = info && faultOf(info);
+  if (fault) throw new StartError(fault);
+  // The server may be another after each reconnection, or may only now come up.
+  redis.on('ready', async () => {
+    const later = faultOf(await redis.info().catch(() => ''));
+    if (later === undefined) return unfit.delete(redis);
+    log.error(`${later} Selling on the direct path until the next connection.`);
+    return unfit.add(redis);
+  });
+  if (info) return;
   if (/^(WRONGPASS|NOAUTH|NOPERM)/.test(cause?.message ?? '')) {
     throw new StartError('Redis refused the login. Correct the user and password in SPILLWAY_REDIS_URL.');
   }
@@ -48,15 +67,12 @@ export async function connectChecked(redis: RedisClient, log: Log): Promise<void
 }
 
 // INFO rather than CONFIG, which hosted Redis often hides.
-function checkServer(info: string): void {
+function faultOf(info: string): string | undefined {
   const field = (name: string): string => new RegExp(`^${name}:(.*?)\r?$`, 'm').exec(info)?.[1] ?? '';
   if (Number.parseInt(field('redis_version'), 10) < 7) {
-    throw new StartError(`SPILLWAY_REDIS_URL leads to Redis ${field('redis_version')}. Use Redis 7.0 or later.`);
+    return `SPILLWAY_REDIS_URL leads to Redis ${field('redis_version')}. Use Redis 7.0 or later.`;
   }
   const policy = field('maxmemory_policy');
-  if (policy !== '' && policy !== 'noeviction') {
-    throw new StartError(
-      `SPILLWAY_REDIS_URL leads to a Redis with maxmemory-policy ${policy}, which can drop reservations. Set it to noeviction.`,
-    );
-  }
+  if (policy === '' || policy === 'noeviction') return undefined;
+  return `SPILLWAY_REDIS_URL leads to a Redis with maxmemory-policy ${policy}, which can drop reservations. Set it to noeviction.`;
 }

@@ -12,6 +12,7 @@ export interface BatcherOptions<In, Out> {
 
 interface Waiter<In, Out> {
   input: In;
+  urgent: boolean;
   resolve(output: Out | Promise<Out>): void;
   reject(error: unknown): void;
 }
@@ -28,15 +29,15 @@ export class Batcher<In, Out> {
     this.#options = options;
   }
 
-  /** An urgent input goes to the front, and is taken however long the wait is. */
+  /** An urgent input goes ahead of all but earlier urgent ones, and is taken however long the wait is. */
   submit(key: string, input: In, urgent = false): Promise<Out> {
     return new Promise((resolve, reject) => {
-      const waiter = { input, resolve, reject };
+      const waiter = { input, urgent, resolve, reject };
       const waiting = this.#waiting.get(key);
       if (waiting === undefined) {
         this.#waiting.set(key, [waiter]);
         this.#queueTurn(key);
-      } else if (urgent) waiting.unshift(waiter);
+      } else if (urgent) waiting.splice(waiting.findLastIndex((other) => other.urgent) + 1, 0, waiter);
       else if (waiting.length < this.#options.maxWaiting) waiting.push(waiter);
       else reject(new BusyError('too many requests are waiting'));
     });

@@ -1,0 +1,24 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { expect, it } from 'vitest';
+import { expectProblem } from '../support/api.ts';
+import { eachSetup } from '../support/setups.ts';
+
+eachSetup(
+  'an instance',
+  ({ start }) => {
+    it('closes, as it stops, a connection that never sent anything', async () => {
+      const { url, stop } = await start();
+      const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
+      await once(socket, 'connect');
+      await Promise.all([stop(), new Promise((resolve) => socket.resume().on('close', resolve))]);
+      expect(socket.destroyed).toBe(true);
+    }, 8_000);
+
+    it.for(['Infinity', '1e999', '-1e999', 'NaN'])('refuses a limit of %s', async (limit) => {
+      const { api } = await start();
+      expectProblem(await api.admin('GET', `/admin/sales?limit=${limit}`), 400, 'invalid_request', { field: 'limit' });
+    });
+  },
+  { only: ['embedded'], autostart: false },
+);

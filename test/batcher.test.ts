@@ -1,0 +1,34 @@
+import { expect, it } from 'vitest';
+import { Batcher } from '../src/support/batcher.ts';
+import { BusyError } from '../src/support/errors.ts';
+
+function recording(options = {}) {
+  const batches = [];
+  const run = async (key, inputs) => {
+    batches.push(`${key}:${inputs.join('')}`);
+    return inputs;
+  };
+  return { batches, batcher: new Batcher({ maxBatch: 2, maxRunning: 1, maxWaiting: 10, run, ...options }) };
+}
+
+it('lets a quiet key in between the batches of a busy one', async () => {
+  const { batcher, batches } = recording();
+  await Promise.all([...[1, 2, 3, 4, 5].map((n) => batcher.submit('busy', n)), batcher.submit('quiet', 1)]);
+  expect(batches).toEqual(['busy:12', 'quiet:1', 'busy:34', 'busy:5']);
+});
+
+it('puts urgent inputs first, in the order in which they came', async () => {
+  const { batcher, batches } = recording();
+  await Promise.all([batcher.submit('k', 1), batcher.submit('k', 'a', true), batcher.submit('k', 'b', true)]);
+  expect(batches).toEqual(['k:ab', 'k:1']);
+});
+
+it('refuses past its bound, unless the input is urgent', async () => {
+  const { batcher } = recording({ maxWaiting: 1 });
+  const settled = await Promise.allSettled([
+    batcher.submit('k', 1),
+    batcher.submit('k', 2),
+    batcher.submit('k', 3, true),
+  ]);
+  expect(settled.map((each) => each.value ?? each.reason)).toEqual([1, expect.any(BusyError), 3]);
+});
