@@ -28,8 +28,7 @@ const LOG_LEVELS: readonly string[] = ['fatal', 'error', 'warn', 'info', 'debug'
  * start-up errors end up in logs.
  */
 export function readConfig(given: Env): Config {
-  // Compose files and templates turn a missing variable into an empty one.
-  const env: Env = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== ''));
+  const env = withoutEmpty(given);
   refuseUnsupported(env);
   const roles = readRoles(env);
   const database = readDatabase(env);
@@ -44,6 +43,16 @@ export function readConfig(given: Env): Config {
     // Last, because it may write a file, and a refused start should leave nothing behind.
     adminKey: readAdminKey(env, database),
   };
+}
+
+/** For commands that need the database and nothing else. */
+export function readDatabaseConfig(given: Env): DatabaseConfig {
+  return readDatabase(withoutEmpty(given));
+}
+
+/** Compose files and templates turn a missing variable into an empty one. */
+function withoutEmpty(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([, value]) => value !== ''));
 }
 
 function refuse(message: string): never {

@@ -1,7 +1,6 @@
 import type { Stores } from '../engine/engine.ts';
 import { Gate } from '../gate/gate.ts';
-import type { Database } from '../ledger/database.ts';
-import { type Deployment, migrate } from '../ledger/migrate.ts';
+import { migrate } from '../ledger/migrate.ts';
 import { openDatabase } from '../ledger/open.ts';
 import { RedisStreamQueue } from '../queue/redis-stream.ts';
 import { connectChecked, createRedis } from '../redis/connection.ts';
@@ -16,7 +15,7 @@ export type Defer = (close: () => unknown) => void;
 export async function openStores(config: Config, log: Log, defer: Defer): Promise<Stores> {
   const database = await openDatabase(config.database);
   defer(() => database.dialect.close());
-  const deployment = await migrateOrExplain(database, config.database);
+  const deployment = await explaining(config.database, migrate(database));
   if (config.redisUrl === undefined) return { database, deployment };
 
   const redis = createRedis(config.redisUrl);
@@ -27,9 +26,10 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   return { database, deployment, gate: new Gate(redis, keys), queue };
 }
 
-export async function migrateOrExplain(database: Database, config: Config['database']): Promise<Deployment> {
+/** Turns a failure of the first work on a database into an error that names the setting and the fix. */
+export async function explaining<T>(config: Config['database'], work: Promise<T>): Promise<T> {
   try {
-    return await migrate(database);
+    return await work;
   } catch (error) {
     if (error instanceof StartError) throw error;
     const { message, code } = ((error as Error).cause ?? error) as Error & { code?: string };
@@ -38,7 +38,7 @@ export async function migrateOrExplain(database: Database, config: Config['datab
         ? ['SPILLWAY_DATA_DIR', 'Check that the folder can be written to and that its disk has room.']
         : [
             'SPILLWAY_DATABASE_URL',
-            'Check that the server is up, that the database exists, and that the user may create tables.',
+            'Check that the server is up, that the database exists, and that the user may create tables or `spillway migrate` has been run.',
           ];
     throw new StartError(`The database at ${setting} cannot be used: ${message || code}. ${fix}`);
   }

@@ -5,7 +5,7 @@ import type { Database } from './database.ts';
 import type { Db, Dialect } from './dialect.ts';
 import { FIRST_SCHEMA } from './schema.ts';
 
-type Ddl = Pick<Dialect, 'createTable'>;
+export type Ddl = Pick<Dialect, 'createTable'>;
 
 const MIGRATIONS: readonly ((ddl: Ddl) => string[])[] = [
   (ddl) => FIRST_SCHEMA.flatMap((table) => ddl.createTable(table)),
@@ -33,6 +33,12 @@ export async function schemaVersion(db: Db, dialect: Dialect): Promise<number> {
   throw new StartError(
     `The database has schema version ${version}, and this Spillway knows only up to ${MIGRATIONS.length}. Run the newer Spillway.`,
   );
+}
+
+/** What `migrate` would run. */
+export async function pendingSql(database: Database): Promise<string[]> {
+  const { dialect } = database;
+  return migrationSql(dialect, await database.read((db) => schemaVersion(db, dialect)));
 }
 
 /** Brings the schema up to date. Safe when several processes start at once. */

@@ -36,6 +36,9 @@ export const WITH_REDIS = (Object.keys(SETUPS) as SetupName[]).filter((name) =>
   (SETUPS[name] as Setup).needs.includes('redis'),
 );
 
+/** One set-up for each database, for the `only` of a suite that must run on them all. */
+export const EVERY_DATABASE = Object.keys(SETUPS) as SetupName[];
+
 interface SuiteOptions {
   only?: SetupName[];
   /** Settings for every instance of the suite. */

@@ -3,9 +3,9 @@ import pg from 'pg';
 import { BusyError } from '../../support/errors.ts';
 import { ConflictError, type Db, type Dialect } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
-import { bulkStatements, createTable, type TypeNames } from './standard.ts';
+import { DDL } from './ddl.ts';
+import { bulkStatements } from './standard.ts';
 
-const TYPES: TypeNames = { key: 'text collate "C"', text: 'text', integer: 'bigint' };
 const MAX_WRITERS = 6;
 const MAX_READERS = 8;
 const MIGRATION_LOCK = 0x5911_7a71;
@@ -55,7 +55,7 @@ export function openPostgres(url: string): Dialect {
       await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
       await work();
     },
-    createTable: (table) => createTable(table, TYPES),
+    ...DDL.postgres,
     close: async () => {
       await Promise.all([writer.destroy(), reader.destroy()]);
     },

@@ -5,10 +5,10 @@ import Database from 'libsql';
 import { StartError } from '../../support/errors.ts';
 import type { Db, Dialect } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
+import { DDL } from './ddl.ts';
 import { threadDriver } from './sqlite-driver.ts';
-import { bulkStatements, createTable, type TypeNames } from './standard.ts';
+import { bulkStatements } from './standard.ts';
 
-const TYPES: TypeNames = { key: 'text', text: 'text', integer: 'integer' };
 /** Enough that an audit and an export leave one for buyers. */
 const READERS = 3;
 const SHARED = `pragma busy_timeout = ${TIMEOUTS.lockWaitMs};`;
@@ -38,7 +38,7 @@ export function openSqlite(dataDir: string): Dialect {
       return rows.length > 0;
     },
     whileMigrating: (_db, work) => work(),
-    createTable: (table) => createTable(table, TYPES, ' strict'),
+    ...DDL.sqlite,
     close: async () => {
       await reader.destroy();
       await writer.destroy();
