@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { Ajv, type ErrorObject, type Options } from 'ajv';
 import type { FastifyInstance, FastifySchemaValidationError } from 'fastify';
 import { InvalidInput } from '../api/common.ts';
@@ -30,9 +31,12 @@ export function useValidation(http: FastifyInstance): void {
   // Many clients name a content type on every POST, with a body or without.
   const parseJson = http.getDefaultJsonParser('error', 'error');
   http.removeAllContentTypeParsers();
-  http.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (request, body, done) =>
-    body === '' ? done(null, undefined) : parseJson(request, body, done),
-  );
+  http.addContentTypeParser<Buffer>('application/json', { parseAs: 'buffer' }, (request, body, done) => {
+    if (body.length === 0) return done(null, undefined);
+    // Decoding alone would turn bad bytes into U+FFFD, and so make one id of two.
+    if (!isUtf8(body)) return done(new InvalidInput('body', 'must be UTF-8'));
+    return parseJson(request, body.toString(), done);
+  });
 }
 
 function explain({ keyword, params, instancePath, parentSchema, message }: ErrorObject): InvalidInput {
