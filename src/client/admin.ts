@@ -1,0 +1,130 @@
+import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
+import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
+import type { Settings } from '../api/settings.ts';
+import { type CallOptions, type Connection, paged, path, Transport } from './transport.ts';
+
+export { SpillwayError } from './error.ts';
+
+const PAGE = 1_000;
+
+export interface AdminOptions extends Connection {
+  /** The master key or a named one. It must never reach a browser that buyers use. */
+  key: string;
+}
+
+export interface PutSaleOptions extends CallOptions {
+  /** The `revision` of an earlier read, which is its ETag. If the sale has changed since: `precondition_failed`. */
+  ifMatch?: number | undefined;
+  /** If the sale exists: `precondition_failed`. */
+  createOnly?: boolean | undefined;
+}
+
+export interface OrderFilter {
+  buyerId?: string | undefined;
+  paymentId?: string | undefined;
+  status?: Order['status'] | undefined;
+}
+
+export function createAdminClient(options: AdminOptions): AdminClient {
+  return new AdminClient(options);
+}
+
+/** The admin API, a method for each call. Whatever the engine turns down is thrown as a SpillwayError. */
+export class AdminClient {
+  readonly #http: Transport;
+
+  constructor({ key, ...connection }: AdminOptions) {
+    // Checked here because fetch's own complaint about a header quotes it.
+    if (typeof key !== 'string' || !/^[ -~]+$/.test(key.trim())) {
+      throw new TypeError('key must be an admin key: one line of printable ASCII.');
+    }
+    this.#http = new Transport({ timeoutMs: 30_000, ...connection }, () => key.trim());
+  }
+
+  sales(options?: CallOptions): AsyncGenerator<AdminSale, void> {
+    return paged(
+      (cursor) => this.#http.json<AdminSalePage>('GET', '/admin/sales', { ...options, query: { cursor } }),
+      (page) => page.sales,
+    );
+  }
+
+  async sale(id: string, options?: CallOptions): Promise<AdminSale> {
+    return this.#http.json('GET', path`/admin/sales/${id}`, options);
+  }
+
+  async putSale(id: string, sale: SaleInput, { ifMatch, createOnly, signal }: PutSaleOptions = {}): Promise<AdminSale> {
+    const headers = {
+      ...(ifMatch !== undefined && { 'if-match': `"${ifMatch}"` }),
+      ...(createOnly && { 'if-none-match': '*' }),
+    };
+    // Repeated after a lost answer, a conditional write would fail on its own change.
+    const once = ifMatch !== undefined || createOnly;
+    return this.#http.json('PUT', path`/admin/sales/${id}`, { body: sale, headers, once, signal });
+  }
+
+  async pauseSale(id: string, options?: CallOptions): Promise<AdminSale> {
+    return this.#http.json('POST', path`/admin/sales/${id}/pause`, options);
+  }
+
+  async resumeSale(id: string, options?: CallOptions): Promise<AdminSale> {
+    return this.#http.json('POST', path`/admin/sales/${id}/resume`, options);
+  }
+
+  async endSale(id: string, options?: CallOptions): Promise<AdminSale> {
+    return this.#http.json('POST', path`/admin/sales/${id}/end`, options);
+  }
+
+  async audit(saleId: string, options?: CallOptions): Promise<AuditReport> {
+    return this.#http.json('GET', path`/admin/sales/${saleId}/audit`, options);
+  }
+
+  /** A sale's orders, oldest first. */
+  orders(saleId: string, options?: CallOptions): AsyncGenerator<Order, void> {
+    return this.#orders(path`/admin/sales/${saleId}/orders`, {}, options);
+  }
+
+  /** Orders across sales. */
+  searchOrders(filter: OrderFilter, options?: CallOptions): AsyncGenerator<Order, void> {
+    return this.#orders('/admin/orders', filter, options);
+  }
+
+  async ordersCsv(saleId: string, options?: CallOptions): Promise<ReadableStream<Uint8Array>> {
+    return this.#http.stream(path`/admin/sales/${saleId}/orders.csv`, options);
+  }
+
+  async order(id: string, options?: CallOptions): Promise<OrderDetail> {
+    return this.#http.json('GET', path`/admin/orders/${id}`, options);
+  }
+
+  /** Check the order's `status`: a late payment can leave it `REFUND_DUE`. */
+  async pay(orderId: string, payment: PayInput, options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/admin/orders/${orderId}/pay`, { ...options, body: payment });
+  }
+
+  async cancel(orderId: string, options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/admin/orders/${orderId}/cancel`, options);
+  }
+
+  async extend(orderId: string, payBy: string | Date, options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/admin/orders/${orderId}/extend`, { ...options, body: { payBy } });
+  }
+
+  async refund(orderId: string, refund: RefundInput, options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/admin/orders/${orderId}/refund`, { ...options, body: refund });
+  }
+
+  settings(options?: CallOptions): Promise<Settings> {
+    return this.#http.json('GET', '/admin/settings', options);
+  }
+
+  changeSettings(patch: Partial<Settings>, options?: CallOptions): Promise<Settings> {
+    return this.#http.json('PATCH', '/admin/settings', { ...options, body: patch });
+  }
+
+  #orders(route: string, filter: OrderFilter, options?: CallOptions): AsyncGenerator<Order, void> {
+    return paged(
+      (cursor) => this.#http.json<OrderPage>('GET', route, { ...options, query: { ...filter, limit: PAGE, cursor } }),
+      (page) => page.orders,
+    );
+  }
+}
