@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { Exact, OneOf, SaleId, Time } from './common.ts';
 
+/** Each allows all that those before it do. */
 export const KEY_SCOPES = ['metrics', 'read', 'orders', 'admin'] as const;
 export type KeyScope = (typeof KEY_SCOPES)[number];
 

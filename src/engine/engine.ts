@@ -7,6 +7,7 @@ import { Auditor } from './audit.ts';
 import { Catalog } from './catalog.ts';
 import { Clock } from './clock.ts';
 import { Committer } from './committer.ts';
+import { ApiKeys } from './keys.ts';
 import { Orders } from './orders.ts';
 import { Purchases } from './purchases.ts';
 import { LiveSettings } from './settings.ts';
@@ -29,6 +30,7 @@ export interface Engine extends Stores {
   settings: LiveSettings;
   watcher: Watcher;
   tokens: Tokens;
+  keys: ApiKeys;
   catalog: Catalog;
   committer: Committer;
   purchases: Purchases;
@@ -57,6 +59,7 @@ export function createEngine(stores: Stores, log: Log): Engine {
     committer,
     sync,
     tokens: new Tokens(deployment.tokenKey),
+    keys: new ApiKeys(database),
     purchases: new Purchases(database, committer, gate),
     orders: new Orders(database, committer),
     auditor: new Auditor(database, gate),

@@ -3,12 +3,14 @@ import type { Engine } from '../engine/engine.ts';
 import { LIMITS } from '../sale/limits.ts';
 import type { Role } from '../support/roles.ts';
 import { requireAdmin, requireBuyer } from './auth.ts';
+import { allowOrigin, useCors } from './cors.ts';
 import { drainOnClose } from './drain.ts';
 import { createIdentity, type IdentityConfig } from './identity.ts';
 import { describeScope, useOpenApi } from './openapi.ts';
 import { errorHandler, sendProblem } from './problems.ts';
 import { adminCheckoutRoutes } from './routes/admin-checkout.ts';
 import { adminEventRoutes } from './routes/admin-events.ts';
+import { adminKeyRoutes } from './routes/admin-keys.ts';
 import { adminOrderRoutes } from './routes/admin-orders.ts';
 import { adminReportRoutes } from './routes/admin-reports.ts';
 import { adminSaleRoutes } from './routes/admin-sales.ts';
@@ -33,11 +35,16 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
     bodyLimit: LIMITS.buyerBodyBytes,
     // A request that arrives on an open connection during the drain is answered properly, and the connection closed.
     return503OnClosing: false,
-    frameworkErrors: onError,
+    // These are raised before any hook runs.
+    frameworkErrors: (error, request, reply) => {
+      allowOrigin(request, reply, engine.settings.current.corsOrigins);
+      onError(error, request, reply);
+    },
   });
   drainOnClose(http);
   http.setErrorHandler(onError);
   http.setNotFoundHandler((_request, reply) => sendProblem(reply, 'not_found'));
+  useCors(http, engine.settings);
   useValidation(http);
   await useOpenApi(http);
 
@@ -64,7 +71,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
   if (roles.has('admin')) {
     scope((admin) => {
       describeScope(admin, 'admin', 'admin');
-      requireAdmin(admin, config.adminKey);
+      requireAdmin(admin, config.adminKey, engine.keys);
       admin.addHook('onRoute', (route) => {
         route.bodyLimit ??= LIMITS.adminBodyBytes;
       });
@@ -74,6 +81,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
       adminWebhookRoutes(admin, engine);
       adminEventRoutes(admin, engine);
       adminReportRoutes(admin, engine);
+      adminKeyRoutes(admin, engine);
       adminSettingsRoutes(admin, engine);
     });
   }

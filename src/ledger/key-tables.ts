@@ -1,5 +1,22 @@
 import type { TableDefinition } from './table-definition.ts';
 
-export type KeyTables = Record<never, never>;
+export interface KeyRow {
+  name: string;
+  scope: string;
+  /** SHA-256 of the key, in hex. */
+  digest: string;
+  created_at: number;
+  created_by: string;
+}
 
-export const KEY_TABLES: readonly TableDefinition[] = [];
+export interface KeyTables {
+  spillway_keys: KeyRow;
+}
+
+export const KEY_TABLES: readonly TableDefinition[] = [
+  {
+    name: 'spillway_keys',
+    columns: { name: 'key', scope: 'key', digest: 'key', created_at: 'integer', created_by: 'key' },
+    primaryKey: ['name'],
+  },
+];
