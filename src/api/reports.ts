@@ -12,6 +12,12 @@ export const OrderSearch = Exact({
 });
 export type OrderSearch = Static<typeof OrderSearch>;
 
+export const ExportQuery = Exact({
+  verbatim: Type.Optional(
+    Type.Boolean({ description: 'For programs: no byte order mark, and no apostrophes. Not safe in a spreadsheet.' }),
+  ),
+});
+
 const Money = (description: string): TInteger => Type.Integer({ description });
 
 const Tally = Type.Object({
