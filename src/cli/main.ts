@@ -1,15 +1,18 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { StartError } from '../support/errors.ts';
 import { VERSION } from '../support/version.ts';
-import { demo } from './demo.ts';
-import { serve } from './serve.ts';
+import { addAuditCommand } from './audit.ts';
+import { explainFailure } from './failure.ts';
+import { addKeyCommands } from './keys.ts';
+import { addOrderCommands } from './orders.ts';
+import { addSaleCommands } from './sale.ts';
 
 const program: Command = new Command('spillway')
   .description('A self-hosted flash-sale engine')
   .version(VERSION)
   .showHelpAfterError();
 
+// Only serve, demo and migrate load the engine, so that the operators' commands start quickly.
 program
   .command('serve')
   .description('run the engine, as set by the SPILLWAY_* variables')
@@ -17,17 +20,32 @@ program
     'after',
     '\nSet SPILLWAY_JWT_SECRET or SPILLWAY_JWKS_URL. The other settings have defaults: see docs/configuration.md.',
   )
-  .action(() => serve(process.env));
+  .action(async () => (await import('./serve.ts')).serve(process.env));
 
 program
   .command('demo')
   .description('run a sample sale with a pretend login and checkout')
   .addHelpText('after', '\nKeeps its data in ./spillway-demo-data, and reads only SPILLWAY_HOST and SPILLWAY_PORT.')
-  .action(() => demo(process.env));
+  .action(async () => (await import('./demo.ts')).demo(process.env));
+
+if (process.argv.includes('migrate')) (await import('./migrate.ts')).addMigrateCommand(program);
+else program.command('migrate').description("bring the database's schema up to date, or print the SQL that would");
+
+for (const add of [addSaleCommands, addOrderCommands, addAuditCommand, addKeyCommands]) add(program);
+
+// A reader that has seen enough, such as `head`, is no failure, and must not stop an `apply` halfway.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') fail(`Cannot write to standard output: ${error.message}.`);
+});
+
+function fail(message: string): never {
+  return program.showHelpAfterError(false).error(message, { exitCode: Number(process.exitCode) || 1 });
+}
 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof StartError)) throw error;
-  program.showHelpAfterError(false).error(error.message);
+  const message = explainFailure(error);
+  if (message === undefined) throw error;
+  fail(message);
 }

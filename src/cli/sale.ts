@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import type { AdminSale } from '../api/sales.ts';
+import { connect, operatorCommand, type ServerOptions } from './connect.ts';
+import type { ApplyOptions } from './sale/apply.ts';
+import { saleDetails, saleTable, stateLine } from './sale/tables.ts';
+import { report } from './terminal.ts';
+
+const SWITCHES = [
+  ['pause', 'stop selling for now', 'pauseSale'],
+  ['resume', 'sell again after a pause', 'resumeSale'],
+  ['end', 'end a sale now; unpaid orders can still be paid', 'endSale'],
+] as const;
+
+// Schemas and the YAML library are imported where they are needed: they would double the time that `pause` takes.
+export function addSaleCommands(program: Command): void {
+  const sale = program.command('sale').description('create, change and look at sales');
+
+  operatorCommand(sale, 'apply <file>', 'create or update a sale from a YAML or JSON file, or - for standard input')
+    .option('--id <id>', "the sale's id (default: id in the file, or the file's name)")
+    .option('--dry-run', 'only show what would change')
+    .action(async (path: string, options: ApplyOptions) => (await import('./sale/apply.ts')).apply(path, options));
+
+  operatorCommand(sale, 'list', 'list all sales').action(async (options: ServerOptions) => {
+    const sales: AdminSale[] = [];
+    for await (const each of connect(options).sales()) sales.push(each);
+    report(options, { sales }, saleTable(sales));
+  });
+
+  operatorCommand(sale, 'show <id>', 'show a sale and its stock')
+    .option('--definition', 'print only the definition, as a file that `sale apply` takes')
+    .action(async (id: string, options: ServerOptions & { definition?: boolean }) => {
+      const found = await connect(options).sale(id);
+      if (options.definition) (await import('./sale/definition.ts')).printDefinition(found, options);
+      else report(options, found, saleDetails(found));
+    });
+
+  for (const [name, description, method] of SWITCHES) {
+    operatorCommand(sale, `${name} <id>`, description).action(async (id: string, options: ServerOptions) => {
+      const switched = await connect(options)[method](id);
+      report(options, switched, [stateLine(switched)]);
+    });
+  }
+}

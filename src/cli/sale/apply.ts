@@ -1,0 +1,57 @@
+import type { AdminSale } from '../../api/sales.ts';
+import { type AdminClient, SpillwayError } from '../../client/admin.ts';
+import { CommandError } from '../command-error.ts';
+import { connect, type ServerOptions } from '../connect.ts';
+import { counted, print, report } from '../terminal.ts';
+import { changesBetween, describeChange } from './changes.ts';
+import { readSaleFile, type SaleFile } from './file.ts';
+import { definitionOf } from './shape.ts';
+import { stateLine } from './tables.ts';
+
+export interface ApplyOptions extends ServerOptions {
+  id?: string;
+  dryRun?: boolean;
+}
+
+export async function apply(path: string, options: ApplyOptions): Promise<void> {
+  const file = await readSaleFile(path, options.id);
+  const { id } = file;
+  const admin = connect(options);
+  const current = await findSale(admin, id);
+  const changes = changesBetween(current ? definitionOf(current) : {}, definitionOf(file.input));
+  if (changes.length === 0) {
+    const result = { id, action: 'none', applied: false, changes, sale: current };
+    return report(options, result, [`Nothing changes: ${id} is already as the file says.`]);
+  }
+
+  const plan = { id, action: current ? 'update' : 'create', applied: false, changes, sale: current ?? null };
+  const heading = current ? `${counted(changes.length, 'change')} to ${id}:` : `New sale ${id}:`;
+  if (!options.json) print([heading, ...changes.map(describeChange)]);
+  if (options.dryRun) return report(options, plan, ['Dry run: nothing was applied.']);
+
+  const sale = await admin
+    .putSale(id, file.input, current ? { ifMatch: current.revision } : { createOnly: true })
+    .catch((error: unknown) => Promise.reject(explainRefusal(error, file)));
+  report(options, { ...plan, applied: true, sale }, [`${current ? 'Updated' : 'Created'}. ${stateLine(sale)}`]);
+}
+
+async function findSale(admin: AdminClient, id: string): Promise<AdminSale | undefined> {
+  try {
+    return await admin.sale(id);
+  } catch (error) {
+    if (error instanceof SpillwayError && error.code === 'unknown_sale') return undefined;
+    throw error;
+  }
+}
+
+function explainRefusal(error: unknown, { id, locate }: SaleFile): unknown {
+  if (!(error instanceof SpillwayError)) return error;
+  if (error.code === 'precondition_failed') {
+    return new CommandError(`Someone changed ${id} meanwhile, so nothing was applied. Compare again with --dry-run.`);
+  }
+  if (error.outcomeUnknown) {
+    return new CommandError(error.message, 'The change may have been applied. Running this again is safe, and tells.');
+  }
+  if (error.status === 401 || error.status === 403) return error;
+  return new CommandError(`${locate(error.problem.field)}: ${error.message} Nothing was applied.`);
+}

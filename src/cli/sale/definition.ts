@@ -1,0 +1,15 @@
+import { stringify } from 'yaml';
+import type { AdminSale } from '../../api/sales.ts';
+import { type Output, report } from '../terminal.ts';
+import { definitionOf } from './shape.ts';
+
+export function printDefinition(sale: AdminSale, output: Output): void {
+  const definition = { id: sale.id, ...definitionOf(sale) };
+  // Every string is quoted and on one line, where the escapes that printing adds keep their meaning.
+  const yaml = stringify(definition, {
+    defaultStringType: 'QUOTE_DOUBLE',
+    defaultKeyType: 'PLAIN',
+    doubleQuotedAsJSON: true,
+  });
+  report(output, definition, yaml.trimEnd().split('\n'));
+}

@@ -1,0 +1,136 @@
+import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
+import { Ajv, type ErrorObject } from 'ajv';
+import { type Document, isScalar, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
+import { InvalidInput, SaleId } from '../../api/common.ts';
+import { toDefinition } from '../../api/definition.ts';
+import { FORMATS } from '../../api/formats.ts';
+import type { SaleInput } from '../../api/sales.ts';
+import { SALE_ID_PATTERN } from '../../sale/ids.ts';
+import { LIMITS } from '../../sale/limits.ts';
+import { CommandError } from '../command-error.ts';
+import { type Fault, quoted, Reader } from './document.ts';
+import { SALE_SHAPE } from './shape.ts';
+
+/** Twice what the API takes, for comments and indentation. */
+const MAX_FILE_BYTES = 2 * LIMITS.adminBodyBytes;
+const MAX_FAULTS_SHOWN = 20;
+const STDIN = '-';
+
+// `$schema` is how a JSON file tells an editor what to check it against.
+const FILE_SHAPE = { ...SALE_SHAPE, properties: { id: SaleId, ...SALE_SHAPE.properties, $schema: { type: 'string' } } };
+
+export interface SaleFile {
+  id: string;
+  input: SaleInput;
+  /** `file:line` for a field as the API names it, such as `items[2].stock`. */
+  locate(field: string | undefined): string;
+}
+
+export async function readSaleFile(path: string, givenId: string | undefined): Promise<SaleFile> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === STDIN ? process.stdin : createReadStream(path)) {
+      size += chunk.length;
+      if (size > MAX_FILE_BYTES) throw new Error(`a sale file may have at most ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new CommandError(`Cannot read ${nameOf(path)}: ${(error as Error).message}.`);
+  }
+  return parseSaleFile(Buffer.concat(chunks), path, givenId);
+}
+
+/** JSON is YAML too, so one parser reads both, and both get line numbers and the check for repeated fields. */
+export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string): SaleFile {
+  const name = nameOf(path);
+  const text = decode(bytes, name).replace(/\r\n?/g, '\n');
+  const lineCounter = new LineCounter();
+  const at = (offset: number | undefined): string =>
+    offset === undefined ? name : `${name}:${lineCounter.linePos(offset).line}`;
+  const stopAt = (faults: Fault[]): void => {
+    if (faults.length === 0) return;
+    const lines = faults.sort((a, b) => a.offset - b.offset).map(({ offset, message }) => `${at(offset)}: ${message}`);
+    const more = lines.splice(MAX_FAULTS_SHOWN).length;
+    throw new CommandError(...lines, ...(more > 0 ? [`And ${more} more.`] : []));
+  };
+
+  const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
+  // Only the first: after one mistake of syntax the rest are its echoes.
+  const syntax = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]).slice(0, 1);
+  stopAt(syntax.map((error) => syntaxFault(error, text)));
+  const [document, ...others] = documents.filter((each) => !isEmpty(each));
+  if (document === undefined) throw new CommandError(`${name} is empty. See examples/sale.yaml for a sale file.`);
+  stopAt(others.map(({ range }) => ({ offset: range[0], message: 'Another document starts. Give each sale a file.' })));
+
+  const reader = new Reader(document);
+  const value = reader.read(document.contents, FILE_SHAPE, '');
+  stopAt(reader.faults);
+  checkValues(value, reader);
+  stopAt(reader.faults);
+
+  const { id, $schema: _, ...input } = value as SaleInput & { id?: string; $schema?: string };
+  const locate = (field: string | undefined): string => at(field === undefined ? undefined : reader.offsetOf(field));
+  try {
+    toDefinition(input);
+  } catch (error) {
+    throw error instanceof InvalidInput ? new CommandError(`${locate(error.field)}: ${error.message}`) : error;
+  }
+  if (id !== undefined && givenId !== undefined && id !== givenId) {
+    throw new CommandError(`${locate('id')}: id is ${quoted(id)}, but --id is ${quoted(givenId)}. Remove one of them.`);
+  }
+  return { id: id ?? idFromOutside(path, givenId), input, locate };
+}
+
+function nameOf(path: string): string {
+  return path === STDIN ? 'stdin' : path;
+}
+
+function decode(bytes: Uint8Array, name: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new CommandError(`${name} is not UTF-8 text. Save it again with the encoding UTF-8.`);
+  }
+}
+
+function isEmpty({ contents }: Document): boolean {
+  return contents === null || (isScalar(contents) && contents.value === null);
+}
+
+function syntaxFault({ pos: [offset], code, message }: YAMLError, text: string): Fault {
+  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
+  const fix =
+    code === 'TAB_AS_INDENT'
+      ? 'Indent with spaces.'
+      : 'Check the indentation, commas and brackets, and quote text that holds ": " or starts with a symbol.';
+  return { offset, message: `${message}, at ${quoted(line.trim())}. ${fix}` };
+}
+
+/** The API's own schema, applied here so that a dry run finds these faults too, and all of them at once. */
+function checkValues(value: unknown, reader: Reader): void {
+  const formats = Object.fromEntries(Object.entries(FORMATS).map(([name, format]) => [name, format.test]));
+  const ajv = new Ajv({ formats, allErrors: true, verbose: true, allowUnionTypes: true, validateSchema: false });
+  ajv.validate(FILE_SHAPE, value);
+  for (const error of ajv.errors ?? []) {
+    const path = error.instancePath.replace(/\/(\d+)/g, '[$1]').replaceAll('/', '.');
+    reader.refuseField(path.slice(1), `but ${requirement(error)}`);
+  }
+}
+
+function requirement({ keyword, params, parentSchema, message }: ErrorObject): string | undefined {
+  if (keyword === 'enum') return `must be one of ${params.allowedValues.join(', ')}`;
+  if (keyword === 'format') return `must be ${FORMATS[params.format]?.expected}`;
+  if (keyword === 'pattern') return `must be ${parentSchema?.description}`;
+  return message?.replace('NOT', 'not');
+}
+
+function idFromOutside(path: string, givenId: string | undefined): string {
+  // The extension is required, or `/dev/stdin` and the shell's `/dev/fd/63` would name sales.
+  const id = givenId ?? /^(.*)\.(?:ya?ml|json)$/i.exec(basename(path))?.[1];
+  if (id !== undefined && new RegExp(SALE_ID_PATTERN).test(id)) return id;
+  const cause = givenId === undefined ? `${nameOf(path)} does not name the sale` : `--id is ${quoted(givenId)}`;
+  const { description } = SaleId as { description?: string };
+  throw new CommandError(`${cause}. Give it an id, in the file or with --id: ${description}.`);
+}

@@ -1,0 +1,51 @@
+// What a value means is decided by its field and by how it was typed, never by YAML's guess at its type.
+import type { Scalar } from 'yaml';
+import type { Shape } from './shape.ts';
+
+/** `fault` completes a sentence that starts with the field and its value. */
+export type Reading = { value: unknown } | { fault: string };
+
+export function typedText(node: Scalar): string {
+  return node.source ?? String(node.value);
+}
+
+export function readScalar(node: Scalar, { type, format }: Shape, path: string): Reading {
+  const text = typedText(node);
+  const types = [type].flat();
+  if (types.includes('integer')) return readWhole(text.trim(), /(^|\.)price$/.test(path));
+  if (!types.includes('string')) return { value: node.value };
+  if (format === 'date-time') return { value: asRfc3339(text.trim()) };
+  if (node.type !== 'PLAIN') return { value: text };
+
+  if ((format === 'prose' || format === 'opaque-id') && /^[^\s#]/.test(node.comment ?? '')) {
+    const rest = `#${node.comment?.split('\n')[0]}`;
+    return { fault: `and ${rest} after it would be dropped as a comment. Quote the whole text, or put a space after #` };
+  }
+  if (format === 'opaque-id' && /^[“”‘’„]|^\s|\s$/.test(text)) {
+    return { fault: 'with a curly quote or an invisible space. Remove that, or put straight quotes around it all' };
+  }
+  return { value: text };
+}
+
+function readWhole(text: string, isMoney: boolean): Reading {
+  if (/^[+-]?(0|[1-9]\d*)$/.test(text)) return { value: Number(text) };
+  if (/^0\d+$/.test(text)) {
+    return { fault: `but a leading zero can mean octal. If you mean ${Number(text)}, write that` };
+  }
+  if (isMoney) {
+    return { fault: 'but a price is a whole number of minor units, in plain digits. For 99.00 CNY or USD, write 9900' };
+  }
+  if (/^[1-9]\d{0,2}([,._' \u00a0\u202f]\d{3})+$/.test(text)) {
+    return { fault: `but separators mean different things by country. For ${text.replace(/\D/g, '')}, write just that` };
+  }
+  return { fault: 'but must be a whole number in plain digits, such as 1000' };
+}
+
+const TYPED_TIME = /^(\d{4}-\d\d-\d\d)(?:T| +)(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)? *(?:Z|UTC|([+-]\d\d):?(\d\d)?)$/i;
+
+/** Spellings that name one instant beyond doubt. Any other, such as one without an offset, is left to be refused. */
+function asRfc3339(text: string): string {
+  const [, day, hour, minute, seconds = ':00', offsetHours, offsetMinutes = '00'] = TYPED_TIME.exec(text) ?? [];
+  if (hour === undefined) return text;
+  return `${day}T${hour.padStart(2, '0')}:${minute}${seconds}${offsetHours ? `${offsetHours}:${offsetMinutes}` : 'Z'}`;
+}

@@ -1,0 +1,39 @@
+import { formatTime, parseTime } from '../../api/formats.ts';
+import { SALE_DEFAULTS, SaleInput } from '../../api/sales.ts';
+
+/** The part of JSON Schema that these commands go by, so that a field added to the API needs no change here. */
+export interface Shape {
+  type?: string | string[];
+  format?: string;
+  default?: unknown;
+  properties?: Record<string, Shape>;
+  required?: readonly string[];
+  items?: Shape;
+  maxItems?: number;
+}
+
+export const SALE_SHAPE: Shape = SaleInput;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function childPath(path: string, name: string): string {
+  return path === '' ? name : `${path}.${name}`;
+}
+
+/** Only what an operator writes, with defaults filled in and times in UTC: equal sales give equal definitions. */
+export function definitionOf(sale: object): SaleInput {
+  return canonical(SALE_SHAPE, { ...SALE_DEFAULTS, ...sale }) as SaleInput;
+}
+
+function canonical({ format, items, properties }: Shape, value: unknown): unknown {
+  if (format === 'date-time' && typeof value === 'string') return formatTime(parseTime(value));
+  if (items && Array.isArray(value)) return value.map((each) => canonical(items, each));
+  if (!properties || !isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(properties)
+      .map(([name, shape]) => [name, canonical(shape, value[name] ?? shape.default)])
+      .filter(([, field]) => field !== undefined),
+  );
+}

@@ -1,0 +1,45 @@
+import type { AdminSale } from '../../api/sales.ts';
+import { table } from '../terminal.ts';
+
+const COUNTS = ['stock', 'available', 'unpaid', 'paid'] as const;
+const COUNT_HEADINGS = COUNTS.map((count) => count.toUpperCase());
+
+export function saleTable(sales: AdminSale[]): string[] {
+  if (sales.length === 0) return ['No sales yet. Create one with `spillway sale apply FILE`.'];
+  const toSeconds = (time: string): string => time.replace(/\.\d+Z$/, 'Z');
+  return table([
+    ['ID', 'STATE', 'STARTS', 'ENDS', ...COUNT_HEADINGS, 'TITLE'],
+    ...sales.map(({ id, state, visibility, startsAt, endsAt, items, title }) => [
+      id,
+      visibility === 'draft' ? `${state} (draft)` : state,
+      toSeconds(startsAt),
+      toSeconds(endsAt),
+      ...COUNTS.map((count) => items.reduce((sum, item) => sum + item[count], 0)),
+      title,
+    ]),
+  ]);
+}
+
+export function saleDetails({ items, ...fields }: AdminSale): string[] {
+  const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+  return [
+    ...table(Object.entries(fields).map(([name, value]) => [name, asText(value)])),
+    '',
+    ...table([
+      ['PRICE (MINOR UNITS)', ...COUNT_HEADINGS, 'WRITTEN OFF', 'LIMIT', 'SKU AND TITLE'],
+      ...items.map((item) => [
+        item.price,
+        ...COUNTS.map((count) => item[count]),
+        item.writtenOff,
+        Math.min(item.limitPerBuyer ?? fields.limitPerBuyer, fields.limitPerBuyer),
+        `${item.sku}  ${item.title}`,
+      ]),
+    ]),
+  ];
+}
+
+export function stateLine({ id, state, paused, visibility }: AdminSale): string {
+  const line = `${id} is ${state}`;
+  if (state === 'PAUSED' && !paused) return `${line}, because the setting "paused" holds every sale.`;
+  return visibility === 'draft' ? `${line}, but a draft that buyers cannot see.` : `${line}.`;
+}
