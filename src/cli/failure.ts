@@ -17,7 +17,7 @@ export function explainFailure(error: unknown): string | undefined {
   if (error instanceof CommandError) return error.lines.map(printable).join('\n');
   if (!(error instanceof SpillwayError)) return undefined;
   if (error.code === 'unauthenticated') {
-    return "The engine does not accept this key. Check SPILLWAY_ADMIN_KEY or, if that is unset, SPILLWAY_DATA_DIR.";
+    return 'The engine does not accept this key. Check SPILLWAY_ADMIN_KEY or, if that is unset, SPILLWAY_DATA_DIR.';
   }
   return printable(`${error.message} ${ADVICE[error.code] ?? `(${error.code})`}`);
 }

@@ -11,7 +11,8 @@ type Content = AsyncIterable<string | Uint8Array>;
 export async function saveWhole(content: Content, path: string): Promise<void> {
   const existing = statSync(path, { throwIfNoEntry: false });
   // Renaming would replace a device, a pipe or a link, rather than write to it.
-  if (existing && !existing.isFile()) throw new CommandError(`${path} is not a file. Name one, or - for standard output.`);
+  if (existing && !existing.isFile())
+    throw new CommandError(`${path} is not a file. Name one, or - for standard output.`);
   const target = existing ? realpathSync(path) : path;
   renameSync(await stage(content, dirname(target)), target);
 }

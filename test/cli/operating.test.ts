@@ -125,7 +125,7 @@ eachSetup(
 
       const file = readdirSync(dataDir).find((name) => /\.(db|sqlite)$/.test(name));
       const database = new Database(join(dataDir, String(file)));
-      database.exec('update items set available = available + 1, unpaid = unpaid - 1');
+      database.exec('update spillway_items set available = available + 1, unpaid = unpaid - 1');
       database.close();
       expect(await run('audit')).toMatchObject({ code: 2, stdout: expect.stringContaining('1 with findings') });
     });

@@ -12,7 +12,9 @@ export function changesBetween(from: unknown, to: unknown, field = ''): Change[]
   if (isDeepStrictEqual(from, to)) return [];
   if (isItems(to) && isItems(from ?? [])) return itemChanges((from ?? []) as Item[], to, field);
   if (!isRecord(from) || !isRecord(to)) return [{ field, from, to }];
-  return Object.keys({ ...to, ...from }).flatMap((name) => changesBetween(from[name], to[name], childPath(field, name)));
+  return Object.keys({ ...to, ...from }).flatMap((name) =>
+    changesBetween(from[name], to[name], childPath(field, name)),
+  );
 }
 
 type Item = { sku: string };

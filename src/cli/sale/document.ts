@@ -78,7 +78,10 @@ export class Reader {
       }
     }
     for (const name of required.filter((each) => !values.has(each))) {
-      this.#refuse(this.#fieldsOf(map, 0).get(name)?.key ?? map, `${childPath(path, name)} is required. Give it a value.`);
+      this.#refuse(
+        this.#fieldsOf(map, 0).get(name)?.key ?? map,
+        `${childPath(path, name)} is required. Give it a value.`,
+      );
     }
     return Object.fromEntries(values);
   }

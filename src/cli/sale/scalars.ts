@@ -19,7 +19,9 @@ export function readScalar(node: Scalar, { type, format }: Shape, path: string):
 
   if ((format === 'prose' || format === 'opaque-id') && /^[^\s#]/.test(node.comment ?? '')) {
     const rest = `#${node.comment?.split('\n')[0]}`;
-    return { fault: `and ${rest} after it would be dropped as a comment. Quote the whole text, or put a space after #` };
+    return {
+      fault: `and ${rest} after it would be dropped as a comment. Quote the whole text, or put a space after #`,
+    };
   }
   if (format === 'opaque-id' && /^[“”‘’„]|^\s|\s$/.test(text)) {
     return { fault: 'with a curly quote or an invisible space. Remove that, or put straight quotes around it all' };
@@ -36,7 +38,9 @@ function readWhole(text: string, isMoney: boolean): Reading {
     return { fault: 'but a price is a whole number of minor units, in plain digits. For 99.00 CNY or USD, write 9900' };
   }
   if (/^[1-9]\d{0,2}([,._' \u00a0\u202f]\d{3})+$/.test(text)) {
-    return { fault: `but separators mean different things by country. For ${text.replace(/\D/g, '')}, write just that` };
+    return {
+      fault: `but separators mean different things by country. For ${text.replace(/\D/g, '')}, write just that`,
+    };
   }
   return { fault: 'but must be a whole number in plain digits, such as 1000' };
 }

@@ -12,7 +12,7 @@ export interface Shape {
   maxItems?: number;
 }
 
-export const SALE_SHAPE: Shape = SaleInput;
+export const SALE_SHAPE = SaleInput as Shape;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
