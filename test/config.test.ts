@@ -92,7 +92,32 @@ test.each<[Env, RegExp]>([
   [{ SPILLWAY_ROLES: ',' }, /SPILLWAY_ROLES/],
   [{ SPILLWAY_DATABASE_URL: 'shop:hunter2@db.example' }, /SPILLWAY_DATABASE_URL.*postgres:\/\//],
   [{ SPILLWAY_DATABASE_URL: 'postgres://shop:hunter2#@db.example' }, /SPILLWAY_DATABASE_URL.*percent-encoded/],
-  [{ SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@db.example/shop' }, /SPILLWAY_DATABASE_URL.*not supported/],
+  [{ SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@db.example' }, /SPILLWAY_DATABASE_URL.*a database/],
+  [{ SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2%@db.example/shop' }, /SPILLWAY_DATABASE_URL.*percent-encoded/],
+  [
+    { SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@db.example/shop?ssl=true' },
+    /SPILLWAY_DATABASE_URL.*unknown parameter.*ssl-mode/,
+  ],
+  [
+    { SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@db.example/shop?ssl-mode=on' },
+    /SPILLWAY_DATABASE_URL.*VERIFY_IDENTITY/,
+  ],
+  [
+    { SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@db.example/shop?ssl-ca=ca.pem' },
+    /SPILLWAY_DATABASE_URL.*needs ssl-mode/,
+  ],
+  [
+    { SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@db.example/shop?ssl-key=key.pem' },
+    /SPILLWAY_DATABASE_URL.*needs an ssl-mode/,
+  ],
+  [
+    { SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@db.example/shop?ssl-mode=VERIFY_CA&ssl-ca=absent' },
+    /SPILLWAY_DATABASE_URL.*ssl-ca.*ENOENT/,
+  ],
+  [
+    { SPILLWAY_DATABASE_URL: 'mysql://shop:hunter2@127.0.0.1/shop?ssl-mode=VERIFY_IDENTITY' },
+    /SPILLWAY_DATABASE_URL.*host name/,
+  ],
   [{ SPILLWAY_DATABASE_URL: POSTGRES }, /SPILLWAY_ADMIN_KEY is required.*openssl/],
   [{ SPILLWAY_REDIS_URL: 'cache.example:6379' }, /SPILLWAY_REDIS_URL.*redis:\/\//],
   [{ SPILLWAY_REDIS_URL: 'redis://' }, /SPILLWAY_REDIS_URL.*host/],

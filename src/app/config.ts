@@ -1,11 +1,11 @@
 import { isIP } from 'node:net';
 import { resolve } from 'node:path';
 import type { IdentityConfig } from '../http/identity.ts';
+import { parseMysqlUrl } from '../ledger/dialects/mysql-url.ts';
+import type { DatabaseConfig } from '../ledger/open.ts';
 import { StartError } from '../support/errors.ts';
 import { ROLES, type Role } from '../support/roles.ts';
 import { checkAdminKey, checkSecretLength, loadOrCreateAdminKey, SECRET_ADVICE } from './secrets.ts';
-
-export type DatabaseConfig = { kind: 'sqlite'; dataDir: string } | { kind: 'postgres'; url: string };
 
 export interface Config {
   host: string;
@@ -109,11 +109,11 @@ function parseUrl(setting: string, value: string, schemes: readonly string[], ex
 function readDatabase(env: Env): DatabaseConfig {
   const url = env.SPILLWAY_DATABASE_URL;
   if (!url) return { kind: 'sqlite', dataDir: resolve(env.SPILLWAY_DATA_DIR ?? 'spillway-data') };
-  if (url.startsWith('mysql:')) {
-    refuse('SPILLWAY_DATABASE_URL: MySQL is not supported by this version. Use postgres://, or unset it for SQLite.');
-  }
-  parseUrl('SPILLWAY_DATABASE_URL', url, ['postgres', 'postgresql'], 'postgres://user:password@host:5432/spillway');
-  return { kind: 'postgres', url };
+  const example = 'postgres://user:password@host:5432/spillway or mysql://user:password@host:3306/spillway';
+  const { protocol } = parseUrl('SPILLWAY_DATABASE_URL', url, ['postgres', 'postgresql', 'mysql', 'mariadb'], example);
+  if (protocol.startsWith('postgres')) return { kind: 'postgres', url };
+  parseMysqlUrl(url);
+  return { kind: 'mysql', url };
 }
 
 function readRedisUrl(env: Env): string | undefined {

@@ -16,6 +16,7 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   const database = await openDatabase(config.database);
   defer(() => database.dialect.close());
   const deployment = await explaining(config.database, migrate(database));
+  for (const warning of (await database.dialect.warnings?.()) ?? []) log.warn(warning);
   if (config.redisUrl === undefined) return { database, deployment };
 
   const redis = createRedis(config.redisUrl);

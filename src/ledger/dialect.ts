@@ -35,6 +35,8 @@ export interface Dialect {
   whileMigrating(db: Db, work: () => Promise<void>): Promise<void>;
   /** Statements that can be run again after a crash. */
   createTable(table: TableDefinition): string[];
+  /** What an operator should change on the server, though the ledger can run without. */
+  warnings?(): Promise<string[]>;
   close(): Promise<void>;
 }
 

@@ -16,7 +16,7 @@ import { type DatabaseKind, describeWith, freshDatabase } from './shared.ts';
 
 export type LedgerKind = 'sqlite' | DatabaseKind;
 
-const KINDS: LedgerKind[] = ['sqlite', 'postgres'];
+const KINDS: LedgerKind[] = ['sqlite', 'postgres', 'mysql', 'mariadb'];
 
 /** A place for a ledger with nothing in it, not even tables. */
 export async function emptyStore(kind: LedgerKind): Promise<{ config: DatabaseConfig; drop(): Promise<void> }> {
@@ -25,7 +25,7 @@ export async function emptyStore(kind: LedgerKind): Promise<{ config: DatabaseCo
     return { config: { kind, dataDir }, drop: () => rm(dataDir, { recursive: true, force: true }) };
   }
   const { url, drop } = await freshDatabase(kind);
-  return { config: { kind, url }, drop };
+  return { config: { kind: kind === 'mariadb' ? 'mysql' : kind, url }, drop };
 }
 
 /** A migrated ledger for the enclosing suite. Its fields are filled in before the first test. */

@@ -1,4 +1,5 @@
 // Real servers for tests and the benchmark. Nothing behind this file may import vitest.
+export { startMariadb, startMysql } from './servers/mysql.ts';
 export { startPostgres } from './servers/postgres.ts';
 export { freePort } from './servers/programs.ts';
 export { startRedis } from './servers/redis.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
 import { apiAt } from './api.ts';
 import { type Env, spawnEngine, startEngine } from './engine.ts';
-import { describeWith, freshDatabase, type ServerKind, sharedRedisUrl } from './shared.ts';
+import { type DatabaseKind, describeWith, freshDatabase, type ServerKind, sharedRedisUrl } from './shared.ts';
 
 interface Setup {
   needs: ServerKind[];
@@ -14,27 +14,34 @@ interface Setup {
   open(): Promise<{ env: Env; drop?: () => Promise<void> }>;
 }
 
-const SETUPS = {
-  embedded: { needs: [], manyInstances: false, open: async () => ({ env: {} }) },
-  'redis+postgres': {
-    needs: ['redis', 'postgres'],
+function redisWith(kind: DatabaseKind): Setup {
+  return {
+    needs: ['redis', kind],
     manyInstances: true,
     async open() {
-      const database = await freshDatabase('postgres');
+      const database = await freshDatabase(kind);
       return {
         env: { SPILLWAY_DATABASE_URL: database.url, SPILLWAY_REDIS_URL: sharedRedisUrl() },
         drop: () => database.drop(),
       };
     },
-  },
+  };
+}
+
+const SETUPS = {
+  embedded: { needs: [], manyInstances: false, open: async () => ({ env: {} }) },
+  'redis+postgres': redisWith('postgres'),
+  'redis+mysql': redisWith('mysql'),
+  'redis+mariadb': redisWith('mariadb'),
 } satisfies Record<string, Setup>;
 
 export type SetupName = keyof typeof SETUPS;
 
-/** The set-ups that have a gate and a queue, for a suite's `only`. */
-export const WITH_REDIS = (Object.keys(SETUPS) as SetupName[]).filter((name) =>
-  (SETUPS[name] as Setup).needs.includes('redis'),
-);
+/** Where a suite runs unless it says otherwise: once without Redis, and once with. */
+const USUAL: SetupName[] = ['embedded', 'redis+postgres'];
+
+/** The usual set-ups that have a gate and a queue, for a suite's `only`. */
+export const WITH_REDIS = USUAL.filter((name) => (SETUPS[name] as Setup).needs.includes('redis'));
 
 /** One set-up for each database, for the `only` of a suite that must run on them all. */
 export const EVERY_DATABASE = Object.keys(SETUPS) as SetupName[];
@@ -48,7 +55,7 @@ interface SuiteOptions {
 }
 
 /**
- * Declares a suite once for each set-up, with empty stores and one running instance.
+ * Declares a suite once for each usual set-up, with empty stores and one running instance.
  *
  *     eachSetup('buying', ({ api }) => {
  *       it('sells a unit', async () => {
@@ -58,7 +65,7 @@ interface SuiteOptions {
  *     });
  */
 export function eachSetup(name: string, suite: (deployment: Deployment) => void, options: SuiteOptions = {}) {
-  for (const setupName of options.only ?? (Object.keys(SETUPS) as SetupName[])) {
+  for (const setupName of options.only ?? USUAL) {
     describeWith(SETUPS[setupName].needs, `${name} (${setupName})`, () => {
       suite(deploy(setupName, options));
     });

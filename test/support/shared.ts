@@ -1,7 +1,7 @@
-// For vitest files: the one Redis and the one PostgreSQL that the global setup starts for the whole run.
+// For vitest files: the one server of each kind that the global setup keeps for the whole run.
 // A test that kills, flushes or reconfigures a server starts its own with servers.ts instead.
 import { describe, inject, it } from 'vitest';
-import { type DatabaseKind, databaseKinds, type ServerKind, type ServerUrls, serverKinds } from './servers/kinds.ts';
+import { type DatabaseKind, databaseKinds, type ServerKind, type SharedServers, serverKinds } from './servers/kinds.ts';
 import type { Database } from './servers/postgres.ts';
 import { describeMissing } from './servers/programs.ts';
 
@@ -9,22 +9,26 @@ export type { Database, DatabaseKind, ServerKind };
 
 declare module 'vitest' {
   interface ProvidedContext {
-    serverUrls: ServerUrls;
+    sharedServers: SharedServers;
   }
 }
 
 /** The engine prefixes its keys with an id of its database, so tests with a database each can share this. */
 export function sharedRedisUrl(): string {
-  return sharedUrl('redis');
+  const { redisUrl } = inject('sharedServers');
+  if (!redisUrl) throw new Error(describeMissing(serverKinds.redis.program));
+  return redisUrl;
 }
 
 export async function freshDatabase(kind: DatabaseKind): Promise<Database> {
-  return databaseKinds[kind](sharedUrl(kind));
+  const response = await fetch(`${inject('sharedServers').starterUrl}/${kind}`, { headers: { connection: 'close' } });
+  if (!response.ok) throw new Error(await response.text());
+  return databaseKinds[kind](await response.text());
 }
 
 /** A `describe` for suites that need servers. Without one it is skipped aloud, and under `CI=true` it fails. */
 export function describeWith(needs: readonly ServerKind[], name: string, suite: () => void): void {
-  const missing = needs.filter((kind) => !inject('serverUrls')[kind]);
+  const missing = needs.filter((kind) => !inject('sharedServers').installed.includes(kind));
   if (missing.length === 0) {
     describe(name, suite);
     return;
@@ -38,10 +42,4 @@ export function describeWith(needs: readonly ServerKind[], name: string, suite: 
       context.skip(reason);
     });
   });
-}
-
-function sharedUrl(kind: ServerKind): string {
-  const url = inject('serverUrls')[kind];
-  if (!url) throw new Error(describeMissing(serverKinds[kind].program));
-  return url;
 }

@@ -6,11 +6,13 @@ export interface Program {
   name: string;
   /** Where Debian puts it, for when it is not on PATH. */
   folders: string[];
+  /** Look only in `folders`. */
+  skipPath?: boolean;
   install: string;
 }
 
 export function findProgram(program: Program): string | undefined {
-  const onPath = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  const onPath = program.skipPath ? [] : (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   return [...onPath, ...program.folders].map((folder) => join(folder, program.name)).find(isExecutable);
 }
 

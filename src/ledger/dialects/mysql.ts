@@ -1,0 +1,98 @@
+// MySQL and MariaDB.
+import { Kysely, MysqlAdapter, MysqlIntrospector, MysqlQueryCompiler, type RawBuilder, sql } from 'kysely';
+import type { ConnectionOptions } from 'mysql2';
+import { ConflictError, type Db, type Dialect, type Rows } from '../dialect.ts';
+import { DDL } from './ddl.ts';
+import { mysqlDriver } from './mysql-driver.ts';
+import { LIMIT_IDLING, LOCK_WAIT_SECONDS, type Purpose } from './mysql-session.ts';
+import { parseMysqlUrl } from './mysql-url.ts';
+
+const MAX_WRITERS = 6;
+const MAX_READERS = 8;
+const MIN_PACKET_BYTES = 16 * 1_024 * 1_024;
+/** Such locks are the whole server's, and their names are at most 64 characters. */
+const MIGRATION_LOCK = sql`left(concat('spillway:', database()), 64)`;
+
+// JSON_TABLE cuts a value short without an error. These are wider than the columns, which then refuse it.
+const JSON_TYPES = { key: 'varchar(321) charset utf8mb4', text: 'longtext charset utf8mb4', integer: 'bigint' };
+
+export function openMysql(url: string): Dialect {
+  const target = parseMysqlUrl(url);
+  const writer = connect(target, 'write', MAX_WRITERS);
+  const reader = connect(target, 'read', MAX_READERS);
+  return {
+    writer,
+    reader,
+    maxWriters: MAX_WRITERS - 2,
+    begin: {
+      write: [LIMIT_IDLING, 'start transaction'],
+      snapshot: ['start transaction with consistent snapshot, read only'],
+    },
+    // now() would be the time at which the statement began.
+    now: sql<number>`cast(unix_timestamp(sysdate(3)) * 1000 as signed)`,
+    forUpdate: sql`for update`,
+    // The driver writes an array as a list, and an array of arrays as a list of rows.
+    isIn: (column, keys) => (keys.length === 0 ? sql<boolean>`false` : sql<boolean>`${sql.ref(column)} in (${keys})`),
+    insert: (table, { columns, values }) =>
+      sql`insert into ${sql.raw(`${table} (${Object.keys(columns).join(', ')})`)} values ${values}`,
+    update: (table, rows, set, where) => {
+      const [key] = Object.keys(rows.columns);
+      const assignments = Object.entries(set).map(([column, value]) => `t.${column} = ${value}`);
+      // Left to choose, the planner scans a small table, and then waits for rows that other sales have locked.
+      const join = `straight_join ${table} as t force index (primary) on t.${key} = v.${key}`;
+      return sql`update ${asTable(rows)} ${sql.raw(`${join} set ${assignments.join(', ')} where ${where}`)}`;
+    },
+    hasTable: async (db, table) => {
+      const { rows } = await sql`select 1 from information_schema.tables
+        where table_schema = database() and table_name = ${table}`.execute(db);
+      return rows.length > 0;
+    },
+    whileMigrating,
+    ...DDL.mysql,
+    warnings: () => warnings(reader),
+    close: async () => {
+      await Promise.all([writer.destroy(), reader.destroy()]);
+    },
+  };
+}
+
+function connect(target: ConnectionOptions, purpose: Purpose, size: number): Db {
+  return new Kysely({
+    dialect: {
+      createAdapter: () => new MysqlAdapter(),
+      createDriver: () => mysqlDriver(target, purpose, size),
+      createIntrospector: (db) => new MysqlIntrospector(db),
+      createQueryCompiler: () => new MysqlQueryCompiler(),
+    },
+  });
+}
+
+function asTable({ columns, values }: Rows): RawBuilder<unknown> {
+  const fields = Object.entries(columns).map(([name, type], index) => `${name} ${JSON_TYPES[type]} path '$[${index}]'`);
+  return sql`json_table(${JSON.stringify(values)}, '$[*]' columns (${sql.raw(fields.join(', '))})) as v`;
+}
+
+/** DDL ends the transaction and its locks, so this lock is the connection's, and goes when that does. */
+async function whileMigrating(db: Db, work: () => Promise<void>): Promise<void> {
+  const lock = sql<{ held: number }>`select get_lock(${MIGRATION_LOCK}, ${LOCK_WAIT_SECONDS}) as held`;
+  if ((await lock.execute(db)).rows[0]?.held !== 1) throw new ConflictError('another process is still migrating');
+  try {
+    await work();
+    await sql`commit`.execute(db);
+  } finally {
+    await sql`do release_lock(${MIGRATION_LOCK})`.execute(db);
+  }
+}
+
+/** Settings that only the server's owner can change. */
+async function warnings(db: Db): Promise<string[]> {
+  type Row = { flush: number; packet: number };
+  const query = sql<Row>`select @@innodb_flush_log_at_trx_commit as flush, @@max_allowed_packet as packet`;
+  const [{ flush, packet }] = (await query.execute(db)).rows as [Row];
+  const found: string[] = [];
+  if (flush === 0 || flush === 2) {
+    found.push(`innodb_flush_log_at_trx_commit is ${flush}, so a crash can lose confirmed orders. Set it to 1.`);
+  }
+  if (packet < MIN_PACKET_BYTES) found.push('max_allowed_packet is too small for large sales. Set it to 64M.');
+  return found;
+}
