@@ -1,4 +1,6 @@
+import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../api/keys.ts';
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
+import type { OrderSearch, SaleTotals } from '../api/reports.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
 import type { Settings } from '../api/settings.ts';
 import { type CallOptions, type Connection, paged, path, Transport } from './transport.ts';
@@ -19,10 +21,11 @@ export interface PutSaleOptions extends CallOptions {
   createOnly?: boolean | undefined;
 }
 
-export interface OrderFilter {
-  buyerId?: string | undefined;
-  paymentId?: string | undefined;
-  status?: Order['status'] | undefined;
+export type OrderFilter = Omit<OrderSearch, 'limit' | 'cursor'>;
+
+export interface ExportOptions extends CallOptions {
+  /** Leaves text as it is, for a program. By default it is made safe to open in a spreadsheet. */
+  verbatim?: boolean | undefined;
 }
 
 export function createAdminClient(options: AdminOptions): AdminClient {
@@ -88,8 +91,12 @@ export class AdminClient {
     return this.#orders('/admin/orders', filter, options);
   }
 
-  async ordersCsv(saleId: string, options?: CallOptions): Promise<ReadableStream<Uint8Array>> {
-    return this.#http.stream(path`/admin/sales/${saleId}/orders.csv`, options);
+  async ordersCsv(saleId: string, { verbatim, signal }: ExportOptions = {}): Promise<ReadableStream<Uint8Array>> {
+    return this.#http.stream(path`/admin/sales/${saleId}/orders.csv`, { query: { verbatim }, signal });
+  }
+
+  async totals(saleId: string, options?: CallOptions): Promise<SaleTotals> {
+    return this.#http.json('GET', path`/admin/sales/${saleId}/totals`, options);
   }
 
   async order(id: string, options?: CallOptions): Promise<OrderDetail> {
@@ -119,6 +126,19 @@ export class AdminClient {
 
   changeSettings(patch: Partial<Settings>, options?: CallOptions): Promise<Settings> {
     return this.#http.json('PATCH', '/admin/settings', { ...options, body: patch });
+  }
+
+  async keys(options?: CallOptions): Promise<ApiKey[]> {
+    return (await this.#http.json<ApiKeyList>('GET', '/admin/keys', options)).keys;
+  }
+
+  /** If the answer is lost, so is the key: revoke it and make another. */
+  createKey(key: KeyInput, options?: CallOptions): Promise<NewApiKey> {
+    return this.#http.json('POST', '/admin/keys', { ...options, body: key, once: true });
+  }
+
+  async revokeKey(name: string, options?: CallOptions): Promise<void> {
+    return this.#http.json('DELETE', path`/admin/keys/${name}`, { ...options, once: true });
   }
 
   #orders(route: string, filter: OrderFilter, options?: CallOptions): AsyncGenerator<Order, void> {

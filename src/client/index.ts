@@ -1,13 +1,18 @@
 export type { Problem } from '../api/common.ts';
+export type { ApiKey, KeyInput, KeyScope, NewApiKey } from '../api/keys.ts';
 export type { Order, OrderDetail, PayInput, RefundInput, Result, Token } from '../api/orders.ts';
+export type { SaleTotals } from '../api/reports.ts';
 export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales.ts';
 export type { Settings } from '../api/settings.ts';
 export {
   type AdminClient,
   type AdminOptions,
   createAdminClient,
+  type ExportOptions,
   type OrderFilter,
   type PutSaleOptions,
 } from './admin.ts';
+export type { BuyOptions, Outcome, Purchase } from './buy.ts';
+export { type Client, type ClientOptions, createClient } from './buyer.ts';
 export { SpillwayError } from './error.ts';
 export type { CallOptions, Connection } from './transport.ts';

@@ -50,6 +50,16 @@ export async function within<T>(
   }
 }
 
+/** Stops waiting for work that takes no signal. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
 /** For calls that are safe to repeat. */
 export async function retrying<T>(
   retries: number,

@@ -24,7 +24,7 @@ export interface Call extends CallOptions {
 }
 
 /** Gives the bearer credential. `rejected` is one that the engine has just turned down. */
-export type Credential = (rejected?: string) => string | Promise<string>;
+export type Credential = (signal: AbortSignal | undefined, rejected?: string) => string | Promise<string>;
 
 type Method = 'GET' | 'PUT' | 'POST' | 'PATCH' | 'DELETE';
 type Read<T> = (response: Response) => Promise<T>;
@@ -86,13 +86,13 @@ export class Transport {
 
   #call<T>(method: Method, route: string, call: Call, read: Read<T>): Promise<T> {
     return retrying(call.once ? 0 : this.#retries, call.signal, async () => {
-      const bearer = await this.#credential?.();
+      const bearer = await this.#credential?.(call.signal);
       try {
         return await this.#send(method, route, call, bearer, read);
       } catch (error) {
         if (!(error instanceof SpillwayError && error.status === 401)) throw error;
         // A 401 is given before anything is done, so any call may be sent again.
-        const renewed = await this.#credential?.(bearer);
+        const renewed = await this.#credential?.(call.signal, bearer);
         if (renewed === bearer) throw error;
         return this.#send(method, route, call, renewed, read);
       }
@@ -131,7 +131,7 @@ export class Transport {
         : localProblem(status, 'bad_response', `${this.#base} answered ${status}, but not as Spillway does.`);
     const after = headers.get('retry-after') ?? '';
     const retryAfterMs = /^\d+$/.test(after) ? Number(after) * 1_000 : Date.parse(after) - Date.now();
-    return new SpillwayError(problem, { retryAfterMs: retryAfterMs > 0 ? retryAfterMs : 0 });
+    return new SpillwayError(problem, { retryAfterMs: Math.max(0, retryAfterMs || 0) });
   }
 }
 

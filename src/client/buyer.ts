@@ -1,0 +1,80 @@
+import type { Order, Token } from '../api/orders.ts';
+import type { PublicSale, PublicSalePage } from '../api/sales.ts';
+import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
+import { unlessAborted } from './timing.ts';
+import { type CallOptions, type Connection, type Credential, paged, path, Transport } from './transport.ts';
+
+export interface ClientOptions extends Connection {
+  /**
+   * The buyer's JWT, or a function that fetches one. The function's answer is kept until the engine turns it down,
+   * so make a new client when another buyer logs in. Sale pages need none.
+   */
+  jwt?: string | (() => string | Promise<string>) | undefined;
+}
+
+export function createClient(options: ClientOptions): Client {
+  return new Client(options);
+}
+
+/** The buyer API, for one buyer. */
+export class Client {
+  /** Without the JWT, a sale page needs no CORS preflight, and a CDN may cache it. */
+  readonly #anonymous: Transport;
+  readonly #http: Transport;
+  /** Any other token may have been sent before a reload, and so goes as a resend, which costs the engine more. */
+  readonly #unsent = new WeakSet<Token>();
+
+  constructor({ jwt, ...connection }: ClientOptions) {
+    this.#anonymous = new Transport(connection);
+    this.#http = new Transport(connection, jwt === undefined ? undefined : credentialOf(jwt));
+  }
+
+  /** The public sales. */
+  sales(options?: CallOptions): AsyncGenerator<PublicSale, void> {
+    return paged(
+      (cursor) => this.#anonymous.json<PublicSalePage>('GET', '/seckill/sales', { ...options, query: { cursor } }),
+      (page) => page.sales,
+    );
+  }
+
+  async sale(id: string, options?: CallOptions): Promise<PublicSale> {
+    return this.#anonymous.json('GET', path`/seckill/sales/${id}`, options);
+  }
+
+  /** A token fetched during the countdown saves `buy()` a round trip when the sale opens. */
+  async token(saleId: string, options?: CallOptions): Promise<Token> {
+    const token = await this.#http.json<Token>('POST', '/seckill/token', { ...options, body: { saleId } });
+    this.#unsent.add(token);
+    return token;
+  }
+
+  /** Makes at most one order, however often the network fails. Refusals, the deadline and an abort are outcomes. */
+  async buy(purchase: Purchase, options: BuyOptions = {}): Promise<Outcome> {
+    const { token } = purchase;
+    if (token !== undefined && typeof token?.token !== 'string') {
+      throw new TypeError('token must be the whole object that token() gave.');
+    }
+    return new Buying(this.#http, purchase, token !== undefined && !this.#unsent.delete(token), options).run();
+  }
+
+  /** The buyer's own orders, newest first. */
+  async orders(saleId?: string, options?: CallOptions): Promise<Order[]> {
+    const call = { ...options, query: { saleId } };
+    return (await this.#http.json<{ orders: Order[] }>('GET', '/seckill/orders', call)).orders;
+  }
+
+  async cancel(orderId: string, options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/seckill/orders/${orderId}/cancel`, options);
+  }
+}
+
+function credentialOf(jwt: NonNullable<ClientOptions['jwt']>): Credential {
+  let kept: string | undefined;
+  return async (signal, rejected) => {
+    if (kept !== undefined && kept !== rejected) return kept;
+    const given = typeof jwt === 'function' ? await unlessAborted(Promise.resolve(jwt()), signal) : jwt;
+    if (typeof given !== 'string') throw new TypeError('jwt must be a string, or a function that gives one.');
+    kept = given;
+    return given;
+  };
+}
