@@ -109,3 +109,26 @@ test("the checkout shows a buyer's name as text, and bad input is refused", asyn
     body: { code: 'invalid_request' },
   });
 });
+
+test("the checkout's buttons pay and cancel, also when pressed twice or on a stale page", async () => {
+  const cwd = tempFolder();
+  const demo = await launchDemo({ cwd });
+  async function openCheckout() {
+    const html = await (await fetch((await demo.paste()).order.checkoutUrl)).text();
+    return async (label: string) => {
+      const action = html.match(new RegExp(`formaction="([^"]+)">${label}<`))?.[1];
+      const response = await fetch(demo.url + action, { method: 'POST', body: new URLSearchParams() });
+      return `${response.status} ${await response.text()}`;
+    };
+  }
+  const [first, second] = [await openCheckout(), await openCheckout()];
+
+  expect(await first('Pay')).toMatch(/^200 .*<dd>PAID</s);
+  expect(await first('Pay')).toMatch(/^200 (?!.*<button).*<dd>PAID</s);
+  expect(await first('Cancel')).toMatch(/^409 .*cannot be cancelled.*<dd>PAID</s);
+  expect(await second('Cancel')).toMatch(/^200 .*<dd>CANCELLED</s);
+  expect(await second('Pay')).toMatch(/^200 .*<dd>REFUND_DUE</s);
+  const sale = await send('GET', `${demo.url}/admin/sales/demo`, adminKey(cwd));
+  expect(sale.body.items).toMatchObject([{ available: 99, unpaid: 0, paid: 1 }]);
+  expect((await fetch(`${demo.url}/demo/checkout/pay?order=../sales/demo`, { method: 'POST' })).status).toBe(404);
+});

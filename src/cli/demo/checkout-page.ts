@@ -9,7 +9,17 @@ interface ShownOrder {
   payBy: string;
 }
 
-export function checkoutPage(order: ShownOrder): string {
+const NOTES: Readonly<Record<string, string>> = {
+  UNPAID: 'No money moves. Each button makes the admin API call that a real checkout would.',
+  PAID: 'Paid. A real shop would now ship the order.',
+  CANCELLED: 'Cancelled. Its units went back on sale.',
+  EXPIRED: 'Not paid in time. Its units went back on sale.',
+  REFUND_DUE: 'The payment came after the order had lost its units. A real shop would now return the money.',
+  REFUNDED: 'Refunded.',
+};
+
+/** `refusal` is why the button that was just pressed did nothing. */
+export function checkoutPage(order: ShownOrder, refusal?: string): string {
   const facts: Record<string, string> = {
     Order: order.id,
     Buyer: order.buyerId,
@@ -19,7 +29,15 @@ export function checkoutPage(order: ShownOrder): string {
     'Pay by': order.payBy,
   };
   const rows = Object.entries(facts).map(([name, value]) => `<dt>${name}</dt><dd>${escapeHtml(value)}</dd>`);
-  return page(`<dl>${rows.join('\n')}</dl>\n<p>A real shop would take the payment here.</p>`);
+  const button = (action: string, label: string): string =>
+    `<button formaction="/demo/checkout/${action}?order=${escapeHtml(order.id)}">${label}</button>`;
+  const parts = [
+    refusal && `<p role="alert"><strong>${escapeHtml(refusal)}</strong></p>`,
+    `<dl>${rows.join('\n')}</dl>`,
+    order.status === 'UNPAID' && `<form method="post">${button('pay', 'Pay')} ${button('cancel', 'Cancel')}</form>`,
+    `<p>${NOTES[order.status] ?? ''}</p>`,
+  ];
+  return page(parts.filter(Boolean).join('\n'));
 }
 
 export function unknownOrderPage(): string {
@@ -35,6 +53,7 @@ function page(content: string): string {
 <style>
   body { font: 1rem/1.5 system-ui, sans-serif; max-width: 36rem; margin: 3rem auto; padding: 0 1rem; }
   dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.5rem 1.5rem; }
+  button { font: inherit; padding: 0.5rem 1.5rem; }
   dt { font-weight: 600; }
   dd { margin: 0; overflow-wrap: anywhere; }
 </style>

@@ -17,5 +17,5 @@ Paste this into another terminal. It logs in as a new buyer, fetches a purchase 
     curl -sS -w '\n' '${url}/seckill' -H "Authorization: Bearer $JWT" \
       -H 'Content-Type: application/json' -d '{"saleId":"${SALE_ID}","sku":"${SKU}","token":"'"$TOKEN"'"}'
 
-Open the order's checkoutUrl in a browser to see the pretend checkout. Ctrl-C stops the demo.`;
+Open the order's checkoutUrl in a browser to pay or cancel at the pretend checkout. Ctrl-C stops the demo.`;
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { createSigner } from 'fast-jwt';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { isOpaqueId, REQUEST_ID_PATTERN } from '../../sale/ids.ts';
 import { BusyError } from '../../support/errors.ts';
 import type { AdminClient } from './admin.ts';
@@ -8,12 +8,15 @@ import { checkoutPage, unknownOrderPage } from './checkout-page.ts';
 
 const LOGIN_LIFETIME_MS = 3_600_000;
 const ORDER_ID: RegExp = new RegExp(REQUEST_ID_PATTERN);
+const HIDDEN = { schema: { hide: true } };
+
+type ForOrder = { Querystring: { order?: unknown } };
 
 /** The two things that a real shop brings: a login and a checkout. */
 export function addPretendShop(http: FastifyInstance, admin: AdminClient, jwtSecret: string): void {
   const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: LOGIN_LIFETIME_MS });
 
-  http.post<{ Body?: { buyerId?: unknown } }>('/demo/login', { schema: { hide: true } }, (request, reply) => {
+  http.post<{ Body?: { buyerId?: unknown } }>('/demo/login', HIDDEN, (request, reply) => {
     // A new buyer by default, or the limit of one unit each would stop the second try.
     const buyerId = request.body?.buyerId ?? `guest-${randomBytes(6).toString('hex')}`;
     if (isOpaqueId(buyerId)) return reply.send({ jwt: sign({ sub: buyerId }), buyerId });
@@ -25,16 +28,35 @@ export function addPretendShop(http: FastifyInstance, admin: AdminClient, jwtSec
     });
   });
 
-  http.get<{ Querystring: { order?: unknown } }>(
-    '/demo/checkout',
-    { schema: { hide: true } },
-    async (request, reply) => {
-      const id = String(request.query.order);
-      // The id goes into a path that is called with the admin key, so nothing else may pass.
-      const found = ORDER_ID.test(id) ? await admin('GET', `/orders/${id}`) : undefined;
-      if (found && found.statusCode >= 500) throw new BusyError('The order could not be read.');
-      reply.type('text/html; charset=utf-8').header('cache-control', 'no-store');
-      return found?.statusCode === 200 ? checkoutPage(found.json()) : reply.code(404).send(unknownOrderPage());
-    },
+  http.register(async (scope) => addCheckout(scope, admin));
+}
+
+function addCheckout(http: FastifyInstance, admin: AdminClient): void {
+  // The forms have no fields. The parser is this scope's alone, so the API goes on refusing forms.
+  http.addContentTypeParser('application/x-www-form-urlencoded', { parseAs: 'string' }, (_request, _body, done) =>
+    done(null),
   );
+
+  const show = async (reply: FastifyReply, id: string, refusal?: string): Promise<FastifyReply> => {
+    // The id goes into a path that is called with the admin key, so nothing else may pass.
+    const found = ORDER_ID.test(id) ? await admin('GET', `/orders/${id}`) : undefined;
+    if (found && found.statusCode >= 500) throw new BusyError('The order could not be read.');
+    reply.type('text/html; charset=utf-8').header('cache-control', 'no-store');
+    if (found?.statusCode !== 200) return reply.code(404).send(unknownOrderPage());
+    return reply.send(checkoutPage(found.json(), refusal));
+  };
+
+  http.get<ForOrder>('/demo/checkout', HIDDEN, (request, reply) => show(reply, String(request.query.order)));
+
+  for (const action of ['pay', 'cancel']) {
+    http.post<ForOrder>(`/demo/checkout/${action}`, HIDDEN, async (request, reply) => {
+      const id = String(request.query.order);
+      if (!ORDER_ID.test(id)) return show(reply, id);
+      // One payment id for each order, so that a double click pays once.
+      const body = action === 'pay' ? { paymentId: `demo-${id}` } : undefined;
+      const answer = await admin('POST', `/orders/${id}/${action}`, body);
+      if (answer.statusCode === 200) return reply.redirect(`/demo/checkout?order=${id}`, 303);
+      return show(reply.code(answer.statusCode), id, answer.json().detail);
+    });
+  }
 }
