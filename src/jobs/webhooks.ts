@@ -1,6 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import { bulkhead } from 'cockatiel';
 import type { Engine } from '../engine/engine.ts';
-import { type Running, together } from '../support/loop.ts';
+import { loop, type Running } from '../support/loop.ts';
+import { Dispatcher } from '../webhooks/dispatcher.ts';
 
-export function startWebhooks(_engine: Engine): Running {
-  return together([]);
+type Needs = Pick<Engine, 'database' | 'catalog' | 'clock' | 'watcher' | 'committer' | 'log'>;
+
+/** Sends the journals' events to the shop's endpoints. */
+export function startWebhooks({ database, catalog, clock, watcher, committer, log }: Needs): Running {
+  // Each webhook has two loops that write, which bounds the queue.
+  const writes = bulkhead(1, Number.POSITIVE_INFINITY);
+  const dispatcher = new Dispatcher({
+    database,
+    log,
+    owner: randomUUID(),
+    now: clock.now,
+    sale: (saleId) => catalog.get(saleId),
+    inTurn: (write) => writes.execute(write),
+  });
+  const wake = ({ saleId }: { saleId: string }): void => dispatcher.wake(saleId);
+  const subscriptions = [watcher.onChange(wake), committer.onEntry(wake)];
+  const ticking = loop('webhooks', 1_000, log, () => dispatcher.tick());
+  return {
+    stop: async () => {
+      for (const unsubscribe of subscriptions) unsubscribe();
+      await ticking.stop();
+      await dispatcher.stop();
+    },
+  };
 }
