@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { BUYERS, commandFor, OPENS_AT, openingOf } from './moves.ts';
+import { Reference } from './reference.ts';
+
+/** Set `SEED` to try other games, or to replay a failure. */
+export const seed = Number(process.env.SEED ?? 20_270_206);
+
+/**
+ * Plays a game against the reference and a subject, and compares them after each batch. A subject has
+ * `commit(saleId, commands, now)`, which gives `{outcomes, events}`, and `read(saleId, ids)`, which gives what it stores.
+ * Returns what happened, in words such as `pay on EXPIRED: PAID`.
+ */
+export async function play(game, subject) {
+  const reference = new Reference();
+  const opening = openingOf(game);
+  const { saleId } = opening;
+  const seen = new Set();
+  let now = OPENS_AT - 1000;
+  reference.run(opening, now);
+  await subject.commit(saleId, [opening], now);
+
+  for (const { waitMs, moves } of game.batches) {
+    now += waitMs;
+    const commands = [];
+    const expected = moves.map((move) => {
+      const command = commandFor(move, reference, saleId);
+      const id = command.orderId ?? command.request?.id;
+      const from = reference.results.get(id)?.status;
+      const answer = reference.run(command, now);
+      const result = answer === 'ok' ? reference.results.get(id) : undefined;
+      commands.push(command);
+      seen.add(`${command.type}${from ? ` on ${from}` : ''}: ${result?.status ?? answer}`);
+      return { type: command.type, answer, result: result && facts(result) };
+    });
+    const { outcomes, events } = await subject.commit(saleId, commands, now);
+    const actual = outcomes.map((outcome, index) => ({
+      type: commands[index].type,
+      answer: outcome.refused ?? 'ok',
+      result: outcome.status && facts(outcome),
+    }));
+    assert.deepEqual(actual, expected);
+    assert.deepEqual(
+      events.map(({ type, result }) => [type, result.id]),
+      reference.events.splice(0),
+    );
+    const stored = await subject.read(saleId, [...reference.results.keys()]);
+    checkPromises(stored);
+    compare(stored, reference);
+  }
+  return { saleId, seen };
+}
+
+function facts({ id, status, code, buyerId, sku, quantity, ...order }) {
+  if (status === 'FAILED') return { id, status, code };
+  const { version, unitPrice, payBy, refundedQuantity, writtenOff } = order;
+  const payments = order.payments.map(({ paymentId, amount, applied }) => `${paymentId} ${amount} ${applied}`).sort();
+  return { id, status, buyerId, sku, quantity, version, unitPrice, payBy, refundedQuantity, writtenOff, payments };
+}
+
+/** These hold whatever the reference says. */
+function checkPromises({ items, results }) {
+  const orders = [...results.values()].filter((result) => result.status !== 'FAILED');
+  for (const [sku, { terms, available, unpaid, paid, writtenOff }] of items) {
+    assert.ok(Math.min(available, unpaid, paid, writtenOff) >= 0, `${sku} is oversold`);
+    assert.equal(available + unpaid + paid + writtenOff, terms.stock, `${sku} does not add up`);
+    const held = orders
+      .filter((order) => order.sku === sku && ['UNPAID', 'PAID'].includes(order.status))
+      .reduce((sum, order) => sum + order.quantity - order.refundedQuantity, 0);
+    assert.equal(unpaid + paid, held, `${sku} has units off sale that no order holds`);
+  }
+  for (const { status, sku, payments } of orders) {
+    assert.ok(items.has(sku), 'an order has lost its item');
+    const owed = ['PAID', 'REFUND_DUE', 'REFUNDED'].includes(status) ? 1 : 0;
+    assert.equal(payments.filter((payment) => payment.applied).length, owed, `payments applied to a ${status} order`);
+  }
+}
+
+function compare({ items, holdings, results }, reference) {
+  assert.deepEqual(
+    new Map([...results].map(([id, result]) => [id, facts(result)])),
+    new Map([...reference.results].map(([id, result]) => [id, facts(result)])),
+  );
+  assert.deepEqual([...items.keys()].sort(), reference.items.map((item) => item.sku).sort());
+  for (const [sku, { available, unpaid, paid, writtenOff }] of items) {
+    assert.deepEqual({ available, unpaid, paid, writtenOff }, reference.stock(sku));
+    for (const buyerId of BUYERS) assert.equal(holdings.get(buyerId)?.units.get(sku) ?? 0, reference.units(buyerId, sku));
+  }
+  for (const buyerId of BUYERS) assert.equal(holdings.get(buyerId)?.lapses ?? 0, reference.lapses(buyerId), 'lapses');
+}
