@@ -91,13 +91,14 @@ export class Reference {
     });
   }
 
-  deadlines(payBy) {
-    return { payBy, graceEndsAt: payBy + this.terms.paymentGraceSeconds * 1000 };
+  deadlines(payBy, promised = 0) {
+    return { payBy, graceEndsAt: Math.max(promised, payBy + this.terms.paymentGraceSeconds * 1000) };
   }
 
-  pay(order, { paymentId, amount = order.unitPrice * order.quantity }) {
+  pay(order, { paymentId, amount: stated }) {
     const earlier = order.payments.find((each) => each.paymentId === paymentId);
     if (earlier?.applied) return;
+    const amount = stated ?? earlier?.amount ?? order.unitPrice * order.quantity;
     let code;
     if (order.payments.some((each) => each.applied)) code = 'already_paid';
     else if (amount !== order.unitPrice * order.quantity) code = 'amount_mismatch';
@@ -127,14 +128,14 @@ export class Reference {
   extend(order, { payBy }) {
     if (order.status !== 'UNPAID') return 'invalid_state';
     if (payBy < order.payBy) return 'invalid_request';
-    if (payBy > order.payBy) this.announce('order.extended', order, this.deadlines(payBy));
+    if (payBy > order.payBy) this.announce('order.extended', order, this.deadlines(payBy, order.graceEndsAt));
   }
 
   refund(order, { refundId, restock, quantity = order.quantity - order.refundedQuantity }) {
     if (order.refundIds.includes(refundId)) return;
     if (order.status !== 'PAID' && order.status !== 'REFUND_DUE') return 'invalid_state';
     const refundedQuantity = order.refundedQuantity + quantity;
-    if (refundedQuantity > order.quantity) return 'invalid_request';
+    if (refundedQuantity > order.quantity) return 'invalid_state';
     order.refundIds.push(refundId);
     if (order.status === 'PAID' && !restock) order.writtenOff += quantity;
     const status = refundedQuantity === order.quantity ? 'REFUNDED' : order.status;
@@ -142,7 +143,7 @@ export class Reference {
   }
 
   define({ definition: { terms, items } }) {
-    const open = this.terms !== undefined && this.now >= this.terms.startsAt;
+    const open = this.terms !== undefined && (this.now >= this.terms.startsAt || this.orders().length > 0);
     if (open && (terms.currency !== this.terms.currency || terms.startsAt !== this.terms.startsAt))
       return 'edit_refused';
     for (const { sku, price, stock } of this.items ?? []) {
@@ -158,6 +159,7 @@ export class Reference {
   }
 
   end() {
-    this.terms = { ...this.terms, endsAt: Math.min(this.terms.endsAt, this.now) };
+    const endsAt = Math.min(this.terms.endsAt, this.now);
+    this.terms = { ...this.terms, startsAt: Math.min(this.terms.startsAt, endsAt - 1), endsAt };
   }
 }
