@@ -19,7 +19,11 @@ const pick = (reference, index) => {
   return results.at(-1 - (index % results.length)) ?? { ...requestOf('ann'), payBy: 0 };
 };
 const on = (type, reference, index) => ({ type, orderId: pick(reference, index).id, actor: 'admin' });
-const edit = ({ terms, items }, saleId, changes) => ({ type: 'define', saleId, definition: { terms, items, ...changes } });
+const edit = ({ terms, items }, saleId, changes) => ({
+  type: 'define',
+  saleId,
+  definition: { terms, items, ...changes },
+});
 
 /** To add a command: a line here, and a method of its type on the reference. */
 const MOVES = {

@@ -83,7 +83,8 @@ function compare({ items, holdings, results }, reference) {
   assert.deepEqual([...items.keys()].sort(), reference.items.map((item) => item.sku).sort());
   for (const [sku, { available, unpaid, paid, writtenOff }] of items) {
     assert.deepEqual({ available, unpaid, paid, writtenOff }, reference.stock(sku));
-    for (const buyerId of BUYERS) assert.equal(holdings.get(buyerId)?.units.get(sku) ?? 0, reference.units(buyerId, sku));
+    for (const buyerId of BUYERS)
+      assert.equal(holdings.get(buyerId)?.units.get(sku) ?? 0, reference.units(buyerId, sku));
   }
   for (const buyerId of BUYERS) assert.equal(holdings.get(buyerId)?.lapses ?? 0, reference.lapses(buyerId), 'lapses');
 }

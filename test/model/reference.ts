@@ -27,7 +27,8 @@ export class Reference {
 
   orders(buyerId?, sku?) {
     return [...this.results.values()].filter(
-      (each) => each.status !== 'FAILED' && each.buyerId === (buyerId ?? each.buyerId) && each.sku === (sku ?? each.sku),
+      (each) =>
+        each.status !== 'FAILED' && each.buyerId === (buyerId ?? each.buyerId) && each.sku === (sku ?? each.sku),
     );
   }
 
@@ -37,7 +38,11 @@ export class Reference {
 
   stock(sku) {
     const orders = this.orders(undefined, sku);
-    const taken = { unpaid: sum(orders, unpaid), paid: sum(orders, paid), writtenOff: sum(orders, (o) => o.writtenOff) };
+    const taken = {
+      unpaid: sum(orders, unpaid),
+      paid: sum(orders, paid),
+      writtenOff: sum(orders, (o) => o.writtenOff),
+    };
     return { ...taken, available: this.item(sku).stock - taken.unpaid - taken.paid - taken.writtenOff };
   }
 
@@ -99,7 +104,7 @@ export class Reference {
     const earlier = order.payments.find((each) => each.paymentId === paymentId);
     if (earlier?.applied) return;
     const amount = stated ?? earlier?.amount ?? order.unitPrice * order.quantity;
-    let code;
+    let code: string | undefined;
     if (order.payments.some((each) => each.applied)) code = 'already_paid';
     else if (amount !== order.unitPrice * order.quantity) code = 'amount_mismatch';
     if (code && earlier?.amount === amount) return code;
