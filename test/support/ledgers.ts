@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { Auditor } from '../../src/engine/audit.ts';
 import type { Database } from '../../src/ledger/database.ts';
 import { migrate } from '../../src/ledger/migrate.ts';
@@ -16,7 +16,7 @@ import { type DatabaseKind, describeWith, freshDatabase } from './shared.ts';
 
 export type LedgerKind = 'sqlite' | DatabaseKind;
 
-const KINDS: LedgerKind[] = ['sqlite', 'postgres', 'mysql', 'mariadb'];
+export const KINDS: LedgerKind[] = ['sqlite', 'postgres', 'mysql', 'mariadb'];
 
 /** A place for a ledger with nothing in it, not even tables. */
 export async function emptyStore(kind: LedgerKind): Promise<{ config: DatabaseConfig; drop(): Promise<void> }> {
@@ -26,6 +26,14 @@ export async function emptyStore(kind: LedgerKind): Promise<{ config: DatabaseCo
   }
   const { url, drop } = await freshDatabase(kind);
   return { config: { kind: kind === 'mariadb' ? 'mysql' : kind, url }, drop };
+}
+
+/** An open database without tables, for the running test. */
+export async function emptyLedger(kind: LedgerKind): Promise<{ config: DatabaseConfig; database: Database }> {
+  const { config, drop } = await emptyStore(kind);
+  const database = await openDatabase(config);
+  onTestFinished(() => database.dialect.close().then(drop));
+  return { config, database };
 }
 
 /** A migrated ledger for the enclosing suite. Its fields are filled in before the first test. */

@@ -1,8 +1,9 @@
 // MySQL and MariaDB.
-import { Kysely, MysqlAdapter, MysqlIntrospector, MysqlQueryCompiler, type RawBuilder, sql } from 'kysely';
+import { Kysely, MysqlAdapter, MysqlIntrospector, type RawBuilder, sql } from 'kysely';
 import type { ConnectionOptions } from 'mysql2';
 import { ConflictError, type Db, type Dialect, type Rows } from '../dialect.ts';
 import { DDL } from './ddl.ts';
+import { IndexedDeletes } from './mysql-compiler.ts';
 import { mysqlDriver } from './mysql-driver.ts';
 import { LIMIT_IDLING, LOCK_WAIT_SECONDS, type Purpose } from './mysql-session.ts';
 import { parseMysqlUrl } from './mysql-url.ts';
@@ -62,7 +63,7 @@ function connect(target: ConnectionOptions, purpose: Purpose, size: number): Db 
       createAdapter: () => new MysqlAdapter(),
       createDriver: () => mysqlDriver(target, purpose, size),
       createIntrospector: (db) => new MysqlIntrospector(db),
-      createQueryCompiler: () => new MysqlQueryCompiler(),
+      createQueryCompiler: () => new IndexedDeletes(),
     },
   });
 }
