@@ -1,8 +1,10 @@
+import type { EventBody, FeedPage } from '../api/events.ts';
 import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../api/keys.ts';
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { OrderSearch, SaleTotals } from '../api/reports.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
 import type { Settings } from '../api/settings.ts';
+import type { Failure, FailurePage, Webhook, WebhookDetail, WebhookInput, WebhookWithSecret } from '../api/webhooks.ts';
 import { type CallOptions, type Connection, paged, path, Transport } from './transport.ts';
 
 export { SpillwayError } from './error.ts';
@@ -26,6 +28,13 @@ export type OrderFilter = Omit<OrderSearch, 'limit' | 'cursor'>;
 export interface ExportOptions extends CallOptions {
   /** Leaves text as it is, for a program. By default it is made safe to open in a spreadsheet. */
   verbatim?: boolean | undefined;
+}
+
+export interface FeedOptions extends CallOptions {
+  /** The `next` of an earlier page. Without one, the feed starts at the beginning. */
+  cursor?: string | undefined;
+  limit?: number | undefined;
+  events?: readonly EventBody['type'][] | undefined;
 }
 
 export function createAdminClient(options: AdminOptions): AdminClient {
@@ -139,6 +148,53 @@ export class AdminClient {
 
   async revokeKey(name: string, options?: CallOptions): Promise<void> {
     return this.#http.json('DELETE', path`/admin/keys/${name}`, { ...options, once: true });
+  }
+
+  /** One page rather than an iterator, because the caller has to store `next` with what it did about the events. */
+  async events(saleId: string, { signal, ...query }: FeedOptions = {}): Promise<FeedPage> {
+    return this.#http.json('GET', path`/admin/sales/${saleId}/events`, { query, signal });
+  }
+
+  async webhooks(options?: CallOptions): Promise<Webhook[]> {
+    return (await this.#http.json<{ webhooks: Webhook[] }>('GET', '/admin/webhooks', options)).webhooks;
+  }
+
+  async webhook(id: string, options?: CallOptions): Promise<WebhookDetail> {
+    return this.#http.json('GET', path`/admin/webhooks/${id}`, options);
+  }
+
+  async putWebhook(id: string, webhook: WebhookInput, options?: CallOptions): Promise<WebhookWithSecret> {
+    return this.#http.json('PUT', path`/admin/webhooks/${id}`, { ...options, body: webhook });
+  }
+
+  async deleteWebhook(id: string, options?: CallOptions): Promise<void> {
+    return this.#http.json('DELETE', path`/admin/webhooks/${id}`, { ...options, once: true });
+  }
+
+  /** Sent once: a second rotation would retire the secret that the shop still uses. */
+  async rotateWebhookSecret(
+    id: string,
+    { signal, ...body }: CallOptions & { overlapSeconds?: number } = {},
+  ): Promise<WebhookWithSecret> {
+    return this.#http.json('POST', path`/admin/webhooks/${id}/rotate`, { body, signal, once: true });
+  }
+
+  webhookFailures(id: string, options?: CallOptions): AsyncGenerator<Failure, void> {
+    return paged(
+      (cursor) =>
+        this.#http.json<FailurePage>('GET', path`/admin/webhooks/${id}/failures`, { ...options, query: { cursor } }),
+      (page) => page.failures,
+    );
+  }
+
+  /** Sends one failed delivery again, or all of them. Resolves to how many. */
+  async replayFailures(id: string, { eventId, signal }: CallOptions & { eventId?: string } = {}): Promise<number> {
+    const route = `${path`/admin/webhooks/${id}/failures`}${eventId === undefined ? '' : path`/${eventId}`}/replay`;
+    return (await this.#http.json<{ replayed: number }>('POST', route, { signal, once: true })).replayed;
+  }
+
+  async replayEvents(id: string, from: { saleId: string; cursor?: string }, options?: CallOptions): Promise<void> {
+    await this.#http.json('POST', path`/admin/webhooks/${id}/replay`, { ...options, body: from, once: true });
   }
 
   #orders(route: string, filter: OrderFilter, options?: CallOptions): AsyncGenerator<Order, void> {
