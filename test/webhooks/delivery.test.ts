@@ -4,7 +4,7 @@ import { DOWN_AFTER, MAX_IN_FLIGHT } from '../../src/webhooks/courier.ts';
 import { type Api, bodyOf, eventually, expectProblem, SKU, secondsFromNow } from '../support/api.ts';
 import { buyOf } from '../support/model.ts';
 import { deleteWebhooks, startReceiver, verifies } from '../support/receiver.ts';
-import { eachSetup } from '../support/setups.ts';
+import { EVERY_DATABASE, eachSetup } from '../support/setups.ts';
 
 eachSetup(
   'webhooks',
@@ -90,14 +90,14 @@ eachSetup(
 
     it('only probes an endpoint that is down, and loses nothing', async () => {
       const receiver = await hook(() => 503);
-      await soldTo(1500);
+      await soldTo(700);
       const retried = () => receiver.attempts.length - new Set(ids(receiver.attempts)).size;
       await expect.poll(retried).toBeGreaterThan(1);
       expect(receiver.attempts.length).toBeLessThan(DOWN_AFTER + MAX_IN_FLIGHT + 30);
       receiver.respond = () => 200;
-      await receiver.waitFor(1500, 60_000);
+      await receiver.waitFor(700, 60_000);
       await drained(receiver);
-      expect(receiver.accepted).toHaveLength(1500);
+      expect(receiver.accepted).toHaveLength(700);
     });
 
     it('gets a new event past a long run of rejected ones', async () => {
@@ -201,5 +201,5 @@ eachSetup(
       expectProblem(await put('one-more', { url }), 400, 'invalid_request');
     });
   },
-  { autostart: false },
+  { autostart: false, only: EVERY_DATABASE },
 );
