@@ -3,7 +3,7 @@ import { isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { adminKeyPath, checkAdminKey } from '../app/secrets.ts';
-import { AdminClient, type AdminOptions } from '../client/admin.ts';
+import { AdminClient } from '../client/admin.ts';
 import { CommandError } from './command-error.ts';
 import type { Output } from './terminal.ts';
 
@@ -24,12 +24,8 @@ export function operatorCommand(parent: Command, usage: string, description: str
     .addHelpText('after', '\nThe key is SPILLWAY_ADMIN_KEY, or the file admin-key in SPILLWAY_DATA_DIR.');
 }
 
-export function connect(options: ServerOptions): AdminClient {
-  return new AdminClient(connection(options));
-}
-
-export function connection({ url }: ServerOptions, env: NodeJS.ProcessEnv = process.env): AdminOptions {
-  return { url: readUrl(url, env), key: readKey(env) };
+export function connect({ url }: ServerOptions): AdminClient {
+  return new AdminClient({ url: readUrl(url, process.env), key: readKey(process.env) });
 }
 
 function readUrl(option: string | undefined, env: NodeJS.ProcessEnv): string {

@@ -130,6 +130,29 @@ eachSetup(
       expect(await run('audit')).toMatchObject({ code: 2, stdout: expect.stringContaining('1 with findings') });
     });
 
+    it("exports the API's CSV byte for byte, or JSON lines", async () => {
+      await serve();
+      const sale = await api.createSale();
+      const order = await api.buyer('张伟').order(sale);
+      const csv = await fetch(`${url}/admin/sales/${sale.id}/orders.csv`, {
+        headers: { authorization: `Bearer ${ADMIN_KEY}` },
+      });
+      expect(await run(`orders export ${sale.id} -o orders.csv`)).toMatchObject({ code: 0, stdout: '' });
+      expect(readFileSync(join(cwd, 'orders.csv'))).toEqual(Buffer.from(await csv.arrayBuffer()));
+      expect(await json(`orders export ${sale.id}`)).toEqual(order);
+      expect(readdirSync(cwd)).toEqual(['orders.csv']);
+    });
+
+    it('creates a key that works within its scope until it is revoked', async () => {
+      await serve();
+      const env = { SPILLWAY_ADMIN_KEY: (await run('keys create support --scope read')).stdout.trim() };
+      expect((await run('keys list')).stdout).toMatch(/^support +read /m);
+      expect(await run('sale list', env)).toMatchObject({ code: 0, stdout: expect.stringContaining('No sales') });
+      expect(await run('sale pause drop', env)).toMatchObject({ code: 1, stderr: expect.stringContaining('scope') });
+      expect((await run('keys revoke support')).stdout).toBe('Revoked support.\n');
+      await eventually(async () => expect((await run('sale list', env)).stderr).toContain('does not accept this key'));
+    });
+
     it('leaves nothing of an export that is cut off or interrupted, and keeps the earlier file', async () => {
       const cut = await listen((_, outgoing) => outgoing.write('id,sku\n1,red\n', () => outgoing.destroy()));
       writeFileSync(join(cwd, 'orders.csv'), 'earlier');

@@ -33,6 +33,7 @@ describe('a sale file', () => {
     ['as YAML 1.1', `%YAML 1.1\n---\n${CLEAN}`],
     ['as JSON with tabs', JSON.stringify(SALE, null, '\t')],
     ['with a quoted number', CLEAN.replace('9900', '"9900"')],
+    ['with a count from a spreadsheet', CLEAN.replace('stock: 10', 'stock: 10.0')],
     ['with an optional field left blank', `${CLEAN}checkoutUrl:\n`],
     ['with a loosely typed time', CLEAN.replace('T20:00:00+08:00', ' 20:00 +0800')],
   ])('reads the same %s', (_, text) => {
@@ -65,6 +66,8 @@ describe('a sale file', () => {
     ['Drop', 'Drop: one', /:1: .*"title: Drop: one".*quote/],
     ['Drop', '!New drop', /:1: .*quote/],
     ['red', '“007”', /:6: .*curly quote/],
+    ['currency: ', 'currency:\u00a0', /:4: .*no-break/],
+    ['title: Drop', '```yaml\ntitle: Drop', /:1: .*Remove this line/],
     ['CNY', 'cny', /:4: currency is "cny".*capitals/],
   ])('refuses %j typed as %j, with the line and the fix', (clean, typed, message) => {
     expect(() => parse(CLEAN.replace(clean, typed))).toThrow(message);

@@ -99,12 +99,16 @@ function isEmpty({ contents }: Document): boolean {
   return contents === null || (isScalar(contents) && contents.value === null);
 }
 
-function syntaxFault({ pos: [offset], code, message }: YAMLError, text: string): Fault {
+const SYNTAX_ADVICE: readonly (readonly [line: RegExp, fix: string])[] = [
+  [/^\s*(```|\/\/|\/\*)/, 'Remove this line. A comment starts with #.'],
+  [/[\u00a0\u3000：]/, 'It holds a no-break or full-width space or colon. Type plain ones.'],
+  [/^ *\t/, 'Indent with spaces, and check the commas and brackets.'],
+  [/^/, 'Check the indentation, commas and brackets, and quote text that holds ": " or starts with a symbol.'],
+];
+
+function syntaxFault({ pos: [offset], message }: YAMLError, text: string): Fault {
   const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
-  const fix =
-    code === 'TAB_AS_INDENT'
-      ? 'Indent with spaces.'
-      : 'Check the indentation, commas and brackets, and quote text that holds ": " or starts with a symbol.';
+  const fix = SYNTAX_ADVICE.find(([pattern]) => pattern.test(line))?.[1];
   return { offset, message: `${message}, at ${quoted(line.trim())}. ${fix}` };
 }
 
@@ -123,6 +127,7 @@ function requirement({ keyword, params, parentSchema, message }: ErrorObject): s
   if (keyword === 'enum') return `must be one of ${params.allowedValues.join(', ')}`;
   if (keyword === 'format') return `must be ${FORMATS[params.format]?.expected}`;
   if (keyword === 'pattern') return `must be ${parentSchema?.description}`;
+  if ((keyword === 'minLength' || keyword === 'minItems') && params.limit === 1) return 'must not be empty';
   return message?.replace('NOT', 'not');
 }
 

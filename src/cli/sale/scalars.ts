@@ -37,6 +37,8 @@ function readWhole(text: string, isMoney: boolean): Reading {
   if (isMoney) {
     return { fault: 'but a price is a whole number of minor units, in plain digits. For 99.00 CNY or USD, write 9900' };
   }
+  // As spreadsheets write counts. With three zeros it could be thousands.
+  if (/^\d+\.00?$/.test(text)) return readWhole(text.replace(/\.0+$/, ''), false);
   if (/^[1-9]\d{0,2}([,._' \u00a0\u202f]\d{3})+$/.test(text)) {
     return {
       fault: `but separators mean different things by country. For ${text.replace(/\D/g, '')}, write just that`,
