@@ -15,6 +15,10 @@ async function expectToSellAfterInstalling(source: string) {
 
   const demo = await launchDemo({ cwd, program: join(cwd, 'node_modules/.bin/spillway') });
   expect(await demo.paste()).toMatchObject({ status: 'SUCCESS', order: { sku: 'lantern-red' } });
+
+  const script = `import { createClient } from 'spillway/client';
+    console.log((await createClient({ url: '${demo.url}' }).sale('demo')).state);`;
+  expect((await exec(process.execPath, ['--input-type=module', '-e', script], { cwd })).stdout).toBe('OPEN\n');
   expect((await demo.stop('SIGTERM')).code).toBe(0);
 }
 
