@@ -49,6 +49,8 @@ export class Courier {
       this.#failuresInARow = 0;
       this.wake();
     }
+    // Once the lease has lapsed, another scheduler may have filled the outbox and gone.
+    if (this.#context.now() >= this.#webhook.lease_until) this.wake();
     this.#webhook = webhook;
   }
 
