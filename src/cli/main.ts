@@ -4,6 +4,7 @@ import { VERSION } from '../support/version.ts';
 import { addAuditCommand } from './audit.ts';
 import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
+import { addMigrateCommand } from './migrate.ts';
 import { addOrderCommands } from './orders.ts';
 import { addSaleCommands } from './sale.ts';
 
@@ -28,8 +29,7 @@ program
   .addHelpText('after', '\nKeeps its data in ./spillway-demo-data, and reads only SPILLWAY_HOST and SPILLWAY_PORT.')
   .action(async () => (await import('./demo.ts')).demo(process.env));
 
-if (process.argv.includes('migrate')) (await import('./migrate.ts')).addMigrateCommand(program);
-else program.command('migrate').description("bring the database's schema up to date, or print the SQL that would");
+addMigrateCommand(program);
 
 for (const add of [addSaleCommands, addOrderCommands, addAuditCommand, addKeyCommands]) add(program);
 

@@ -1,15 +1,6 @@
 import { type Command, Option } from 'commander';
-import { readDatabaseConfig } from '../app/config.ts';
-import { explaining } from '../app/stores.ts';
-import { DDL, type DialectName } from '../ledger/dialects/ddl.ts';
-import { migrate, migrationSql, pendingSql } from '../ledger/migrate.ts';
-import { openDatabase } from '../ledger/open.ts';
-import { StartError } from '../support/errors.ts';
-
-interface Options {
-  print?: boolean;
-  dialect?: DialectName;
-}
+import { DDL } from '../ledger/dialects/ddl.ts';
+import type { MigrateOptions } from './migrate/run.ts';
 
 export function addMigrateCommand(program: Command): void {
   program
@@ -20,27 +11,8 @@ export function addMigrateCommand(program: Command): void {
       new Option('--dialect <name>', 'with --print: the whole schema, without connecting').choices(Object.keys(DDL)),
     )
     .addHelpText('after', '\nReads only SPILLWAY_DATABASE_URL, or SPILLWAY_DATA_DIR for SQLite.')
-    .action(async (options: Options) => {
+    .action(async (options: MigrateOptions) => {
+      const { run } = await import('./migrate/run.ts');
       process.stdout.write(await run(options, process.env));
     });
-}
-
-async function run({ print, dialect }: Options, env: NodeJS.ProcessEnv): Promise<string> {
-  if (dialect && !print) throw new StartError('--dialect needs --print. To migrate, set SPILLWAY_DATABASE_URL.');
-  if (dialect) return asScript(migrationSql(DDL[dialect], 0));
-
-  const config = readDatabaseConfig(env);
-  const database = await openDatabase(config);
-  try {
-    const pending = await explaining(config, pendingSql(database));
-    if (print) return asScript(pending);
-    await explaining(config, migrate(database));
-    return pending.length === 0 ? 'The schema was already up to date.\n' : 'The schema is now up to date.\n';
-  } finally {
-    await database.dialect.close();
-  }
-}
-
-function asScript(statements: string[]): string {
-  return statements.map((statement) => `${statement};\n`).join('');
 }
