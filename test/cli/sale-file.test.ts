@@ -54,7 +54,7 @@ describe('a sale file', () => {
     ['stock: 10', 'stock: 010', /:9: items\[0\].stock is "010".*mean 10/],
     ['stock: 10', 'stock: 1,000', /:9: .*"1,000".*For 1000/],
     ['stock: 10', 'stock: 1.000', /:9: .*"1.000".*For 1000/],
-    ['stock: 10', 'stock: -1', /:9: .*"-1".*>= 0/],
+    ['stock: 10', 'stock: -1', /:9: .*"-1".*whole number from 0/],
     ['stock: 10', 'stock:', /:9: items\[0\].stock is required/],
     ['stock: 10', 'stock: 10\n    stock: 20', /:10: "stock" is given twice/],
     ['stock: 10', 'stock: 10\n---\ntitle: Next', /:10: Another document/],

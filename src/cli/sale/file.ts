@@ -1,11 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
-import { Ajv, type ErrorObject } from 'ajv';
 import { type Document, isScalar, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
 import { InvalidInput, SaleId } from '../../api/common.ts';
 import { toDefinition } from '../../api/definition.ts';
-import { FORMATS } from '../../api/formats.ts';
 import type { SaleInput } from '../../api/sales.ts';
+import { createAjv, violationOf } from '../../api/validation.ts';
 import { SALE_ID_PATTERN } from '../../sale/ids.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { CommandError } from '../command-error.ts';
@@ -114,21 +113,9 @@ function syntaxFault({ pos: [offset], message }: YAMLError, text: string): Fault
 
 /** The API's own schema, applied here so that a dry run finds these faults too, and all of them at once. */
 function checkValues(value: unknown, reader: Reader): void {
-  const formats = Object.fromEntries(Object.entries(FORMATS).map(([name, format]) => [name, format.test]));
-  const ajv = new Ajv({ formats, allErrors: true, verbose: true, allowUnionTypes: true, validateSchema: false });
+  const ajv = createAjv({ allErrors: true, validateSchema: false });
   ajv.validate(FILE_SHAPE, value);
-  for (const error of ajv.errors ?? []) {
-    const path = error.instancePath.replace(/\/(\d+)/g, '[$1]').replaceAll('/', '.');
-    reader.refuseField(path.slice(1), `but ${requirement(error)}`);
-  }
-}
-
-function requirement({ keyword, params, parentSchema, message }: ErrorObject): string | undefined {
-  if (keyword === 'enum') return `must be one of ${params.allowedValues.join(', ')}`;
-  if (keyword === 'format') return `must be ${FORMATS[params.format]?.expected}`;
-  if (keyword === 'pattern') return `must be ${parentSchema?.description}`;
-  if ((keyword === 'minLength' || keyword === 'minItems') && params.limit === 1) return 'must not be empty';
-  return message?.replace('NOT', 'not');
+  for (const { field, fault } of (ajv.errors ?? []).map(violationOf)) reader.refuseField(field, `but ${fault}`);
 }
 
 function idFromOutside(path: string, givenId: string | undefined): string {
