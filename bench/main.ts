@@ -4,9 +4,11 @@ import type { Options, Scenario } from './harness/compare.ts';
 import { describeMachine, findUnsteady, formatResults } from './harness/report.ts';
 import { Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
+import { expiry } from './scenarios/expiry.ts';
+import { exportOrders } from './scenarios/export.ts';
 import { orders } from './scenarios/orders.ts';
 
-const scenarios = { orders } satisfies Record<string, Scenario>;
+const scenarios = { orders, expiry, export: exportOrders } satisfies Record<string, Scenario>;
 const names = Object.keys(scenarios);
 
 function positiveInteger(text: string): number {

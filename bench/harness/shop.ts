@@ -87,6 +87,10 @@ export class Shop {
     }
   }
 
+  admin<T>(method: 'GET' | 'POST' | 'PUT', path: string, body?: object): Promise<T> {
+    return this.#call<T>(method, path, this.#adminKey, body);
+  }
+
   close(): Promise<void> {
     return this.#pool.destroy();
   }
