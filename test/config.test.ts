@@ -41,6 +41,7 @@ test('the defaults are loopback, SQLite, no Redis and every role', () => {
   expect(readConfig({ SPILLWAY_JWT_SECRET: SECRET, SPILLWAY_ADMIN_KEY: ADMIN_KEY })).toEqual({
     host: '127.0.0.1',
     port: 8080,
+    trustedProxies: [],
     database: { kind: 'sqlite', dataDir: resolve('spillway-data') },
     adminKey: ADMIN_KEY,
     identity: { secret: SECRET },
@@ -60,10 +61,12 @@ test('every setting is read', () => {
     SPILLWAY_ROLES: 'gateway, worker',
     SPILLWAY_LOG_LEVEL: 'debug',
     SPILLWAY_PROCESSES: '1',
+    SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/24, ::1',
   });
   expect(config).toEqual({
     host: '::1',
     port: 0,
+    trustedProxies: ['192.0.2.0/24', '::1'],
     database: { kind: 'postgres', url: POSTGRES },
     redisUrl: 'rediss://:hunter2@cache.example:6380/2',
     adminKey: ADMIN_KEY,
@@ -127,7 +130,7 @@ test.each<[Env, RegExp]>([
   [{ SPILLWAY_QUEUE_URL: 'kafka://broker.example:9092' }, /SPILLWAY_QUEUE_URL.*not supported/],
   [{ SPILLWAY_PROCESSES: '2' }, /SPILLWAY_PROCESSES.*not supported/],
   [{ SPILLWAY_PROCESSES: '0' }, /SPILLWAY_PROCESSES.*positive/],
-  [{ SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/24' }, /SPILLWAY_TRUSTED_PROXIES.*not supported/],
+  [{ SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/33' }, /SPILLWAY_TRUSTED_PROXIES.*not supported/],
   [{ SPILLWAY_ADMIN_KEY: 'hunter2' }, /SPILLWAY_ADMIN_KEY.*32 characters/],
   [{ SPILLWAY_ADMIN_KEY: `${ADMIN_KEY}hunter2\n` }, /SPILLWAY_ADMIN_KEY.*line breaks/],
   [{ SPILLWAY_JWT_SECRET: 'hunter2'.padEnd(31, 'x') }, /SPILLWAY_JWT_SECRET.*32 characters/],

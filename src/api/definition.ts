@@ -10,6 +10,10 @@ export function toDefinition(input: SaleInput): Definition {
   const endsAt = parseTime(sale.endsAt);
   if (endsAt <= startsAt) throw new InvalidInput('endsAt', 'must be after startsAt');
 
+  const { eligibility, presale } = sale;
+  const early = presale && { claim: presale.claim, oneOf: presale.oneOf, startsAt: parseTime(presale.startsAt) };
+  if (early && early.startsAt >= startsAt) throw new InvalidInput('presale.startsAt', 'must be before startsAt');
+
   const seen = new Set<string>();
   const items = sale.items.map(({ sku, title, description, price, stock, limitPerBuyer }, index) => {
     if (seen.has(sku)) throw new InvalidInput(`items[${index}].sku`, `repeats ${JSON.stringify(sku)}`);
@@ -28,7 +32,10 @@ export function toDefinition(input: SaleInput): Definition {
       paymentWindowSeconds: sale.paymentWindowSeconds,
       paymentGraceSeconds: sale.paymentGraceSeconds,
       visibility: sale.visibility,
+      showStock: sale.showStock,
       checkoutUrl: sale.checkoutUrl,
+      eligibility: eligibility && { claim: eligibility.claim, oneOf: eligibility.oneOf },
+      presale: early,
     },
     items,
   };

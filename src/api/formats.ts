@@ -1,5 +1,6 @@
 import { isOpaqueId, isPlainText } from '../sale/ids.ts';
 import { LIMITS } from '../sale/limits.ts';
+import { parseRange } from '../support/addresses.ts';
 
 const TIME = /^(\d{4}-\d\d-\d\d)[Tt ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?(?:[Zz]|[+-]\d\d:\d\d)$/;
 const LAST_TIME = Date.parse('9999-12-31T23:59:59.999Z');
@@ -43,6 +44,10 @@ export const FORMATS: Readonly<Record<string, Format>> = {
   prose: {
     test: (value) => !/[\p{Cs}\0]/u.test(value),
     expected: 'well-formed Unicode without NUL',
+  },
+  'ip-range': {
+    test: (value) => parseRange(value) !== undefined,
+    expected: 'an IPv4 or IPv6 address or CIDR range, such as 203.0.113.0/24',
   },
   'web-url': {
     test: isWebUrl,

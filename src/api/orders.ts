@@ -91,3 +91,7 @@ export type Result =
   | { requestId: string; status: 'PROCESSING' }
   | { requestId: string; status: 'SUCCESS'; order: Order }
   | { requestId: string; status: 'FAILED'; code: string };
+
+/** What the server sends on a socket. After an `error` it closes with 4000 plus the code's HTTP status. */
+export type Pushed =
+  { type: 'ready' } | ({ type: 'result' } & Result) | { type: 'error'; code: string; detail: string };

@@ -29,6 +29,7 @@ const defaulted = Type.Object({
   paymentWindowSeconds: Whole(1, LIMITS.windowSeconds),
   paymentGraceSeconds: Whole(0, LIMITS.windowSeconds),
   visibility: OneOf(['draft', 'unlisted', 'public']),
+  showStock: Type.Boolean({ description: 'Whether buyers see how many units are left.' }),
 });
 
 export const SALE_DEFAULTS: Static<typeof defaulted> = {
@@ -37,9 +38,23 @@ export const SALE_DEFAULTS: Static<typeof defaulted> = {
   paymentWindowSeconds: 900,
   paymentGraceSeconds: 60,
   visibility: 'unlisted',
+  showStock: true,
+};
+
+const claimRule = {
+  claim: Type.String({ format: 'opaque-id', description: "The name of a claim in the buyer's JWT." }),
+  oneOf: Type.Optional(
+    Type.Array(Type.Unsafe<string | number | boolean>({ type: ['string', 'number', 'boolean'], maxLength: 255 }), {
+      minItems: 1,
+      maxItems: 100,
+      description: 'The values that qualify. Without it, the claim must be `true`.',
+    }),
+  ),
 };
 
 const optional = {
+  eligibility: Type.Optional(Exact(claimRule)),
+  presale: Type.Optional(Exact({ ...claimRule, startsAt: Time })),
   checkoutUrl: Type.Optional(Type.String({ format: 'checkout-url' })),
 };
 
@@ -81,7 +96,16 @@ export const PublicSale = Type.Object({
   ...required,
   limitPerBuyer: Limit,
   paymentWindowSeconds: Count,
-  items: Type.Array(Type.Object({ ...ItemInput.properties, available: Count })),
+  presaleStartsAt: Type.Optional(Time),
+  restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
+  items: Type.Array(
+    Type.Object({
+      ...ItemInput.properties,
+      stock: Type.Optional(Count),
+      available: Type.Optional(Type.Integer({ description: 'Left out, with `stock`, if the sale hides its stock.' })),
+      soldOut: Type.Boolean(),
+    }),
+  ),
 });
 export type PublicSale = Static<typeof PublicSale>;
 

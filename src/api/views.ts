@@ -58,25 +58,35 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     serverTime: formatTime(now),
     startsAt: formatTime(terms.startsAt),
     endsAt: formatTime(terms.endsAt),
+    presale: terms.presale && { ...terms.presale, startsAt: formatTime(terms.presale.startsAt) },
     items: sale.items.map(({ terms: item, available, unpaid, paid, writtenOff }) => {
       return { ...item, available, unpaid, paid, writtenOff };
     }),
   };
 }
 
-export function publicSaleView(sale: StockedSale, allPaused: boolean, now: number): PublicSale {
-  const { title, description, currency, limitPerBuyer, paymentWindowSeconds, startsAt, endsAt } = sale.terms;
+/** All of a sale's page but its `serverTime`. `onOffer` has a figure for each of the sale's items. */
+export function publicSaleView(
+  sale: StockedSale,
+  state: model.SaleState,
+  onOffer: readonly number[],
+): Omit<PublicSale, 'serverTime'> {
+  const { title, description, currency, limitPerBuyer, paymentWindowSeconds, presale, showStock } = sale.terms;
   return {
     id: sale.id,
-    state: saleState({ terms: sale.terms, paused: sale.paused || allPaused }, now),
-    serverTime: formatTime(now),
+    state,
     title,
     description,
-    startsAt: formatTime(startsAt),
-    endsAt: formatTime(endsAt),
+    startsAt: formatTime(sale.terms.startsAt),
+    endsAt: formatTime(sale.terms.endsAt),
+    presaleStartsAt: presale && formatTime(presale.startsAt),
+    restricted: sale.terms.eligibility !== undefined,
     currency,
     limitPerBuyer,
     paymentWindowSeconds,
-    items: sale.items.map(({ terms, available }) => ({ ...terms, available })),
+    items: sale.items.map(({ terms: { stock, ...item } }, index) => {
+      const available = onOffer[index] ?? 0;
+      return { ...item, ...(showStock && { stock, available }), soldOut: available === 0 };
+    }),
   };
 }

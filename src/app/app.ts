@@ -30,6 +30,7 @@ export async function buildApp(config: Config): Promise<App> {
   try {
     const engine = createEngine(await openStores(config, log, (closer) => closers.push(closer)), log);
     await engine.watcher.tick();
+    await engine.catalog.warm();
     const http = await buildServer(engine, config);
     closers.push(startJobs(engine, config.roles).stop, () => http.close());
     return { http, engine, log, close, listen: () => listen(http, config, log) };

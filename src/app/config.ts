@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { IdentityConfig } from '../http/identity.ts';
 import { parseMysqlUrl } from '../ledger/dialects/mysql-url.ts';
 import type { DatabaseConfig } from '../ledger/open.ts';
+import { parseRange } from '../support/addresses.ts';
 import { StartError } from '../support/errors.ts';
 import { ROLES, type Role } from '../support/roles.ts';
 import { checkAdminKey, checkSecretLength, loadOrCreateAdminKey, SECRET_ADVICE } from './secrets.ts';
@@ -16,6 +17,7 @@ export interface Config {
   adminKey: string;
   identity?: IdentityConfig;
   roles: ReadonlySet<Role>;
+  trustedProxies: readonly string[];
   logLevel: string;
 }
 
@@ -39,6 +41,7 @@ export function readConfig(given: Env): Config {
     redisUrl: readRedisUrl(env),
     identity: readIdentity(env, roles),
     roles,
+    trustedProxies: readTrustedProxies(env),
     logLevel: readLogLevel(env),
     // Last, because it may write a file, and a refused start should leave nothing behind.
     adminKey: readAdminKey(env, database),
@@ -64,9 +67,6 @@ function refuseUnsupported(env: Env): void {
   if (env.SPILLWAY_QUEUE_URL) {
     refuse('SPILLWAY_QUEUE_URL is not supported by this version. Unset it: with Redis, the queue is a Redis Stream.');
   }
-  if (env.SPILLWAY_TRUSTED_PROXIES) {
-    refuse('SPILLWAY_TRUSTED_PROXIES is not supported by this version, which never reads X-Forwarded-For. Unset it.');
-  }
   const processes = env.SPILLWAY_PROCESSES ?? '1';
   if (!/^[1-9]\d*$/.test(processes)) refuse('SPILLWAY_PROCESSES must be a positive whole number. Set it to 1.');
   if (processes !== '1') {
@@ -89,6 +89,14 @@ function readPort(env: Env): number {
 function readLogLevel(env: Env): string {
   const level = env.SPILLWAY_LOG_LEVEL ?? 'info';
   return LOG_LEVELS.includes(level) ? level : refuse(`SPILLWAY_LOG_LEVEL must be one of ${LOG_LEVELS.join(', ')}.`);
+}
+
+function readTrustedProxies(env: Env): string[] {
+  const ranges = env.SPILLWAY_TRUSTED_PROXIES?.split(/[\s,]+/).filter(Boolean) ?? [];
+  if (ranges.every(parseRange)) return ranges;
+  return refuse(
+    'SPILLWAY_TRUSTED_PROXIES must be a comma-separated list of addresses or CIDR ranges, such as 10.0.0.0/8.',
+  );
 }
 
 function readRoles(env: Env): ReadonlySet<Role> {

@@ -3,6 +3,7 @@ import { Gate } from '../gate/gate.ts';
 import { migrate } from '../ledger/migrate.ts';
 import { openDatabase } from '../ledger/open.ts';
 import { RedisStreamQueue } from '../queue/redis-stream.ts';
+import { Bell } from '../redis/bell.ts';
 import { connectChecked, createRedis } from '../redis/connection.ts';
 import { Keys } from '../redis/keys.ts';
 import { StartError } from '../support/errors.ts';
@@ -24,7 +25,9 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   await connectChecked(redis, log);
   const keys = new Keys(deployment.id);
   const queue = new RedisStreamQueue({ url: config.redisUrl, redis, keys, log });
-  return { database, deployment, gate: new Gate(redis, keys), queue };
+  const { redisUrl } = config;
+  const bell = new Bell(redis, () => createRedis(redisUrl), keys.commits);
+  return { database, deployment, gate: new Gate(redis, keys), queue, bell };
 }
 
 /** Turns a failure of the first work on a database into an error that names the setting and the fix. */

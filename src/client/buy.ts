@@ -9,6 +9,7 @@ const DEADLINE_MS = 60_000;
 
 /** Refusals that the engine gives only after finding that the request has no result. */
 const GIVEN_AFTER_REPLAY_CHECK: ReadonlySet<string> = new Set([
+  'not_eligible',
   'not_started',
   'ended',
   'paused',

@@ -1,8 +1,11 @@
 import type { Order, Token } from '../api/orders.ts';
 import type { PublicSale, PublicSalePage } from '../api/sales.ts';
 import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
-import { unlessAborted } from './timing.ts';
+import { keepSocket, type SocketEvents } from './socket.ts';
+import { retrying, unlessAborted } from './timing.ts';
 import { type CallOptions, type Connection, type Credential, paged, path, Transport } from './transport.ts';
+
+const CLOCK_RETRIES = 3;
 
 export interface ClientOptions extends Connection {
   /**
@@ -39,6 +42,21 @@ export class Client {
 
   async sale(id: string, options?: CallOptions): Promise<PublicSale> {
     return this.#anonymous.json('GET', path`/seckill/sales/${id}`, options);
+  }
+
+  /** How far the server's clock is ahead of this one, in milliseconds. A sale page's own time may have been cached. */
+  async clockOffset(options?: CallOptions): Promise<number> {
+    return retrying(CLOCK_RETRIES, options?.signal, async () => {
+      const sentAt = Date.now();
+      const call = { ...options, once: true };
+      const { serverTime } = await this.#anonymous.json<{ serverTime: string }>('GET', '/seckill/time', call);
+      return Date.parse(serverTime) - (sentAt + Date.now()) / 2;
+    });
+  }
+
+  /** Hears of the buyer's results, and of later changes to orders, until the signal aborts. Reconnects by itself. */
+  watch(saleId: string, events: SocketEvents, signal: AbortSignal): void {
+    void keepSocket(this.#http, saleId, events, signal);
   }
 
   /** A token fetched during the countdown saves `buy()` a round trip when the sale opens. */

@@ -18,4 +18,5 @@ export {
 export type { BuyOptions, Outcome, Purchase } from './buy.ts';
 export { type Client, type ClientOptions, createClient } from './buyer.ts';
 export { SpillwayError } from './error.ts';
+export type { SocketEvents } from './socket.ts';
 export type { CallOptions, Connection } from './transport.ts';

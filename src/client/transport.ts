@@ -2,6 +2,16 @@ import type { Problem } from '../api/common.ts';
 import { localProblem, SpillwayError } from './error.ts';
 import { retrying, within } from './timing.ts';
 
+/** The part of a WebSocket that the client uses. The browser's, Node 22's and the ws package's all fit. */
+export type SocketClass = new (
+  url: string,
+) => {
+  // biome-ignore lint/suspicious/noExplicitAny: each implementation has event types of its own
+  addEventListener(type: 'open' | 'message' | 'close' | 'error', listener: (event: any) => void): void;
+  send(data: string): void;
+  close(): void;
+};
+
 export interface Connection {
   /** Where the engine is, such as `https://sale.shop.example`. It may end in a path prefix. */
   url: string;
@@ -9,6 +19,8 @@ export interface Connection {
   timeoutMs?: number;
   /** Further attempts at a call that is safe to repeat. */
   retries?: number;
+  /** For pushed results. The global one by default, which Node 20 lacks. With `null` the client only polls. */
+  WebSocket?: SocketClass | null;
 }
 
 export interface CallOptions {
@@ -54,19 +66,29 @@ export async function* paged<P extends { next: string | null }, R>(
 
 /** HTTP as both clients use it. Any answer but a success is thrown as a SpillwayError. */
 export class Transport {
+  readonly Socket: SocketClass | null | undefined;
   readonly #base: string;
   readonly #timeoutMs: number;
   readonly #retries: number;
   readonly #credential: Credential | undefined;
 
-  constructor({ url, timeoutMs = 10_000, retries = 3 }: Connection, credential?: Credential) {
+  constructor({ url, timeoutMs = 10_000, retries = 3, WebSocket }: Connection, credential?: Credential) {
     if (!/^https?:\/\/[^/?#@\s]+(\/[^?#\s]*)?$/i.test(url)) {
       throw new TypeError("url must be the engine's http or https address, such as http://127.0.0.1:8080.");
     }
     this.#base = url.replace(/\/+$/, '');
+    this.Socket = WebSocket === undefined ? (globalThis as { WebSocket?: SocketClass }).WebSocket : WebSocket;
     this.#timeoutMs = timeoutMs;
     this.#retries = retries;
     this.#credential = credential;
+  }
+
+  socketUrl(route: string): string {
+    return this.#base.replace(/^http/i, 'ws') + route;
+  }
+
+  async bearer(signal: AbortSignal, rejected?: string): Promise<string | undefined> {
+    return this.#credential?.(signal, rejected);
   }
 
   json<T>(method: Method, route: string, call: Call = {}): Promise<T> {

@@ -1,11 +1,14 @@
 import type { Result } from '../api/orders.ts';
 import { SpillwayError } from './error.ts';
-import { backoffMs, sleep } from './timing.ts';
+import { keepSocket } from './socket.ts';
+import { backoffMs, sleep, unlessAborted } from './timing.ts';
 import type { Transport } from './transport.ts';
 
 /** Most orders are committed by then. */
 const FIRST_POLL_MS = 150;
 const POLL_EVERY_MS = 1_000;
+/** A socket can die unnoticed, and only a poll can tell that a request was lost. */
+const POLL_BESIDE_SOCKET_MS = 5_000;
 
 export type FinalResult = Exclude<Result, { status: 'PROCESSING' }>;
 
@@ -15,19 +18,50 @@ export async function waitForResult(
   query: { saleId: string; requestId: string },
   signal: AbortSignal,
 ): Promise<FinalResult | undefined> {
-  let pauseMs = FIRST_POLL_MS;
-  for (let failures = 0; ; ) {
-    await sleep(pauseMs, signal);
-    try {
-      const result = await http.json<Result>('GET', '/seckill/result/poll', { query, signal, once: true });
-      if (result.status !== 'PROCESSING') return result;
-      failures = 0;
-      pauseMs = POLL_EVERY_MS;
-    } catch (error) {
-      if (!(error instanceof SpillwayError)) throw error;
-      if (error.code === 'unknown_request') return undefined;
-      if (!error.transient) throw error;
-      pauseMs = backoffMs(failures++, Math.max(POLL_EVERY_MS, error.retryAfterMs));
+  const done = new AbortController();
+  let pushed: FinalResult | undefined;
+  let pushing = false;
+  // News from the socket cuts the pause short, also if it came during the poll before it.
+  let news = new AbortController();
+  const notify = (up: boolean): void => {
+    if (up || pushing) news.abort();
+    pushing = up;
+  };
+  const onResult = (result: Result): void => {
+    if (result.requestId !== query.requestId || result.status === 'PROCESSING') return;
+    pushed = result;
+    notify(true);
+  };
+  void keepSocket(
+    http,
+    query.saleId,
+    { onResult, onReady: () => notify(true), onDown: () => notify(false) },
+    done.signal,
+  );
+
+  try {
+    for (let failures = 0, pauseMs = FIRST_POLL_MS; ; ) {
+      await unlessAborted(
+        sleep(pauseMs, news.signal).catch(() => {}),
+        signal,
+      );
+      if (pushed) return pushed;
+      news = new AbortController();
+      try {
+        const result = await http.json<Result>('GET', '/seckill/result/poll', { query, signal, once: true });
+        if (result.status !== 'PROCESSING') return result;
+        failures = 0;
+        pauseMs = pushing ? POLL_BESIDE_SOCKET_MS : POLL_EVERY_MS;
+      } catch (error) {
+        if (pushed) return pushed;
+        if (!(error instanceof SpillwayError)) throw error;
+        if (error.code === 'unknown_request') return undefined;
+        if (!error.transient) throw error;
+        pauseMs = backoffMs(failures++, Math.max(POLL_EVERY_MS, error.retryAfterMs));
+      }
     }
+  } finally {
+    done.abort();
+    news.abort();
   }
 }

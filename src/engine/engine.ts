@@ -2,25 +2,30 @@ import type { Gate } from '../gate/gate.ts';
 import type { Database } from '../ledger/database.ts';
 import type { Deployment } from '../ledger/migrate.ts';
 import type { OrderQueue } from '../queue/queue.ts';
+import type { Bell } from '../redis/bell.ts';
 import type { Log } from '../telemetry/log.ts';
 import { Auditor } from './audit.ts';
 import { Catalog } from './catalog.ts';
 import { Clock } from './clock.ts';
 import { Committer } from './committer.ts';
+import { Feeds } from './feeds.ts';
+import { FlowControl } from './flow.ts';
 import { ApiKeys } from './keys.ts';
 import { Orders } from './orders.ts';
+import { Pages } from './pages.ts';
 import { Purchases } from './purchases.ts';
 import { LiveSettings } from './settings.ts';
 import { GateSync } from './sync.ts';
 import { Tokens } from './tokens.ts';
 import { Watcher } from './watcher.ts';
 
-/** What the engine stands on. The gate and the queue come together, or not at all. */
+/** What the engine stands on. The gate, the queue and the bell come together, or not at all. */
 export interface Stores {
   database: Database;
   deployment: Deployment;
   gate?: Gate | undefined;
   queue?: OrderQueue | undefined;
+  bell?: Bell | undefined;
 }
 
 /** The use cases of one process. Routes and jobs each take the few that they need. */
@@ -32,6 +37,9 @@ export interface Engine extends Stores {
   tokens: Tokens;
   keys: ApiKeys;
   catalog: Catalog;
+  pages: Pages;
+  feeds: Feeds;
+  flow: FlowControl;
   committer: Committer;
   purchases: Purchases;
   orders: Orders;
@@ -40,15 +48,28 @@ export interface Engine extends Stores {
 }
 
 export function createEngine(stores: Stores, log: Log): Engine {
-  const { database, deployment, gate } = stores;
+  const { database, deployment, gate, bell } = stores;
   const clock = new Clock();
   const settings = new LiveSettings(database);
   const watcher = new Watcher(database, clock, settings);
-  const catalog = new Catalog(database);
+  const catalog = new Catalog(database, clock.now);
+  const pages = new Pages(database, gate, settings);
+  const feeds = new Feeds(database);
+  const flow = new FlowControl(settings);
   const sync = gate && new GateSync(gate, database);
   const committer = new Committer(database, sync);
-  watcher.onChange((head) => catalog.noteRevision(head.saleId, head.revision));
-  committer.onEntry(({ sale }) => sale && catalog.noteRevision(sale.id, sale.revision));
+  watcher.onChange((head) => {
+    catalog.noteRevision(head);
+    pages.noteChange(head.saleId);
+    feeds.wake(head.saleId, head.cursor.id);
+  });
+  committer.onEntry((entry) => {
+    const { saleId, id, sale } = entry;
+    if (sale) catalog.noteRevision({ saleId, revision: sale.revision });
+    pages.noteChange(saleId);
+    feeds.wake(saleId, id, entry);
+    if (entry.events.length > 0) bell?.ring(saleId, id);
+  });
   return {
     ...stores,
     log,
@@ -56,11 +77,14 @@ export function createEngine(stores: Stores, log: Log): Engine {
     settings,
     watcher,
     catalog,
+    pages,
+    feeds,
+    flow,
     committer,
     sync,
     tokens: new Tokens(deployment.tokenKey),
     keys: new ApiKeys(database),
-    purchases: new Purchases(database, committer, gate),
+    purchases: new Purchases({ database, committer, gate, flow, settings, clock }),
     orders: new Orders(database, committer),
     auditor: new Auditor(database, gate),
   };

@@ -1,10 +1,13 @@
 import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
 import type { Database } from '../ledger/database.ts';
 import { changeSettings, readSettings, type StoredSettings } from '../ledger/settings.ts';
+import { RangeSet } from '../support/addresses.ts';
 
 /** The settings that operators change without a restart. Reading them costs nothing. */
 export class LiveSettings {
   current: Settings = DEFAULT_SETTINGS;
+  blockedBuyers: ReadonlySet<string> = new Set();
+  blockedRanges = new RangeSet([]);
   readonly #database: Database;
   #version = 0;
 
@@ -28,6 +31,8 @@ export class LiveSettings {
   #adopt({ version, values }: StoredSettings): Settings {
     this.#version = version;
     this.current = { ...DEFAULT_SETTINGS, ...values };
+    this.blockedBuyers = new Set(this.current.blockedBuyers);
+    this.blockedRanges = new RangeSet(this.current.blockedRanges);
     return this.current;
   }
 }

@@ -15,6 +15,16 @@ export interface Position extends Cursor {
   ready: boolean;
 }
 
+/** How fast purchases may come. */
+export interface Flow {
+  requests: number;
+  windowMs: number;
+  perSecond: number;
+  burst: number;
+  /** The queue takes no more just now: whoever would have won is answered `busy`. */
+  full: boolean;
+}
+
 export interface Sample {
   size: number;
   values: Map<string, string>;
@@ -47,23 +57,24 @@ export class Gate {
     return isUsable(this.#redis);
   }
 
-  async admit(saleId: string, attempts: readonly Attempt[]): Promise<Verdict[]> {
-    const rows = attempts.map(({ request: r, veto }) => [
-      r.id,
-      r.buyerId,
-      r.sku,
-      r.quantity,
-      veto ?? '',
-      r.channel,
-      r.trace,
-    ]);
-    const lines = (await this.#script<string>('admit', saleId, [saleId, JSON.stringify(rows)])).split('\n');
+  async admit(saleId: string, attempts: readonly Attempt[], flow: Flow): Promise<Verdict[]> {
+    const rows = attempts.map(({ request, veto = '', early = false }) => {
+      const { id, buyerId, sku, quantity, channel, trace } = request;
+      return [id, buyerId, sku, quantity, veto, channel, trace, early];
+    });
+    const args = [saleId, JSON.stringify(rows), JSON.stringify(flow)];
+    const lines = (await this.#script<string>('admit', saleId, args)).split('\n');
     return attempts.map(({ request }, index) => parseAnswer(request.id, lines[index] as string) as Verdict);
   }
 
   async lookup(saleId: string, ids: string[]): Promise<Found[]> {
     const lines = (await this.#script<string>('lookup', saleId, ids)).split('\n');
     return ids.map((id, index) => parseAnswer(id, lines[index] as string) as Found);
+  }
+
+  /** Available less reserved, for each SKU. Null while the gate is not in step. */
+  onOffer(saleId: string, skus: string[]): Promise<number[] | null> {
+    return this.#script('offer', saleId, skus);
   }
 
   /** `headId` is the journal's head as the caller last saw it, or empty. */

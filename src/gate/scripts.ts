@@ -6,21 +6,27 @@ const VALUES = ['state', 'items', 'holdings', 'results', 'reservations', 'reserv
 
 /** Each script, with the keys that it takes. */
 const SCRIPTS = {
-  admit: [...VALUES, 'stream'],
+  admit: [...VALUES, 'stream', 'attempts0', 'attempts1'],
   apply: [...VALUES, 'sales'],
   wipe: [...VALUES, 'sales'],
   inspect: VALUES,
+  offer: ['state', 'items', 'reserved'],
   lookup: ['state', 'results', 'reservations'],
 } as const satisfies Record<string, readonly (keyof SaleKeys)[]>;
 
 export type ScriptName = keyof typeof SCRIPTS;
 export type RunScript = (name: ScriptName, keys: SaleKeys, args: string[]) => Promise<unknown>;
 
+/** Redis has no `require`, so a line `--include file` is replaced by that file. */
+function source(file: string): string {
+  const text = readFileSync(new URL(`lua/${file}`, import.meta.url), 'utf8');
+  return text.replace(/^--include (\S+)/gm, (_line, included: string) => source(included));
+}
+
 /** ioredis calls a script by its hash, and sends it again when a restarted server has forgotten it. */
 export function loadScripts(redis: RedisClient): RunScript {
   for (const [name, keys] of Object.entries(SCRIPTS)) {
-    const lua = readFileSync(new URL(`lua/${name}.lua`, import.meta.url), 'utf8');
-    redis.defineCommand(`${name}Script`, { numberOfKeys: keys.length, lua });
+    redis.defineCommand(`${name}Script`, { numberOfKeys: keys.length, lua: source(`${name}.lua`) });
   }
   const commands = redis as unknown as Record<`${ScriptName}Script`, (...args: string[]) => Promise<unknown>>;
   return (name, keys, args) => commands[`${name}Script`](...SCRIPTS[name].map((key) => keys[key]), ...args);

@@ -6,7 +6,8 @@ import { packHolding, packResult, parseRequestLine, unpackResult } from '../sale
 
 export function rulesValue({ terms, paused }: Sale): string {
   const { startsAt, endsAt, limitPerBuyer: limit, lapsesPerBuyer: lapses } = terms;
-  return JSON.stringify({ startsAt, endsAt, limit, lapses, paused, draft: terms.visibility === 'draft' });
+  const presaleAt = terms.presale?.startsAt;
+  return JSON.stringify({ startsAt, presaleAt, endsAt, limit, lapses, paused, draft: terms.visibility === 'draft' });
 }
 
 export const itemValue = (item: Pick<ItemValue, 'available' | 'limit'>): string => `${item.available} ${item.limit}`;
@@ -65,6 +66,8 @@ export function parseAnswer(id: string, line: string): Verdict | Found {
       return { refused: kind, available: Number(rest) };
     case 'limit_reached':
       return { refused: kind, allowance: Number(rest) };
+    case 'rate_limited':
+      return { refused: kind, retryAfterMs: Number(rest) };
     default:
       return { refused: kind as RefusalCode };
   }

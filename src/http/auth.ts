@@ -2,8 +2,10 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { KEY_SCOPES, type KeyScope } from '../api/keys.ts';
 import type { ApiKeys } from '../engine/keys.ts';
+import type { CallKind, CallRates } from '../engine/rates.ts';
+import type { Blocking } from './blocking.ts';
 import type { Buyer, Identity } from './identity.ts';
-import { sendProblem } from './problems.ts';
+import { sendProblem, sendRefusal } from './problems.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -15,6 +17,8 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     /** The least scope that a key needs for this route, where its method and path do not say. */
     scope?: KeyScope;
+    /** The allowance that a buyer's call counts against. Purchases have their own, at the gate. */
+    limitedAs?: CallKind;
   }
 }
 
@@ -23,16 +27,29 @@ function bearer(request: FastifyRequest): string | undefined {
   return header?.slice(0, 7).toLowerCase() === 'bearer ' ? header.slice(7).trim() : undefined;
 }
 
+/** What lets a buyer in, by HTTP or by socket. */
+export interface Doorway {
+  identity: Identity;
+  blocking: Blocking;
+  calls: CallRates;
+  now(): number;
+}
+
 /** Every route of this scope needs a buyer's JWT. It is checked before the body is read. */
-export function requireBuyer(scope: FastifyInstance, identity: Identity): void {
+export function requireBuyer(scope: FastifyInstance, { identity, blocking, calls, now }: Doorway): void {
   scope.decorateRequest('buyer');
   scope.addHook('onRequest', (request, reply, done) => {
+    if (blocking.blocksAddressOf(request.raw)) return void sendProblem(reply, 'blocked');
     const jwt = bearer(request);
     if (jwt === undefined)
       return void sendProblem(reply, 'unauthenticated', { detail: 'Send "Authorization: Bearer <JWT>".' });
     const admit = (buyer: Buyer): void => {
+      const kind = request.routeOptions.config.limitedAs;
+      const retryAfterMs = kind === undefined ? 0 : calls.take(kind, buyer.id, now());
       request.buyer = buyer;
-      done();
+      if (blocking.blocksBuyer(buyer.id)) sendProblem(reply, 'blocked');
+      else if (retryAfterMs > 0) sendRefusal(reply, { refused: 'rate_limited', retryAfterMs });
+      else done();
     };
     const buyer = identity.verify(jwt);
     if (buyer instanceof Promise) buyer.then(admit, done);

@@ -11,6 +11,8 @@ const PROBLEMS = {
   unauthenticated: [401, 'Send "Authorization: Bearer <credential>".'],
   invalid_token: [403, 'This token was not issued to this buyer for this sale.'],
   token_expired: [403, 'This token has expired unspent. Fetch a new one.'],
+  blocked: [403, 'This buyer or address is blocked.'],
+  not_eligible: [403, 'This sale is not open to this buyer.'],
   forbidden: [403, "This key's scope does not allow that."],
   not_found: [404, 'This instance has no such route.'],
   unknown_sale: [404, 'There is no such sale.'],
@@ -33,6 +35,7 @@ const PROBLEMS = {
   precondition_failed: [412, 'The sale is not at the revision that was expected.'],
   amount_mismatch: [422, "The amount is not the order's."],
   token_reused: [422, 'This token was spent on another sku or quantity.'],
+  rate_limited: [429, 'Too many requests. Wait, and send the same request again.'],
   internal_error: [500, 'Something went wrong. It is in the log.'],
   busy: [503, 'The outcome is unknown. Send the same request again.'],
 } as const satisfies Record<string, readonly [status: number, detail: string]>;
@@ -55,7 +58,8 @@ export function sendProblem(reply: FastifyReply, code: ProblemCode, extra?: Extr
   return reply.code(problem.status).type('application/problem+json; charset=utf-8').send(JSON.stringify(problem));
 }
 
-export function sendRefusal(reply: FastifyReply, { refused, ...extra }: Refusal): FastifyReply {
+export function sendRefusal(reply: FastifyReply, { refused, retryAfterMs, ...extra }: Refusal): FastifyReply {
+  if (retryAfterMs !== undefined) reply.header('retry-after', Math.max(1, Math.ceil(retryAfterMs / 1_000)));
   return sendProblem(reply, refused, extra);
 }
 

@@ -2,6 +2,7 @@ import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import type {
   FastifyBaseLogger,
   FastifyInstance,
+  FastifyReply,
   RawReplyDefaultExpression,
   RawRequestDefaultExpression,
   RawServerDefault,
@@ -20,6 +21,11 @@ export type Http = FastifyInstance<
 /** What a handler returns: the body, or nothing once it has sent a problem. */
 // biome-ignore lint/suspicious/noConfusingVoidType: awaiting a reply that was sent gives void
 export type Answer<T> = Promise<T | void>;
+
+/** Sends a body that is JSON already. */
+export function sendJson(reply: FastifyReply, json: string | Buffer): FastifyReply {
+  return reply.header('content-type', 'application/json; charset=utf-8').send(json);
+}
 
 const NAME = new RegExp(SALE_ID_PATTERN);
 

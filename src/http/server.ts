@@ -1,13 +1,16 @@
 import { type FastifyInstance, fastify } from 'fastify';
 import type { Engine } from '../engine/engine.ts';
+import { CallRates } from '../engine/rates.ts';
 import { LIMITS } from '../sale/limits.ts';
 import type { Role } from '../support/roles.ts';
 import { requireAdmin, requireBuyer } from './auth.ts';
+import { Blocking } from './blocking.ts';
+import { SERVER_OPTIONS, trackConnections } from './connections.ts';
 import { allowOrigin, useCors } from './cors.ts';
-import { drainOnClose } from './drain.ts';
 import { createIdentity, type IdentityConfig } from './identity.ts';
 import { describeScope, useOpenApi } from './openapi.ts';
 import { errorHandler, sendProblem } from './problems.ts';
+import { servePush } from './push/sockets.ts';
 import { adminCheckoutRoutes } from './routes/admin-checkout.ts';
 import { adminEventRoutes } from './routes/admin-events.ts';
 import { adminKeyRoutes } from './routes/admin-keys.ts';
@@ -21,17 +24,20 @@ import { catalogRoutes } from './routes/catalog.ts';
 import { healthRoutes } from './routes/health.ts';
 import { purchaseRoutes } from './routes/purchase.ts';
 import type { Http } from './routing.ts';
+import { Shedder } from './shedding.ts';
 import { useValidation } from './validation.ts';
 
 export interface HttpConfig {
   roles: ReadonlySet<Role>;
   adminKey: string;
+  trustedProxies: readonly string[];
   identity?: IdentityConfig | undefined;
 }
 
 export async function buildServer(engine: Engine, config: HttpConfig): Promise<FastifyInstance> {
   const onError = errorHandler(engine.log);
   const http = fastify({
+    ...SERVER_OPTIONS,
     bodyLimit: LIMITS.buyerBodyBytes,
     // A request that arrives on an open connection during the drain is answered properly, and the connection closed.
     return503OnClosing: false,
@@ -41,7 +47,8 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
       onError(error, request, reply);
     },
   });
-  drainOnClose(http);
+  const connections = trackConnections(http);
+  const shedder = new Shedder(http, engine.settings, connections);
   http.setErrorHandler(onError);
   http.setNotFoundHandler((_request, reply) => sendProblem(reply, 'not_found'));
   useCors(http, engine.settings);
@@ -49,7 +56,14 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
   await useOpenApi(http);
 
   const scope = (register: (scope: Http) => void): void => void http.register(async (child) => register(child));
-  const { roles, identity } = config;
+  const { roles } = config;
+  const { settings, clock } = engine;
+  const doorway = config.identity && {
+    identity: createIdentity(config.identity, clock.now),
+    blocking: new Blocking(settings, config.trustedProxies),
+    calls: new CallRates(settings),
+    now: clock.now,
+  };
   scope((health) => {
     describeScope(health, 'health');
     healthRoutes(health, engine);
@@ -57,16 +71,21 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
   if (roles.has('catalog')) {
     scope((catalog) => {
       describeScope(catalog, 'catalog');
+      shedder.guard(catalog);
       catalogRoutes(catalog, engine);
     });
   }
-  if (roles.has('gateway') && identity) {
+  if (roles.has('gateway') && doorway) {
     scope((buyer) => {
       describeScope(buyer, 'buyer', 'buyer');
-      requireBuyer(buyer, createIdentity(identity, engine.clock.now));
+      shedder.guard(buyer);
+      requireBuyer(buyer, doorway);
       purchaseRoutes(buyer, engine);
       buyerOrderRoutes(buyer, engine);
     });
+  }
+  if (roles.has('push') && doorway) {
+    servePush(http, { ...doorway, catalog: engine.catalog, feeds: engine.feeds, settings, shedder, connections });
   }
   if (roles.has('admin')) {
     scope((admin) => {

@@ -7,10 +7,16 @@ import { startGateSync } from './sync-gates.ts';
 import { startWebhooks } from './webhooks.ts';
 import { startWorker } from './worker.ts';
 
+const BACKLOG_EVERY_MS = 500;
+
 /** Starts the background loops of these roles. */
 export function startJobs(engine: Engine, roles: ReadonlySet<Role>): Running {
   const jobs = [loop('watch', WATCH_EVERY_MS, engine.log, () => engine.watcher.tick())];
-  if (roles.has('worker') && engine.queue) jobs.push(startWorker(engine.queue, engine));
+  const { queue, bell, flow, feeds } = engine;
+  if (roles.has('gateway') && queue)
+    jobs.push(loop('backlog', BACKLOG_EVERY_MS, engine.log, () => flow.measure(queue)));
+  if (roles.has('push') && bell) jobs.push(bell.listen((saleId, entryId) => feeds.wake(saleId, entryId)));
+  if (roles.has('worker') && queue) jobs.push(startWorker(queue, engine));
   if (roles.has('scheduler') && engine.sync) jobs.push(startGateSync(engine.sync, engine));
   if (roles.has('scheduler')) jobs.push(startExpiry(engine), startWebhooks(engine));
   return together(jobs);

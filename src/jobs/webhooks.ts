@@ -15,7 +15,7 @@ export function startWebhooks({ database, catalog, clock, watcher, committer, lo
     log,
     owner: randomUUID(),
     now: clock.now,
-    sale: (saleId) => catalog.get(saleId),
+    sale: async (saleId) => catalog.get(saleId),
     inTurn: (write) => writes.execute(write),
   });
   const wake = ({ saleId }: { saleId: string }): void => dispatcher.wake(saleId);

@@ -15,9 +15,14 @@ export function saleRow(db: Db, saleId: string): Promise<SaleRow | undefined> {
   return db.selectFrom('spillway_sales').selectAll().where('id', '=', saleId).executeTakeFirst();
 }
 
-export async function readSale(database: Database, saleId: string): Promise<Sale | undefined> {
-  const row = await database.read((db) => saleRow(db, saleId));
-  return row && toSale(row);
+/** Without a snapshot: an edit between its two statements raises the revision, which has the catalog read again. */
+export function readSale(database: Database, saleId: string): Promise<StockedSale | undefined> {
+  return database.read((db) => stockedSale(database, db, saleId));
+}
+
+async function stockedSale(database: Database, db: Db, saleId: string): Promise<StockedSale | undefined> {
+  const row = await saleRow(db, saleId);
+  return row && withItems(database, db, row);
 }
 
 async function withItems(database: Database, db: Db, row: SaleRow): Promise<StockedSale> {
@@ -26,24 +31,36 @@ async function withItems(database: Database, db: Db, row: SaleRow): Promise<Stoc
 }
 
 export function readStockedSale(database: Database, saleId: string): Promise<StockedSale | undefined> {
-  return database.snapshot(async (db) => {
-    const row = await saleRow(db, saleId);
-    return row && withItems(database, db, row);
-  });
+  return database.snapshot((db) => stockedSale(database, db, saleId));
+}
+
+export async function readAvailable(database: Database, saleId: string): Promise<Map<string, number>> {
+  const rows = await database.read((db) => loadItems({ db, dialect: database.dialect, saleId }, 'all'));
+  return new Map(rows.map((row) => [row.sku, row.available]));
+}
+
+export async function readListedIds(database: Database, endsAfter: number): Promise<string[]> {
+  const rows = await database.read((db) =>
+    db
+      .selectFrom('spillway_sales')
+      .select('id')
+      .where('visibility', '=', 'public')
+      .where('ends_at', '>', endsAfter)
+      .orderBy('id')
+      .execute(),
+  );
+  return rows.map((row) => row.id);
 }
 
 export interface SaleFilter {
   after?: string | undefined;
   limit: number;
-  /** Only public sales that end after this time. */
-  listedAt?: number;
 }
 
-export function listSales(database: Database, { after, limit, listedAt }: SaleFilter): Promise<StockedSale[]> {
+export function listSales(database: Database, { after, limit }: SaleFilter): Promise<StockedSale[]> {
   return database.snapshot(async (db) => {
     let query = db.selectFrom('spillway_sales').selectAll().orderBy('id').limit(limit);
     if (after !== undefined) query = query.where('id', '>', after);
-    if (listedAt !== undefined) query = query.where('visibility', '=', 'public').where('ends_at', '>', listedAt);
     const sales: StockedSale[] = [];
     for (const row of await query.execute()) sales.push(await withItems(database, db, row));
     return sales;

@@ -33,3 +33,29 @@ export function changeSettings(database: Database, patch: object, actor: string)
     return next;
   });
 }
+
+export interface SettingsChange {
+  version: number;
+  at: number;
+  actor: string;
+  changed: object;
+}
+
+/** The changes before version `before`, newest first. */
+export async function readSettingsLog(database: Database, before: number, limit: number): Promise<SettingsChange[]> {
+  const rows = await database.read((db) =>
+    db
+      .selectFrom('spillway_settings')
+      .select(['version', 'changed_at', 'actor', 'patch'])
+      .where('version', '<', before)
+      .orderBy('version', 'desc')
+      .limit(limit)
+      .execute(),
+  );
+  return rows.map(({ version, changed_at, actor, patch }) => ({
+    version,
+    at: changed_at,
+    actor,
+    changed: JSON.parse(patch),
+  }));
+}

@@ -3,7 +3,7 @@ import { type Keys, SHARDS } from '../redis/keys.ts';
 import { Batcher } from '../support/batcher.ts';
 import { loop, type Running, together } from '../support/loop.ts';
 import type { Log } from '../telemetry/log.ts';
-import { type Handler, type OrderQueue, parseMessage } from './queue.ts';
+import { type Backlog, type Handler, type OrderQueue, parseMessage } from './queue.ts';
 
 const GROUP = 'workers';
 // Messages are taken over by their age, whoever holds them, so workers need no names and leave none behind.
@@ -13,6 +13,10 @@ const TAKE_OVER_AFTER_MS = 3_000;
 const MESSAGES_PER_READ = 32;
 /** Per shard: enough to fill the next two transactions while one commits. */
 const MAX_REQUESTS_IN_HAND = 3_000;
+
+const OLDEST_AGE = `#!lua flags=no-writes
+local oldest, time = redis.call('XRANGE', KEYS[1], '-', '+', 'COUNT', 1)[1], redis.call('TIME')
+return oldest and time[1] * 1000 + math.floor(time[2] / 1000) - string.match(oldest[1], '%d+') or 0`;
 
 type StreamEntry = [id: string, fields: string[] | null];
 
@@ -28,6 +32,20 @@ export class RedisStreamQueue implements OrderQueue {
 
   constructor(options: StreamOptions) {
     this.#options = options;
+  }
+
+  // A message's id begins with the time at which Redis took it.
+  async backlog(): Promise<Backlog> {
+    const { redis, keys } = this.#options;
+    const shards = await Promise.all(
+      SHARDS.map(async (shard) => {
+        const { stream } = keys.shard(shard);
+        const length = await redis.xlen(stream);
+        if (length === 0) return { length, ageMs: 0 };
+        return { length, ageMs: Number(await redis.eval(OLDEST_AGE, 1, stream)) };
+      }),
+    );
+    return { messages: shards.reduce((sum, { length }) => sum + length, 0), agesMs: shards.map(({ ageMs }) => ageMs) };
   }
 
   consume(handler: Handler): Running {

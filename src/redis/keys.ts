@@ -14,9 +14,9 @@ export interface ShardKeys {
   sales: string;
 }
 
-/** All hashes. The first four are copies of the journal's values; the last two are the gate's own. */
+/** All hashes. The first four are copies of the journal's values; the rest are the gate's own. */
 export interface SaleKeys extends ShardKeys {
-  /** Position in the journal, readiness and the sale's rules. */
+  /** Position in the journal, readiness, the sale's rules and its token bucket. */
   state: string;
   /** SKU → `available limit`. */
   items: string;
@@ -28,6 +28,9 @@ export interface SaleKeys extends ShardKeys {
   reservations: string;
   /** Sums of the reservations: `s<sku>` → units, and `b<buyer>` → JSON of units by SKU. */
   reserved: string;
+  /** Buyer → recent attempts. The two take turns, a window each, and expire by themselves. */
+  attempts0: string;
+  attempts1: string;
 }
 
 /** The one place that names keys. Only sale ids, whose characters are few, become part of a name. */
@@ -43,6 +46,11 @@ export class Keys {
     return { stream: `${tag}:orders`, sales: `${tag}:sales` };
   }
 
+  /** The channel on which commits are announced. */
+  get commits(): string {
+    return `${this.#prefix}:commits`;
+  }
+
   sale(saleId: string): SaleKeys {
     const shard = shardOf(saleId);
     const base = `${this.#tag(shard)}:sale:${saleId}`;
@@ -54,6 +62,8 @@ export class Keys {
       results: `${base}:results`,
       reservations: `${base}:reservations`,
       reserved: `${base}:reserved`,
+      attempts0: `${base}:attempts0`,
+      attempts1: `${base}:attempts1`,
     };
   }
 

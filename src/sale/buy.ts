@@ -31,12 +31,12 @@ export function replay<K extends Pick<Request, 'sku' | 'quantity'>>(known: K, re
   return known.sku === request.sku && known.quantity === request.quantity ? known : { refused: 'token_reused' };
 }
 
-function judge(draft: Draft, sale: Sale, { request, admitted, veto }: Buy): Item | Refusal {
+function judge(draft: Draft, sale: Sale, { request, admitted, veto, early }: Buy): Item | Refusal {
   if (!admitted && sale.terms.visibility === 'draft') return { refused: 'unknown_sale' };
   if (veto !== undefined) return { refused: veto };
   const item = draft.item(request.sku);
   if (item === undefined) return { refused: 'unknown_item' };
-  const state = saleState(sale, draft.now);
+  const state = saleState(sale, draft.now, early);
   if (!admitted && state !== 'OPEN') return { refused: CLOSED[state] };
 
   const holding = draft.holding(request.buyerId);

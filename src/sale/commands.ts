@@ -5,6 +5,9 @@ export type RefusalCode =
   | 'unknown_item'
   | 'token_reused'
   | 'token_expired'
+  | 'not_eligible'
+  | 'rate_limited'
+  | 'busy'
   | 'not_started'
   | 'ended'
   | 'paused'
@@ -29,6 +32,8 @@ export interface Refusal {
   allowance?: number;
   /** With `sold_out`: the units left, fewer than were asked for. */
   available?: number;
+  /** With `rate_limited`. */
+  retryAfterMs?: number;
 }
 
 export function isRefusal(value: object): value is Refusal {
@@ -40,6 +45,8 @@ export interface Attempt {
   request: Request;
   /** The gateway's own reason to refuse. It yields to a known result, so that a winner always gets the order. */
   veto?: RefusalCode | undefined;
+  /** The buyer may buy in the presale. */
+  early?: boolean | undefined;
 }
 
 export interface Buy extends Attempt {

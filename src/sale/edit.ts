@@ -1,6 +1,6 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import type { Draft } from './draft.ts';
-import type { Definition, Item, Sale } from './model.ts';
+import { type Definition, type Item, opensAt, type Sale } from './model.ts';
 
 export function define(draft: Draft, command: Define): Outcome<Define> {
   const { definition } = command;
@@ -39,7 +39,9 @@ export function endNow(draft: Draft, sale: Sale): Outcome<End> {
   if (draft.now < terms.endsAt) {
     // A sale that never opened keeps a start before its end, so that its definition can be put again.
     const startsAt = Math.min(terms.startsAt, draft.now - 1);
-    draft.changes.sale = { ...sale, revision: sale.revision + 1, terms: { ...terms, startsAt, endsAt: draft.now } };
+    const presale = terms.presale && { ...terms.presale, startsAt: Math.min(terms.presale.startsAt, startsAt - 1) };
+    const ended = { ...terms, startsAt, endsAt: draft.now, presale };
+    draft.changes.sale = { ...sale, revision: sale.revision + 1, terms: ended };
   }
   return { created: false };
 }
@@ -66,7 +68,7 @@ function checkExpected(sale: Sale | undefined, { expect }: Define): Refusal | un
 function checkEdit(draft: Draft, sale: Sale, { terms, items }: Definition): Refusal | undefined {
   const current = draft.items();
   // A draft was never on offer, whatever its start says.
-  const offered = sale.terms.visibility !== 'draft' && draft.now >= sale.terms.startsAt;
+  const offered = sale.terms.visibility !== 'draft' && draft.now >= opensAt(sale.terms, true);
   const opened = offered || current.some((item) => item.orders > 0);
   const fixed = (field: string): Refusal => ({
     refused: 'edit_refused',
@@ -75,6 +77,7 @@ function checkEdit(draft: Draft, sale: Sale, { terms, items }: Definition): Refu
   });
   if (opened && terms.currency !== sale.terms.currency) return fixed('currency');
   if (opened && terms.startsAt !== sale.terms.startsAt) return fixed('startsAt');
+  if (opened && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
   if (opened && terms.visibility === 'draft' && sale.terms.visibility !== 'draft') {
     const detail = 'An opened sale cannot become a draft, which would hide it from its buyers. Pause it or end it.';
     return { refused: 'edit_refused', field: 'visibility', detail };

@@ -2,6 +2,12 @@
 
 export type Visibility = 'draft' | 'unlisted' | 'public';
 
+/** A claim that a buyer's JWT must have: one of these values, or `true` if none is given. */
+export interface ClaimRule {
+  claim: string;
+  oneOf?: (string | number | boolean)[];
+}
+
 /** What an operator says about a sale, apart from its items. */
 export interface Terms {
   title: string;
@@ -14,7 +20,10 @@ export interface Terms {
   paymentWindowSeconds: number;
   paymentGraceSeconds: number;
   visibility: Visibility;
+  showStock: boolean;
   checkoutUrl?: string;
+  eligibility?: ClaimRule;
+  presale?: ClaimRule & { startsAt: number };
 }
 
 export interface ItemTerms {
@@ -136,10 +145,15 @@ export type ResultRecord = OrderRecord | Failure;
 
 export type SaleState = 'SCHEDULED' | 'OPEN' | 'PAUSED' | 'ENDED';
 
-export function saleState({ terms, paused }: Pick<Sale, 'terms' | 'paused'>, now: number): SaleState {
+/** When the sale opens: for buyers of the presale if `early`, else for everyone. */
+export function opensAt(terms: Terms, early: boolean): number {
+  return early ? (terms.presale?.startsAt ?? terms.startsAt) : terms.startsAt;
+}
+
+export function saleState({ terms, paused }: Pick<Sale, 'terms' | 'paused'>, now: number, early = false): SaleState {
   if (now >= terms.endsAt) return 'ENDED';
   if (paused) return 'PAUSED';
-  return now < terms.startsAt ? 'SCHEDULED' : 'OPEN';
+  return now < opensAt(terms, early) ? 'SCHEDULED' : 'OPEN';
 }
 
 export function unitsHeld(holding: Holding): number {

@@ -1,7 +1,7 @@
 // The gate and the rules overlap. This one table holds them to the same answers, in the same order.
 import { describe, expect, it } from 'vitest';
 import { replay } from '../../src/sale/buy.ts';
-import { useGate } from '../support/gates.ts';
+import { FREE_FLOW, useGate } from '../support/gates.ts';
 import { useLedger } from '../support/ledgers.ts';
 import { HOUR, requestOf } from '../support/model.ts';
 import { describeWith } from '../support/shared.ts';
@@ -88,14 +88,29 @@ const CASES = [
   { name: 'the item before the end', terms: ENDED, steps: [['a', { sku: 'z' }, no('unknown_item')]] },
   { name: 'the end before the pause', terms: ENDED, paused: true, steps: [['a', {}, no('ended')]] },
   { name: 'the pause before the start', terms: LATER, paused: true, steps: [['a', {}, no('paused')]] },
+  {
+    name: 'a presale',
+    terms: { ...LATER, presale: { claim: 'member', startsAt: 0 } },
+    steps: [
+      ['a', {}, no('not_started')],
+      ['b', { early: true }, WON],
+      ['b', { early: true }, limit(0)],
+    ],
+  },
+  {
+    name: 'a presale that has not begun',
+    terms: { ...LATER, presale: { claim: 'member', startsAt: Date.now() + HOUR / 2 } },
+    steps: [['a', { early: true }, no('not_started')]],
+  },
   { name: 'the start before the limit', terms: LATER, steps: [['a', { quantity: 2 }, no('not_started')]] },
 ];
 
 function attemptsOf(steps) {
   const id = requestOf('').id;
-  return steps.map(([buyer, { veto, ...fields }]) => ({
+  return steps.map(([buyer, { veto, early, ...fields }]) => ({
     request: requestOf(buyer, fields.id ? { ...fields, id } : fields),
     veto,
+    early,
   }));
 }
 
@@ -121,7 +136,7 @@ describeWith(['redis'], 'the gate', () => {
   const ledger = useLedger('sqlite');
   const parts = useGate(ledger);
   const admit = async (saleId, attempts) =>
-    (await parts.gate.admit(saleId, attempts)).map((verdict, index) => {
+    (await parts.gate.admit(saleId, attempts, FREE_FLOW)).map((verdict, index) => {
       expect(verdict).not.toBe('direct');
       return verdict.status ? replay(verdict, attempts[index].request) : verdict;
     });

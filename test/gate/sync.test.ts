@@ -92,7 +92,7 @@ describeWith(['redis'], 'a gate and its journal', () => {
     expect(await admit(ghost, requestOf('a'))).toEqual(['admitted']);
     expect(await parts.sync.outOfStep(Date.now())).toContain(ghost);
     await parts.sync.sync(ghost);
-    expect(await parts.redis.keys(`*${ghost}*`)).toEqual([]);
+    for (const key of await parts.redis.keys(`*${ghost}*`)) expect(await parts.redis.pttl(key), key).not.toBe(-1);
     expect(await parts.gate.sales()).not.toContain(ghost);
   });
 

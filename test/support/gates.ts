@@ -9,6 +9,8 @@ import type { Json } from './api.ts';
 import type { Ledger } from './ledgers.ts';
 import { sharedRedisUrl } from './shared.ts';
 
+export const FREE_FLOW = { requests: 1e9, windowMs: 1000, perSecond: 1e9, burst: 1e9, full: false };
+
 /** A gate in the shared Redis for the enclosing suite, with no worker and no scheduler: the test takes each step. */
 export function useGate(ledger: Ledger) {
   const parts = {
@@ -25,6 +27,7 @@ export function useGate(ledger: Ledger) {
       parts.gate.admit(
         saleId,
         requests.map((request) => ({ request })),
+        FREE_FLOW,
       ),
     /** Commits admitted requests, as a worker would, without telling the gate. */
     settle: (saleId: string, ...requests: Request[]) =>

@@ -40,6 +40,7 @@ export const defineOf = (saleId: string, terms: Partial<Terms> = {}, items: Part
       paymentWindowSeconds: 900,
       paymentGraceSeconds: 60,
       visibility: 'unlisted',
+      showStock: true,
       ...terms,
     },
     items: items.map((item) => ({ sku: 'x', title: 'An item', price: 500, stock: 10, ...item })),

@@ -1,19 +1,21 @@
 #!lua
+--include rates.lua
 -- Judges a batch of purchases, reserves the winners' units and queues them, all in one step.
 -- It refuses in the same order as sale/buy.ts. Running it twice is harmless: a known request is replayed.
 --
--- KEYS    state, items, holdings, results, reservations, reserved, stream
--- ARGV    the sale's id; JSON [[id, buyer, sku, quantity, veto, channel, trace], ...], at most 1,000
+-- KEYS    state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1
+-- ARGV    the sale's id; JSON [[id, buyer, sku, quantity, veto, channel, trace, early], ...], at most 1,000;
+--         JSON {requests, windowMs, perSecond, burst, full}: the rate limits, and whether the queue takes no more
 -- Result  a line for each request:
 --           admitted | direct | result <packed> | reservation <stored> | <refusal code> [figure]
-local state, items, holdings, results, reservations, reserved, stream = unpack(KEYS)
-local requests = cjson.decode(ARGV[2])
+local state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1 = unpack(KEYS)
+local requests, flow = cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
 
 local ids, buyers, tallyFields = {}, {}, {}
 for i, request in ipairs(requests) do
   ids[i], buyers[i], tallyFields[i] = request[1], request[2], 'b' .. request[2]
 end
-local ready, rulesJson = unpack(redis.call('HMGET', state, 'ready', 'rules'))
+local ready, rulesJson, level, levelAt = unpack(redis.call('HMGET', state, 'ready', 'rules', 'level', 'levelAt'))
 local rules = ready and cjson.decode(rulesJson)
 local knownResults = redis.call('HMGET', results, unpack(ids))
 local knownReservations = redis.call('HMGET', reservations, unpack(ids))
@@ -21,6 +23,9 @@ local knownHoldings = redis.call('HMGET', holdings, unpack(buyers))
 local knownTallies = redis.call('HMGET', reserved, unpack(tallyFields))
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local takeAttempt, saveAttempts = buyerWindows({ attempts0, attempts1 }, buyers, flow.requests, flow.windowMs, now)
+level = bucketLevel(level, levelAt, flow.perSecond, flow.burst, now)
+local levelBefore = level
 
 -- What this batch has reserved so far. Nothing is written until every request is judged.
 local admitted, tallies, shelf, lines = {}, {}, {}, {}
@@ -54,7 +59,7 @@ local function allowanceOf(holding, tally, sku, item)
   return math.max(allowance, 0)
 end
 
-local function judge(i, id, buyer, sku, quantity, veto, channel, trace)
+local function judge(i, id, buyer, sku, quantity, veto, channel, trace, early)
   if ready and knownResults[i] then return 'result\t' .. knownResults[i] end
   local reservation = knownReservations[i] or admitted[id]
   if reservation then return 'reservation\t' .. reservation end
@@ -66,12 +71,18 @@ local function judge(i, id, buyer, sku, quantity, veto, channel, trace)
   if not item then return 'unknown_item' end
   if now >= rules.endsAt then return 'ended' end
   if rules.paused then return 'paused' end
-  if now < rules.startsAt then return 'not_started' end
+  if now < (early and rules.presaleAt or rules.startsAt) then return 'not_started' end
+  if level < 1 then return 'rate_limited\t' .. math.ceil((1 - level) * 1000 / flow.perSecond) end
+  local waitMs = takeAttempt(i)
+  if waitMs then return 'rate_limited\t' .. waitMs end
   local tally = tallies[buyer] or (knownTallies[i] and cjson.decode(knownTallies[i]))
   local allowance = allowanceOf(knownHoldings[i], tally, sku, item)
   if quantity > allowance then return 'limit_reached\t' .. allowance end
+  -- Only now, so that a buyer who has bought and keeps trying takes nothing from the others.
+  level = level - 1
   local onOffer = math.max(item.available - item.reserved, 0)
   if quantity > onOffer then return 'sold_out\t' .. onOffer end
+  if flow.full then return 'busy' end
 
   tally = tally or {}
   tally[sku] = (tally[sku] or 0) + quantity
@@ -98,4 +109,6 @@ if #lines > 0 then
   redis.call('HSET', reservations, unpack(records))
   redis.call('HSET', reserved, unpack(sums))
 end
+saveAttempts()
+if level ~= levelBefore then redis.call('HSET', state, 'level', level, 'levelAt', string.format('%d', now)) end
 return table.concat(answers, '\n')

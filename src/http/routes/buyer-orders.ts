@@ -16,6 +16,7 @@ export function buyerOrderRoutes(http: Http, engine: Pick<Engine, 'database' | '
   http.get(
     '/seckill/orders',
     {
+      config: { limitedAs: 'orders' },
       schema: {
         summary: "List the buyer's own orders, newest first",
         querystring: Type.Object({ saleId: Type.Optional(SaleId) }),
@@ -32,7 +33,10 @@ export function buyerOrderRoutes(http: Http, engine: Pick<Engine, 'database' | '
 
   http.post(
     '/seckill/orders/:id/cancel',
-    { schema: { summary: "Cancel one of the buyer's unpaid orders", params: IdParams, response: { 200: Order } } },
+    {
+      config: { limitedAs: 'orders' },
+      schema: { summary: "Cancel one of the buyer's unpaid orders", params: IdParams, response: { 200: Order } },
+    },
     ({ params, buyer }, reply) =>
       changeOrder(engine, reply, { type: 'cancel', orderId: params.id, actor: BUYER, buyerId: buyer.id }),
   );

@@ -1,16 +1,36 @@
+import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
-import { DEFAULT_PAGE, IdParams, PageQuery } from '../../api/common.ts';
+import { DEFAULT_PAGE, IdParams, PageQuery, Time } from '../../api/common.ts';
+import { formatTime } from '../../api/formats.ts';
 import { PublicSale, PublicSalePage } from '../../api/sales.ts';
-import { publicSaleView } from '../../api/views.ts';
 import type { Engine } from '../../engine/engine.ts';
-import { listSales, readStockedSale } from '../../ledger/sales.ts';
+import type { Page } from '../../engine/pages.ts';
 import { sendProblem } from '../problems.ts';
-import { couldExist, type Http, pageOf } from '../routing.ts';
+import { couldExist, type Http, sendJson } from '../routing.ts';
 
-const LISTED_AFTER_END_MS = 24 * 3_600_000;
+const CACHEABLE = 'public, max-age=1';
+/** A list ends early once it is this long, so that no call without a login can ask for much work. */
+const LIST_BYTES = 1_024 * 1_024;
+/** A cache that revalidates keeps its old body, and the old `serverTime` in it. So a tag is good for two of these. */
+const TAG_PERIOD_MS = 2_000;
 
-export function catalogRoutes(http: Http, engine: Pick<Engine, 'database' | 'settings' | 'clock'>): void {
-  const { database, settings, clock } = engine;
+export function catalogRoutes(
+  http: Http,
+  { catalog, pages, clock }: Pick<Engine, 'catalog' | 'pages' | 'clock'>,
+): void {
+  http.get(
+    '/seckill/time',
+    {
+      schema: {
+        summary: "Read the server's time, past any cache",
+        response: { 200: Type.Object({ serverTime: Time }) },
+      },
+    },
+    (_request, reply) => {
+      reply.header('cache-control', 'no-store');
+      return { serverTime: formatTime(clock.now()) };
+    },
+  );
 
   http.get(
     '/seckill/sales',
@@ -21,20 +41,45 @@ export function catalogRoutes(http: Http, engine: Pick<Engine, 'database' | 'set
         response: { 200: PublicSalePage },
       },
     },
-    async ({ query: { limit = DEFAULT_PAGE, cursor } }) => {
-      const filter = { after: cursor, limit: limit + 1, listedAt: clock.now() - LISTED_AFTER_END_MS };
-      const { rows, next } = pageOf(await listSales(database, filter), limit, (sale) => sale.id);
-      return { sales: rows.map((sale) => publicSaleView(sale, settings.current.paused, clock.now())), next };
+    async ({ query: { limit = DEFAULT_PAGE, cursor = '' } }, reply) => {
+      const ids = (await catalog.listed()).filter((id) => id > cursor);
+      const bodies: Buffer[] = [];
+      let taken = 0;
+      for (let bytes = 0; taken < Math.min(ids.length, limit) && bytes < LIST_BYTES; taken++) {
+        const sale = await catalog.visible(ids[taken] as string);
+        if (sale === undefined) continue;
+        const { body } = await pages.of(sale, clock.now());
+        bodies.push(body);
+        bytes += body.length;
+      }
+      const next = JSON.stringify(taken < ids.length ? ids[taken - 1] : null);
+      return sendJson(reply.header('cache-control', CACHEABLE), `{"sales":[${bodies.join()}],"next":${next}}`);
     },
   );
 
   http.get(
     '/seckill/sales/:id',
     { schema: { summary: 'Read a sale', params: IdParams, response: { 200: PublicSale } } },
-    async ({ params: { id } }, reply) => {
-      const sale = couldExist(id) ? await readStockedSale(database, id) : undefined;
-      if (sale === undefined || sale.terms.visibility === 'draft') return sendProblem(reply, 'unknown_sale');
-      return publicSaleView(sale, settings.current.paused, clock.now());
+    async ({ params: { id }, headers }, reply) => {
+      const sale = couldExist(id) ? await catalog.visible(id) : undefined;
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const now = clock.now();
+      return sendPage(reply, await pages.of(sale, now), headers['if-none-match'], now);
     },
   );
+}
+
+function sendPage(
+  reply: FastifyReply,
+  { body, digest, since }: Page,
+  held: string | undefined,
+  now: number,
+): FastifyReply {
+  reply.header('cache-control', CACHEABLE);
+  for (const [tag, heldDigest, stamp] of held?.matchAll(/"([\w-]+)\.(\d+)"/g) ?? []) {
+    if (heldDigest === digest && now - Number(stamp) < 2 * TAG_PERIOD_MS)
+      return reply.code(304).header('etag', `W/${tag}`).send();
+  }
+  const stamp = now - ((now - since) % TAG_PERIOD_MS);
+  return sendJson(reply.header('etag', `W/"${digest}.${stamp}"`), body);
 }

@@ -5,6 +5,7 @@ import { PurchaseInput, Result, Token, TokenInput } from '../../api/orders.ts';
 import { resultView } from '../../api/views.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { isRefusal, type RefusalCode } from '../../sale/commands.ts';
+import { meets } from '../../sale/eligibility.ts';
 import { traceFrom } from '../../telemetry/trace.ts';
 import { sendProblem, sendRefusal } from '../problems.ts';
 import type { Http } from '../routing.ts';
@@ -14,7 +15,10 @@ type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clo
 export function purchaseRoutes(http: Http, { catalog, tokens, purchases, settings, clock }: Needs): void {
   http.post(
     '/seckill/token',
-    { schema: { summary: 'Fetch a purchase token', body: TokenInput, response: { 200: Token } } },
+    {
+      config: { limitedAs: 'token' },
+      schema: { summary: 'Fetch a purchase token', body: TokenInput, response: { 200: Token } },
+    },
     async ({ body: { saleId }, buyer }, reply) => {
       if ((await catalog.visible(saleId)) === undefined) return sendProblem(reply, 'unknown_sale');
       const { token, requestId, expiresAt } = tokens.issue(saleId, buyer.id, clock.now());
@@ -32,13 +36,17 @@ export function purchaseRoutes(http: Http, { catalog, tokens, purchases, setting
       const ticket = tokens.open(body.token, saleId, buyer.id);
       if (ticket === undefined) return sendProblem(reply, 'invalid_token', { field: 'token' });
 
+      const { eligibility, presale, showStock } = sale.terms;
+      const early = presale !== undefined && meets(buyer.claims, presale);
       let veto: RefusalCode | undefined;
       if (clock.now() >= ticket.expiresAt) veto = 'token_expired';
+      else if (eligibility && !meets(buyer.claims, eligibility)) veto = 'not_eligible';
       else if (settings.current.paused && clock.now() < sale.terms.endsAt) veto = 'paused';
       const trace = traceFrom(headers.traceparent);
       const request = { id: ticket.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
-      const answer = await purchases.buy(saleId, { request, veto }, retry);
-      if (isRefusal(answer)) return sendRefusal(reply, answer);
+      const answer = await purchases.buy(sale, { request, veto, early }, retry);
+      if (isRefusal(answer))
+        return sendRefusal(reply, !showStock && answer.available ? { refused: 'sold_out' } : answer);
       reply.code(answer.status === 'PROCESSING' ? 202 : 200);
       return resultView(sale, answer);
     },
@@ -47,6 +55,7 @@ export function purchaseRoutes(http: Http, { catalog, tokens, purchases, setting
   http.get(
     '/seckill/result/poll',
     {
+      config: { limitedAs: 'poll' },
       schema: {
         summary: 'Read what became of a request',
         querystring: Type.Object({ saleId: SaleId, requestId: RequestId }),

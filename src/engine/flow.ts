@@ -1,0 +1,24 @@
+import type { Flow } from '../gate/gate.ts';
+import type { Backlog, OrderQueue } from '../queue/queue.ts';
+import { shardOf } from '../redis/keys.ts';
+import type { LiveSettings } from './settings.ts';
+
+/** Tells the gate how fast to let purchases through, from the live settings and the state of the queue. */
+export class FlowControl {
+  backlog: Backlog = { messages: 0, agesMs: [] };
+  readonly #settings: LiveSettings;
+
+  constructor(settings: LiveSettings) {
+    this.#settings = settings;
+  }
+
+  async measure(queue: OrderQueue): Promise<void> {
+    this.backlog = await queue.backlog();
+  }
+
+  of(saleId: string): Flow {
+    const { buyerRate, saleRate, maxBacklogSeconds } = this.#settings.current;
+    const full = (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000;
+    return { requests: buyerRate.requests, windowMs: buyerRate.windowSeconds * 1_000, ...saleRate, full };
+  }
+}

@@ -1,0 +1,47 @@
+import { isIP } from 'node:net';
+import ipaddr from 'ipaddr.js';
+
+export interface Range {
+  bits: 32 | 128;
+  value: bigint;
+  prefix: number;
+}
+
+const MAPPED_PREFIX = 96;
+
+/** An address or a CIDR range. An IPv4 address in IPv6 form, as a dual-stack socket reports it, is IPv4. */
+export function parseRange(text: string): Range | undefined {
+  const [, host = '', length] = /^([^/%]+)(?:%[^/]+)?(?:\/(\d{1,3}))?$/.exec(text) ?? [];
+  // ipaddr.js alone would also take forms such as 010.1 and 0x7f.1, which nobody means.
+  const family = isIP(host);
+  if (family === 0) return undefined;
+  const bits = family === 4 ? 32 : 128;
+  const prefix = Number(length ?? bits);
+  if (prefix > bits) return undefined;
+  const bytes = ipaddr.parse(host).toByteArray();
+  const value = BigInt(`0x${Buffer.from(bytes).toString('hex')}`);
+  const mapped = bits === 128 && prefix >= MAPPED_PREFIX && value >> 32n === 0xffffn;
+  return mapped ? { bits: 32, value: value & 0xffff_ffffn, prefix: prefix - MAPPED_PREFIX } : { bits, value, prefix };
+}
+
+/** Finds an address with one look-up for each prefix length in use, however many ranges there are. */
+export class RangeSet {
+  readonly empty: boolean;
+  readonly #networks = { 32: new Map<bigint, Set<bigint>>(), 128: new Map<bigint, Set<bigint>>() };
+
+  constructor(ranges: readonly string[]) {
+    this.empty = ranges.length === 0;
+    for (const { bits, value, prefix } of ranges.flatMap((text) => parseRange(text) ?? [])) {
+      const shift = BigInt(bits - prefix);
+      const networks = this.#networks[bits];
+      networks.set(shift, (networks.get(shift) ?? new Set<bigint>()).add(value >> shift));
+    }
+  }
+
+  has(address: string): boolean {
+    const parsed = this.empty ? undefined : parseRange(address);
+    if (parsed === undefined) return false;
+    for (const [shift, networks] of this.#networks[parsed.bits]) if (networks.has(parsed.value >> shift)) return true;
+    return false;
+  }
+}
