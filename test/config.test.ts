@@ -130,7 +130,7 @@ test.each<[Env, RegExp]>([
   [{ SPILLWAY_QUEUE_URL: 'kafka://broker.example:9092' }, /SPILLWAY_QUEUE_URL.*not supported/],
   [{ SPILLWAY_PROCESSES: '2' }, /SPILLWAY_PROCESSES.*not supported/],
   [{ SPILLWAY_PROCESSES: '0' }, /SPILLWAY_PROCESSES.*positive/],
-  [{ SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/33' }, /SPILLWAY_TRUSTED_PROXIES.*not supported/],
+  [{ SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/33' }, /SPILLWAY_TRUSTED_PROXIES.*CIDR/],
   [{ SPILLWAY_ADMIN_KEY: 'hunter2' }, /SPILLWAY_ADMIN_KEY.*32 characters/],
   [{ SPILLWAY_ADMIN_KEY: `${ADMIN_KEY}hunter2\n` }, /SPILLWAY_ADMIN_KEY.*line breaks/],
   [{ SPILLWAY_JWT_SECRET: 'hunter2'.padEnd(31, 'x') }, /SPILLWAY_JWT_SECRET.*32 characters/],
