@@ -31,7 +31,11 @@ export class Catalog {
   /** Learns which sales exist, and loads those that have not ended ahead of their first buyer. */
   async warm(): Promise<void> {
     const heads = await readHeads(this.#database, -1);
-    for (const { saleId, revision } of heads) this.#revisions.set(saleId, revision);
+    for (const head of heads) {
+      // The watcher may have had it loaded already, and before an edit.
+      if (this.#revisions.has(head.saleId)) this.noteRevision(head);
+      else this.#revisions.set(head.saleId, head.revision);
+    }
     const coming = heads.filter((head) => head.endsAt > this.#now()).sort((a, b) => a.endsAt - b.endsAt);
     for (const { saleId } of coming.slice(0, MAX_SALES / 2)) await this.get(saleId);
   }

@@ -7,7 +7,7 @@ export interface Lifetime {
   staleMs: number;
 }
 
-/** A reader who has an old value to fall back on waits no longer than this for a new one. */
+/** Readers who have an old value to fall back on do not wait for a load that has taken this long. */
 const PATIENCE_MS = 500;
 
 /** One cached value with a logical expiry. One load runs at a time, and a load that fails leaves the old value. */
@@ -18,6 +18,7 @@ export class Refreshing<T> {
   #freshUntil = 0;
   #staleUntil = 0;
   #loading: Promise<T> | undefined;
+  #loadingSince = 0;
   /** The value changed after the load under way began. */
   #outdated = false;
 
@@ -37,7 +38,9 @@ export class Refreshing<T> {
     if (held === undefined) return this.#refresh();
     const now = performance.now();
     if (now < this.#freshUntil) return held.value;
-    if (now >= this.#staleUntil) return waitAtMost(PATIENCE_MS, this.#refresh()).then(() => (this.#held ?? held).value);
+    const patienceMs = PATIENCE_MS - (this.#loading === undefined ? 0 : now - this.#loadingSince);
+    if (now >= this.#staleUntil && patienceMs > 0)
+      return waitAtMost(patienceMs, this.#refresh()).then(() => (this.#held ?? held).value);
     if (this.#loading === undefined) this.#refresh().catch(() => {});
     return held.value;
   }
@@ -61,6 +64,7 @@ export class Refreshing<T> {
       this.#staleUntil = this.#freshUntil + this.#lifetime.staleMs;
     };
     this.#outdated = false;
+    this.#loadingSince = performance.now();
     this.#loading = this.#load().then(
       (value) => {
         this.#held = { value };

@@ -47,7 +47,7 @@ export function catalogRoutes(
       let taken = 0;
       for (let bytes = 0; taken < Math.min(ids.length, limit) && bytes < LIST_BYTES; taken++) {
         const sale = await catalog.visible(ids[taken] as string);
-        if (sale === undefined) continue;
+        if (sale?.terms.visibility !== 'public') continue;
         const { body } = await pages.of(sale, clock.now());
         bodies.push(body);
         bytes += body.length;
@@ -62,7 +62,8 @@ export function catalogRoutes(
     { schema: { summary: 'Read a sale', params: IdParams, response: { 200: PublicSale } } },
     async ({ params: { id }, headers }, reply) => {
       const sale = couldExist(id) ? await catalog.visible(id) : undefined;
-      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      // Left to itself a CDN keeps a 404 for minutes, and would go on hiding a sale that was published meanwhile.
+      if (sale === undefined) return sendProblem(reply.header('cache-control', CACHEABLE), 'unknown_sale');
       const now = clock.now();
       return sendPage(reply, await pages.of(sale, now), headers['if-none-match'], now);
     },
