@@ -67,8 +67,8 @@ export async function* paged<P extends { next: string | null }, R>(
 /** HTTP as both clients use it. Any answer but a success is thrown as a SpillwayError. */
 export class Transport {
   readonly Socket: SocketClass | null | undefined;
+  readonly timeoutMs: number;
   readonly #base: string;
-  readonly #timeoutMs: number;
   readonly #retries: number;
   readonly #credential: Credential | undefined;
 
@@ -78,7 +78,7 @@ export class Transport {
     }
     this.#base = url.replace(/\/+$/, '');
     this.Socket = WebSocket === undefined ? (globalThis as { WebSocket?: SocketClass }).WebSocket : WebSocket;
-    this.#timeoutMs = timeoutMs;
+    this.timeoutMs = timeoutMs;
     this.#retries = retries;
     this.#credential = credential;
   }
@@ -131,7 +131,7 @@ export class Transport {
     if (call.body) headers.set('content-type', 'application/json');
     const body = JSON.stringify(call.body);
     try {
-      return await within(this.#timeoutMs, call.signal, async (signal) => {
+      return await within(this.timeoutMs, call.signal, async (signal) => {
         // Following a redirect would turn a POST into a GET.
         const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' });
         if (!response.ok) throw this.#refused(response, await parsed(response));

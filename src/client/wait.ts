@@ -18,20 +18,26 @@ export async function waitForResult(
   query: { saleId: string; requestId: string },
   signal: AbortSignal,
 ): Promise<FinalResult | undefined> {
+  // Ends the socket, and a poll under way: a pushed result does not wait for one that hangs.
   const done = new AbortController();
   let pushed: FinalResult | undefined;
   let pushing = false;
+  let pollsBesideSocket = 0;
   // News from the socket cuts the pause short, also if it came during the poll before it.
   let news = new AbortController();
   const notify = (up: boolean): void => {
     if (up || pushing) news.abort();
     pushing = up;
+    pollsBesideSocket = 0;
   };
   const onResult = (result: Result): void => {
     if (result.requestId !== query.requestId || result.status === 'PROCESSING') return;
     pushed = result;
-    notify(true);
+    done.abort();
+    news.abort();
   };
+  const giveUp = (): void => done.abort(signal.reason);
+  signal.addEventListener('abort', giveUp);
   void keepSocket(
     http,
     query.saleId,
@@ -48,10 +54,12 @@ export async function waitForResult(
       if (pushed) return pushed;
       news = new AbortController();
       try {
-        const result = await http.json<Result>('GET', '/seckill/result/poll', { query, signal, once: true });
+        const call = { query, signal: done.signal, once: true };
+        const result = await http.json<Result>('GET', '/seckill/result/poll', call);
         if (result.status !== 'PROCESSING') return result;
         failures = 0;
-        pauseMs = pushing ? POLL_BESIDE_SOCKET_MS : POLL_EVERY_MS;
+        // The first can miss a commit from just before the socket was ready, of which the gate has yet to hear.
+        pauseMs = pushing && ++pollsBesideSocket > 1 ? POLL_BESIDE_SOCKET_MS : POLL_EVERY_MS;
       } catch (error) {
         if (pushed) return pushed;
         if (!(error instanceof SpillwayError)) throw error;
@@ -61,6 +69,7 @@ export async function waitForResult(
       }
     }
   } finally {
+    signal.removeEventListener('abort', giveUp);
     done.abort();
     news.abort();
   }
