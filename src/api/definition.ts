@@ -14,6 +14,15 @@ export function toDefinition(input: SaleInput): Definition {
   const early = presale && { claim: presale.claim, oneOf: presale.oneOf, startsAt: parseTime(presale.startsAt) };
   if (early && early.startsAt >= startsAt) throw new InvalidInput('presale.startsAt', 'must be before startsAt');
 
+  const drawAt = sale.drawAt === undefined ? undefined : parseTime(sale.drawAt);
+  if (sale.mode !== 'draw' && drawAt !== undefined) throw new InvalidInput('drawAt', 'needs "mode": "draw"');
+  if (sale.mode === 'draw' && !(drawAt !== undefined && drawAt > startsAt && drawAt <= endsAt)) {
+    throw new InvalidInput('drawAt', 'is required for a draw, after startsAt and no later than endsAt');
+  }
+  if (sale.ordersPerMinute !== undefined && sale.mode !== 'draw' && !sale.waitlist) {
+    throw new InvalidInput('ordersPerMinute', 'paces a line, and needs a waitlist or a draw');
+  }
+
   const seen = new Set<string>();
   const items = sale.items.map(({ sku, title, description, price, stock, limitPerBuyer }, index) => {
     if (seen.has(sku)) throw new InvalidInput(`items[${index}].sku`, `repeats ${JSON.stringify(sku)}`);
@@ -33,6 +42,10 @@ export function toDefinition(input: SaleInput): Definition {
       paymentGraceSeconds: sale.paymentGraceSeconds,
       visibility: sale.visibility,
       showStock: sale.showStock,
+      waitlist: sale.waitlist,
+      mode: sale.mode,
+      drawAt,
+      ordersPerMinute: sale.ordersPerMinute,
       checkoutUrl: sale.checkoutUrl,
       eligibility: eligibility && { claim: eligibility.claim, oneOf: eligibility.oneOf },
       presale: early,

@@ -6,6 +6,8 @@ const Title = Type.String({ format: 'prose', minLength: 1, maxLength: LIMITS.tit
 const Description = Type.String({ format: 'prose', maxLength: LIMITS.descriptionLength });
 const Limit = Whole(1, LIMITS.stock);
 
+const Mode = OneOf(['first-come', 'draw']);
+
 const ItemInput = Exact({
   sku: OpaqueId,
   title: Title,
@@ -30,6 +32,10 @@ const defaulted = Type.Object({
   paymentGraceSeconds: Whole(0, LIMITS.windowSeconds),
   visibility: OneOf(['draft', 'unlisted', 'public']),
   showStock: Type.Boolean({ description: 'Whether buyers see how many units are left.' }),
+  waitlist: Type.Boolean({
+    description: 'Whether buyers may wait in line once it is sold out. A draw always has a line.',
+  }),
+  mode: Mode,
 });
 
 export const SALE_DEFAULTS: Static<typeof defaulted> = {
@@ -39,6 +45,8 @@ export const SALE_DEFAULTS: Static<typeof defaulted> = {
   paymentGraceSeconds: 60,
   visibility: 'unlisted',
   showStock: true,
+  waitlist: false,
+  mode: 'first-come',
 };
 
 const claimRule = {
@@ -53,6 +61,8 @@ const claimRule = {
 };
 
 const optional = {
+  drawAt: Type.Optional(Time),
+  ordersPerMinute: Type.Optional(Whole(1, 6_000_000, 'The fastest that the line is served.')),
   eligibility: Type.Optional(Exact(claimRule)),
   presale: Type.Optional(Exact({ ...claimRule, startsAt: Time })),
   checkoutUrl: Type.Optional(Type.String({ format: 'checkout-url' })),
@@ -70,17 +80,31 @@ export type SaleInput = Static<typeof SaleInput>;
 const State = OneOf(['SCHEDULED', 'OPEN', 'PAUSED', 'ENDED']);
 const Count = Type.Integer();
 
+const DrawState = Type.Object({
+  stage: OneOf(['open', 'closed', 'drawn']),
+  seedHash: Type.String({ description: 'SHA-256 of the secret seed, which the proof reveals.' }),
+});
+
 export const AdminSale = Type.Object({
   id: SaleId,
   revision: Type.Integer(),
   state: State,
   paused: Type.Boolean(),
+  waiting: Type.Integer({ description: 'Places in the line.' }),
+  draw: Type.Optional(DrawState),
   serverTime: Time,
   ...required,
   ...defaulted.properties,
   ...optional,
   items: Type.Array(
-    Type.Object({ ...ItemInput.properties, available: Count, unpaid: Count, paid: Count, writtenOff: Count }),
+    Type.Object({
+      ...ItemInput.properties,
+      available: Count,
+      unpaid: Count,
+      paid: Count,
+      writtenOff: Count,
+      kept: Type.Integer({ description: 'Of the available units, those off sale for the line.' }),
+    }),
   ),
 });
 export type AdminSale = Static<typeof AdminSale>;
@@ -96,6 +120,10 @@ export const PublicSale = Type.Object({
   ...required,
   limitPerBuyer: Limit,
   paymentWindowSeconds: Count,
+  mode: Mode,
+  waitlist: Type.Boolean(),
+  drawAt: Type.Optional(Time),
+  draw: Type.Optional(DrawState),
   presaleStartsAt: Type.Optional(Time),
   restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
   items: Type.Array(

@@ -1,11 +1,12 @@
 // The rules' values as the API shows them.
 import type * as model from '../sale/model.ts';
 import { BUYER, saleState } from '../sale/model.ts';
+import type { Line } from '../sale/place.ts';
 import { formatTime } from './formats.ts';
 import type { Order, OrderDetail, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
 
-type StockedSale = model.Sale & { items: readonly model.Item[] };
+type StockedSale = model.Sale & { items: readonly model.Item[]; line: Line };
 
 export function orderView(sale: model.Sale, order: model.Order): Order {
   return {
@@ -46,6 +47,14 @@ export function resultView(sale: model.Sale, result: model.Result | { status: 'P
   return { requestId, status: 'SUCCESS', order: orderView(sale, result) };
 }
 
+/** Field by field: the seed beside them is secret. */
+function drawView({ terms, draw }: model.Sale): { drawAt: string | undefined; draw: AdminSale['draw'] } {
+  return {
+    drawAt: terms.drawAt === undefined ? undefined : formatTime(terms.drawAt),
+    draw: draw && { stage: draw.stage, seedHash: draw.seedHash },
+  };
+}
+
 /** `allPaused` is the live setting that pauses every sale. */
 export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number): AdminSale {
   const { id, revision, paused, terms } = sale;
@@ -58,9 +67,11 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     serverTime: formatTime(now),
     startsAt: formatTime(terms.startsAt),
     endsAt: formatTime(terms.endsAt),
+    ...drawView(sale),
+    waiting: sale.line.waiting,
     presale: terms.presale && { ...terms.presale, startsAt: formatTime(terms.presale.startsAt) },
-    items: sale.items.map(({ terms: item, available, unpaid, paid, writtenOff }) => {
-      return { ...item, available, unpaid, paid, writtenOff };
+    items: sale.items.map(({ terms: item, available, unpaid, paid, writtenOff, kept, recalled }) => {
+      return { ...item, available, unpaid, paid, writtenOff, kept: kept + recalled };
     }),
   };
 }
@@ -79,6 +90,9 @@ export function publicSaleView(
     description,
     startsAt: formatTime(sale.terms.startsAt),
     endsAt: formatTime(sale.terms.endsAt),
+    mode: sale.terms.mode,
+    waitlist: sale.terms.waitlist || sale.draw !== undefined,
+    ...drawView(sale),
     presaleStartsAt: presale && formatTime(presale.startsAt),
     restricted: sale.terms.eligibility !== undefined,
     currency,

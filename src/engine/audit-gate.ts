@@ -2,11 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Inspection } from '../gate/gate.ts';
 import { holdingValue, itemValue, parseReservation, resultValue, rulesValue } from '../gate/values.ts';
 import { readEntries, readPage } from '../ledger/journal.ts';
-import { loadHoldings, loadResults, type Scope } from '../ledger/load.ts';
+import { loadHoldings, loadResults } from '../ledger/load.ts';
 import type { Finding } from '../ledger/recount.ts';
 import { toItem, toSale } from '../ledger/rows.ts';
+import type { Scope } from '../ledger/scope.ts';
 import type { ItemRow, SaleRow } from '../ledger/tables.ts';
 import type { Cursor } from '../sale/entry.ts';
+import { onSale } from '../sale/model.ts';
 
 const MAX_FINDINGS = 20;
 
@@ -44,8 +46,9 @@ export async function compareGate(
   if (!since.edited) {
     check('the set of rules', gate.rules, rulesValue(toSale(sale)));
     check('the number of items', gate.items.size, items.length);
-    for (const { terms, available } of items.map(toItem)) {
-      const then = { available: since.availableThen.get(terms.sku) ?? available, limit: terms.limitPerBuyer ?? 0 };
+    for (const item of items.map(toItem)) {
+      const { terms } = item;
+      const then = { available: since.availableThen.get(terms.sku) ?? onSale(item), limit: terms.limitPerBuyer ?? 0 };
       check(`item ${JSON.stringify(terms.sku)} (available, limit)`, gate.items.get(terms.sku), itemValue(then));
     }
   }

@@ -3,6 +3,7 @@ import type { Gate, Inspection } from '../gate/gate.ts';
 import type { Database } from '../ledger/database.ts';
 import { loadItems } from '../ledger/load.ts';
 import { type Finding, recount } from '../ledger/recount.ts';
+import { recountLine } from '../ledger/recount-line.ts';
 import { saleRow } from '../ledger/sales.ts';
 import { BusyError } from '../support/errors.ts';
 import { compareGate } from './audit-gate.ts';
@@ -46,6 +47,7 @@ export class Auditor {
       if (sale === undefined) return undefined;
       const items = await loadItems(scope, 'all');
       findings.push(...(await recount(scope, sale, items)));
+      findings.push(...(await recountLine(scope, sale, items)));
       if (gate) findings.push(...(await compareGate(scope, sale, items, gate)));
       return { ok: findings.length === 0, pending: gate?.reservations.size ?? 0, findings };
     });

@@ -13,6 +13,9 @@ const MAX_WAITING = 20_000;
 /** A caller usually hears of its commit after the gate has, but does not wait out a rebuild or an outage for that. */
 const WAIT_FOR_GATE_MS = 250;
 
+/** An operator's commands go ahead of the crowd. So does `serve`, which works only at the front of a batch. */
+const URGENT: ReadonlySet<Command['type']> = new Set(['define', 'switch', 'end', 'serve']);
+
 type Outcomes = (Outcome | Promise<Outcome>)[];
 
 /** The way into the ledger. Gathers each sale's commands into batches, commits them, and tells the gate. */
@@ -33,10 +36,9 @@ export class Committer {
     });
   }
 
-  /** An operator's command goes ahead of the crowd. After a BusyError the command may or may not have committed. */
+  /** After a BusyError the command may or may not have committed. */
   submit<C extends Command>(saleId: string, command: C): Promise<Outcome<C>> {
-    const urgent = command.type === 'define' || command.type === 'switch' || command.type === 'end';
-    return this.#batcher.submit(saleId, command, urgent) as Promise<Outcome<C>>;
+    return this.#batcher.submit(saleId, command, URGENT.has(command.type)) as Promise<Outcome<C>>;
   }
 
   /** Calls `listener` with each entry that this process commits. Returns the way to stop. */

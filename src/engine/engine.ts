@@ -11,6 +11,7 @@ import { Committer } from './committer.ts';
 import { Feeds } from './feeds.ts';
 import { FlowControl } from './flow.ts';
 import { ApiKeys } from './keys.ts';
+import { Lines } from './lines.ts';
 import { Orders } from './orders.ts';
 import { Pages } from './pages.ts';
 import { Purchases } from './purchases.ts';
@@ -43,6 +44,7 @@ export interface Engine extends Stores {
   committer: Committer;
   purchases: Purchases;
   orders: Orders;
+  lines: Lines;
   auditor: Auditor;
   sync: GateSync | undefined;
 }
@@ -86,6 +88,7 @@ export function createEngine(stores: Stores, log: Log): Engine {
     keys: new ApiKeys(database),
     purchases: new Purchases({ database, committer, gate, flow, settings, clock }),
     orders: new Orders(database, committer),
+    lines: new Lines(database, committer, gate),
     auditor: new Auditor(database, gate),
   };
 }

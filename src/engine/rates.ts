@@ -66,12 +66,18 @@ export class PurchaseRates {
   }
 }
 
-export type CallKind = 'token' | 'poll' | 'orders' | 'socket';
+export type CallKind = 'token' | 'poll' | 'orders' | 'line' | 'socket';
 
 /** Limits each other kind of call apart, so that none uses up another's allowance, or that of purchases. */
 export class CallRates {
   readonly #settings: LiveSettings;
-  readonly #windows = { token: new Windows(), poll: new Windows(), orders: new Windows(), socket: new Windows() };
+  readonly #windows = {
+    token: new Windows(),
+    poll: new Windows(),
+    orders: new Windows(),
+    line: new Windows(),
+    socket: new Windows(),
+  };
 
   constructor(settings: LiveSettings) {
     this.#settings = settings;

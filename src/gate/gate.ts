@@ -77,6 +77,13 @@ export class Gate {
     return this.#script('offer', saleId, skus);
   }
 
+  /** The units that are reserved, for each SKU. */
+  async reserved(saleId: string, skus: readonly string[]): Promise<Map<string, number>> {
+    const fields = skus.map((sku) => `s${sku}`);
+    const units = await this.#call(() => this.#redis.hmget(this.#keys.sale(saleId).reserved, ...fields));
+    return new Map(skus.map((sku, index) => [sku, Number(units[index] ?? 0)]));
+  }
+
   /** `headId` is the journal's head as the caller last saw it, or empty. */
   async apply(saleId: string, entries: readonly Entry[], headId: string): Promise<Position> {
     const args = [saleId, headId, JSON.stringify(entries.map(entryArgument))];

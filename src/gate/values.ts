@@ -1,13 +1,24 @@
 // The journal's values as the gate stores them, and the scripts' answers as values.
 import type { Refusal, RefusalCode } from '../sale/commands.ts';
 import type { Entry, ItemValue } from '../sale/entry.ts';
-import type { Holding, Request, Result, Sale } from '../sale/model.ts';
+import { awaitsDraw, type Holding, type Request, type Result, type Sale } from '../sale/model.ts';
 import { packHolding, packResult, parseRequestLine, unpackResult } from '../sale/packed.ts';
 
-export function rulesValue({ terms, paused }: Sale): string {
+export function rulesValue(sale: Sale): string {
+  const { terms, paused } = sale;
   const { startsAt, endsAt, limitPerBuyer: limit, lapsesPerBuyer: lapses } = terms;
   const presaleAt = terms.presale?.startsAt;
-  return JSON.stringify({ startsAt, presaleAt, endsAt, limit, lapses, paused, draft: terms.visibility === 'draft' });
+  const drawOnly = awaitsDraw(sale);
+  return JSON.stringify({
+    startsAt,
+    presaleAt,
+    endsAt,
+    limit,
+    lapses,
+    paused,
+    drawOnly,
+    draft: terms.visibility === 'draft',
+  });
 }
 
 export const itemValue = (item: Pick<ItemValue, 'available' | 'limit'>): string => `${item.available} ${item.limit}`;

@@ -6,7 +6,7 @@ import { sendProblem } from './problems.ts';
 const BUYER_PATH = /^\/seckill(?:[/?]|$)/;
 
 const PREFLIGHT = {
-  'access-control-allow-methods': 'GET, POST',
+  'access-control-allow-methods': 'GET, POST, DELETE',
   // The wildcard admits a shop's tracing headers. It does not cover Authorization.
   'access-control-allow-headers': 'authorization, content-type, *',
   // The longest that Chromium honours.

@@ -22,6 +22,8 @@ import { adminWebhookRoutes } from './routes/admin-webhooks.ts';
 import { buyerOrderRoutes } from './routes/buyer-orders.ts';
 import { catalogRoutes } from './routes/catalog.ts';
 import { healthRoutes } from './routes/health.ts';
+import { lineRoutes } from './routes/line.ts';
+import { proofRoute } from './routes/proof.ts';
 import { purchaseRoutes } from './routes/purchase.ts';
 import type { Http } from './routing.ts';
 import { Shedder } from './shedding.ts';
@@ -73,6 +75,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
       describeScope(catalog, 'catalog');
       shedder.guard(catalog);
       catalogRoutes(catalog, engine);
+      proofRoute(catalog, engine);
     });
   }
   if (roles.has('gateway') && doorway) {
@@ -82,6 +85,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
       requireBuyer(buyer, doorway);
       purchaseRoutes(buyer, engine);
       buyerOrderRoutes(buyer, engine);
+      lineRoutes(buyer, engine);
     });
   }
   if (roles.has('push') && doorway) {

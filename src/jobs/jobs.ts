@@ -3,6 +3,7 @@ import { WATCH_EVERY_MS } from '../engine/watcher.ts';
 import { loop, type Running, together } from '../support/loop.ts';
 import type { Role } from '../support/roles.ts';
 import { startExpiry } from './expire-orders.ts';
+import { startLines } from './serve-lines.ts';
 import { startGateSync } from './sync-gates.ts';
 import { startWebhooks } from './webhooks.ts';
 import { startWorker } from './worker.ts';
@@ -18,6 +19,6 @@ export function startJobs(engine: Engine, roles: ReadonlySet<Role>): Running {
   if (roles.has('push') && bell) jobs.push(bell.listen((saleId, entryId) => feeds.wake(saleId, entryId)));
   if (roles.has('worker') && queue) jobs.push(startWorker(queue, engine));
   if (roles.has('scheduler') && engine.sync) jobs.push(startGateSync(engine.sync, engine));
-  if (roles.has('scheduler')) jobs.push(startExpiry(engine), startWebhooks(engine));
+  if (roles.has('scheduler')) jobs.push(startExpiry(engine), startLines(engine), startWebhooks(engine));
   return together(jobs);
 }

@@ -1,5 +1,5 @@
 import type { Rows } from './dialect.ts';
-import type { Scope } from './load.ts';
+import type { Scope } from './scope.ts';
 import type { TableName } from './tables.ts';
 
 type Target = Pick<Scope, 'db' | 'dialect'>;

@@ -1,18 +1,13 @@
 import { sql } from 'kysely';
 import type { Command } from '../sale/commands.ts';
-import { needsOf } from '../sale/decide.ts';
 import type { State } from '../sale/draft.ts';
 import type { Holding, ResultRecord } from '../sale/model.ts';
+import { needsOf } from '../sale/needs.ts';
 import type { Db, Dialect } from './dialect.ts';
-import { toHolding, toItem, toResult, toSale } from './rows.ts';
+import { loadPlaces, loadStretch } from './places.ts';
+import { toHolding, toItem, toLine, toResult, toSale } from './rows.ts';
+import type { Scope } from './scope.ts';
 import { type ItemRow, keyIn, keyRange, type SaleRow } from './tables.ts';
-
-/** One sale inside one transaction. */
-export interface Scope {
-  db: Db;
-  dialect: Dialect;
-  saleId: string;
-}
 
 export interface Loaded {
   state: State;
@@ -25,20 +20,27 @@ export interface Loaded {
 export async function load(scope: Scope, commands: readonly Command[]): Promise<Loaded> {
   const { saleRow, now } = await lockSale(scope);
   const needs = needsOf(commands);
+  const places = await loadPlaces(scope, [...needs.placesOf]);
+  for (const place of places.values()) {
+    if (place.status === 'SERVED') needs.ids.add(place.id);
+    if (place.status === 'WAITING') for (const sku of place.skus) needs.skus.add(sku);
+  }
   const results = await loadResults(scope, [...needs.ids]);
   for (const result of results.values()) {
     needs.buyerIds.add(result.buyerId);
     needs.skus.add(result.sku);
   }
-  const holdings = await loadHoldings(scope, [...needs.buyerIds]);
   const itemRows = await loadItems(scope, needs.allItems ? 'all' : [...needs.skus]);
+  const line = saleRow && toLine(saleRow);
+  const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, itemRows) : undefined;
+  for (const place of stretch?.places ?? []) {
+    places.set(place.buyerId, place);
+    needs.buyerIds.add(place.buyerId);
+  }
+  const holdings = await loadHoldings(scope, [...needs.buyerIds]);
+  const items = new Map(itemRows.map((row) => [row.sku, toItem(row)]));
   return {
-    state: {
-      sale: saleRow && toSale(saleRow),
-      items: new Map(itemRows.map((row) => [row.sku, toItem(row)])),
-      holdings,
-      results,
-    },
+    state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch },
     now,
     saleRow,
     itemRows: new Map(itemRows.map((row) => [row.sku, row])),

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Scope } from './load.ts';
+import type { Scope } from './scope.ts';
 import { type ItemRow, keyRange, type SaleRow } from './tables.ts';
 
 export interface Finding {

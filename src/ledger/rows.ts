@@ -1,16 +1,52 @@
 // Between rows and the values of the rules.
 import type { Holding, Item, OrderRecord, OrderStatus, ResultRecord, Sale } from '../sale/model.ts';
 import { unpackHolding } from '../sale/packed.ts';
+import { EMPTY_LINE, type Line, type Place } from '../sale/place.ts';
+import type { PlaceRow } from './line-tables.ts';
 import type { HoldingRow, ItemRow, OrderRow, SaleRow } from './tables.ts';
 
 export function toSale(row: SaleRow): Sale {
-  return { id: row.id, revision: row.revision, paused: row.paused === 1, terms: JSON.parse(row.terms) };
+  const draw = row.draw === null ? undefined : JSON.parse(row.draw);
+  return { id: row.id, revision: row.revision, paused: row.paused === 1, terms: JSON.parse(row.terms), draw };
+}
+
+export function toLine(row: Pick<SaleRow, 'line'>): Line {
+  return row.line === null ? EMPTY_LINE : JSON.parse(row.line);
+}
+
+export function toPlace(row: PlaceRow): Place {
+  const { quantity, channel, trace, turn, drawn, won } = row;
+  return {
+    id: row.place_id,
+    buyerId: row.id.slice(row.sale_id.length + 1),
+    skus: JSON.parse(row.skus),
+    quantity,
+    channel,
+    trace,
+    status: row.status as Place['status'],
+    joinedAt: row.joined_at,
+    turn,
+    drawn,
+    won,
+  };
 }
 
 export function toItem(row: ItemRow): Item {
-  const { available, unpaid, paid, orders } = row;
+  const { available, unpaid, paid, orders, wanted, kept, allotted, recalled } = row;
   const terms = JSON.parse(row.terms);
-  return { terms, position: row.ordinal, available, unpaid, paid, writtenOff: row.written_off, orders };
+  return {
+    terms,
+    position: row.ordinal,
+    available,
+    unpaid,
+    paid,
+    writtenOff: row.written_off,
+    orders,
+    wanted,
+    kept,
+    allotted,
+    recalled,
+  };
 }
 
 export function toHolding(row: Pick<HoldingRow, 'detail'>): Holding {

@@ -1,14 +1,16 @@
 import { sql } from 'kysely';
 import type { Cursor } from '../sale/entry.ts';
 import type { Item, Sale } from '../sale/model.ts';
+import type { Line } from '../sale/place.ts';
 import type { Database } from './database.ts';
 import type { Db } from './dialect.ts';
 import { loadItems } from './load.ts';
-import { toItem, toSale } from './rows.ts';
+import { toItem, toLine, toSale } from './rows.ts';
 import type { SaleRow } from './tables.ts';
 
 export interface StockedSale extends Sale {
   items: Item[];
+  line: Line;
 }
 
 export function saleRow(db: Db, saleId: string): Promise<SaleRow | undefined> {
@@ -27,16 +29,17 @@ async function stockedSale(database: Database, db: Db, saleId: string): Promise<
 
 async function withItems(database: Database, db: Db, row: SaleRow): Promise<StockedSale> {
   const items = await loadItems({ db, dialect: database.dialect, saleId: row.id }, 'all');
-  return { ...toSale(row), items: items.map(toItem) };
+  return { ...toSale(row), items: items.map(toItem), line: toLine(row) };
 }
 
 export function readStockedSale(database: Database, saleId: string): Promise<StockedSale | undefined> {
   return database.snapshot((db) => stockedSale(database, db, saleId));
 }
 
+/** The units on sale, by SKU. */
 export async function readAvailable(database: Database, saleId: string): Promise<Map<string, number>> {
   const rows = await database.read((db) => loadItems({ db, dialect: database.dialect, saleId }, 'all'));
-  return new Map(rows.map((row) => [row.sku, row.available]));
+  return new Map(rows.map((row) => [row.sku, row.available - row.kept - row.recalled]));
 }
 
 export async function readListedIds(database: Database, endsAfter: number): Promise<string[]> {

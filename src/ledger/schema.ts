@@ -1,4 +1,5 @@
 import { KEY_TABLES } from './key-tables.ts';
+import { LINE_TABLES } from './line-tables.ts';
 import type { TableDefinition } from './table-definition.ts';
 import { WEBHOOK_TABLES } from './webhook-tables.ts';
 
@@ -24,6 +25,9 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
       results: 'integer',
       buyers: 'integer',
       unpaid: 'integer',
+      draw: 'text?',
+      line: 'text?',
+      line_due: 'integer?',
       changed_at: 'integer',
     },
     primaryKey: ['id'],
@@ -42,12 +46,18 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
       paid: 'integer',
       written_off: 'integer',
       orders: 'integer',
+      wanted: 'integer',
+      kept: 'integer',
+      allotted: 'integer',
+      recalled: 'integer',
       version: 'integer',
     },
     primaryKey: ['id'],
     checks: {
       balance: 'stock = available + unpaid + paid + written_off',
       not_oversold: 'available >= 0 and unpaid >= 0 and paid >= 0 and written_off >= 0',
+      claims:
+        'allotted >= 0 and allotted <= kept and recalled >= 0 and (kept + recalled = 0 or kept + recalled <= available)',
     },
   },
   {
@@ -101,6 +111,7 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
     },
     primaryKey: ['sale_id', 'number'],
   },
+  ...LINE_TABLES,
   ...WEBHOOK_TABLES,
   ...KEY_TABLES,
 ];

@@ -1,6 +1,7 @@
 // The rows as queries see them. schema.ts creates them.
 
 import type { KeyTables } from './key-tables.ts';
+import type { LineTables } from './line-tables.ts';
 import type { WebhookTables } from './webhook-tables.ts';
 
 export interface MetaRow {
@@ -30,6 +31,11 @@ export interface SaleRow {
   buyers: number;
   /** Unpaid units over all items, by which the scheduler passes over the sales that have none. */
   unpaid: number;
+  /** JSON, null for a sale that has no draw or has had nobody in line. */
+  draw: string | null;
+  line: string | null;
+  /** When the line next needs the scheduler. */
+  line_due: number | null;
   changed_at: number;
 }
 
@@ -45,6 +51,10 @@ export interface ItemRow {
   paid: number;
   written_off: number;
   orders: number;
+  wanted: number;
+  kept: number;
+  allotted: number;
+  recalled: number;
   version: number;
 }
 
@@ -101,7 +111,7 @@ export interface JournalRow {
   body: string;
 }
 
-export interface Tables extends WebhookTables, KeyTables {
+export interface Tables extends LineTables, WebhookTables, KeyTables {
   spillway_meta: MetaRow;
   spillway_settings: SettingsRow;
   spillway_sales: SaleRow;

@@ -3,11 +3,14 @@ import type { Command, Outcome } from '../sale/commands.ts';
 import type { Decide } from '../sale/decide.ts';
 import { type Changes, changesNothing } from '../sale/draft.ts';
 import type { Entry, ItemValue } from '../sale/entry.ts';
-import type { Sale } from '../sale/model.ts';
+import { onSale, type Sale } from '../sale/model.ts';
+import { EMPTY_LINE, type Line, lineDueAt } from '../sale/place.ts';
 import { expectRows } from './bulk.ts';
 import type { Database } from './database.ts';
 import { appendEntry } from './journal.ts';
-import { type Loaded, load, type Scope } from './load.ts';
+import { type Loaded, load } from './load.ts';
+import { writePlaces } from './places.ts';
+import type { Scope } from './scope.ts';
 import { movesOf, writeHoldings, writeItems } from './write-counts.ts';
 import { writeOrders, writePayments } from './write-orders.ts';
 
@@ -42,7 +45,8 @@ export function transact(
     await writeItems(scope, loaded, changes, moves);
     const entry = entryOf(saleId, loaded, changes, { results, buyers });
     const unpaid = [...moves.bySku.values()].reduce((sum, moved) => sum + moved.unpaid, loaded.saleRow?.unpaid ?? 0);
-    await writeSale(scope, sale, entry, unpaid);
+    await writePlaces(scope, loaded.state.places, changes.places.values());
+    await writeSale(scope, sale, entry, unpaid, changes.line ?? loaded.state.line ?? EMPTY_LINE);
     await appendEntry(db, entry);
     return { outcomes, entry };
   });
@@ -52,9 +56,10 @@ function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Chang
   const items: ItemValue[] = [];
   const removedSkus: string[] = [];
   for (const [sku, item] of changes.items) {
-    const was = state.items.get(sku)?.available ?? 0;
+    const before = state.items.get(sku);
+    const was = before ? onSale(before) : 0;
     if (item === null) removedSkus.push(sku);
-    else items.push({ sku, available: item.available, was, limit: item.terms.limitPerBuyer ?? 0 });
+    else items.push({ sku, available: onSale(item), was, limit: item.terms.limitPerBuyer ?? 0 });
   }
   return {
     saleId,
@@ -71,12 +76,22 @@ function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Chang
   };
 }
 
-async function writeSale({ db }: Scope, sale: Sale, entry: Entry, unpaid: number): Promise<void> {
-  const head = { head_number: entry.number, head_id: entry.id, changed_at: entry.at, unpaid, ...entry.totals };
+async function writeSale({ db }: Scope, sale: Sale, entry: Entry, unpaid: number, line: Line): Promise<void> {
+  const dueAt = lineDueAt(sale, line);
+  const head = {
+    head_number: entry.number,
+    head_id: entry.id,
+    changed_at: entry.at,
+    unpaid,
+    line: line === EMPTY_LINE ? null : JSON.stringify(line),
+    line_due: dueAt === null ? null : Math.ceil(dueAt),
+    ...entry.totals,
+  };
   const edited = {
     revision: sale.revision,
     paused: Number(sale.paused),
     terms: JSON.stringify(sale.terms),
+    draw: sale.draw ? JSON.stringify(sale.draw) : null,
     visibility: sale.terms.visibility,
     ends_at: sale.terms.endsAt,
   };

@@ -5,7 +5,8 @@ import { movement, NO_HOLDING, type Taken, unitsHeld } from '../sale/model.ts';
 import { packHolding } from '../sale/packed.ts';
 import { expectRows, GuardError, insertRows, updateRows } from './bulk.ts';
 import type { Value } from './dialect.ts';
-import type { Loaded, Scope } from './load.ts';
+import type { Loaded } from './load.ts';
+import type { Scope } from './scope.ts';
 import { keyIn } from './tables.ts';
 
 export interface Moves {
@@ -47,6 +48,10 @@ const ITEM = {
   paid: 'integer',
   written_off: 'integer',
   orders: 'integer',
+  wanted: 'integer',
+  kept: 'integer',
+  allotted: 'integer',
+  recalled: 'integer',
   version: 'integer',
 } as const;
 
@@ -62,9 +67,9 @@ export async function writeItems(scope: Scope, { itemRows }: Loaded, changes: Ch
       continue;
     }
     const { unpaid, paid, writtenOff } = moves.bySku.get(sku) ?? STILL;
-    const { terms, position, available, orders } = item;
+    const { terms, position, available, orders, wanted, kept, allotted, recalled } = item;
     // biome-ignore format: one line, to be read against ITEM
-    (row ? changed : added).push([keyIn(saleId, sku), saleId, sku, position, JSON.stringify(terms), terms.stock, available, unpaid, paid, writtenOff, orders, row?.version ?? 1]);
+    (row ? changed : added).push([keyIn(saleId, sku), saleId, sku, position, JSON.stringify(terms), terms.stock, available, unpaid, paid, writtenOff, orders, wanted, kept, allotted, recalled, row?.version ?? 1]);
   }
   await insertRows(scope, 'spillway_items', { columns: ITEM, values: added });
   await updateRows(
@@ -72,7 +77,7 @@ export async function writeItems(scope: Scope, { itemRows }: Loaded, changes: Ch
     'spillway_items',
     { columns: ITEM, values: changed },
     {
-      copy: ['ordinal', 'terms', 'stock', 'available', 'orders'],
+      copy: ['ordinal', 'terms', 'stock', 'available', 'orders', 'wanted', 'kept', 'allotted', 'recalled'],
       set: {
         unpaid: 't.unpaid + v.unpaid',
         paid: 't.paid + v.paid',

@@ -2,8 +2,9 @@ import type { Changes } from '../sale/draft.ts';
 import type { ResultRecord } from '../sale/model.ts';
 import { insertRows, updateRows } from './bulk.ts';
 import type { Value } from './dialect.ts';
-import type { Loaded, Scope } from './load.ts';
+import type { Loaded } from './load.ts';
 import { detailOf } from './rows.ts';
+import type { Scope } from './scope.ts';
 
 const CHANGING = {
   status: 'key',

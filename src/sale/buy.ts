@@ -1,10 +1,12 @@
 import { type Buy, isRefusal, type Outcome, type Refusal } from './commands.ts';
 import type { Draft } from './draft.ts';
 import {
+  awaitsDraw,
   type Failure,
   type Holding,
   type Item,
   type OrderRecord,
+  onSale,
   type Request,
   type Sale,
   saleState,
@@ -14,7 +16,7 @@ import {
 
 // gate/lua/admit.lua refuses in the same order as this file. One table of test cases runs against both.
 
-const CLOSED = { SCHEDULED: 'not_started', PAUSED: 'paused', ENDED: 'ended' } as const;
+export const CLOSED = { SCHEDULED: 'not_started', PAUSED: 'paused', ENDED: 'ended' } as const;
 
 export function buy(draft: Draft, sale: Sale, command: Buy): Outcome<Buy> {
   const { request } = command;
@@ -38,12 +40,18 @@ function judge(draft: Draft, sale: Sale, { request, admitted, veto, early }: Buy
   if (item === undefined) return { refused: 'unknown_item' };
   const state = saleState(sale, draft.now, early);
   if (!admitted && state !== 'OPEN') return { refused: CLOSED[state] };
+  if (awaitsDraw(sale)) return { refused: 'draw_only' };
 
-  const holding = draft.holding(request.buyerId);
-  const allowance = holding.lapses >= sale.terms.lapsesPerBuyer ? 0 : roomUnderLimits(sale.terms, item, holding);
+  const allowance = allowanceOf(sale.terms, item, draft.holding(request.buyerId));
   if (request.quantity > allowance) return { refused: 'limit_reached', allowance };
-  if (request.quantity > item.available) return { refused: 'sold_out', available: item.available };
-  return item;
+  // A reservation came before any recall.
+  const available = onSale(item) + (admitted ? item.recalled : 0);
+  return request.quantity > available ? { refused: 'sold_out', available } : item;
+}
+
+/** How many units of this item the buyer may order now. */
+export function allowanceOf(terms: Terms, item: Item, holding: Holding): number {
+  return holding.lapses >= terms.lapsesPerBuyer ? 0 : roomUnderLimits(terms, item, holding);
 }
 
 /** How many more units of this item the limits on units let the buyer hold. */
@@ -77,5 +85,8 @@ export function placeOrder(draft: Draft, { terms }: Sale, item: Item, request: R
 }
 
 export function fail(draft: Draft, request: Request, code: string): Failure {
+  // Its reservation ends, and the line comes first for those units too.
+  const item = draft.item(request.sku);
+  if (item?.wanted) draft.offerItem(item, 0);
   return draft.record<Failure>('request.failed', { ...request, status: 'FAILED', code, createdAt: draft.now });
 }

@@ -1,4 +1,5 @@
-import type { Definition, OrderRecord, Request, ResultRecord } from './model.ts';
+import type { Definition, Draw, OrderRecord, Request, ResultRecord } from './model.ts';
+import type { Place, Wish } from './place.ts';
 
 export type RefusalCode =
   | 'unknown_sale'
@@ -8,6 +9,13 @@ export type RefusalCode =
   | 'not_eligible'
   | 'rate_limited'
   | 'busy'
+  | 'draw_only'
+  | 'drawing'
+  | 'no_line'
+  | 'line_full'
+  | 'in_stock'
+  | 'already_in_line'
+  | 'not_in_line'
   | 'not_started'
   | 'ended'
   | 'paused'
@@ -59,6 +67,8 @@ export interface Define {
   type: 'define';
   saleId: string;
   definition: Definition;
+  /** A fresh secret, used if this makes the sale a draw. The rules cannot make one themselves. */
+  seed?: Pick<Draw, 'seed' | 'seedHash'>;
   /** The revisions that the caller means to replace, `any` existing one, or `none`. */
   expect?: readonly number[] | 'any' | 'none' | undefined;
 }
@@ -110,14 +120,57 @@ export interface Expire {
   orderId: string;
 }
 
+export interface Join extends Pick<Attempt, 'veto' | 'early'> {
+  type: 'join';
+  wish: Wish;
+  /** What the ledger sees on sale is reserved at the gate. */
+  soldOutAtGate?: boolean;
+}
+
+export interface Leave {
+  type: 'leave';
+  buyerId: string;
+}
+
+/** The gate's reservations, read after it had heard of `recalls` recalls. An item that is missing counts as all reserved. */
+export interface Reading {
+  recalls: number;
+  reserved: ReadonlyMap<string, number>;
+}
+
+export interface Serve {
+  type: 'serve';
+  /** Needed only while units are recalled. */
+  reading?: Reading | 'no gate' | undefined;
+}
+
+export interface CloseDraw {
+  type: 'closeDraw';
+}
+
+export interface FinishDraw {
+  type: 'finishDraw';
+  /** Units by SKU that the winners take. */
+  allotted: ReadonlyMap<string, number>;
+}
+
 export type OrderCommand = Pay | Cancel | Extend | Refund | Expire;
-export type Command = Buy | Define | Switch | End | OrderCommand;
+export type Command = Buy | Define | Switch | End | OrderCommand | Join | Leave | Serve | CloseDraw | FinishDraw;
 
 export interface Edited {
   created: boolean;
 }
 
-interface Outcomes extends Record<OrderCommand['type'], OrderRecord> {
+export interface Placed {
+  place: Place;
+  /** From 1, where the ledger knows it without counting. */
+  position?: number | undefined;
+}
+
+interface Outcomes
+  extends Record<OrderCommand['type'], OrderRecord>,
+    Record<(Join | Leave)['type'], Placed>,
+    Record<(Serve | CloseDraw | FinishDraw)['type'], { more: boolean }> {
   buy: ResultRecord;
   define: Edited;
   switch: Edited;

@@ -3,6 +3,8 @@ import type { Command, Outcome } from './commands.ts';
 import { type Changes, Draft, type State } from './draft.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
+import { join, leave } from './line.ts';
+import { closeDraw, finishDraw, serve } from './serve.ts';
 
 export interface Decision {
   /** One for each command, in order. */
@@ -30,28 +32,17 @@ function run(draft: Draft, command: Command): Outcome {
       return flipSwitch(draft, sale, command);
     case 'end':
       return endNow(draft, sale);
+    case 'join':
+      return join(draft, sale, command);
+    case 'leave':
+      return leave(draft, sale, command);
+    case 'serve':
+      return serve(draft, sale, command);
+    case 'closeDraw':
+      return closeDraw(draft, sale);
+    case 'finishDraw':
+      return finishDraw(draft, sale, command);
     default:
       return changeOrder(draft, sale, command);
   }
-}
-
-/** What `decide` will look up. The buyer and the item of each result found are needed as well. */
-export interface Needs {
-  ids: Set<string>;
-  buyerIds: Set<string>;
-  skus: Set<string>;
-  allItems: boolean;
-}
-
-export function needsOf(commands: readonly Command[]): Needs {
-  const needs: Needs = { ids: new Set(), buyerIds: new Set(), skus: new Set(), allItems: false };
-  for (const command of commands) {
-    if (command.type === 'define') needs.allItems = true;
-    if ('orderId' in command) needs.ids.add(command.orderId);
-    if (command.type !== 'buy') continue;
-    needs.ids.add(command.request.id);
-    needs.buyerIds.add(command.request.buyerId);
-    needs.skus.add(command.request.sku);
-  }
-  return needs;
 }

@@ -1,5 +1,6 @@
 import type { Event, EventType } from './entry.ts';
-import { type Holding, type Item, movement, NO_HOLDING, type ResultRecord, type Sale } from './model.ts';
+import { awaitsDraw, type Holding, type Item, movement, NO_HOLDING, type ResultRecord, type Sale } from './model.ts';
+import { EMPTY_LINE, type Line, type Place, type Stretch, withinBounds } from './place.ts';
 
 /** The part of one sale that a batch of commands needs. */
 export interface State {
@@ -7,6 +8,11 @@ export interface State {
   items: ReadonlyMap<string, Item>;
   holdings: ReadonlyMap<string, Holding>;
   results: ReadonlyMap<string, ResultRecord>;
+  line?: Line | undefined;
+  /** By buyer. */
+  places?: ReadonlyMap<string, Place>;
+  /** Loaded for a `serve`. */
+  stretch?: Stretch | undefined;
 }
 
 /** The new values of whatever a batch changed. */
@@ -17,10 +23,12 @@ export interface Changes {
   holdings: Map<string, Holding>;
   results: Map<string, ResultRecord>;
   events: Event[];
+  line: Line | undefined;
+  places: Map<string, Place>;
 }
 
 export function changesNothing(changes: Changes): boolean {
-  return changes.sale === undefined && changes.items.size === 0 && changes.events.length === 0;
+  return !changes.sale && !changes.line && changes.items.size === 0 && changes.events.length === 0;
 }
 
 /** A state with changes laid over it, so that each command sees the ones before it and the state is never touched. */
@@ -31,6 +39,8 @@ export class Draft {
     holdings: new Map(),
     results: new Map(),
     events: [],
+    line: undefined,
+    places: new Map(),
   };
   readonly now: number;
   readonly #state: State;
@@ -62,6 +72,43 @@ export class Draft {
     return this.changes.results.get(id) ?? this.#state.results.get(id);
   }
 
+  get line(): Line {
+    return this.changes.line ?? this.#state.line ?? EMPTY_LINE;
+  }
+
+  get stretch(): Stretch | undefined {
+    return this.#state.stretch;
+  }
+
+  place(buyerId: string): Place | undefined {
+    return this.changes.places.get(buyerId) ?? this.#state.places?.get(buyerId);
+  }
+
+  putLine(change: Partial<Line>): void {
+    this.changes.line = { ...this.line, ...change };
+  }
+
+  putItem(item: Item): void {
+    this.changes.items.set(item.terms.sku, withinBounds(item));
+  }
+
+  /**
+   * Stores an item of which `freed` more units have just become available, and offers it to the line from the front.
+   * The freed units were never on sale, and are kept at once. Those on sale already are recalled, since together
+   * they may fit a place that neither did.
+   */
+  offerItem(item: Item, freed: number): void {
+    const { sale } = this;
+    if (item.wanted === 0 || sale === undefined || awaitsDraw(sale) || this.now >= sale.terms.endsAt) {
+      this.putItem(item);
+      return;
+    }
+    const offered = withinBounds({ ...item, kept: item.kept + freed, recalled: item.available });
+    this.putItem(offered);
+    if (offered.kept + offered.recalled === 0) return;
+    this.putLine({ serving: true, cursor: 0, recalls: this.line.recalls + Number(offered.recalled > item.recalled) });
+  }
+
   /** Stores a result and moves stock and holding to match. No other code moves a unit between orders and the shelf. */
   record<R extends ResultRecord>(type: EventType, result: R, lapses = 0): R {
     const before = this.result(result.id);
@@ -73,14 +120,16 @@ export class Draft {
     if (item === undefined) throw new Error(`order ${result.id} names an item that was not loaded`);
     const moved = movement(before, result);
     const held = moved.unpaid + moved.paid;
-    this.changes.items.set(result.sku, {
+    const next = {
       ...item,
       available: item.available - held - moved.writtenOff,
       unpaid: item.unpaid + moved.unpaid,
       paid: item.paid + moved.paid,
       writtenOff: item.writtenOff + moved.writtenOff,
       orders: item.orders + (before === undefined ? 1 : 0),
-    });
+    };
+    if (next.available > item.available) this.offerItem(next, next.available - item.available);
+    else this.putItem(next);
     if (held !== 0 || lapses !== 0) this.#hold(result.buyerId, result.sku, held, lapses);
     return result;
   }

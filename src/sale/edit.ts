@@ -1,6 +1,7 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import type { Draft } from './draft.ts';
-import { type Definition, type Item, opensAt, type Sale } from './model.ts';
+import { checkEdit } from './fair-edit.ts';
+import { type Draw, NO_CLAIMS, type Sale, taken } from './model.ts';
 
 export function define(draft: Draft, command: Define): Outcome<Define> {
   const { definition } = command;
@@ -8,25 +9,33 @@ export function define(draft: Draft, command: Define): Outcome<Define> {
   const refusal = checkExpected(sale, command) ?? (sale && checkEdit(draft, sale, definition));
   if (refusal) return refusal;
 
-  let changed = sale === undefined || !same(sale.terms, definition.terms);
-  const skus = new Set(definition.items.map((item) => item.sku));
-  for (const { terms } of draft.items()) {
-    if (skus.has(terms.sku)) continue;
-    draft.changes.items.set(terms.sku, null);
-    changed = true;
-  }
-  definition.items.forEach((terms, position) => {
-    const item = draft.item(terms.sku);
-    if (item !== undefined && item.position === position && same(item.terms, terms)) return;
-    const counts = item ?? { unpaid: 0, paid: 0, writtenOff: 0, orders: 0 };
-    draft.changes.items.set(terms.sku, { ...counts, terms, position, available: terms.stock - taken(item) });
-    changed = true;
+  const { terms, items } = definition;
+  const before = draft.items();
+  const listed = before.toSorted((a, b) => a.position - b.position).map((item) => item.terms);
+  if (sale !== undefined && same(sale.terms, terms) && same(listed, items)) return { created: false };
+
+  const draw = terms.mode === 'draw' ? (sale?.draw ?? newDraw(command)) : undefined;
+  const revision = (sale?.revision ?? 0) + 1;
+  draft.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw };
+  const skus = new Set(items.map((item) => item.sku));
+  for (const item of before) if (!skus.has(item.terms.sku)) draft.changes.items.set(item.terms.sku, null);
+  items.forEach((itemTerms, position) => {
+    const item = draft.item(itemTerms.sku);
+    // An item that is wanted is offered again whatever changed: a higher limit or a later end may let a place fit.
+    if (item?.wanted === 0 && item.position === position && same(item.terms, itemTerms)) return;
+    const counts = item ?? { unpaid: 0, paid: 0, writtenOff: 0, orders: 0, ...NO_CLAIMS };
+    const available = itemTerms.stock - taken(item);
+    draft.offerItem(
+      { ...counts, terms: itemTerms, position, available },
+      Math.max(available - (item?.available ?? 0), 0),
+    );
   });
-  if (changed) {
-    const revision = (sale?.revision ?? 0) + 1;
-    draft.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms: definition.terms };
-  }
   return { created: sale === undefined };
+}
+
+function newDraw({ seed }: Define): Draw {
+  if (seed === undefined) throw new Error('a draw was defined without a seed');
+  return { stage: 'open', ...seed };
 }
 
 export function flipSwitch(draft: Draft, sale: Sale, { paused }: Switch): Outcome<Switch> {
@@ -51,10 +60,6 @@ function same(a: object, b: object): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-function taken(item: Item | undefined): number {
-  return item === undefined ? 0 : item.unpaid + item.paid + item.writtenOff;
-}
-
 function checkExpected(sale: Sale | undefined, { expect }: Define): Refusal | undefined {
   if (expect === undefined) return undefined;
   const met =
@@ -62,41 +67,4 @@ function checkExpected(sale: Sale | undefined, { expect }: Define): Refusal | un
   if (met) return undefined;
   const detail = sale === undefined ? 'The sale does not exist.' : `The sale exists, at revision ${sale.revision}.`;
   return { refused: 'precondition_failed', detail };
-}
-
-/** Refuses an edit that would wrong a buyer. */
-function checkEdit(draft: Draft, sale: Sale, { terms, items }: Definition): Refusal | undefined {
-  const current = draft.items();
-  // A draft was never on offer, whatever its start says.
-  const offered = sale.terms.visibility !== 'draft' && draft.now >= opensAt(sale.terms, true);
-  const opened = offered || current.some((item) => item.orders > 0);
-  const fixed = (field: string): Refusal => ({
-    refused: 'edit_refused',
-    field,
-    detail: `${field} cannot change once the sale has opened, because buyers have acted on it.`,
-  });
-  if (opened && terms.currency !== sale.terms.currency) return fixed('currency');
-  if (opened && terms.startsAt !== sale.terms.startsAt) return fixed('startsAt');
-  if (opened && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
-  if (opened && terms.visibility === 'draft' && sale.terms.visibility !== 'draft') {
-    const detail = 'An opened sale cannot become a draft, which would hide it from its buyers. Pause it or end it.';
-    return { refused: 'edit_refused', field: 'visibility', detail };
-  }
-
-  for (const [index, next] of items.entries()) {
-    const item = draft.item(next.sku);
-    if (item === undefined) continue;
-    if (opened && next.price !== item.terms.price) return fixed(`items[${index}].price`);
-    if (next.stock < taken(item)) {
-      const field = `items[${index}].stock`;
-      const detail = `${field} is ${next.stock}, but ${taken(item)} units of ${JSON.stringify(next.sku)} are taken.`;
-      return { refused: 'stock_below_held', field, detail };
-    }
-  }
-
-  const kept = new Set(items.map((item) => item.sku));
-  const dropped = current.find((item) => item.orders > 0 && !kept.has(item.terms.sku));
-  if (dropped === undefined) return undefined;
-  const detail = `${JSON.stringify(dropped.terms.sku)} has orders and cannot be removed. Lower its stock to ${taken(dropped)}.`;
-  return { refused: 'edit_refused', field: 'items', detail };
 }

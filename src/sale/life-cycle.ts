@@ -4,7 +4,7 @@ import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal } from './comma
 import type { Draft } from './draft.ts';
 import type { OrderEventType } from './entry.ts';
 import { LIMITS } from './limits.ts';
-import { BUYER, type OrderRecord, type Payment, type Sale, type Step } from './model.ts';
+import { BUYER, type OrderRecord, onSale, type Payment, type Sale, type Step } from './model.ts';
 
 type Outcome = OrderRecord | Refusal;
 
@@ -89,7 +89,7 @@ function canRevive(draft: Draft, { terms }: Sale, order: OrderRecord): boolean {
   if (order.steps.some((step) => step.type === 'order.cancelled' && step.actor !== BUYER)) return false;
   const item = draft.item(order.sku);
   if (item === undefined) return false;
-  return order.quantity <= Math.min(item.available, roomUnderLimits(terms, item, draft.holding(order.buyerId)));
+  return order.quantity <= Math.min(onSale(item), roomUnderLimits(terms, item, draft.holding(order.buyerId)));
 }
 
 function cancel(draft: Draft, order: OrderRecord, { actor, buyerId }: Cancel): Outcome {

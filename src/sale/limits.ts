@@ -10,6 +10,8 @@ export const LIMITS = {
   descriptionLength: 4_000,
   urlLength: 2_000,
   windowSeconds: 30 * 24 * 3_600,
+  skusPerPlace: 50,
+  placesPerLine: 2_000_000,
   stepsPerOrder: 200,
   buyerBodyBytes: 16 * 1_024,
   adminBodyBytes: 4 * 1_024 * 1_024,

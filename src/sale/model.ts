@@ -21,6 +21,10 @@ export interface Terms {
   paymentGraceSeconds: number;
   visibility: Visibility;
   showStock: boolean;
+  waitlist: boolean;
+  mode: 'first-come' | 'draw';
+  drawAt?: number;
+  ordersPerMinute?: number;
   checkoutUrl?: string;
   eligibility?: ClaimRule;
   presale?: ClaimRule & { startsAt: number };
@@ -40,12 +44,21 @@ export interface Definition {
   items: ItemTerms[];
 }
 
+export interface Draw {
+  /** `open` takes entries, `closed` is being shuffled, and `drawn` has its order for good. */
+  stage: 'open' | 'closed' | 'drawn';
+  /** Secret until drawn. */
+  seed: string;
+  seedHash: string;
+}
+
 export interface Sale {
   id: string;
-  /** Rises with each edit, pause and resume. */
+  /** Rises with each edit, pause and resume, and each stage of a draw. */
   revision: number;
   paused: boolean;
   terms: Terms;
+  draw?: Draw | undefined;
 }
 
 /** Units that are not available, by the reason. */
@@ -55,7 +68,21 @@ export interface Taken {
   writtenOff: number;
 }
 
-export interface Item extends Taken {
+/** The line's claims on an item. All of them are parts of `available`, not units beside it. */
+export interface Claims {
+  /** The units that waiting places would take, if each got this item. */
+  wanted: number;
+  /** Off sale, for the line alone. */
+  kept: number;
+  /** Of the kept units, those that the draw gave to a particular place. */
+  allotted: number;
+  /** Just taken off sale for the line. The gate may have reserved them first, so they are not yet kept. */
+  recalled: number;
+}
+
+export const NO_CLAIMS: Claims = { wanted: 0, kept: 0, allotted: 0, recalled: 0 };
+
+export interface Item extends Taken, Claims {
   terms: ItemTerms;
   /** Where the item stands in the definition's list. */
   position: number;
@@ -154,6 +181,20 @@ export function saleState({ terms, paused }: Pick<Sale, 'terms' | 'paused'>, now
   if (now >= terms.endsAt) return 'ENDED';
   if (paused) return 'PAUSED';
   return now < opensAt(terms, early) ? 'SCHEDULED' : 'OPEN';
+}
+
+export function taken(item: Item | undefined): number {
+  return item === undefined ? 0 : item.unpaid + item.paid + item.writtenOff;
+}
+
+/** The units that anybody may buy. */
+export function onSale(item: Item): number {
+  return item.available - item.kept - item.recalled;
+}
+
+/** Until a draw is drawn, nothing of its sale can be bought. */
+export function awaitsDraw({ draw }: Sale): boolean {
+  return draw !== undefined && draw.stage !== 'drawn';
 }
 
 export function unitsHeld(holding: Holding): number {

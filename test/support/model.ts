@@ -41,6 +41,8 @@ export const defineOf = (saleId: string, terms: Partial<Terms> = {}, items: Part
       paymentGraceSeconds: 60,
       visibility: 'unlisted',
       showStock: true,
+      waitlist: false,
+      mode: 'first-come',
       ...terms,
     },
     items: items.map((item) => ({ sku: 'x', title: 'An item', price: 500, stock: 10, ...item })),

@@ -72,6 +72,7 @@ local function judge(i, id, buyer, sku, quantity, veto, channel, trace, early)
   if now >= rules.endsAt then return 'ended' end
   if rules.paused then return 'paused' end
   if now < (early and rules.presaleAt or rules.startsAt) then return 'not_started' end
+  if rules.drawOnly then return 'draw_only' end
   if level < 1 then return 'rate_limited\t' .. math.ceil((1 - level) * 1000 / flow.perSecond) end
   local waitMs = takeAttempt(i)
   if waitMs then return 'rate_limited\t' .. waitMs end

@@ -1,4 +1,3 @@
-import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput } from '../../api/common.ts';
@@ -8,6 +7,7 @@ import type { Engine } from '../../engine/engine.ts';
 import { countOrders, type Position, pagesOfOrders, searchOrders } from '../../ledger/search.ts';
 import { readTotals } from '../../ledger/totals.ts';
 import { isRefusal } from '../../sale/commands.ts';
+import { tie } from '../download.ts';
 import { orderViews } from '../order-views.ts';
 import { ordersCsv } from '../orders-csv.ts';
 import { sendProblem, sendRefusal } from '../problems.ts';
@@ -16,8 +16,6 @@ import { couldExist, type Http, pageOf } from '../routing.ts';
 type Needs = Pick<Engine, 'database' | 'catalog' | 'log'>;
 
 export const MAX_EXPORTS = 4;
-/** A client that reads nothing for this long is cut off, so that it cannot keep its turn for ever. */
-const STALL_MS = 60_000;
 
 export function adminReportRoutes(http: Http, engine: Needs): void {
   const { database, catalog } = engine;
@@ -88,14 +86,4 @@ function exportRoute(http: Http, { database, log }: Needs): void {
         .send(file);
     },
   );
-}
-
-/** Ends the work when the client leaves or stalls, and breaks the connection when the work fails. */
-function tie(file: Readable, socket: Socket): void {
-  const stop = (): void => void file.destroy();
-  // A reset rather than a close, which to a proxy that speaks HTTP/1.0 is how a complete answer ends.
-  const cut = (): void => void socket.resetAndDestroy();
-  socket.once('close', stop).setTimeout(STALL_MS).prependOnceListener('timeout', cut);
-  file.once('error', cut).once('close', () => socket.off('close', stop).off('timeout', cut));
-  if (socket.destroyed) stop();
 }

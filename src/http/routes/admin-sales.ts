@@ -5,6 +5,7 @@ import { DEFAULT_PAGE, IdParams, PageQuery, SaleId } from '../../api/common.ts';
 import { toDefinition } from '../../api/definition.ts';
 import { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../../api/sales.ts';
 import { adminSaleView } from '../../api/views.ts';
+import { newSeed } from '../../draw/shuffle.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { listSales, readStockedSale } from '../../ledger/sales.ts';
 import { type Define, type End, isRefusal, type Switch } from '../../sale/commands.ts';
@@ -44,7 +45,13 @@ export function adminSaleRoutes(http: Http, { database, committer, auditor, sett
       },
     },
     ({ params: { id }, body, headers }, reply) =>
-      edit(reply, id, { type: 'define', saleId: id, definition: toDefinition(body), expect: expected(headers) }),
+      edit(reply, id, {
+        type: 'define',
+        saleId: id,
+        definition: toDefinition(body),
+        seed: newSeed(),
+        expect: expected(headers),
+      }),
   );
 
   http.get(

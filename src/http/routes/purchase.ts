@@ -4,11 +4,11 @@ import { formatTime } from '../../api/formats.ts';
 import { PurchaseInput, Result, Token, TokenInput } from '../../api/orders.ts';
 import { resultView } from '../../api/views.ts';
 import type { Engine } from '../../engine/engine.ts';
-import { isRefusal, type RefusalCode } from '../../sale/commands.ts';
-import { meets } from '../../sale/eligibility.ts';
+import { isRefusal } from '../../sale/commands.ts';
 import { traceFrom } from '../../telemetry/trace.ts';
 import { sendProblem, sendRefusal } from '../problems.ts';
 import type { Http } from '../routing.ts';
+import { standingOf } from '../standing.ts';
 
 type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clock'>;
 
@@ -36,17 +36,14 @@ export function purchaseRoutes(http: Http, { catalog, tokens, purchases, setting
       const ticket = tokens.open(body.token, saleId, buyer.id);
       if (ticket === undefined) return sendProblem(reply, 'invalid_token', { field: 'token' });
 
-      const { eligibility, presale, showStock } = sale.terms;
-      const early = presale !== undefined && meets(buyer.claims, presale);
-      let veto: RefusalCode | undefined;
-      if (clock.now() >= ticket.expiresAt) veto = 'token_expired';
-      else if (eligibility && !meets(buyer.claims, eligibility)) veto = 'not_eligible';
-      else if (settings.current.paused && clock.now() < sale.terms.endsAt) veto = 'paused';
+      const now = clock.now();
+      const standing = standingOf(sale, buyer, settings.current, now);
+      const veto = now >= ticket.expiresAt ? 'token_expired' : standing.veto;
       const trace = traceFrom(headers.traceparent);
       const request = { id: ticket.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
-      const answer = await purchases.buy(sale, { request, veto, early }, retry);
+      const answer = await purchases.buy(sale, { request, veto, early: standing.early }, retry);
       if (isRefusal(answer))
-        return sendRefusal(reply, !showStock && answer.available ? { refused: 'sold_out' } : answer);
+        return sendRefusal(reply, !sale.terms.showStock && answer.available ? { refused: 'sold_out' } : answer);
       reply.code(answer.status === 'PROCESSING' ? 202 : 200);
       return resultView(sale, answer);
     },

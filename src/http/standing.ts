@@ -1,0 +1,17 @@
+import type { Settings } from '../api/settings.ts';
+import type { Attempt } from '../sale/commands.ts';
+import { meets } from '../sale/eligibility.ts';
+import type { Sale } from '../sale/model.ts';
+import type { Buyer } from './identity.ts';
+
+/** What only the gateway can know about a buyer's purchase or place: the JWT's claims, and the switch for all sales. */
+export function standingOf(
+  { terms }: Sale,
+  { claims }: Buyer,
+  settings: Settings,
+  now: number,
+): Omit<Attempt, 'request'> {
+  const early = terms.presale !== undefined && meets(claims, terms.presale);
+  if (terms.eligibility && !meets(claims, terms.eligibility)) return { veto: 'not_eligible', early };
+  return { veto: settings.paused && now < terms.endsAt ? 'paused' : undefined, early };
+}

@@ -1,0 +1,8 @@
+import type { Db, Dialect } from './dialect.ts';
+
+/** One sale, on one connection. */
+export interface Scope {
+  db: Db;
+  dialect: Dialect;
+  saleId: string;
+}
