@@ -148,7 +148,9 @@ export class Reference {
   }
 
   define({ definition: { terms, items } }) {
-    const open = this.terms !== undefined && (this.now >= this.terms.startsAt || this.orders().length > 0);
+    const open =
+      this.terms !== undefined &&
+      ((this.now >= this.terms.startsAt && this.terms.endsAt - this.terms.startsAt > 1) || this.orders().length > 0);
     if (open && (terms.currency !== this.terms.currency || terms.startsAt !== this.terms.startsAt))
       return 'edit_refused';
     for (const { sku, price, stock } of this.items ?? []) {
