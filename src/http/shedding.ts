@@ -1,28 +1,51 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { LiveSettings } from '../engine/settings.ts';
+import { Lane } from './lane.ts';
 import { sendProblem } from './problems.ts';
 
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** On buyers' routes: from the end of its body until its answer is ready. */
+    inFlight: boolean;
+  }
+}
+
 /** Buyers' requests started in one turn of the event loop. */
-const PER_TURN = 256;
+const PER_TURN = 64;
+/** Node accepts one connection a turn. While more may be waiting, an operator's among them, turns must be very short. */
+const PER_TURN_WHILE_ACCEPTING = 2;
+/** A refusal costs about half of what serving does, so the two share the time evenly. */
+const REFUSALS_PER_START = 2;
+/** Past this many, a refusal is sent out of turn rather than kept in memory. */
+const MAX_REFUSALS_WAITING = 50_000;
 const SAMPLE_MS = 100;
+/** The share of `maxConnections` that may be kept alive. The rest stay free, or idle ones would shut newcomers out. */
+const KEPT_ALIVE = 0.9;
 
 /**
  * Stands in front of the buyers' routes, and of no others. Past a bound it answers `busy` before any work is done.
  *
- * Below the bounds it starts only so many requests in each turn of the event loop, and the rest wait in order. A turn
- * thus stays short under any crowd, and so does all that takes several turns: a commit, a pause, a health check.
+ * It starts only so many requests in each turn of the event loop, and the rest wait in order. A turn thus stays short
+ * under a crowd, and so does all that takes several turns: a commit, a pause, a health check. Refusals take turns too,
+ * or clients that ask again at once would have the process do nothing but refuse them.
  */
 export class Shedder {
   readonly #settings: LiveSettings;
   readonly #connections: { readonly size: number };
-  readonly #waiting: { since: number; start(): void }[] = [];
+  readonly #waiting = new Lane(() => this.#perTurn);
+  readonly #refusals = new Lane(() => this.#perTurn * REFUSALS_PER_START);
   #inFlight = 0;
-  #startedThisTurn = 0;
+  #recentAccepts = 0;
   #loopDelayMs = 0;
 
   constructor(http: FastifyInstance, settings: LiveSettings, connections: { readonly size: number }) {
     this.#settings = settings;
     this.#connections = connections;
+    http.server.on('connection', () => {
+      this.#recentAccepts++;
+      // Twice, so that the lanes still see it at the end of this turn.
+      setImmediate(() => setImmediate(() => this.#recentAccepts--));
+    });
     let [sampledAt, previous] = [performance.now(), 0];
     const sampling = setInterval(() => {
       const delay = performance.now() - sampledAt - SAMPLE_MS;
@@ -35,39 +58,43 @@ export class Shedder {
 
   get overloaded(): boolean {
     const { maxInFlight, maxDelayMs } = this.#settings.current;
-    if (this.#inFlight >= maxInFlight || this.#loopDelayMs > maxDelayMs) return true;
-    const first = this.#waiting[0];
-    return first !== undefined && performance.now() - first.since > maxDelayMs;
+    if (this.#inFlight + this.#waiting.length >= maxInFlight) return true;
+    return Math.max(this.#loopDelayMs, this.#waiting.delayMs) > maxDelayMs;
   }
 
+  get #perTurn(): number {
+    return this.#recentAccepts > 0 ? PER_TURN_WHILE_ACCEPTING : PER_TURN;
+  }
+
+  /**
+   * Only our own work counts as in flight, so a client that sends or reads slowly holds no place. Nor would the
+   * response's `close` do as the end: a pipelined response whose connection is lost never has one.
+   */
   guard(scope: FastifyInstance): void {
+    scope.decorateRequest('inFlight', false);
     scope.addHook('onRequest', (_request, reply, done) => this.#enter(reply, done));
+    scope.addHook('preValidation', (request, reply, done) => {
+      if (this.#inFlight >= this.#settings.current.maxInFlight) return this.#refuse(reply);
+      this.#inFlight++;
+      request.inFlight = true;
+      done();
+    });
+    scope.addHook('onSend', (request, _reply, _payload, done) => {
+      if (request.inFlight) this.#inFlight--;
+      request.inFlight = false;
+      done();
+    });
   }
 
   #enter(reply: FastifyReply, start: () => void): void {
-    const crowded = this.#connections.size > this.#settings.current.maxConnections;
-    if (crowded || this.overloaded) {
-      sendProblem(crowded ? reply.header('connection', 'close') : reply, 'busy');
-      return;
-    }
-    this.#inFlight++;
-    reply.raw.on('close', this.#leave);
-    if (this.#startedThisTurn >= PER_TURN) {
-      this.#waiting.push({ since: performance.now(), start });
-      return;
-    }
-    if (this.#startedThisTurn++ === 0) setImmediate(this.#nextTurn);
-    start();
+    const taken = this.#connections.size / this.#settings.current.maxConnections;
+    if (taken > KEPT_ALIVE) reply.header('connection', 'close');
+    if (taken > 1 || this.overloaded) this.#refuse(reply);
+    else this.#waiting.run(start);
   }
 
-  readonly #leave = (): void => {
-    this.#inFlight--;
-  };
-
-  readonly #nextTurn = (): void => {
-    const starting = this.#waiting.splice(0, PER_TURN);
-    this.#startedThisTurn = starting.length;
-    if (starting.length > 0) setImmediate(this.#nextTurn);
-    for (const { start } of starting) start();
-  };
+  #refuse(reply: FastifyReply): void {
+    if (this.#refusals.length >= MAX_REFUSALS_WAITING) sendProblem(reply, 'busy');
+    else this.#refusals.run(() => sendProblem(reply, 'busy'));
+  }
 }

@@ -1,0 +1,37 @@
+/** Runs so many steps in each turn of the event loop. The rest wait, in order. */
+export class Lane {
+  readonly #waiting: { since: number; step(): void }[] = [];
+  readonly #share: () => number;
+  #taken = 0;
+
+  /** `share` gives the number of steps that the present turn may have. */
+  constructor(share: () => number) {
+    this.#share = share;
+  }
+
+  get length(): number {
+    return this.#waiting.length;
+  }
+
+  /** How long the first in line has waited. */
+  get delayMs(): number {
+    const first = this.#waiting[0];
+    return first === undefined ? 0 : performance.now() - first.since;
+  }
+
+  run(step: () => void): void {
+    if (this.#waiting.length > 0 || this.#taken >= this.#share()) {
+      this.#waiting.push({ since: performance.now(), step });
+      return;
+    }
+    if (this.#taken++ === 0) setImmediate(this.#nextTurn);
+    step();
+  }
+
+  readonly #nextTurn = (): void => {
+    const steps = this.#waiting.splice(0, this.#share());
+    this.#taken = steps.length;
+    if (steps.length > 0) setImmediate(this.#nextTurn);
+    for (const { step } of steps) step();
+  };
+}

@@ -1,0 +1,17 @@
+import { setImmediate as turn } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { Lane } from '../../src/http/lane.ts';
+
+it('runs its share in each turn, in order, also when the share changes', async () => {
+  let share = 2;
+  const [lane, ran] = [new Lane(() => share), [] as number[]];
+  for (const n of [1, 2, 3, 4, 5, 6]) lane.run(() => ran.push(n));
+  expect(ran).toEqual([1, 2]);
+  share = 3;
+  lane.run(() => ran.push(7));
+  await turn();
+  expect(ran).toEqual([1, 2, 3, 4, 5]);
+  await turn();
+  expect(ran).toEqual([1, 2, 3, 4, 5, 6, 7]);
+  expect(lane).toMatchObject({ length: 0, delayMs: 0 });
+});
