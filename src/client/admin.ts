@@ -3,7 +3,7 @@ import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../api/keys.ts';
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { OrderSearch, SaleTotals } from '../api/reports.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
-import type { Settings } from '../api/settings.ts';
+import type { Settings, SettingsLog, SettingsPatch } from '../api/settings.ts';
 import type { Failure, FailurePage, Webhook, WebhookDetail, WebhookInput, WebhookWithSecret } from '../api/webhooks.ts';
 import { type CallOptions, type Connection, paged, path, Transport } from './transport.ts';
 
@@ -133,8 +133,16 @@ export class AdminClient {
     return this.#http.json('GET', '/admin/settings', options);
   }
 
-  changeSettings(patch: Partial<Settings>, options?: CallOptions): Promise<Settings> {
+  changeSettings(patch: SettingsPatch, options?: CallOptions): Promise<Settings> {
     return this.#http.json('PATCH', '/admin/settings', { ...options, body: patch });
+  }
+
+  /** Who changed which live settings, newest first. */
+  settingsLog(options?: CallOptions): AsyncGenerator<SettingsLog['changes'][number], void> {
+    return paged(
+      (cursor) => this.#http.json<SettingsLog>('GET', '/admin/settings/log', { ...options, query: { cursor } }),
+      (page) => page.changes,
+    );
   }
 
   async keys(options?: CallOptions): Promise<ApiKey[]> {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
 import type { Database } from '../ledger/database.ts';
 import { changeSettings, readSettings, type StoredSettings } from '../ledger/settings.ts';
@@ -20,19 +21,26 @@ export class LiveSettings {
     if (version !== this.#version) await this.read();
   }
 
-  async read(): Promise<Settings> {
-    return this.#adopt(await readSettings(this.#database));
+  read(): Promise<Settings> {
+    return this.#adopt(readSettings(this.#database));
   }
 
-  async change(patch: Partial<Settings>, actor: string): Promise<Settings> {
-    return this.#adopt(await changeSettings(this.#database, patch, actor));
+  change(patch: Partial<Settings>, actor: string): Promise<Settings> {
+    return this.#adopt(changeSettings(this.#database, patch, actor));
   }
 
-  #adopt({ version, values }: StoredSettings): Settings {
+  async #adopt(loading: Promise<StoredSettings>): Promise<Settings> {
+    const versionBefore = this.#version;
+    const { version, values } = await loading;
+    const next = { ...DEFAULT_SETTINGS, ...values };
+    // A slow read that a change has overtaken must not undo it.
+    if (this.#version !== versionBefore && version < this.#version) return next;
+    // Long lists take a while to index, and a pause must not wait for that.
+    const changed = (name: keyof Settings): boolean => !isDeepStrictEqual(next[name], this.current[name]);
+    if (changed('blockedBuyers')) this.blockedBuyers = new Set(next.blockedBuyers);
+    if (changed('blockedRanges')) this.blockedRanges = new RangeSet(next.blockedRanges);
     this.#version = version;
-    this.current = { ...DEFAULT_SETTINGS, ...values };
-    this.blockedBuyers = new Set(this.current.blockedBuyers);
-    this.blockedRanges = new RangeSet(this.current.blockedRanges);
-    return this.current;
+    this.current = next;
+    return next;
   }
 }

@@ -19,7 +19,9 @@ export class Blocking {
 
   blocksAddressOf(request: IncomingMessage): boolean {
     const ranges = this.#settings.blockedRanges;
-    return !ranges.empty && ranges.has(this.#clientOf(request));
+    if (ranges.empty) return false;
+    // A connection that was reset has no address any more, but the request that it sent would still be served.
+    return request.socket.remoteAddress === undefined || ranges.has(this.#clientOf(request));
   }
 
   /** Each proxy appends the address that it saw. So the list is true from the right, as far as proxies are trusted. */
