@@ -7,8 +7,9 @@ import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
 import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
 import { orders } from './scenarios/orders.ts';
+import { overload } from './scenarios/overload.ts';
 
-const scenarios = { orders, expiry, export: exportOrders } satisfies Record<string, Scenario>;
+const scenarios = { orders, expiry, export: exportOrders, overload } satisfies Record<string, Scenario>;
 const names = Object.keys(scenarios);
 
 function positiveInteger(text: string): number {
@@ -20,6 +21,7 @@ async function run(scenario: Scenario, options: Options): Promise<void> {
   const stage = await Stage.open();
   try {
     const results = await scenario.run(stage, options);
+    if (results.length === 0) return;
     console.log(`\n${scenario.title}`);
     console.log(`Runs: ${options.repeats} of ${options.size} requests each, over ${CONNECTIONS} connections\n`);
     console.log(formatResults(scenario.unit, results));

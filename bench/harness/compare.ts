@@ -9,7 +9,7 @@ export interface Options {
 export interface Scenario {
   title: string;
   unit: string;
-  /** The first result is the one that the others are a ratio of. */
+  /** The first result is the one that the others are a ratio of. A scenario that compares nothing prints its own. */
   run(stage: Stage, options: Options): Promise<Result[]>;
 }
 

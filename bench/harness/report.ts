@@ -21,6 +21,10 @@ export function formatResults(unit: string, results: Result[]): string {
     samples.map((sample) => whole(sample.perSecond)).join(' / '),
     whole(samples.reduce((sum, sample) => sum + sample.shed, 0)),
   ]);
+  return formatTable(header, rows);
+}
+
+export function formatTable(header: string[], rows: string[][]): string {
   const widths = header.map((_, column) => Math.max(...[header, ...rows].map((row) => row[column]?.length ?? 0)));
   return [header, widths.map((width) => '-'.repeat(width)), ...rows]
     .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(' | ')} |`)
@@ -55,7 +59,7 @@ function median(values: number[]): number {
   return middle.reduce((sum, value) => sum + value, 0) / middle.length;
 }
 
-function whole(value: number): string {
+export function whole(value: number): string {
   return Math.round(value).toLocaleString('en-US');
 }
 

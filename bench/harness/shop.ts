@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSigner } from 'fast-jwt';
 import { Pool } from 'undici';
@@ -18,21 +19,23 @@ export interface Secrets {
 /** Everything that the benchmark does to an engine outside the timed burst, all through its public API. */
 export class Shop {
   readonly url: string;
+  readonly adminKey: string;
+  readonly #pid: number;
   readonly #pool: Pool;
-  readonly #adminKey: string;
   readonly #sign: (claims: { sub: string }) => string;
 
-  constructor(url: string, secrets: Secrets) {
+  constructor({ url, pid }: { url: string; pid: number }, secrets: Secrets) {
+    this.#pid = pid;
     this.url = url;
     this.#pool = new Pool(url, { connections: TOKEN_FETCHERS });
-    this.#adminKey = secrets.adminKey;
+    this.adminKey = secrets.adminKey;
     this.#sign = createSigner({ key: secrets.jwtSecret, algorithm: 'HS256', expiresIn: HOUR_MS });
   }
 
   /** Opens a sale of one item and returns its id. */
   async openSale(stock: number): Promise<string> {
     const saleId = `bench-${randomBytes(4).toString('hex')}`;
-    await this.#call('PUT', `/admin/sales/${saleId}`, this.#adminKey, {
+    await this.#call('PUT', `/admin/sales/${saleId}`, this.adminKey, {
       title: 'Benchmark',
       startsAt: new Date(Date.now() - HOUR_MS).toISOString(),
       endsAt: new Date(Date.now() + HOUR_MS).toISOString(),
@@ -59,7 +62,7 @@ export class Shop {
 
   /** Orders committed to SQL. */
   async countOrders(saleId: string): Promise<number> {
-    const sale = await this.#call<{ items: { unpaid: number }[] }>('GET', `/admin/sales/${saleId}`, this.#adminKey);
+    const sale = await this.#call<{ items: { unpaid: number }[] }>('GET', `/admin/sales/${saleId}`, this.adminKey);
     return sale.items.reduce((sum, item) => sum + item.unpaid, 0);
   }
 
@@ -80,15 +83,20 @@ export class Shop {
     const deadline = Date.now() + STALL_MS;
     for (;;) {
       const path = `/admin/sales/${saleId}/audit`;
-      const audit = await this.#call<{ ok: boolean; pending: number }>('GET', path, this.#adminKey);
+      const audit = await this.#call<{ ok: boolean; pending: number }>('GET', path, this.adminKey);
       if (audit.ok && audit.pending === 0) return;
       if (!audit.ok || Date.now() > deadline) throw new Error(`The audit failed: ${JSON.stringify(audit)}`);
       await sleep(250);
     }
   }
 
+  async residentMiB(): Promise<number> {
+    const status = await readFile(`/proc/${this.#pid}/status`, 'utf8');
+    return Number(/VmRSS:\s*(\d+)/.exec(status)?.[1]) / 1024;
+  }
+
   admin<T>(method: 'GET' | 'POST' | 'PUT', path: string, body?: object): Promise<T> {
-    return this.#call<T>(method, path, this.#adminKey, body);
+    return this.#call<T>(method, path, this.adminKey, body);
   }
 
   close(): Promise<void> {

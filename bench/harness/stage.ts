@@ -98,7 +98,7 @@ export class Stage {
   }
 
   #shopAt(server: Server): Shop {
-    const shop = new Shop(server.url, this.#secrets);
+    const shop = new Shop(server, this.#secrets);
     this.#cleanups.push(() => shop.close());
     return shop;
   }

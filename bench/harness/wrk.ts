@@ -9,7 +9,6 @@ import { type Program, requireProgram } from '../../test/support/servers/program
 export const CONNECTIONS = 256;
 export const wrkProgram: Program = { name: 'wrk', folders: ['/usr/bin'], install: 'sudo apt-get install wrk' };
 
-const SCRIPT = fileURLToPath(new URL('./send-once.lua', import.meta.url));
 // Purchase tokens last five minutes, so a longer burst could only measure refusals.
 const LIMIT_SECONDS = 240;
 
@@ -27,18 +26,45 @@ export interface Burst {
   answers: Record<string, number>;
 }
 
+export interface Flood {
+  /** For each second from the first answer, how many answers there were of each HTTP status. */
+  seconds: Record<number, number>[];
+  broken: number;
+}
+
 /** Sends each request once, as fast as the server answers, and returns after the last answer. */
-export async function sendOnce(url: string, requests: BuyerRequest[]): Promise<Burst> {
+export function sendOnce(url: string, requests: BuyerRequest[]): Promise<Burst> {
+  return withFile(url, requests, (file) => wrk('send-once.lua', url, CONNECTIONS, LIMIT_SECONDS, [file]));
+}
+
+/** Keeps `depth` requests outstanding on each connection, and starts `meanwhile` together with them. */
+export function flood<T>(
+  url: string,
+  requests: BuyerRequest[],
+  { connections, depth, seconds }: { connections: number; depth: number; seconds: number },
+  meanwhile: () => Promise<T>,
+): Promise<[Flood, T]> {
+  return withFile(url, requests, (file) =>
+    Promise.all([wrk<Flood>('flood.lua', url, connections, seconds, [file, String(depth)]), meanwhile()]),
+  );
+}
+
+async function wrk<T>(script: string, url: string, connections: number, seconds: number, args: string[]): Promise<T> {
+  const path = fileURLToPath(new URL(script, import.meta.url));
+  const options = ['-t1', `-c${connections}`, `-d${seconds}s`, '-s', path, url, '--', ...args];
+  const { stdout, stderr } = await promisify(execFile)(requireProgram(wrkProgram), options);
+  const summary = stdout.split('\n').find((line) => line.startsWith('{'));
+  if (!summary) throw new Error(`Some requests had no answer within ${seconds} s:\n${stdout}${stderr}`);
+  return JSON.parse(summary);
+}
+
+async function withFile<T>(url: string, requests: BuyerRequest[], use: (file: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'spillway-wrk-'));
   try {
     const file = join(folder, 'requests');
     const { host } = new URL(url);
     await writeFile(file, requests.map((request) => `${toHttp(host, request)}\0`).join(''));
-    const args = ['-t1', `-c${CONNECTIONS}`, `-d${LIMIT_SECONDS}s`, '-s', SCRIPT, url, '--', file];
-    const { stdout, stderr } = await promisify(execFile)(requireProgram(wrkProgram), args);
-    const summary = stdout.split('\n').find((line) => line.startsWith('{'));
-    if (!summary) throw new Error(`Some requests had no answer within ${LIMIT_SECONDS} s:\n${stdout}${stderr}`);
-    return JSON.parse(summary);
+    return await use(file);
   } finally {
     await rm(folder, { recursive: true });
   }
