@@ -1,4 +1,5 @@
 import Type, { type Static } from 'typebox';
+import { DEFAULT_BREAKER } from '../support/breaker.ts';
 import { Exact, Next, OpaqueId, Time, Whole } from './common.ts';
 
 const MAX_ORIGINS = 500;
@@ -34,6 +35,11 @@ export const Settings = Exact({
   maxDelayMs: Whole(1, 60_000, 'How far a process may fall behind before it sheds.'),
   maxConnections: Whole(1, 1_000_000, 'HTTP connections to one process.'),
   maxSockets: Whole(0, 1_000_000, 'WebSockets to one process.'),
+  breaker: Exact({
+    errorPercent: Whole(1, 99, 'The share of failed calls to Redis or SQL that opens its breaker.'),
+    openSeconds: Whole(1, 600),
+  }),
+  gateRetentionSeconds: Whole(0, 365 * 86_400, 'How long after its end a sale stays in Redis.'),
   maxBacklogSeconds: Whole(1, 86_400, 'How old the oldest queued request may be before no more are admitted.'),
 });
 export type Settings = Static<typeof Settings>;
@@ -67,5 +73,7 @@ export const DEFAULT_SETTINGS: Settings = {
   maxDelayMs: 2_000,
   maxConnections: 50_000,
   maxSockets: 50_000,
+  breaker: DEFAULT_BREAKER,
+  gateRetentionSeconds: 86_400,
   maxBacklogSeconds: 30,
 };

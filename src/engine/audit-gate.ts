@@ -92,7 +92,7 @@ function reservedAddsUp({ reservations, reserved }: Inspection): boolean {
   if (reservations.size > reservations.values.size) return true;
   const sums = new Map<string, Map<string, number>>();
   for (const record of reservations.values.values()) {
-    const { buyerId, sku, quantity } = parseReservation(record).reservation;
+    const { buyerId, sku, quantity } = parseReservation(record).request;
     for (const field of [`s${sku}`, `b${buyerId}`]) {
       const sum = sums.get(field) ?? new Map<string, number>();
       sums.set(field, sum.set(sku, (sum.get(sku) ?? 0) + quantity));

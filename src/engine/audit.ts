@@ -9,6 +9,8 @@ import { BusyError } from '../support/errors.ts';
 import { compareGate } from './audit-gate.ts';
 
 const MAX_WAITING = 32;
+/** How many of the gate's holdings, results and reservations are compared. */
+const SAMPLE = { audit: 1_000, spotCheck: 100 };
 
 export interface Report {
   ok: boolean;
@@ -17,14 +19,18 @@ export interface Report {
   findings: Finding[];
 }
 
+type OnWrongGate = (saleId: string, findings: Finding[]) => void;
+
 /** Checks a sale against the promises. It is right under live traffic, and takes no lock. */
 export class Auditor {
   readonly #database: Database;
   readonly #gate: Gate | undefined;
+  readonly #onWrongGate: OnWrongGate | undefined;
   // One at a time, so that audits cannot use up the connections that buyers read through.
   readonly #turns = bulkhead(1, MAX_WAITING);
 
-  constructor(database: Database, gate: Gate | undefined) {
+  constructor(database: Database, gate: Gate | undefined, onWrongGate?: OnWrongGate) {
+    this.#onWrongGate = onWrongGate;
     this.#database = database;
     this.#gate = gate;
   }
@@ -34,22 +40,35 @@ export class Auditor {
     return this.#turns.execute(() => this.#audit(saleId));
   }
 
+  /** Compares the gate alone, which is cheap enough to do all the time. */
+  async spotCheck(saleId: string): Promise<void> {
+    await this.#check(saleId, await this.#gate?.inspect(saleId, SAMPLE.spotCheck), false);
+  }
+
   async #audit(saleId: string): Promise<Report | undefined> {
-    const findings: Finding[] = [];
-    // The gate first, so that the snapshot holds every entry that the gate has seen.
-    const gate: Inspection | undefined = await this.#gate?.inspect(saleId).catch(() => {
+    const gate = await this.#gate?.inspect(saleId, SAMPLE.audit).catch(() => undefined);
+    const findings = await this.#check(saleId, gate, true);
+    if (findings === undefined) return undefined;
+    if (this.#gate && !gate) {
       findings.push({ code: 'gate_unreachable', detail: 'Redis did not answer, so the gate was not compared' });
-      return undefined;
-    });
+    }
+    return { ok: findings.length === 0, pending: gate?.reservations.size ?? 0, findings };
+  }
+
+  // The gate was read first, so the snapshot holds every entry that it has seen.
+  #check(saleId: string, gate: Inspection | undefined, whole: boolean): Promise<Finding[] | undefined> {
     return this.#database.snapshot(async (db) => {
       const scope = { db, dialect: this.#database.dialect, saleId };
       const sale = await saleRow(db, saleId);
       if (sale === undefined) return undefined;
       const items = await loadItems(scope, 'all');
-      findings.push(...(await recount(scope, sale, items)));
-      findings.push(...(await recountLine(scope, sale, items)));
-      if (gate) findings.push(...(await compareGate(scope, sale, items, gate)));
-      return { ok: findings.length === 0, pending: gate?.reservations.size ?? 0, findings };
+      const inLedger = whole
+        ? [...(await recount(scope, sale, items)), ...(await recountLine(scope, sale, items))]
+        : [];
+      const atGate = gate ? await compareGate(scope, sale, items, gate) : [];
+      // Sync mends a gate on another history by itself.
+      if (atGate.some((finding) => finding.code === 'gate_mismatch')) this.#onWrongGate?.(saleId, atGate);
+      return [...inLedger, ...atGate];
     });
   }
 }

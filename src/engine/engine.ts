@@ -18,7 +18,7 @@ import { Purchases } from './purchases.ts';
 import { LiveSettings } from './settings.ts';
 import { GateSync } from './sync.ts';
 import { Tokens } from './tokens.ts';
-import { Watcher } from './watcher.ts';
+import { MAX_SILENCE_MS, Watcher } from './watcher.ts';
 
 /** What the engine stands on. The gate, the queue and the bell come together, or not at all. */
 export interface Stores {
@@ -57,9 +57,16 @@ export function createEngine(stores: Stores, log: Log): Engine {
   const catalog = new Catalog(database, clock.now);
   const pages = new Pages(database, gate, settings);
   const feeds = new Feeds(database);
-  const flow = new FlowControl(settings);
-  const sync = gate && new GateSync(gate, database);
+  const flow = new FlowControl(settings, () => database.breaker.open || watcher.silenceMs > MAX_SILENCE_MS);
+  const sync = gate && new GateSync(gate, database, () => clock.now() - settings.current.gateRetentionSeconds * 1_000);
   const committer = new Committer(database, sync);
+  const breakers = { ledger: database.breaker, ...(gate && { redis: gate.breaker }) };
+  for (const [dependency, breaker] of Object.entries(breakers)) {
+    breaker.onChange = (open) => log.warn({ dependency }, open ? 'a breaker has opened' : 'a breaker has closed');
+  }
+  settings.onChange = (current) => {
+    for (const breaker of Object.values(breakers)) breaker.configure(current.breaker);
+  };
   watcher.onChange((head) => {
     catalog.noteRevision(head);
     pages.noteChange(head.saleId);
@@ -89,6 +96,14 @@ export function createEngine(stores: Stores, log: Log): Engine {
     purchases: new Purchases({ database, committer, gate, flow, settings, clock }),
     orders: new Orders(database, committer),
     lines: new Lines(database, committer, gate),
-    auditor: new Auditor(database, gate),
+    auditor: new Auditor(
+      database,
+      gate,
+      sync &&
+        ((saleId, findings) => {
+          log.error({ saleId, findings }, 'a gate is wrong, and is being rebuilt');
+          sync.rebuild(saleId).catch((err: unknown) => log.warn({ saleId, err }, 'a gate could not be rebuilt'));
+        }),
+    ),
   };
 }

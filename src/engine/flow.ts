@@ -3,12 +3,14 @@ import type { Backlog, OrderQueue } from '../queue/queue.ts';
 import { shardOf } from '../redis/keys.ts';
 import type { LiveSettings } from './settings.ts';
 
-/** Tells the gate how fast to let purchases through, from the live settings and the state of the queue. */
+/** Tells the gate how fast to let purchases through, from the live settings and the state of the queue and the ledger. */
 export class FlowControl {
   backlog: Backlog = { messages: 0, agesMs: [] };
   readonly #settings: LiveSettings;
+  readonly #ledgerAway: () => boolean;
 
-  constructor(settings: LiveSettings) {
+  constructor(settings: LiveSettings, ledgerAway: () => boolean) {
+    this.#ledgerAway = ledgerAway;
     this.#settings = settings;
   }
 
@@ -18,7 +20,7 @@ export class FlowControl {
 
   of(saleId: string): Flow {
     const { buyerRate, saleRate, maxBacklogSeconds } = this.#settings.current;
-    const full = (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000;
+    const full = this.#ledgerAway() || (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000;
     return { requests: buyerRate.requests, windowMs: buyerRate.windowSeconds * 1_000, ...saleRate, full };
   }
 }

@@ -6,7 +6,7 @@ import { replay } from '../sale/buy.ts';
 import { type Attempt, isRefusal, type Refusal } from '../sale/commands.ts';
 import { type Result, type Sale, saleState } from '../sale/model.ts';
 import { Batcher } from '../support/batcher.ts';
-import { BusyError } from '../support/errors.ts';
+import { BusyError, NotSentError } from '../support/errors.ts';
 import type { Clock } from './clock.ts';
 import { type Committer, LEDGER_BATCH } from './committer.ts';
 import type { FlowControl } from './flow.ts';
@@ -32,7 +32,6 @@ interface Parts {
 /** Buying and asking what became of it: through the gate where there is one, else straight from the ledger. */
 export class Purchases {
   readonly #committer: Committer;
-  readonly #gate: Gate | undefined;
   readonly #admits: Batcher<Attempt, Verdict> | undefined;
   readonly #lookups: Batcher<string, Found> | undefined;
   readonly #stored: Batcher<string, Result | undefined>;
@@ -44,7 +43,6 @@ export class Purchases {
     this.#rates = new PurchaseRates(settings);
     this.#clock = clock;
     this.#committer = committer;
-    this.#gate = gate;
     this.#admits =
       gate && new Batcher({ ...GATE_CALLS, run: (saleId, attempts) => gate.admit(saleId, attempts, flow.of(saleId)) });
     this.#lookups = gate && new Batcher({ ...GATE_CALLS, run: (saleId, ids) => gate.lookup(saleId, ids) });
@@ -61,7 +59,7 @@ export class Purchases {
 
   /** `retry` says that the client has sent this request before. */
   async buy(sale: Sale, attempt: Attempt, retry: boolean): Promise<Progress | Refusal> {
-    if (this.#admits === undefined || !this.#gate?.reachable) return this.#buyDirect(sale, attempt);
+    if (this.#admits === undefined) return this.#buyDirect(sale, attempt);
     const { request } = attempt;
     const saleId = sale.id;
     let verdict: Verdict;
@@ -70,7 +68,7 @@ export class Purchases {
     } catch (error) {
       // The gate may have admitted it unheard. A result from the ledger holds either way; a refusal might not.
       const outcome = await this.#buyDirect(sale, attempt);
-      if (isRefusal(outcome)) throw error;
+      if (isRefusal(outcome) && !(error instanceof NotSentError)) throw error;
       return outcome;
     }
     if (verdict === 'admitted') return { status: 'PROCESSING', id: request.id };

@@ -9,6 +9,7 @@ export class LiveSettings {
   current: Settings = DEFAULT_SETTINGS;
   blockedBuyers: ReadonlySet<string> = new Set();
   blockedRanges = new RangeSet([]);
+  onChange: (settings: Settings) => void = () => {};
   readonly #database: Database;
   #version = 0;
 
@@ -41,6 +42,7 @@ export class LiveSettings {
     if (changed('blockedRanges')) this.blockedRanges = new RangeSet(next.blockedRanges);
     this.#version = version;
     this.current = next;
+    this.onChange(next);
     return next;
   }
 }

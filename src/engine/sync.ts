@@ -1,17 +1,20 @@
-import type { Gate } from '../gate/gate.ts';
+import type { Gate, Position } from '../gate/gate.ts';
 import type { Database } from '../ledger/database.ts';
-import { follow } from '../ledger/journal.ts';
+import { follow, type Page } from '../ledger/journal.ts';
 import { readHeads } from '../ledger/sales.ts';
 import { type Cursor, type Entry, START } from '../sale/entry.ts';
 import { Batcher } from '../support/batcher.ts';
 
-/** How long after its end a sale is given a gate if it has none. */
-const RETENTION_MS = 24 * 3_600_000;
+/** Values in one call to the gate, unless one entry has more. This keeps each script to a few milliseconds. */
+const STEP = 1_000;
+/** A committer fills a gap of this many entries. A longer one is the scheduler's, so that not every instance replays it. */
+const SMALL_GAP = 50;
 
 /** Keeps each gate in step with its journal. Warm-up, results, returned stock and recovery are all this one thing. */
 export class GateSync {
   readonly #gate: Gate;
   readonly #database: Database;
+  readonly #retiredBefore: () => number;
   // Callers who arrive during a sync share the next one.
   readonly #syncs = new Batcher<void, void>({
     maxBatch: Number.POSITIVE_INFINITY,
@@ -20,15 +23,18 @@ export class GateSync {
     run: (saleId) => this.#catchUp(saleId).then(() => []),
   });
 
-  constructor(gate: Gate, database: Database) {
+  /** A sale that ended before `retiredBefore` has no gate. */
+  constructor(gate: Gate, database: Database, retiredBefore: () => number) {
     this.#gate = gate;
     this.#database = database;
+    this.#retiredBefore = retiredBefore;
   }
 
   /** Hands the gate an entry that was just committed, and whatever it lacks before that. */
   async publish(entry: Entry): Promise<void> {
     const at = await this.#gate.apply(entry.saleId, [entry], entry.id);
-    if (!at.ready || (at.number <= entry.number && at.id !== entry.id)) await this.sync(entry.saleId);
+    const lacking = !at.ready || (at.number <= entry.number && at.id !== entry.id);
+    if (lacking && entry.number - at.number <= SMALL_GAP) await this.sync(entry.saleId);
   }
 
   /** Resolves once the gate has all that was committed before the call. */
@@ -36,33 +42,62 @@ export class GateSync {
     return this.#syncs.submit(saleId, undefined);
   }
 
-  /** The sales whose gate is missing or is not at the journal's head. */
-  async outOfStep(now: number): Promise<string[]> {
+  /** For a gate that is at the right position with the wrong values. */
+  async rebuild(saleId: string): Promise<void> {
+    await this.#gate.wipe(saleId, 'anywhere', 'rebuild');
+    await this.sync(saleId);
+  }
+
+  /** Retires the gates whose time is up. Returns the sales whose gate is missing or is not at the journal's head. */
+  async survey(): Promise<string[]> {
+    const cutoff = this.#retiredBefore();
     const present = await this.#gate.sales();
-    const heads = await readHeads(this.#database, now - RETENTION_MS, present);
-    const positions = await Promise.all(heads.map((head) => this.#gate.position(head.saleId)));
+    const heads = await readHeads(this.#database, cutoff, present);
+    const behind = await Promise.all(
+      heads.map(async ({ saleId, cursor, endsAt }) => {
+        if (endsAt <= cutoff && (await this.#gate.wipe(saleId, 'anywhere', 'retire'))) return [];
+        const at = await this.#gate.position(saleId);
+        return at.ready && at.id === cursor.id ? [] : [saleId];
+      }),
+    );
     const known = new Set(heads.map((head) => head.saleId));
-    return [
-      ...heads
-        .filter((head, i) => !positions[i]?.ready || positions[i].id !== head.cursor.id)
-        .map((head) => head.saleId),
-      ...present.filter((saleId) => !known.has(saleId)),
-    ];
+    return [...behind.flat(), ...present.filter((saleId) => !known.has(saleId))];
   }
 
   // The gate is read before the ledger. So a position that the ledger lacks is another history, never a newer commit.
   async #catchUp(saleId: string): Promise<void> {
     let at: Cursor = await this.#gate.position(saleId);
+    if (at.number === 0 && (await this.#retired(saleId))) return;
     await follow(this.#database, saleId, at, async (page) => {
       if (page.cursor.number === 0) {
         await this.#gate.wipe(saleId, at, 'forget');
         return START;
       }
       if (page.diverged) await this.#gate.wipe(saleId, at, 'rebuild');
-      const position = await this.#gate.apply(saleId, page.entries, page.atHead ? page.cursor.id : '');
+      const position = await this.#apply(saleId, page);
       at = position;
       // Under traffic the committers carry the gate on from here.
       return page.atHead && position.ready && position.number > page.cursor.number ? undefined : position;
     });
+  }
+
+  /** A late payment must not bring a whole sale back into Redis. */
+  async #retired(saleId: string): Promise<boolean> {
+    const [head] = await readHeads(this.#database, Number.MAX_SAFE_INTEGER, [saleId]);
+    return head !== undefined && head.endsAt <= this.#retiredBefore() && this.#gate.wipe(saleId, START, 'retire');
+  }
+
+  async #apply(saleId: string, { entries, atHead, cursor }: Page): Promise<Position> {
+    let run: Entry[] = [];
+    let size = 0;
+    for (const entry of entries) {
+      size += entry.events.length + entry.items.length;
+      if (size > STEP && run.length > 0) {
+        await this.#gate.apply(saleId, run, '');
+        [run, size] = [[], entry.events.length + entry.items.length];
+      }
+      run.push(entry);
+    }
+    return this.#gate.apply(saleId, run, atHead ? cursor.id : '');
   }
 }

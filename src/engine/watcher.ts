@@ -1,11 +1,17 @@
+import { TimeoutStrategy, timeout } from 'cockatiel';
 import type { Database } from '../ledger/database.ts';
 import { type Head, readPulse } from '../ledger/sales.ts';
 import type { Clock } from './clock.ts';
 import type { LiveSettings } from './settings.ts';
 
 export const WATCH_EVERY_MS = 250;
+/** A ledger that has not answered for this long is taken to be away. */
+export const MAX_SILENCE_MS = 5_000;
 /** A sale's change is stamped before it commits. This is longer than any transaction may last. */
 const COMMIT_SLACK_MS = 120_000;
+
+/** Reads in general may take a minute. A tick that is stuck on a dead connection gives way to the next much sooner. */
+const patience = timeout(5_000, TimeoutStrategy.Aggressive);
 
 /** Learns, with one statement a tick, what other instances have changed, and tells whoever listens. */
 export class Watcher {
@@ -35,7 +41,8 @@ export class Watcher {
 
   async tick(): Promise<void> {
     const sentAt = performance.now();
-    const pulse = await readPulse(this.#database, (this.#lastSeenAt ?? this.#clock.now()) - COMMIT_SLACK_MS);
+    const since = (this.#lastSeenAt ?? this.#clock.now()) - COMMIT_SLACK_MS;
+    const pulse = await patience.execute(() => readPulse(this.#database, since));
     this.#clock.observe(pulse.now, sentAt, performance.now());
     this.#lastSeenAt = pulse.now;
     const known = this.#heads;

@@ -2,13 +2,15 @@ import { isUsable, type RedisClient } from '../redis/connection.ts';
 import { type Keys, SHARDS } from '../redis/keys.ts';
 import type { Attempt } from '../sale/commands.ts';
 import type { Cursor, Entry } from '../sale/entry.ts';
-import { BusyError } from '../support/errors.ts';
+import type { Request } from '../sale/model.ts';
+import { Breaker } from '../support/breaker.ts';
+import { BusyError, NotSentError } from '../support/errors.ts';
 import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
-import { entryArgument, type Found, parseAnswer, type Verdict } from './values.ts';
+import { type Found, parseAnswer, parseReservation, runArgument, type Verdict } from './values.ts';
 
 /** Requests in one call. Small enough that a script never holds Redis for long. */
 export const GATE_BATCH = 256;
-const SAMPLE = 1_000;
+const SCAN = 1_000;
 
 export interface Position extends Cursor {
   /** The gate has reached the journal's head since it was last wiped. Until then it admits nothing. */
@@ -23,6 +25,11 @@ export interface Flow {
   burst: number;
   /** The queue takes no more just now: whoever would have won is answered `busy`. */
   full: boolean;
+}
+
+export interface Aged {
+  request: Request;
+  ageMs: number;
 }
 
 export interface Sample {
@@ -42,6 +49,8 @@ export interface Inspection {
 
 /** The calls that reach a sale's gate in Redis. Any failure is a BusyError, after which the call may have run. */
 export class Gate {
+  /** Guards `admit` alone. A Redis that is too full to admit can still be synced, and still answers polls. */
+  readonly breaker = new Breaker('Redis');
   readonly #redis: RedisClient;
   readonly #keys: Keys;
   readonly #run: RunScript;
@@ -63,7 +72,7 @@ export class Gate {
       return [id, buyerId, sku, quantity, veto, channel, trace, early];
     });
     const args = [saleId, JSON.stringify(rows), JSON.stringify(flow)];
-    const lines = (await this.#script<string>('admit', saleId, args)).split('\n');
+    const lines = (await this.breaker.run(() => this.#script<string>('admit', saleId, args))).split('\n');
     return attempts.map(({ request }, index) => parseAnswer(request.id, lines[index] as string) as Verdict);
   }
 
@@ -84,20 +93,27 @@ export class Gate {
     return new Map(skus.map((sku, index) => [sku, Number(units[index] ?? 0)]));
   }
 
-  /** `headId` is the journal's head as the caller last saw it, or empty. */
+  /** Takes consecutive entries, all or none. `headId` is the journal's head as the caller last saw it, or empty. */
   async apply(saleId: string, entries: readonly Entry[], headId: string): Promise<Position> {
-    const args = [saleId, headId, JSON.stringify(entries.map(entryArgument))];
+    const args = [saleId, headId, JSON.stringify(entries.length === 0 ? null : runArgument(entries))];
     const [number, id, ready] = await this.#script<[number, string, number]>('apply', saleId, args);
     return { number, id, ready: ready === 1 };
   }
 
-  async wipe(saleId: string, seen: Cursor, mode: 'rebuild' | 'forget'): Promise<boolean> {
-    return (await this.#script<number>('wipe', saleId, [saleId, seen.id, mode])) === 1;
+  async wipe(saleId: string, seen: Cursor | 'anywhere', mode: 'rebuild' | 'retire' | 'forget'): Promise<boolean> {
+    return (await this.#script<number>('wipe', saleId, [saleId, seen === 'anywhere' ? seen : seen.id, mode])) === 1;
   }
 
   async position(saleId: string): Promise<Position> {
     const { state } = this.#keys.sale(saleId);
     return toPosition(await this.#call(() => this.#redis.hmget(state, 'number', 'id', 'ready')));
+  }
+
+  /** A page of the reservations, each with its age by Redis's clock. The cursor starts and ends at `0`. */
+  async reservations(saleId: string, cursor: string): Promise<{ next: string; found: Aged[] }> {
+    const [next, flat, now] = await this.#script<[string, string[], number]>('pending', saleId, [cursor, String(SCAN)]);
+    const records = [...toMap(flat).values()].map(parseReservation);
+    return { next, found: records.map(({ admittedAt, request }) => ({ request, ageMs: now - admittedAt })) };
   }
 
   /** The sales that have a gate. */
@@ -106,10 +122,10 @@ export class Gate {
     return (await this.#call(() => Promise.all(SHARDS.map(members)))).flat();
   }
 
-  async inspect(saleId: string): Promise<Inspection> {
+  async inspect(saleId: string, sampleSize: number): Promise<Inspection> {
     type Sampled = [size: number, flat: string[]];
     type Reply = [string[], string[], Sampled, Sampled, Sampled, Sampled];
-    const reply = await this.#script<Reply>('inspect', saleId, [String(SAMPLE)]);
+    const reply = await this.#script<Reply>('inspect', saleId, [String(sampleSize)]);
     const sample = ([size, flat]: Sampled): Sample => ({ size, values: toMap(flat) });
     const state = toMap(reply[0]);
     return {
@@ -128,9 +144,12 @@ export class Gate {
   }
 
   async #call<T>(command: () => Promise<T>): Promise<T> {
+    if (!this.reachable) throw new NotSentError('Redis is not connected');
     try {
       return await command();
     } catch (cause) {
+      // Redis turns a script away for want of memory before it runs any of it.
+      if ((cause as Error).message.startsWith('OOM')) throw new NotSentError('Redis is full', { cause });
       throw new BusyError('Redis is unavailable', { cause });
     }
   }

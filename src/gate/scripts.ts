@@ -11,6 +11,7 @@ const SCRIPTS = {
   wipe: [...VALUES, 'sales'],
   inspect: VALUES,
   offer: ['state', 'items', 'reserved'],
+  pending: ['reservations'],
   lookup: ['state', 'results', 'reservations'],
 } as const satisfies Record<string, readonly (keyof SaleKeys)[]>;
 

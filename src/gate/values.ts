@@ -25,24 +25,35 @@ export const itemValue = (item: Pick<ItemValue, 'available' | 'limit'>): string 
 export const holdingValue = (holding: Holding): string => JSON.stringify(packHolding(holding));
 export const resultValue = (result: Result): string => JSON.stringify(packResult(result));
 
-/** An entry as apply.lua takes it. */
-export function entryArgument(entry: Entry): object {
-  const latest = new Map(entry.events.map(({ result }) => [result.id, result]));
-  const results: string[] = [];
-  for (const [id, result] of latest) results.push(id, resultValue(result));
-  const holdings: string[] = [];
-  for (const [buyerId, holding] of entry.holdings) holdings.push(buyerId, holdingValue(holding));
+/** Consecutive entries as the one step that apply.lua takes. Only the last value of each thing matters. */
+export function runArgument(entries: readonly Entry[]): object {
+  const items = new Map<string, ItemValue | null>();
+  const holdings = new Map<string, Holding>();
+  const results = new Map<string, Result>();
+  let sale: Sale | undefined;
+  for (const entry of entries) {
+    sale = entry.sale ?? sale;
+    for (const sku of entry.removedSkus) items.set(sku, null);
+    for (const item of entry.items) items.set(item.sku, item);
+    for (const [buyerId, holding] of entry.holdings) holdings.set(buyerId, holding);
+    for (const { result } of entry.events) results.set(result.id, result);
+  }
   return {
-    number: entry.number,
-    id: entry.id,
-    parent: entry.parent,
-    rules: entry.sale && rulesValue(entry.sale),
-    items: entry.items.flatMap((item) => [item.sku, itemValue(item)]),
-    removedSkus: entry.removedSkus,
-    holdings,
-    results,
-    ids: [...latest.keys()],
+    parent: entries[0]?.parent,
+    number: entries.at(-1)?.number,
+    id: entries.at(-1)?.id,
+    rules: sale && rulesValue(sale),
+    items: flatten(items, itemValue),
+    removedSkus: [...items.keys()].filter((sku) => items.get(sku) === null),
+    holdings: flatten(holdings, holdingValue),
+    results: flatten(results, resultValue),
   };
+}
+
+function flatten<T>(values: ReadonlyMap<string, T | null>, toText: (value: T) => string): string[] {
+  const flat: string[] = [];
+  for (const [field, value] of values) if (value !== null) flat.push(field, toText(value));
+  return flat;
 }
 
 /** A request that the gate has admitted and the ledger has not yet answered. */
@@ -50,10 +61,9 @@ export interface Reservation extends Request {
   status: 'PROCESSING';
 }
 
-export function parseReservation(record: string): { admittedAt: number; reservation: Reservation } {
+export function parseReservation(record: string): { admittedAt: number; request: Request } {
   const tab = record.indexOf('\t');
-  const reservation: Reservation = { ...parseRequestLine(record.slice(tab + 1)), status: 'PROCESSING' };
-  return { admittedAt: Number(record.slice(0, tab)), reservation };
+  return { admittedAt: Number(record.slice(0, tab)), request: parseRequestLine(record.slice(tab + 1)) };
 }
 
 /** `direct`: this gate is not in step with the journal, so only the ledger can answer. */
@@ -72,7 +82,7 @@ export function parseAnswer(id: string, line: string): Verdict | Found {
     case 'result':
       return unpackResult(id, JSON.parse(rest));
     case 'reservation':
-      return parseReservation(rest).reservation;
+      return { ...parseReservation(rest).request, status: 'PROCESSING' };
     case 'sold_out':
       return { refused: kind, available: Number(rest) };
     case 'limit_reached':

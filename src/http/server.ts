@@ -14,6 +14,7 @@ import { servePush } from './push/sockets.ts';
 import { adminCheckoutRoutes } from './routes/admin-checkout.ts';
 import { adminEventRoutes } from './routes/admin-events.ts';
 import { adminKeyRoutes } from './routes/admin-keys.ts';
+import { adminOperationRoutes } from './routes/admin-operations.ts';
 import { adminOrderRoutes } from './routes/admin-orders.ts';
 import { adminReportRoutes } from './routes/admin-reports.ts';
 import { adminSaleRoutes } from './routes/admin-sales.ts';
@@ -105,6 +106,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
       adminEventRoutes(admin, engine);
       adminReportRoutes(admin, engine);
       adminKeyRoutes(admin, engine);
+      adminOperationRoutes(admin, engine);
       adminSettingsRoutes(admin, engine);
     });
   }

@@ -2,6 +2,7 @@ import type { Engine } from '../engine/engine.ts';
 import { WATCH_EVERY_MS } from '../engine/watcher.ts';
 import { loop, type Running, together } from '../support/loop.ts';
 import type { Role } from '../support/roles.ts';
+import { startCompensation } from './compensate.ts';
 import { startExpiry } from './expire-orders.ts';
 import { startLines } from './serve-lines.ts';
 import { startGateSync } from './sync-gates.ts';
@@ -13,12 +14,14 @@ const BACKLOG_EVERY_MS = 500;
 /** Starts the background loops of these roles. */
 export function startJobs(engine: Engine, roles: ReadonlySet<Role>): Running {
   const jobs = [loop('watch', WATCH_EVERY_MS, engine.log, () => engine.watcher.tick())];
-  const { queue, bell, flow, feeds } = engine;
+  const { gate, sync, queue, bell, flow, feeds } = engine;
   if (roles.has('gateway') && queue)
     jobs.push(loop('backlog', BACKLOG_EVERY_MS, engine.log, () => flow.measure(queue)));
   if (roles.has('push') && bell) jobs.push(bell.listen((saleId, entryId) => feeds.wake(saleId, entryId)));
   if (roles.has('worker') && queue) jobs.push(startWorker(queue, engine));
-  if (roles.has('scheduler') && engine.sync) jobs.push(startGateSync(engine.sync, engine));
+  if (roles.has('scheduler') && gate && sync && queue) {
+    jobs.push(startGateSync(gate, sync, engine), startCompensation(gate, queue, engine));
+  }
   if (roles.has('scheduler')) jobs.push(startExpiry(engine), startLines(engine), startWebhooks(engine));
   return together(jobs);
 }

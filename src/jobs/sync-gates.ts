@@ -1,12 +1,26 @@
 import type { Engine } from '../engine/engine.ts';
 import type { GateSync } from '../engine/sync.ts';
-import type { Running } from '../support/loop.ts';
+import type { Gate } from '../gate/gate.ts';
+import { loop, type Running, together } from '../support/loop.ts';
 import { forEachSale } from './each-sale.ts';
 
-/** Catches up any gate that a committer left behind, or that Redis lost. */
-export function startGateSync(sync: GateSync, { clock, log }: Pick<Engine, 'clock' | 'log'>): Running {
-  return forEachSale(
-    { name: 'sync', everyMs: 1_000, find: () => sync.outOfStep(clock.now()), work: (saleId) => sync.sync(saleId) },
-    log,
-  );
+/** The shortest time in which every gate is spot-checked. With many sales a round takes longer. */
+const ROUND_MS = 5_000;
+
+/** Catches up any gate that a committer left behind or that Redis lost, and looks for one whose values are wrong. */
+export function startGateSync(gate: Gate, sync: GateSync, { auditor, log }: Pick<Engine, 'auditor' | 'log'>): Running {
+  let round: string[] = [];
+  let startedAt = performance.now();
+  const checkNext = async (): Promise<void> => {
+    if (round.length === 0 && performance.now() - startedAt >= ROUND_MS) {
+      startedAt = performance.now();
+      round = await gate.sales();
+    }
+    const saleId = round.pop();
+    if (saleId !== undefined) await auditor.spotCheck(saleId);
+  };
+  return together([
+    forEachSale({ name: 'sync', everyMs: 1_000, find: () => sync.survey(), work: (saleId) => sync.sync(saleId) }, log),
+    loop('spot checks', 500, log, checkNext),
+  ]);
 }

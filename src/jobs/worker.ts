@@ -1,15 +1,23 @@
-import type { Engine } from '../engine/engine.ts';
+import { setMaxListeners } from 'node:events';
+import { type SettleNeeds, settle } from '../engine/settle.ts';
 import type { OrderQueue } from '../queue/queue.ts';
 import type { Running } from '../support/loop.ts';
 
 /** Turns admitted requests into orders. The committer batches them and bounds the transactions. */
-export function startWorker(queue: OrderQueue, { committer, log }: Pick<Engine, 'committer' | 'log'>): Running {
-  return queue.consume(async ({ saleId, requests }) => {
-    try {
-      await Promise.all(requests.map((request) => committer.submit(saleId, { type: 'buy', request, admitted: true })));
-    } catch (err) {
-      log.warn({ err, saleId, requests: requests.length }, 'a message was not committed and will come again');
+export function startWorker(queue: OrderQueue, needs: SettleNeeds): Running {
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const consuming = queue.consume(({ saleId, requests }) =>
+    settle(needs, saleId, requests, stopping.signal).catch((err: unknown) => {
+      needs.log.warn({ err, saleId, requests: requests.length }, 'a message was not committed and will come again');
       throw err;
-    }
-  });
+    }),
+  );
+  return {
+    // What can be committed now still is. What would have to wait is left to the next worker.
+    stop: () => {
+      stopping.abort();
+      return consuming.stop();
+    },
+  };
 }

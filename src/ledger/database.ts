@@ -1,12 +1,17 @@
-import { handleType, retry } from 'cockatiel';
+import { ExponentialBackoff, handleType, retry } from 'cockatiel';
 import { sql } from 'kysely';
+import { Breaker } from '../support/breaker.ts';
 import { ConflictError, type Db, type Dialect } from './dialect.ts';
 
-const retryConflicts = retry(handleType(ConflictError), { maxAttempts: 5 });
+const retryConflicts = retry(handleType(ConflictError), {
+  maxAttempts: 5,
+  backoff: new ExponentialBackoff({ initialDelay: 4, maxDelay: 100 }),
+});
 
 /** The three ways into the database. Every statement passes through one of them. */
 export class Database {
   readonly dialect: Dialect;
+  readonly breaker = new Breaker('the database');
 
   constructor(dialect: Dialect) {
     this.dialect = dialect;
@@ -14,17 +19,18 @@ export class Database {
 
   /** Statements that each see the latest commits. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return work(this.dialect.reader);
+    return this.breaker.run(() => work(this.dialect.reader));
   }
 
   /** Statements that all see one moment, and lock nothing. */
   snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return transaction(this.dialect.reader, this.dialect.begin.snapshot, work);
+    return this.breaker.run(() => transaction(this.dialect.reader, this.dialect.begin.snapshot, work));
   }
 
   /** One transaction. `work` runs again if it loses a race, and must not catch the errors of its statements. */
   write<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return retryConflicts.execute(() => transaction(this.dialect.writer, this.dialect.begin.write, work));
+    const { writer, begin } = this.dialect;
+    return this.breaker.run(() => retryConflicts.execute(() => transaction(writer, begin.write, work)));
   }
 }
 

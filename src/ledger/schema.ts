@@ -111,6 +111,11 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
     },
     primaryKey: ['sale_id', 'number'],
   },
+  {
+    name: 'spillway_dead_letters',
+    columns: { id: 'key', sale_id: 'key', failed_at: 'integer', body: 'text' },
+    primaryKey: ['id'],
+  },
   ...LINE_TABLES,
   ...WEBHOOK_TABLES,
   ...KEY_TABLES,

@@ -101,6 +101,15 @@ export interface PaymentRow {
   applied: number;
 }
 
+/** A request that the workers gave up on. */
+export interface DeadLetterRow {
+  id: string;
+  sale_id: string;
+  failed_at: number;
+  /** JSON: the request, and the last error. */
+  body: string;
+}
+
 export interface JournalRow {
   sale_id: string;
   number: number;
@@ -119,6 +128,7 @@ export interface Tables extends LineTables, WebhookTables, KeyTables {
   spillway_holdings: HoldingRow;
   spillway_orders: OrderRow;
   spillway_payments: PaymentRow;
+  spillway_dead_letters: DeadLetterRow;
   spillway_journal: JournalRow;
 }
 

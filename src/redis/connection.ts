@@ -28,7 +28,8 @@ export function createRedis(url: string, replyTimeoutMs = REPLY_TIMEOUT_MS): Red
     maxRetriesPerRequest: 0,
     commandTimeout: replyTimeoutMs,
     // A connection that has gone silent, as after a failover or behind a NAT, is replaced rather than waited on.
-    socketTimeout: 2 * replyTimeoutMs,
+    // Until the new one answers, calls fail at once, so a frozen server costs buyers this long and no longer.
+    socketTimeout: replyTimeoutMs,
     reconnectOnError: (error) => error.message.startsWith('READONLY'),
     connectTimeout: CONNECT_TIMEOUT_MS,
     retryStrategy: (attempt) => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS),

@@ -63,6 +63,12 @@ export interface Buy extends Attempt {
   admitted: boolean;
 }
 
+/** Gives up on an admitted request that cannot be committed, so that its buyer is told and its units are freed. */
+export interface Abandon {
+  type: 'abandon';
+  request: Request;
+}
+
 export interface Define {
   type: 'define';
   saleId: string;
@@ -155,7 +161,8 @@ export interface FinishDraw {
 }
 
 export type OrderCommand = Pay | Cancel | Extend | Refund | Expire;
-export type Command = Buy | Define | Switch | End | OrderCommand | Join | Leave | Serve | CloseDraw | FinishDraw;
+export type Command =
+  Buy | Abandon | Define | Switch | End | OrderCommand | Join | Leave | Serve | CloseDraw | FinishDraw;
 
 export interface Edited {
   created: boolean;
@@ -172,6 +179,7 @@ interface Outcomes
     Record<(Join | Leave)['type'], Placed>,
     Record<(Serve | CloseDraw | FinishDraw)['type'], { more: boolean }> {
   buy: ResultRecord;
+  abandon: ResultRecord;
   define: Edited;
   switch: Edited;
   end: Edited;

@@ -1,4 +1,4 @@
-import { buy } from './buy.ts';
+import { buy, fail } from './buy.ts';
 import type { Command, Outcome } from './commands.ts';
 import { type Changes, Draft, type State } from './draft.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
@@ -28,6 +28,8 @@ function run(draft: Draft, command: Command): Outcome {
   switch (command.type) {
     case 'buy':
       return buy(draft, sale, command);
+    case 'abandon':
+      return draft.result(command.request.id) ?? fail(draft, command.request, 'internal_error');
     case 'switch':
       return flipSwitch(draft, sale, command);
     case 'end':

@@ -21,7 +21,7 @@ export function needsOf(commands: readonly Command[]): Needs {
     stretch: false,
   };
   for (const command of commands) {
-    if (command.type === 'buy') {
+    if ('request' in command) {
       needs.ids.add(command.request.id);
       needs.buyerIds.add(command.request.buyerId);
       needs.skus.add(command.request.sku);

@@ -7,3 +7,8 @@ export class StartError extends Error {
 export class BusyError extends Error {
   override name = 'BusyError';
 }
+
+/** A call that was never sent, or was turned away unread, and so is known to have done nothing. */
+export class NotSentError extends BusyError {
+  override name = 'NotSentError';
+}

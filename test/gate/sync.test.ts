@@ -27,10 +27,10 @@ describeWith(['redis'], 'a gate and its journal', () => {
   it('sends requests to the ledger while it is missing, rather than calling the sale sold out', async () => {
     const saleId = await ledger.createSale();
     expect(await admit(saleId, requestOf('a'))).toEqual(['direct']);
-    expect(await parts.sync.outOfStep(Date.now())).toContain(saleId);
+    expect(await parts.sync.survey()).toContain(saleId);
     await parts.sync.sync(saleId);
     expect(await admit(saleId, requestOf('a'))).toEqual(['admitted']);
-    expect(await parts.sync.outOfStep(Date.now())).not.toContain(saleId);
+    expect(await parts.sync.survey()).not.toContain(saleId);
   });
 
   it('admits nothing until it has reached the head', async () => {
@@ -90,7 +90,7 @@ describeWith(['redis'], 'a gate and its journal', () => {
     const ghost = uniqueId('ghost');
     await parts.gate.apply(ghost, [entry], entry.id);
     expect(await admit(ghost, requestOf('a'))).toEqual(['admitted']);
-    expect(await parts.sync.outOfStep(Date.now())).toContain(ghost);
+    expect(await parts.sync.survey()).toContain(ghost);
     await parts.sync.sync(ghost);
     for (const key of await parts.redis.keys(`*${ghost}*`)) expect(await parts.redis.pttl(key), key).not.toBe(-1);
     expect(await parts.gate.sales()).not.toContain(ghost);

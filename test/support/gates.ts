@@ -42,7 +42,7 @@ export function useGate(ledger: Ledger) {
     await parts.redis.connect();
     parts.keys = new Keys(ledger.deploymentId);
     parts.gate = new Gate(parts.redis, parts.keys);
-    parts.sync = new GateSync(parts.gate, ledger.database);
+    parts.sync = new GateSync(parts.gate, ledger.database, () => 0);
   });
   afterAll(() => parts.redis?.disconnect());
   return parts;

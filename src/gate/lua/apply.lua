@@ -4,11 +4,11 @@
 --
 -- KEYS    state, items, holdings, results, reservations, reserved, sales
 -- ARGV    the sale's id; the id of the journal's head, or empty if the caller has not reached it;
---         JSON [{number, id, parent, rules?, items, removedSkus, holdings, results, ids}, ...]
---         where items, holdings and results alternate fields and values, and ids lists the results' fields
+--         JSON null, or a run of entries as one: {parent, number, id, rules?, items, removedSkus, holdings, results},
+--         where items, holdings and results alternate fields and values
 -- Result  the gate's position afterwards: {number, id, ready}
 local state, items, holdings, results, reservations, reserved, sales = unpack(KEYS)
-local entries = cjson.decode(ARGV[3])
+local run = cjson.decode(ARGV[3])
 
 -- unpack fails at 8,000 values.
 local STEP = 4000
@@ -50,24 +50,26 @@ end
 
 local number, id, ready = unpack(redis.call('HMGET', state, 'number', 'id', 'ready'))
 number, id = tonumber(number or 0), id or ''
-for _, entry in ipairs(entries) do
-  if entry.parent == id and entry.number == number + 1 then
-    if number == 0 then
-      redis.call('UNLINK', state, items, holdings, results)
-      redis.call('SADD', sales, ARGV[1])
-      ready = false
-    end
-    if entry.rules then redis.call('HSET', state, 'rules', entry.rules) end
-    inSteps('HDEL', items, entry.removedSkus)
-    inSteps('HSET', items, entry.items)
-    inSteps('HSET', holdings, entry.holdings)
-    inSteps('HSET', results, entry.results)
-    if redis.call('EXISTS', reservations) == 1 then
-      for from = 1, #entry.ids, STEP do release({ unpack(entry.ids, from, math.min(from + STEP - 1, #entry.ids)) }) end
-    end
-    number, id = entry.number, entry.id
-    redis.call('HSET', state, 'number', number, 'id', id)
+if run ~= cjson.null and run.parent == id then
+  if number == 0 then
+    redis.call('UNLINK', state, items, holdings, results)
+    redis.call('SADD', sales, ARGV[1])
+    ready = false
   end
+  if run.rules then redis.call('HSET', state, 'rules', run.rules) end
+  inSteps('HDEL', items, run.removedSkus)
+  inSteps('HSET', items, run.items)
+  inSteps('HSET', holdings, run.holdings)
+  inSteps('HSET', results, run.results)
+  if redis.call('EXISTS', reservations) == 1 then
+    for from = 1, #run.results, STEP do
+      local ids = {}
+      for at = from, math.min(from + STEP - 1, #run.results), 2 do ids[#ids + 1] = run.results[at] end
+      release(ids)
+    end
+  end
+  number, id = run.number, run.id
+  redis.call('HSET', state, 'number', number, 'id', id)
 end
 if not ready and id ~= '' and id == ARGV[2] then
   ready = redis.call('HSET', state, 'ready', 1)

@@ -1,18 +1,32 @@
 #!lua flags=allow-oom
--- Drops the values copied from the journal, so that the gate can be synced from the first entry.
--- It does nothing unless the gate is still where the caller saw it, so a slow caller cannot undo a rebuild.
+-- Drops the values copied from the journal. It does nothing unless the gate is still where the caller saw it, so a
+-- slow caller cannot undo a rebuild.
 --
 -- KEYS    state, items, holdings, results, reservations, reserved, sales
--- ARGV    the sale's id; the entry id that the caller saw;
---         `rebuild` keeps the reservations, `forget` drops them too (the ledger has no such sale)
+-- ARGV    the sale's id; the entry id that the caller saw, or `anywhere`; and one of
+--           rebuild  keeps the reservations, for a sync from the first entry
+--           retire   drops the whole gate, unless it has reservations
+--           forget   drops the whole gate: the ledger has no such sale
 -- Result  1 if wiped, else 0
 local state, items, holdings, results, reservations, reserved, sales = unpack(KEYS)
 local saleId, seen, mode = unpack(ARGV)
-if (redis.call('HGET', state, 'id') or '') ~= seen then return 0 end
+if seen ~= 'anywhere' and (redis.call('HGET', state, 'id') or '') ~= seen then return 0 end
+local pending = redis.call('HLEN', reservations)
+if mode == 'retire' and pending > 0 then return 0 end
 
 redis.call('UNLINK', state, items, holdings, results)
 if mode ~= 'rebuild' then
   redis.call('UNLINK', reservations, reserved)
   redis.call('SREM', sales, saleId)
+elseif pending <= 1000 then
+  -- The sums may be what was wrong. Among more reservations the audit cannot tell, and will once they are fewer.
+  redis.call('UNLINK', reserved)
+  for _, record in ipairs(redis.call('HVALS', reservations)) do
+    local buyer, sku, quantity = string.match(record, '^%d+\t%x+\t([^\t]+)\t([^\t]+)\t(%d+)')
+    local tally = cjson.decode(redis.call('HGET', reserved, 'b' .. buyer) or '{}')
+    tally[sku] = (tally[sku] or 0) + quantity
+    redis.call('HSET', reserved, 'b' .. buyer, cjson.encode(tally))
+    redis.call('HINCRBY', reserved, 's' .. sku, quantity)
+  end
 end
 return 1

@@ -1,10 +1,9 @@
 import Type from 'typebox';
 import { OneOf } from '../../api/common.ts';
 import type { Engine } from '../../engine/engine.ts';
+import { MAX_SILENCE_MS } from '../../engine/watcher.ts';
 import { sendProblem } from '../problems.ts';
 import type { Http } from '../routing.ts';
-
-const MAX_SILENCE_MS = 5_000;
 
 const Ready = Type.Object({ status: OneOf(['ready']), redis: OneOf(['up', 'down', 'not configured']) });
 

@@ -1,0 +1,69 @@
+import { ExponentialBackoff, fullJitterGenerator, handleType, retry } from 'cockatiel';
+import { keepDeadLetter } from '../ledger/dead-letters.ts';
+import type { Request } from '../sale/model.ts';
+import { BusyError } from '../support/errors.ts';
+import { pause } from '../support/loop.ts';
+import type { Engine } from './engine.ts';
+
+const ATTEMPTS = 16;
+/** About 13 seconds in all: well inside the backlog's bound, which a message in hand counts against. */
+const delayMs = (attempt: number): number => 50 * 1.35 ** (attempt - 1) * (0.8 + 0.4 * Math.random());
+
+/** An outage is waited out however long it lasts, and uses up no attempts. */
+const throughOutages = retry(handleType(BusyError), {
+  backoff: new ExponentialBackoff({ initialDelay: 200, maxDelay: 2_000, generator: fullJitterGenerator }),
+});
+
+export type SettleNeeds = Pick<Engine, 'database' | 'committer' | 'clock' | 'log'>;
+
+/** Gives each admitted request its result. Rejects only if the signal aborts first. */
+export async function settle(
+  needs: SettleNeeds,
+  saleId: string,
+  requests: readonly Request[],
+  signal: AbortSignal,
+): Promise<void> {
+  let left = requests;
+  for (let attempt = 1; ; attempt++) {
+    const rejected = await throughOutages.execute(() => commit(needs, saleId, left), signal);
+    if (rejected.size === 0) return;
+    if (attempt === ATTEMPTS) {
+      for (const [request, error] of rejected)
+        await throughOutages.execute(() => giveUp(needs, saleId, request, error), signal);
+      return;
+    }
+    left = [...rejected.keys()];
+    await pause(delayMs(attempt), signal);
+    signal.throwIfAborted();
+  }
+}
+
+/** Returns the requests that the database rejected. The committer has told them apart from the rest of their batch. */
+async function commit(
+  { committer }: SettleNeeds,
+  saleId: string,
+  requests: readonly Request[],
+): Promise<Map<Request, unknown>> {
+  const rejected = new Map<Request, unknown>();
+  await Promise.all(
+    requests.map((request) =>
+      committer.submit(saleId, { type: 'buy', request, admitted: true }).catch((error: unknown) => {
+        if (error instanceof BusyError) throw error;
+        rejected.set(request, error);
+      }),
+    ),
+  );
+  return rejected;
+}
+
+async function giveUp(needs: SettleNeeds, saleId: string, request: Request, err: unknown): Promise<void> {
+  const { database, committer, clock, log } = needs;
+  log.error({ err, saleId, requestId: request.id }, 'a request cannot be committed, and is kept as a dead letter');
+  await keepDeadLetter(database, { saleId, failedAt: clock.now(), request, attempts: ATTEMPTS, error: String(err) });
+  await committer.submit(saleId, { type: 'abandon', request }).catch((error: unknown) => {
+    if (error instanceof BusyError) throw error;
+    // Even a failure cannot be stored with these values. Its id alone still ends the reservation.
+    const bare = { id: request.id, buyerId: '', sku: '', quantity: 1, channel: '', trace: '' };
+    return committer.submit(saleId, { type: 'abandon', request: bare });
+  });
+}

@@ -1,0 +1,40 @@
+import { type SettleNeeds, settle } from '../engine/settle.ts';
+import type { Gate } from '../gate/gate.ts';
+import type { OrderQueue } from '../queue/queue.ts';
+import { shardOf } from '../redis/keys.ts';
+import type { Running } from '../support/loop.ts';
+import { forEachSale } from './each-sale.ts';
+
+/** A reservation must be this much older than the oldest message of its shard, and than now. */
+const MARGIN_MS = 4_000;
+
+/**
+ * Hands the ledger the reservations whose message is gone. One that is merely in a long backlog is no older than the
+ * backlog. A wrong guess costs a little work and no more, because a request has one result.
+ */
+export function startCompensation(gate: Gate, queue: OrderQueue, needs: SettleNeeds): Running {
+  let agesMs: readonly number[] = [];
+  const find = async (): Promise<string[]> => {
+    ({ agesMs } = await queue.backlog());
+    return gate.sales();
+  };
+  const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
+    const measuredAt = performance.now();
+    const backlogMs = agesMs[shardOf(saleId)] ?? 0;
+    // A long backlog is not read through while none of it is lost: what hides in it is found when it has drained.
+    for (let cursor = '0'; !signal.aborted; ) {
+      const { next, found } = await gate.reservations(saleId, cursor);
+      const oldest = backlogMs + performance.now() - measuredAt + MARGIN_MS;
+      const lost = found.filter(({ ageMs }) => ageMs > oldest).map(({ request }) => request);
+      if (lost.length === 0) return;
+      needs.log.warn(
+        { saleId, requests: lost.length },
+        'reservations have lost their message, and go to the ledger again',
+      );
+      await settle(needs, saleId, lost, signal);
+      if (next === '0') return;
+      cursor = next;
+    }
+  };
+  return forEachSale({ name: 'compensation', everyMs: 2_000, find, work }, needs.log);
+}
