@@ -100,7 +100,8 @@ export class Draft {
   offerItem(item: Item, freed: number): void {
     const { sale } = this;
     if (item.wanted === 0 || sale === undefined || awaitsDraw(sale) || this.now >= sale.terms.endsAt) {
-      this.putItem(item);
+      // Nobody but a draw's winner can be served now.
+      this.putItem({ ...item, kept: item.allotted, recalled: 0 });
       return;
     }
     const offered = withinBounds({ ...item, kept: item.kept + freed, recalled: item.available });

@@ -17,6 +17,9 @@ export function define(draft: Draft, command: Define): Outcome<Define> {
   const draw = terms.mode === 'draw' ? (sale?.draw ?? newDraw(command)) : undefined;
   const revision = (sale?.revision ?? 0) + 1;
   draft.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw };
+  // A faster pace does not wait out the gap that the slower one left.
+  const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);
+  if (faster && draft.line.nextAt > draft.now) draft.putLine({ nextAt: draft.now });
   const skus = new Set(items.map((item) => item.sku));
   for (const item of before) if (!skus.has(item.terms.sku)) draft.changes.items.set(item.terms.sku, null);
   items.forEach((itemTerms, position) => {

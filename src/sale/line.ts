@@ -4,7 +4,7 @@ import type { Join, Leave, Outcome, Refusal } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { LIMITS } from './limits.ts';
 import { awaitsDraw, type Item, onSale, type Sale, saleState } from './model.ts';
-import type { Place, Wish } from './place.ts';
+import { closesAt, type Place, type Wish } from './place.ts';
 
 export function join(draft: Draft, sale: Sale, command: Join): Outcome<Join> {
   const { wish } = command;
@@ -25,7 +25,9 @@ export function join(draft: Draft, sale: Sale, command: Join): Outcome<Join> {
   draft.putLine({ waiting: waiting + 1, lastTurn: turn ?? lastTurn });
   for (const item of items) {
     const next = { ...item, wanted: item.wanted + wish.quantity };
-    if (onSale(item) >= wish.quantity) draft.offerItem(next, 0);
+    // Units on sale may fit this place, alone or with those that the line has already.
+    const claimed = item.kept + item.recalled > 0;
+    if (onSale(item) >= (claimed ? 1 : wish.quantity)) draft.offerItem(next, 0);
     else draft.putItem(next);
   }
   return { place, position: turn === null ? undefined : waiting + 1 };
@@ -37,7 +39,7 @@ function sameWish(a: Wish, b: Wish): boolean {
 
 /** From the draw's time until it is drawn, its list does not change. */
 function frozen(draft: Draft, sale: Sale): boolean {
-  return sale.draw?.stage === 'closed' || (awaitsDraw(sale) && draft.now >= (sale.terms.drawAt ?? 0));
+  return sale.draw?.stage === 'closed' || draft.now >= (closesAt(sale) ?? Number.POSITIVE_INFINITY);
 }
 
 function checkOpen(draft: Draft, sale: Sale, { veto, early }: Join): Refusal | undefined {

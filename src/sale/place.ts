@@ -45,10 +45,16 @@ export interface Stretch {
   upTo: number;
 }
 
+/** When an open draw closes. A draft is not drawn, and nor is a sale that was ended before its draw. */
+export function closesAt({ terms: { drawAt, endsAt, visibility }, draw }: Sale): number | null {
+  return draw?.stage === 'open' && visibility !== 'draft' && drawAt !== undefined && drawAt <= endsAt ? drawAt : null;
+}
+
 /** When the scheduler next has something to do for this line, if ever. */
-export function lineDueAt({ terms, paused, draw }: Sale, line: Line): number | null {
+export function lineDueAt(sale: Sale, line: Line): number | null {
+  const { paused, draw } = sale;
   if (draw?.stage === 'closed') return 0;
-  if (draw?.stage === 'open') return terms.drawAt !== undefined && terms.drawAt <= terms.endsAt ? terms.drawAt : null;
+  if (draw?.stage === 'open') return closesAt(sale);
   return line.serving && !paused ? line.nextAt : null;
 }
 

@@ -4,7 +4,7 @@ import type { CloseDraw, FinishDraw, Outcome, Serve } from './commands.ts';
 import { changesNothing, type Draft } from './draft.ts';
 import { takeOut } from './line.ts';
 import { type Item, NO_CLAIMS, type Sale } from './model.ts';
-import type { Place } from './place.ts';
+import { closesAt, type Place } from './place.ts';
 
 /** A paced line that is later than this has been idle, and starts afresh rather than catch up in a burst. */
 const CATCH_UP_MS = 1_000;
@@ -85,9 +85,8 @@ function fulfil(draft: Draft, sale: Sale, place: Place, item: Item): void {
 }
 
 export function closeDraw(draft: Draft, sale: Sale): Outcome<CloseDraw> {
-  const { draw, terms } = sale;
-  const { drawAt = Number.POSITIVE_INFINITY } = terms;
-  if (draw?.stage === 'open' && draft.now >= drawAt && drawAt <= terms.endsAt) {
+  const { draw } = sale;
+  if (draw && draft.now >= (closesAt(sale) ?? Number.POSITIVE_INFINITY)) {
     draft.changes.sale = { ...sale, revision: sale.revision + 1, draw: { ...draw, stage: 'closed' } };
   }
   return { more: draft.sale?.draw?.stage === 'closed' };
