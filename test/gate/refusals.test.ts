@@ -8,6 +8,7 @@ import { describeWith } from '../support/shared.ts';
 
 const ENDED = { endsAt: Date.now() - HOUR / 2 };
 const LATER = { startsAt: Date.now() + HOUR };
+const DRAW = { mode: 'draw', drawAt: Date.now() + 1.5 * HOUR };
 const WON = 'won';
 const limit = (allowance) => ({ refused: 'limit_reached', allowance });
 const soldOut = (available) => ({ refused: 'sold_out', available });
@@ -102,6 +103,9 @@ const CASES = [
     terms: { ...LATER, presale: { claim: 'member', startsAt: Date.now() + HOUR / 2 } },
     steps: [['a', { early: true }, no('not_started')]],
   },
+  { name: 'the start before the draw', terms: { ...DRAW, ...LATER }, steps: [['a', {}, no('not_started')]] },
+  { name: 'the pause before the draw', terms: DRAW, paused: true, steps: [['a', {}, no('paused')]] },
+  { name: 'the draw before the limit', terms: DRAW, steps: [['a', { quantity: 2 }, no('draw_only')]] },
   { name: 'the start before the limit', terms: LATER, steps: [['a', { quantity: 2 }, no('not_started')]] },
 ];
 

@@ -2,13 +2,13 @@
 import fc from 'fast-check';
 import { defineOf, newId, requestOf } from '../support/model.ts';
 
-export const BUYERS = ['ann', 'bob', 'cy'];
+export const BUYERS = ['ann', 'bob', 'cy', 'dee', 'eli'];
 export const OPENS_AT = Date.UTC(2030, 0, 1);
 const SECOND = 1000;
 
 const between = (min, max) => fc.integer({ min, max });
 const oneOf = (...values) => fc.constantFrom(...values);
-const buyerId = oneOf(...BUYERS);
+const buyerId = oneOf(...BUYERS.slice(0, 3));
 const sku = oneOf('x', 'x', 'x', 'y', 'z');
 const quantity = oneOf(1, 1, 2, 3);
 /** Counts back from the newest request, so that several commands meet on one order. */
@@ -118,26 +118,54 @@ const MOVES = {
   },
 };
 
-const move = fc.oneof(
-  ...Object.entries(MOVES).map(([name, { weight, draw }]) => ({
-    weight,
-    arbitrary: fc.record({ name: fc.constant(name), ...draw }),
-  })),
-);
+const LINE_MOVES = {
+  join: {
+    weight: 14,
+    draw: {
+      buyerId: oneOf(...BUYERS),
+      skus: oneOf(['x'], ['x'], ['x'], ['y'], ['x', 'y'], ['y', 'x'], ['z', 'x']),
+      quantity,
+      soldOutAtGate: oneOf(false, false, false, true),
+    },
+    make: ({ buyerId, skus, quantity, soldOutAtGate }) => ({
+      type: 'join',
+      wish: { id: newId(), buyerId, skus, quantity, channel: '', trace: '' },
+      soldOutAtGate,
+    }),
+  },
+  leave: { weight: 2, draw: { buyerId: oneOf(...BUYERS) }, make: ({ buyerId }) => ({ type: 'leave', buyerId }) },
+};
 
-export const commandFor = (move, reference, saleId) => MOVES[move.name].make(move, reference, saleId);
+export function commandFor(move, reference, saleId) {
+  const command = (MOVES[move.name] ?? LINE_MOVES[move.name]).make(move, reference, saleId);
+  // Which units a reservation may take from the line is the gate's to say, and there is no gate here.
+  return command.admitted && reference.offered.has(command.request.sku) ? { ...command, admitted: false } : command;
+}
 
-/** Waits are whole seconds or a millisecond off, so that commands land on deadlines and on either side of them. */
-const batch = fc.record({
-  waitMs: oneOf(0, 0, 1, SECOND - 1, SECOND, SECOND, 2 * SECOND, 4 * SECOND),
-  moves: fc.array(move, { minLength: 1, maxLength: 6 }),
-});
+function gamesOf(moves, waitlist, mostStock) {
+  const move = fc.oneof(
+    ...Object.entries(moves).map(([name, { weight, draw }]) => ({
+      weight,
+      arbitrary: fc.record({ name: fc.constant(name), ...draw }),
+    })),
+  );
+  const batch = fc.record({
+    // Whole seconds or a millisecond off, so that commands land on deadlines and on either side of them.
+    waitMs: oneOf(0, 0, 1, SECOND - 1, SECOND, SECOND, 2 * SECOND, 4 * SECOND),
+    moves: fc.array(move, { minLength: 1, maxLength: 6 }),
+    // Whether the scheduler gets to the line before the next batch.
+    ...(waitlist && { served: oneOf(true, true, false) }),
+  });
+  const terms = { limitPerBuyer: between(1, 5), lapsesPerBuyer: between(1, 3), paymentGraceSeconds: between(0, 1) };
+  return fc.record({
+    terms: fc.record(terms).map((drawn) => ({ ...drawn, waitlist })),
+    stock: between(1, mostStock),
+    batches: fc.array(batch, { maxLength: 30, size: 'max' }),
+  });
+}
 
-export const games = fc.record({
-  terms: fc.record({ limitPerBuyer: between(1, 5), lapsesPerBuyer: between(1, 3), paymentGraceSeconds: between(0, 1) }),
-  stock: between(1, 6),
-  batches: fc.array(batch, { maxLength: 30, size: 'max' }),
-});
+export const games = gamesOf(MOVES, false, 6);
+export const lineGames = gamesOf({ ...MOVES, ...LINE_MOVES }, true, 3);
 
 export function openingOf({ terms, stock }) {
   const window = { startsAt: OPENS_AT, endsAt: OPENS_AT + 60 * SECOND, paymentWindowSeconds: 1 };

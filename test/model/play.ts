@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { LineReference } from './line-reference.ts';
 import { BUYERS, commandFor, OPENS_AT, openingOf } from './moves.ts';
-import { Reference } from './reference.ts';
 
 /** Set `SEED` to try other games, or to replay a failure. */
 export const seed = Number(process.env.SEED ?? 20_270_206);
@@ -11,7 +11,7 @@ export const seed = Number(process.env.SEED ?? 20_270_206);
  * Returns what happened, in words such as `pay on EXPIRED: PAID`.
  */
 export async function play(game, subject) {
-  const reference = new Reference();
+  const reference = new LineReference();
   const opening = openingOf(game);
   const { saleId } = opening;
   const seen = new Set();
@@ -19,7 +19,7 @@ export async function play(game, subject) {
   reference.run(opening, now);
   await subject.commit(saleId, [opening], now);
 
-  for (const { waitMs, moves } of game.batches) {
+  for (const { waitMs, moves, served } of game.batches) {
     now += waitMs;
     const commands = [];
     const expected = moves.map((move) => {
@@ -39,6 +39,10 @@ export async function play(game, subject) {
       result: outcome.status && facts(outcome),
     }));
     assert.deepEqual(actual, expected);
+    if (served) {
+      for (const word of reference.serve()) seen.add(`serve: ${word}`);
+      events.push(...(await serveAll(subject, saleId, now)));
+    }
     assert.deepEqual(
       events.map(({ type, result }) => [type, result.id]),
       reference.events.splice(0),
@@ -48,6 +52,16 @@ export async function play(game, subject) {
     compare(stored, reference);
   }
   return { saleId, seen };
+}
+
+async function serveAll(subject, saleId, now) {
+  const all = [];
+  for (let step = 0; step < 20; step++) {
+    const { outcomes, events } = await subject.commit(saleId, [{ type: 'serve', reading: 'no gate' }], now);
+    all.push(...events);
+    if (!outcomes[0].more) return all;
+  }
+  assert.fail('the line never comes to rest');
 }
 
 function facts({ id, status, code, buyerId, sku, quantity, ...order }) {
@@ -75,14 +89,21 @@ function checkPromises({ items, results }) {
   }
 }
 
-function compare({ items, holdings, results }, reference) {
+function compare({ items, holdings, results, places }, reference) {
+  const waiting = [...places.values()].filter((place) => place.status === 'WAITING').sort((a, b) => a.turn - b.turn);
+  assert.deepEqual(
+    waiting.map((place) => place.id),
+    reference.line.map((wish) => wish.id),
+    'the line',
+  );
   assert.deepEqual(
     new Map([...results].map(([id, result]) => [id, facts(result)])),
     new Map([...reference.results].map(([id, result]) => [id, facts(result)])),
   );
   assert.deepEqual([...items.keys()].sort(), reference.items.map((item) => item.sku).sort());
-  for (const [sku, { available, unpaid, paid, writtenOff }] of items) {
+  for (const [sku, { available, unpaid, paid, writtenOff, kept, recalled }] of items) {
     assert.deepEqual({ available, unpaid, paid, writtenOff }, reference.stock(sku));
+    assert.equal(available - kept - recalled, reference.onSale(sku), `${sku} on sale`);
     for (const buyerId of BUYERS)
       assert.equal(holdings.get(buyerId)?.units.get(sku) ?? 0, reference.units(buyerId, sku));
   }

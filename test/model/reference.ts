@@ -55,10 +55,14 @@ export class Reference {
   }
 
   /** Why a buyer cannot have these units, going by limits and stock alone. */
-  shortage({ buyerId, sku, quantity }) {
+  shortage({ buyerId, sku, quantity }, units = this.onSale(sku)) {
     if (this.units(buyerId) + quantity > this.terms.limitPerBuyer) return 'limit_reached';
     if (this.units(buyerId, sku) + quantity > (this.item(sku).limitPerBuyer ?? Infinity)) return 'limit_reached';
-    if (quantity > this.stock(sku).available) return 'sold_out';
+    if (quantity > units) return 'sold_out';
+  }
+
+  onSale(sku) {
+    return this.stock(sku).available;
   }
 
   closed() {
@@ -87,6 +91,11 @@ export class Reference {
       this.events.push(['request.failed', id]);
       return;
     }
+    this.create(request);
+  }
+
+  create(request) {
+    const { id, sku } = request;
     const order = { ...request, version: 0, refundedQuantity: 0, writtenOff: 0, payments: [], refundIds: [] };
     this.results.set(id, order);
     this.announce('order.created', order, {

@@ -1,5 +1,6 @@
 // Builders for the rules' own values, for tests below the HTTP layer.
 import { randomBytes } from 'node:crypto';
+import { newSeed } from '../../src/draw/shuffle.ts';
 import type { Buy, Define } from '../../src/sale/commands.ts';
 import type { ItemTerms, Request, Terms } from '../../src/sale/model.ts';
 
@@ -29,6 +30,7 @@ const opened = Date.now() - HOUR;
 export const defineOf = (saleId: string, terms: Partial<Terms> = {}, items: Partial<ItemTerms>[] = [{}]): Define => ({
   type: 'define',
   saleId,
+  seed: newSeed(),
   definition: {
     terms: {
       title: 'A sale',

@@ -1,0 +1,92 @@
+// The waitlist, said plainly: a list of wishes, and the SKUs that the line has yet to look at. Nothing is counted.
+import { Reference } from './reference.ts';
+
+export class LineReference extends Reference {
+  /** The waiting wishes, first in line first. */
+  line = [];
+  /** Each buyer's latest wish, whatever became of it. */
+  wishes = new Map();
+  offered = new Set();
+
+  run(command, now) {
+    const before = new Map(this.items?.map(({ sku }) => [sku, this.stock(sku).available]));
+    const [definition, announced] = [JSON.stringify([this.terms, this.items]), this.events.length];
+    const answer = super.run(command, now);
+    const edited = command.type === 'define' && definition !== JSON.stringify([this.terms, this.items]);
+    const failed = this.events[announced]?.[0] === 'request.failed' ? command.request.sku : undefined;
+    for (const { sku } of this.items) {
+      if (edited || sku === failed || this.stock(sku).available > before.get(sku)) this.offer(sku);
+    }
+    for (const sku of this.offered) if (!this.item(sku) || this.claim(sku) === 0) this.offered.delete(sku);
+    return answer;
+  }
+
+  offer(sku) {
+    if (this.now < this.terms.endsAt) this.offered.add(sku);
+    else this.offered.delete(sku);
+  }
+
+  /** Until the line has looked at an item, as much of it as the line could take is off sale. */
+  claim(sku) {
+    const wanted = this.line.reduce((sum, wish) => sum + (wish.skus.includes(sku) ? wish.quantity : 0), 0);
+    return this.offered.has(sku) ? Math.min(wanted, this.stock(sku).available) : 0;
+  }
+
+  onSale(sku) {
+    return this.stock(sku).available - this.claim(sku);
+  }
+
+  hindrance({ buyerId, quantity }, sku, units) {
+    if (this.lapses(buyerId) >= this.terms.lapsesPerBuyer) return 'limit_reached';
+    return this.shortage({ buyerId, sku, quantity }, units);
+  }
+
+  join({ wish, soldOutAtGate }) {
+    const { buyerId, skus, quantity } = wish;
+    const last = this.wishes.get(buyerId);
+    const waiting = this.line.includes(last);
+    const again = last?.quantity === quantity && String(last.skus) === String(skus);
+    if (again && (waiting || this.results.get(last.id)?.status === 'UNPAID')) return;
+    if (waiting) return 'already_in_line';
+    if (this.closed()) return this.closed();
+    if (!skus.every((sku) => this.item(sku))) return 'unknown_item';
+    if (skus.some((sku) => this.hindrance(wish, sku, Infinity))) return 'limit_reached';
+    const inStock = skus.filter((sku) => this.onSale(sku) >= quantity);
+    if (inStock.length > 0 && !soldOutAtGate) return 'in_stock';
+    this.line.push(wish);
+    this.wishes.set(buyerId, wish);
+    for (const sku of inStock) this.offer(sku);
+  }
+
+  leave({ buyerId }) {
+    if (!this.wishes.has(buyerId)) return 'not_in_line';
+    this.line = this.line.filter((wish) => wish.buyerId !== buyerId);
+  }
+
+  define(command) {
+    const { terms, items } = command.definition;
+    const listed = (sku) => items.some((item) => item.sku === sku);
+    if (!this.line.every((wish) => wish.skus.every(listed))) return 'edit_refused';
+    const moved = (field) => terms[field] !== this.terms[field];
+    const repriced = ({ sku, price }) => price !== (this.item(sku)?.price ?? price);
+    if (this.line.length > 0 && (moved('currency') || moved('startsAt') || items.some(repriced))) return 'edit_refused';
+    return super.define(command);
+  }
+
+  /** Serves all who can be served, and says how each was. */
+  serve() {
+    if (this.paused) return [];
+    const words = [];
+    for (const wish of this.now < this.terms.endsAt ? this.line : []) {
+      const { id, buyerId, skus, quantity } = wish;
+      const sku = skus.find((each) => !this.hindrance(wish, each, this.claim(each)));
+      if (sku === undefined) continue;
+      words.push(sku === skus[0] ? 'first choice' : 'second choice');
+      if (this.line.find((other) => other.skus.includes(sku)) !== wish) words.push('past another');
+      this.line = this.line.filter((other) => other !== wish);
+      this.create({ id, buyerId, sku, quantity });
+    }
+    this.offered.clear();
+    return words;
+  }
+}
