@@ -107,7 +107,12 @@ export class Draft {
     const offered = withinBounds({ ...item, kept: item.kept + freed, recalled: item.available });
     this.putItem(offered);
     if (offered.kept + offered.recalled === 0) return;
-    this.putLine({ serving: true, cursor: 0, recalls: this.line.recalls + Number(offered.recalled > item.recalled) });
+    const recalls = this.line.recalls + 1;
+    this.putLine({
+      serving: true,
+      cursor: 0,
+      ...(offered.recalled > item.recalled && { recalls, lastRecall: recalls }),
+    });
   }
 
   /** Stores a result and moves stock and holding to match. No other code moves a unit between orders and the shelf. */
@@ -115,9 +120,10 @@ export class Draft {
     const before = this.result(result.id);
     this.changes.results.set(result.id, result);
     this.changes.events.push({ type, result });
+    const item = this.item(result.sku);
+    if (before === undefined && item?.recalled) this.putLine({ recalls: this.line.recalls + 1 });
     if (result.status === 'FAILED') return result;
 
-    const item = this.item(result.sku);
     if (item === undefined) throw new Error(`order ${result.id} names an item that was not loaded`);
     const moved = movement(before, result);
     const held = moved.unpaid + moved.paid;

@@ -33,11 +33,21 @@ export interface Line {
   cursor: number;
   /** The earliest time for the next order, under pacing. */
   nextAt: number;
-  /** Counts the times that units were recalled, so that a reading of the gate can be told to be later than all of them. */
+  /** Dates a reading of the gate. Rises when units are recalled, and when a request for a recalled item ends. */
   recalls: number;
+  /** What `recalls` became when units were last recalled. */
+  lastRecall: number;
 }
 
-export const EMPTY_LINE: Line = { waiting: 0, lastTurn: 0, serving: false, cursor: 0, nextAt: 0, recalls: 0 };
+export const EMPTY_LINE: Line = {
+  waiting: 0,
+  lastTurn: 0,
+  serving: false,
+  cursor: 0,
+  nextAt: 0,
+  recalls: 0,
+  lastRecall: 0,
+};
 
 /** The next stretch of the line: the waiting places up to turn `upTo` that could want what is kept, in order. */
 export interface Stretch {

@@ -3,7 +3,7 @@ import { allowanceOf, placeOrder } from './buy.ts';
 import type { CloseDraw, FinishDraw, Outcome, Serve } from './commands.ts';
 import { changesNothing, type Draft } from './draft.ts';
 import { takeOut } from './line.ts';
-import { type Item, NO_CLAIMS, type Sale } from './model.ts';
+import { type Item, NO_CLAIMS, onSale, type Sale } from './model.ts';
 import { closesAt, type Place } from './place.ts';
 
 /** A paced line that is later than this has been idle, and starts afresh rather than catch up in a burst. */
@@ -46,14 +46,21 @@ export function serve(draft: Draft, sale: Sale, command: Serve): Outcome<Serve> 
   return { more };
 }
 
-/** Keeps the recalled units that the gate has not reserved. False if the gate was read before the latest recall. */
+/** Keeps the recalled units that the gate has not reserved. False if the gate must be read again. */
 function keepRecalled(draft: Draft, { reading }: Serve): boolean {
   const recalled = draft.items().filter((item) => item.recalled > 0);
   if (recalled.length === 0) return true;
-  if (reading === undefined || (reading !== 'no gate' && reading.recalls !== draft.line.recalls)) return false;
+  if (reading === undefined) return false;
+  const reservedOf = (item: Item): number | undefined =>
+    reading === 'no gate' ? 0 : reading.reserved.get(item.terms.sku);
+  if (reading !== 'no gate') {
+    if (reading.recalls < draft.line.lastRecall) return false;
+    // A reservation that has ended since would count against the line. That matters only if the line goes short.
+    const short = recalled.some((item) => (reservedOf(item) ?? 0) > onSale(item));
+    if (short && reading.recalls !== draft.line.recalls) return false;
+  }
   for (const item of recalled) {
-    const reserved = reading === 'no gate' ? 0 : (reading.reserved.get(item.terms.sku) ?? item.available);
-    const free = Math.max(item.available - item.kept - reserved, 0);
+    const free = Math.max(item.available - item.kept - (reservedOf(item) ?? item.available), 0);
     draft.putItem({ ...item, kept: item.kept + Math.min(item.recalled, free), recalled: 0 });
   }
   return true;

@@ -80,6 +80,24 @@ eachLedger('a line in the ledger', (ledger) => {
     expect((await ledger.audit(saleId)).findings).toEqual([]);
   });
 
+  it('reads the gate again if a reservation that it saw has since become an order', async () => {
+    const saleId = await ledger.createSale({ waitlist: true }, [{ stock: 2 }]);
+    const join = { ...joinOf('bob'), soldOutAtGate: true };
+    await ledger.run(saleId, join);
+    const { recalls } = (await readStockedSale(ledger.database, saleId)).line;
+    await ledger.run(saleId, buyOf('ann', {}, true));
+    await ledger.run(saleId, { type: 'serve', reading: { recalls, reserved: new Map([['x', 1]]) } });
+    expect(await serveAll(saleId)).toContain(join.wish.id);
+  });
+
+  it('takes nothing on a reading of the gate from before the recall', async () => {
+    const saleId = await ledger.createSale({ waitlist: true }, [{ stock: 1 }]);
+    await ledger.run(saleId, { ...joinOf('bob'), soldOutAtGate: true });
+    const reading = { recalls: 0, reserved: new Map([['x', 0]]) };
+    expect(await ledger.run(saleId, { type: 'serve', reading })).toEqual({ more: true });
+    expect(await ledger.item(saleId)).toMatchObject({ available: 1, kept: 0, recalled: 1 });
+  });
+
   it('looks past more places than one step loads', async () => {
     const saleId = await ledger.createSale({ waitlist: true }, [{ stock: 1 }, { sku: 'y', stock: 150 }]);
     const order = await ledger.run(saleId, buyOf('ann'));
