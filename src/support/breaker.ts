@@ -1,4 +1,4 @@
-import { BrokenCircuitError, type CircuitBreakerPolicy, circuitBreaker, handleType, SamplingBreaker } from 'cockatiel';
+import { type CircuitBreakerPolicy, circuitBreaker, handleType, SamplingBreaker } from 'cockatiel';
 import { BusyError, NotSentError } from './errors.ts';
 
 export interface BreakerSettings {
@@ -15,6 +15,8 @@ export class Breaker {
   #settings = DEFAULT_BREAKER;
   #policy: CircuitBreakerPolicy;
   #openUntil = 0;
+  /** No call has succeeded since it last opened. */
+  #tripped = false;
   onChange: (open: boolean) => void = () => {};
 
   constructor(name: string) {
@@ -36,13 +38,18 @@ export class Breaker {
 
   /** Only a BusyError counts against the dependency. Any other is the fault of that one call. */
   async run<T>(call: () => Promise<T>): Promise<T> {
-    try {
-      return await this.#policy.execute(call);
-    } catch (error) {
-      throw error instanceof BrokenCircuitError ? new NotSentError(`the breaker of ${this.#name} is open`) : error;
+    if (this.open) throw new NotSentError(`the breaker of ${this.#name} is open`);
+    const policy = this.#policy;
+    const value = await policy.execute(call);
+    if (this.#tripped && policy === this.#policy) {
+      this.#tripped = false;
+      this.onChange(false);
     }
+    return value;
   }
 
+  // A policy that has opened is replaced, and never gets to be half open. In that state cockatiel holds every caller
+  // until one trial call ends, and that may be an audit, or a read that waits a minute on a dead connection.
   #build(): CircuitBreakerPolicy {
     const openMs = this.#settings.openSeconds * 1_000;
     const policy = circuitBreaker(handleType(BusyError), {
@@ -50,10 +57,12 @@ export class Breaker {
       breaker: new SamplingBreaker({ threshold: this.#settings.errorPercent / 100, duration: 5_000, minimumRps: 1 }),
     });
     policy.onBreak(() => {
+      if (policy !== this.#policy) return;
+      this.#policy = this.#build();
       this.#openUntil = performance.now() + openMs;
+      this.#tripped = true;
       this.onChange(true);
     });
-    policy.onReset(() => this.onChange(false));
     return policy;
   }
 }
