@@ -1,5 +1,6 @@
 import type { EventBody, FeedPage } from '../api/events.ts';
 import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../api/keys.ts';
+import type { DeadLetter, DeadLetterPage } from '../api/operations.ts';
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { OrderSearch, SaleTotals } from '../api/reports.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
@@ -127,6 +128,14 @@ export class AdminClient {
 
   async refund(orderId: string, refund: RefundInput, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/admin/orders/${orderId}/refund`, { ...options, body: refund });
+  }
+
+  /** The requests that the workers gave up on, newest first. */
+  deadLetters(options?: CallOptions): AsyncGenerator<DeadLetter, void> {
+    return paged(
+      (cursor) => this.#http.json<DeadLetterPage>('GET', '/admin/dead-letters', { ...options, query: { cursor } }),
+      (page) => page.deadLetters,
+    );
   }
 
   settings(options?: CallOptions): Promise<Settings> {
