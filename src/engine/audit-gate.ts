@@ -98,10 +98,17 @@ function reservedAddsUp({ reservations, reserved }: Inspection): boolean {
       sums.set(field, sum.set(sku, (sum.get(sku) ?? 0) + quantity));
     }
   }
-  const stored = (field: string, value: string): Map<string, unknown> =>
-    new Map(field.startsWith('s') ? [[field.slice(1), Number(value)]] : Object.entries(JSON.parse(value)));
   return (
     reserved.size === sums.size &&
-    [...reserved.values].every(([field, value]) => isDeepStrictEqual(stored(field, value), sums.get(field)))
+    [...reserved.values].every(([field, value]) => isDeepStrictEqual(storedSum(field, value), sums.get(field)))
   );
+}
+
+/** Undefined for a value that cannot be read, which is one more way to be wrong. */
+function storedSum(field: string, value: string): Map<string, unknown> | undefined {
+  try {
+    return new Map(field.startsWith('s') ? [[field.slice(1), Number(value)]] : Object.entries(JSON.parse(value)));
+  } catch {
+    return undefined;
+  }
 }

@@ -4,7 +4,7 @@ import type { Database } from '../ledger/database.ts';
 import { readResults } from '../ledger/orders.ts';
 import { replay } from '../sale/buy.ts';
 import { type Attempt, isRefusal, type Refusal } from '../sale/commands.ts';
-import { type Result, type Sale, saleState } from '../sale/model.ts';
+import { type Request, type Result, type Sale, saleState } from '../sale/model.ts';
 import { Batcher } from '../support/batcher.ts';
 import { BusyError, NotSentError } from '../support/errors.ts';
 import type { Clock } from './clock.ts';
@@ -19,6 +19,12 @@ const GATE_CALLS = { maxBatch: GATE_BATCH, maxRunning: 64, maxWaiting: 20_000 };
 
 /** What a buyer is told of a request that was taken. */
 export type Progress = Result | { status: 'PROCESSING'; id: string };
+
+/** A failure that could be stored only by its id. It tells nothing of its buyer, and answers whoever knows that id. */
+const isBare = (known: Request): boolean => known.buyerId === '';
+
+const answerWith = <K extends Request>(known: K, request: Request): K | Refusal =>
+  isBare(known) ? known : replay(known, request);
 
 interface Parts {
   database: Database;
@@ -68,15 +74,18 @@ export class Purchases {
     } catch (error) {
       // The gate may have admitted it unheard. A result from the ledger holds either way; a refusal might not.
       const outcome = await this.#buyDirect(sale, attempt);
-      if (isRefusal(outcome) && !(error instanceof NotSentError)) throw error;
-      return outcome;
+      if (!isRefusal(outcome)) return outcome;
+      if (!(error instanceof NotSentError)) throw error;
+      // A gate that is full, or whose breaker is open, can still tell that it admitted an earlier attempt.
+      const earlier = retry ? await this.#lookups?.submit(saleId, request.id).catch(() => undefined) : undefined;
+      return typeof earlier === 'object' ? answerWith(earlier, request) : outcome;
     }
     if (verdict === 'admitted') return { status: 'PROCESSING', id: request.id };
     if (verdict === 'direct') return this.#buyDirect(sale, attempt);
-    if (!isRefusal(verdict)) return replay(verdict, request);
+    if (!isRefusal(verdict)) return answerWith(verdict, request);
     // The gate can be a moment behind, and so not know that an earlier attempt won on the direct path.
     const stored = retry ? await this.#stored.submit(saleId, request.id) : undefined;
-    return stored ? replay(stored, request) : verdict;
+    return stored ? answerWith(stored, request) : verdict;
   }
 
   /** Undefined when the request is unknown, or another buyer's. */
@@ -86,7 +95,7 @@ export class Purchases {
     const found = typeof atGate === 'object' ? atGate : await this.#stored.submit(saleId, requestId);
     if (found === undefined && atGate === undefined)
       throw new BusyError('Redis is unavailable, and may hold the request');
-    return found?.buyerId === buyerId ? found : undefined;
+    return found && (found.buyerId === buyerId || isBare(found)) ? found : undefined;
   }
 
   async #buyDirect(sale: Sale, attempt: Attempt): Promise<Result | Refusal> {
@@ -99,7 +108,7 @@ export class Purchases {
     try {
       if (retryAfterMs > 0) {
         const stored = await this.#stored.submit(sale.id, request.id);
-        return stored ? replay(stored, request) : { refused: 'rate_limited', retryAfterMs };
+        return stored ? answerWith(stored, request) : { refused: 'rate_limited', retryAfterMs };
       }
       const outcome = await this.#committer.submit(sale.id, { type: 'buy', admitted: false, ...attempt });
       if (counted && isRefusal(outcome) && outcome.refused === 'limit_reached') this.#rates.giveBack(sale.id);

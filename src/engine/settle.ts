@@ -6,6 +6,7 @@ import { pause } from '../support/loop.ts';
 import type { Engine } from './engine.ts';
 
 const ATTEMPTS = 16;
+const MAX_ERROR_CHARACTERS = 1_000;
 /** About 13 seconds in all: well inside the backlog's bound, which a message in hand counts against. */
 const delayMs = (attempt: number): number => 50 * 1.35 ** (attempt - 1) * (0.8 + 0.4 * Math.random());
 
@@ -59,9 +60,10 @@ async function commit(
 async function giveUp(needs: SettleNeeds, saleId: string, request: Request, err: unknown): Promise<void> {
   const { database, committer, clock, log } = needs;
   log.error({ err, saleId, requestId: request.id }, 'a request cannot be committed, and is kept as a dead letter');
-  await keepDeadLetter(database, { saleId, failedAt: clock.now(), request, attempts: ATTEMPTS, error: String(err) });
-  await committer.submit(saleId, { type: 'abandon', request }).catch((error: unknown) => {
-    if (error instanceof BusyError) throw error;
+  const error = String(err).slice(0, MAX_ERROR_CHARACTERS);
+  await keepDeadLetter(database, { saleId, failedAt: clock.now(), request, attempts: ATTEMPTS, error });
+  await committer.submit(saleId, { type: 'abandon', request }).catch((rejection: unknown) => {
+    if (rejection instanceof BusyError) throw rejection;
     // Even a failure cannot be stored with these values. Its id alone still ends the reservation.
     const bare = { id: request.id, buyerId: '', sku: '', quantity: 1, channel: '', trace: '' };
     return committer.submit(saleId, { type: 'abandon', request: bare });

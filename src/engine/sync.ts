@@ -57,7 +57,7 @@ export class GateSync {
       heads.map(async ({ saleId, cursor, endsAt }) => {
         if (endsAt <= cutoff && (await this.#gate.wipe(saleId, 'anywhere', 'retire'))) return [];
         const at = await this.#gate.position(saleId);
-        return at.ready && at.id === cursor.id ? [] : [saleId];
+        return at.ready && at.id === cursor.id && at.number === cursor.number ? [] : [saleId];
       }),
     );
     const known = new Set(heads.map((head) => head.saleId));

@@ -14,18 +14,22 @@ const MARGIN_MS = 4_000;
  */
 export function startCompensation(gate: Gate, queue: OrderQueue, needs: SettleNeeds): Running {
   let agesMs: readonly number[] = [];
+  let measuredAt = 0;
+  // A long backlog is read a page a round while none of it is lost, each round going on where the last one stopped.
+  const cursors = new Map<string, string>();
   const find = async (): Promise<string[]> => {
+    const askedAt = performance.now();
     ({ agesMs } = await queue.backlog());
+    measuredAt = askedAt;
     return gate.sales();
   };
   const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
-    const measuredAt = performance.now();
-    const backlogMs = agesMs[shardOf(saleId)] ?? 0;
-    // A long backlog is not read through while none of it is lost: what hides in it is found when it has drained.
-    for (let cursor = '0'; !signal.aborted; ) {
-      const { next, found } = await gate.reservations(saleId, cursor);
-      const oldest = backlogMs + performance.now() - measuredAt + MARGIN_MS;
-      const lost = found.filter(({ ageMs }) => ageMs > oldest).map(({ request }) => request);
+    while (!signal.aborted) {
+      const { next, found } = await gate.reservations(saleId, cursors.get(saleId) ?? '0');
+      if (next === '0') cursors.delete(saleId);
+      else cursors.set(saleId, next);
+      const oldestMs = (agesMs[shardOf(saleId)] ?? 0) + performance.now() - measuredAt + MARGIN_MS;
+      const lost = found.filter(({ ageMs }) => ageMs > oldestMs).map(({ request }) => request);
       if (lost.length === 0) return;
       needs.log.warn(
         { saleId, requests: lost.length },
@@ -33,7 +37,6 @@ export function startCompensation(gate: Gate, queue: OrderQueue, needs: SettleNe
       );
       await settle(needs, saleId, lost, signal);
       if (next === '0') return;
-      cursor = next;
     }
   };
   return forEachSale({ name: 'compensation', everyMs: 2_000, find, work }, needs.log);
