@@ -4,6 +4,7 @@ import { loop, type Running, together } from '../support/loop.ts';
 import type { Role } from '../support/roles.ts';
 import { startCompensation } from './compensate.ts';
 import { startExpiry } from './expire-orders.ts';
+import { startHeartbeat } from './heartbeat.ts';
 import { startLines } from './serve-lines.ts';
 import { startGateSync } from './sync-gates.ts';
 import { startWebhooks } from './webhooks.ts';
@@ -14,6 +15,7 @@ const BACKLOG_EVERY_MS = 500;
 /** Starts the background loops of these roles. */
 export function startJobs(engine: Engine, roles: ReadonlySet<Role>): Running {
   const jobs = [loop('watch', WATCH_EVERY_MS, engine.log, () => engine.watcher.tick())];
+  jobs.push(startHeartbeat(engine, roles, () => ''));
   const { gate, sync, queue, bell, flow, feeds } = engine;
   if (roles.has('gateway') && queue)
     jobs.push(loop('backlog', BACKLOG_EVERY_MS, engine.log, () => flow.measure(queue)));

@@ -110,6 +110,18 @@ export interface DeadLetterRow {
   body: string;
 }
 
+export interface InstanceRow {
+  id: string;
+  host: string;
+  pid: number;
+  /** Comma-separated. */
+  roles: string;
+  version: string;
+  started_at: number;
+  seen_at: number;
+  stats: string;
+}
+
 export interface JournalRow {
   sale_id: string;
   number: number;
@@ -129,6 +141,7 @@ export interface Tables extends LineTables, WebhookTables, KeyTables {
   spillway_orders: OrderRow;
   spillway_payments: PaymentRow;
   spillway_dead_letters: DeadLetterRow;
+  spillway_instances: InstanceRow;
   spillway_journal: JournalRow;
 }
 

@@ -1,9 +1,10 @@
 import Type from 'typebox';
 import { DEFAULT_PAGE, PageQuery } from '../../api/common.ts';
 import { formatTime } from '../../api/formats.ts';
-import { DeadLetterPage } from '../../api/operations.ts';
+import { DeadLetterPage, InstanceList } from '../../api/operations.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { listDeadLetters } from '../../ledger/dead-letters.ts';
+import { listInstances } from '../../ledger/instances.ts';
 import { type Http, pageOf } from '../routing.ts';
 
 export function adminOperationRoutes(http: Http, { database }: Pick<Engine, 'database'>): void {
@@ -23,5 +24,23 @@ export function adminOperationRoutes(http: Http, { database }: Pick<Engine, 'dat
       });
       return { deadLetters, next };
     },
+  );
+
+  http.get(
+    '/admin/instances',
+    { schema: { summary: 'List the running processes, oldest first', response: { 200: InstanceList } } },
+    async () => ({
+      instances: (await listInstances(database)).map(({ id, host, pid, roles, version, startedAt, seenAt }) => {
+        return {
+          id,
+          host,
+          pid,
+          roles: [...roles],
+          version,
+          startedAt: formatTime(startedAt),
+          seenAt: formatTime(seenAt),
+        };
+      }),
+    }),
   );
 }
