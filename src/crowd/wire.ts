@@ -1,0 +1,68 @@
+import { Pool } from 'undici';
+import type { Answer, Reply } from './record.ts';
+
+/** Longer than any of the engine's own timeouts on a write. */
+const REPLY_TIMEOUT_MS = 30_000;
+const MAX_REPLY_BYTES = 16 * 1_024 * 1_024;
+
+export interface Call {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  bearer?: string | undefined;
+  body?: object | undefined;
+}
+
+export type Heard = Pick<Answer, 'origin' | 'sentAt' | 'tookMs' | 'status' | 'retryAfterMs' | 'reply'>;
+
+/** The connections that a whole crowd shares. */
+export class Wire {
+  readonly #connections: number;
+  readonly #pools = new Map<string, { pool: Pool; prefix: string }>();
+
+  constructor(connectionsPerOrigin: number) {
+    this.#connections = connectionsPerOrigin;
+  }
+
+  /** Sends the call once, and never rejects. `origin` may end in the path under which a proxy serves the engine. */
+  async send(origin: string, { method, path, bearer, body }: Call): Promise<Heard> {
+    const { pool, prefix } = this.#route(origin);
+    const headers: Record<string, string> = {};
+    if (bearer !== undefined) headers.authorization = `Bearer ${bearer}`;
+    if (body !== undefined) headers['content-type'] = 'application/json';
+    const sentAt = Date.now();
+    const started = performance.now();
+    let status = 0;
+    let retryAfterMs: number | undefined;
+    let reply: Reply;
+    try {
+      const response = await pool.request({ method, path: prefix + path, headers, body: body && JSON.stringify(body) });
+      reply = { ...((await response.body.json()) as Reply) };
+      status = response.statusCode;
+      const seconds = Number(response.headers['retry-after']);
+      if (seconds >= 0) retryAfterMs = seconds * 1_000;
+    } catch (error) {
+      reply = { code: (error as NodeJS.ErrnoException).code ?? (error as Error).name };
+    }
+    return { origin, sentAt, tookMs: performance.now() - started, status, retryAfterMs, reply };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#pools.values()].map(({ pool }) => pool.destroy()));
+  }
+
+  #route(origin: string): { pool: Pool; prefix: string } {
+    let route = this.#pools.get(origin);
+    if (route === undefined) {
+      const url = new URL(origin);
+      const pool = new Pool(url.origin, {
+        connections: this.#connections,
+        headersTimeout: REPLY_TIMEOUT_MS,
+        bodyTimeout: REPLY_TIMEOUT_MS,
+        maxResponseSize: MAX_REPLY_BYTES,
+      });
+      route = { pool, prefix: url.pathname.replace(/\/$/, '') };
+      this.#pools.set(origin, route);
+    }
+    return route;
+  }
+}
