@@ -1,0 +1,71 @@
+// What the checker goes by. Nothing in this folder imports the engine: it reads rows and keys as an outsider would.
+import type { Answer, Departure, Reply } from '../../src/crowd/record.ts';
+import type { Heard } from '../../src/crowd/wire.ts';
+
+/** What a fault excuses. */
+export type Harm =
+  'gateway away' | 'admin away' | 'pages away' | 'ledger away' | 'lock held' | 'gate lost' | 'ledger lost';
+
+export interface Said extends Answer {
+  buyerId: string;
+}
+
+export interface Witnessed {
+  /** In the order in which they came. */
+  answers: Said[];
+  departures: Departure[];
+  pushed: { buyerId: string; sentAt: number; reply: Reply }[];
+  /** An operator's calls. */
+  probes: Heard[];
+}
+
+export interface OrderRow {
+  id: string;
+  buyer_id: string;
+  sku: string;
+  quantity: number;
+  status: string;
+  version: number;
+  created_at: number;
+  detail: { code?: string; steps?: { type: string; at: number }[] } | null;
+}
+
+export interface Rows {
+  orders: OrderRow[];
+  items: { sku: string; stock: number; available: number; unpaid: number; paid: number; written_off: number }[];
+  holdings: { buyer_id: string; units: number }[];
+  payments: { order_id: string; applied: number }[];
+}
+
+export interface Evidence extends Witnessed, Rows {
+  /** The sale as the drill defined it. */
+  terms: { limitPerBuyer: number; items: { sku: string; stock: number; limitPerBuyer?: number }[] };
+  harms: Harm[];
+  /** How the gate still differed from the ledger when the drill stopped waiting. */
+  disagreements: string[];
+  /** The results in a backup that was restored, and the time from which answers are about the restored database. */
+  restored?: { ids: string[]; at: number } | undefined;
+}
+
+export const PROMISES = [
+  'never oversold',
+  'never undersold',
+  'once',
+  'no false answer',
+  'every request ends',
+  'stays up',
+] as const;
+
+export interface Breach {
+  promise: (typeof PROMISES)[number];
+  detail: string;
+}
+
+export function groupBy<T>(values: Iterable<T>, keyOf: (value: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const value of values) {
+    const key = keyOf(value);
+    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+  }
+  return groups;
+}

@@ -1,0 +1,154 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { seeded } from '../src/crowd/random.ts';
+import type { Wish } from '../src/crowd/record.ts';
+import { check } from './checker/check.ts';
+import type { Breach, Evidence } from './checker/evidence.ts';
+import { compareGate, readRows } from './checker/read.ts';
+import { unitsOf } from './checker/stock.ts';
+import type { Fault, Scene } from './faults/fault.ts';
+import { FAULTS, type Plan } from './plan.ts';
+import type { Stage } from './stage/stage.ts';
+import { ITEMS, LIMIT, Traffic } from './traffic.ts';
+import { DEADLINE_MS, until } from './until.ts';
+
+/** Buyers keep coming for this long after the fault's end, to meet whatever has just come back. */
+const TAIL_MS = 300;
+const HOUR_MS = 3_600_000;
+
+export interface Outcome {
+  breaches: Breach[];
+  evidence: Evidence;
+  /** From the fault's end until gate and ledger agreed, with nothing pending. */
+  agreedMs: number;
+  /** From the loss of Redis until the next sale. */
+  resumedMs: number | undefined;
+}
+
+/** One sale, one crowd, and the plan's faults. Rejects if a fault could not be made to strike or to end. */
+export async function runDrill(stage: Stage, plan: Plan, agreeWithinMs = DEADLINE_MS): Promise<Outcome> {
+  const saleId = `drill-${plan.seed}-${randomBytes(3).toString('hex')}`;
+  const terms = { limitPerBuyer: LIMIT, items: ITEMS };
+  const opened = Date.now();
+  const define = (paymentWindowSeconds: number): Promise<unknown> =>
+    stage.operate('PUT', `/admin/sales/${saleId}`, {
+      ...terms,
+      title: `Drill ${plan.seed}`,
+      currency: 'CNY',
+      // So near that a gateway that went by a slow clock would refuse.
+      startsAt: new Date(opened - 1_000).toISOString(),
+      endsAt: new Date(opened + HOUR_MS).toISOString(),
+      waitlist: true,
+      paymentWindowSeconds,
+      paymentGraceSeconds: 0,
+    });
+  for (const instance of stage.instances) instance.log = [];
+  const breaker = { errorPercent: 20, openSeconds: plan.openSeconds };
+  await stage.operate('PATCH', '/admin/settings', { breaker, gateRetentionSeconds: 0 });
+  await define(1);
+  await untilKnown(stage, saleId);
+
+  const traffic = new Traffic(stage, saleId, plan.seed);
+  const scene: Scene = { stage, saleId, traffic, random: seeded(plan.seed, 'faults'), notes: {} };
+  const faults: Fault[] = plan.faults.map((name) => FAULTS[name]);
+  let endedAt: number;
+  try {
+    endedAt = await inflict(scene, faults, plan);
+  } catch (error) {
+    void traffic.stop();
+    throw error;
+  }
+
+  const leaving = sleep(TAIL_MS).then(() => traffic.stop());
+  const disagreements = await agree(scene, agreeWithinMs);
+  const agreedAt = Date.now();
+  await leaving;
+  if (disagreements.length === 0) {
+    // From here on orders stay, so that the stock can run out.
+    await define(HOUR_MS / 1_000);
+    disagreements.push(...(await sellOut(scene, agreeWithinMs)));
+  }
+
+  const { answers, departures, pushed, probes } = traffic;
+  const evidence: Evidence = {
+    ...{ answers, departures, pushed, probes, terms, disagreements },
+    ...(await readRows(stage, saleId)),
+    harms: faults.flatMap((fault) => fault.harms),
+    restored: scene.notes.backup && { ids: scene.notes.backup, at: agreedAt },
+  };
+  const breaches = check(evidence);
+  for (const { name, running } of stage.instances) {
+    if (!running) breaches.push({ promise: 'stays up', detail: `${name} ended by itself` });
+  }
+  if (breaches.length === 0) await stage.operate('POST', `/admin/sales/${saleId}/end`);
+  return { breaches, evidence, agreedMs: agreedAt - endedAt, resumedMs: scene.notes.resumedMs };
+}
+
+/** Instances hear of a new sale within a tick, and of one made just after an outage once their breakers close. */
+async function untilKnown(stage: Stage, saleId: string): Promise<void> {
+  const bearer = stage.jwtOf(`${saleId}-scout`);
+  const token = { method: 'POST', path: '/seckill/token', bearer, body: { saleId } } as const;
+  await until('every instance to know the sale', async () => {
+    const heard = await Promise.all([
+      ...stage.gateways.map(({ url }) => stage.wire.send(url, token)),
+      stage.wire.send(stage.pages.url, { method: 'GET', path: `/seckill/sales/${saleId}` }),
+    ]);
+    return heard.every(({ status }) => status === 200);
+  });
+}
+
+/** Returns the time at which the last fault ended. */
+async function inflict(scene: Scene, faults: Fault[], { leadMs, holdMs }: Plan): Promise<number> {
+  const { stage, traffic } = scene;
+  await sleep(leadMs);
+  // A breaker that the last drill left open would hide a fault in Redis.
+  await until('both gateways to sell through the gate', () =>
+    stage.fronts.every(({ url }) => traffic.answers.some(({ origin, status }) => origin === url && status === 202)),
+  );
+  for (const fault of faults) await fault.prepare?.(scene);
+  const ends: (() => unknown)[] = [];
+  for (const fault of faults) ends.unshift(await fault.strike(scene));
+  const struckAt = Date.now();
+  await sleep(holdMs);
+  const arrived = (): boolean => traffic.since(struckAt).some(({ step }) => step === 'token');
+  await until('a buyer to arrive during the fault', arrived);
+  for (const end of ends) await end();
+  return Date.now();
+}
+
+/** Waits for gate and ledger to agree. Returns how they differed, if they never did. */
+async function agree({ stage, saleId }: Scene, withinMs: number): Promise<string[]> {
+  let differences = ['Redis or the database does not answer'];
+  const same = async (): Promise<boolean> => {
+    differences = await compareGate(stage, saleId);
+    return differences.length === 0;
+  };
+  await until('agreement', same, withinMs).catch(() => {});
+  return differences;
+}
+
+/** Asks for each unit that no order holds, once, and then for one more. The checker counts what was sold. */
+async function sellOut(scene: Scene, withinMs: number): Promise<string[]> {
+  const { stage, saleId, traffic } = scene;
+  const unsettled = `select 1 from spillway_orders where sale_id = $1 and expires_at < created_at + ${HOUR_MS}
+    union all select 1 from spillway_items where sale_id = $1 and kept + recalled > 0`;
+  const settled = async (): Promise<boolean> => (await stage.ledger.query(unsettled, saleId)).length === 0;
+  const stuck = await until('unpaid and kept units to return', settled, withinMs).catch((error: Error) => error);
+  if (stuck) return [stuck.message];
+  const differences = await agree(scene, withinMs);
+  if (differences.length > 0) return differences;
+
+  const { orders } = await readRows(stage, saleId);
+  const wishes: Wish[] = [];
+  for (const { sku, stock, limitPerBuyer = LIMIT } of ITEMS) {
+    const free = stock - unitsOf(orders.filter((order) => order.sku === sku));
+    for (let left = free; left > 0; left -= limitPerBuyer)
+      wishes.push({ sku, quantity: Math.min(left, limitPerBuyer) });
+  }
+  await traffic.send('closing', wishes);
+  await traffic.send(
+    'late',
+    ITEMS.map(({ sku }) => ({ sku, quantity: 1 })),
+  );
+  return agree(scene, withinMs);
+}

@@ -1,0 +1,69 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Cluster, Redis } from 'ioredis';
+import { type FaultProxy, openProxy } from '../../test/support/fault-proxy.ts';
+import { startRedis } from '../../test/support/servers.ts';
+import { until } from '../until.ts';
+
+/** A Redis topology and a queue. The faults and the checker know them only through this. */
+export interface Stack {
+  /** What tells an instance where they are. */
+  env: Record<string, string>;
+  /** Between the instances and Redis. */
+  proxies: FaultProxy[];
+  /** Reads any key, around the proxies. */
+  client: Redis | Cluster;
+  /** The server that holds this key just now. */
+  holderOf(key: string): Promise<RedisNode>;
+  close(): Promise<void>;
+}
+
+export interface RedisNode {
+  client: Redis;
+  signal(signal: NodeJS.Signals): void;
+  kill(): Promise<void>;
+  /** Comes back with what the last SAVE wrote, once, and otherwise empty. */
+  restart(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** `--stack` chooses a row. */
+export const stacks = { redis: singleRedis } satisfies Record<string, () => Promise<Stack>>;
+export type StackName = keyof typeof stacks;
+
+async function singleRedis(): Promise<Stack> {
+  const node = await startNode();
+  const proxy = await openProxy(node.url);
+  return {
+    env: { SPILLWAY_REDIS_URL: proxy.url },
+    proxies: [proxy],
+    client: node.client,
+    holderOf: async () => node,
+    async close() {
+      proxy.close();
+      await node.close();
+    },
+  };
+}
+
+async function startNode(args: string[] = []): Promise<RedisNode & { url: string }> {
+  const server = await startRedis(args);
+  const client = new Redis(server.url, { protocol: 2, retryStrategy: () => 50, maxRetriesPerRequest: 0 });
+  client.on('error', () => {});
+  const [, folder] = (await client.config('GET', 'dir')) as [string, string];
+  return {
+    url: server.url,
+    client,
+    signal: (signal) => void process.kill(server.pid, signal),
+    kill: server.kill,
+    async restart() {
+      await server.restart();
+      await rm(join(folder, 'dump.rdb'), { force: true });
+      await until('Redis to answer', () => client.ping());
+    },
+    async close() {
+      client.disconnect();
+      await server.stop();
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { createSigner } from 'fast-jwt';
+import { type Call, type Heard, Wire } from '../../src/crowd/wire.ts';
+import { Keys } from '../../src/redis/keys.ts';
+import { openProxy } from '../../test/support/fault-proxy.ts';
+import { until } from '../until.ts';
+import { Instance } from './instance.ts';
+import { Ledger } from './ledger.ts';
+import { type StackName, stacks } from './stacks.ts';
+
+export const DIST = join(import.meta.dirname, '../../dist');
+const DAY_MS = 86_400_000;
+
+export type Stage = Awaited<ReturnType<typeof build>>;
+type Keep = <T extends { close(): unknown }>(part: T) => T;
+
+/** Starts real servers and a process for each role, two for the gateway. One stage serves many drills, one at a time. */
+export async function openStage(stackName: StackName, dist = DIST): Promise<Stage> {
+  const parts: { close(): unknown }[] = [];
+  const close = async (): Promise<void> => void (await Promise.all(parts.splice(0).map((part) => part.close())));
+  const keep: Keep = (part) => {
+    parts.push(part);
+    return part;
+  };
+  try {
+    return await build(stackName, dist, keep, close);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function build(stackName: StackName, dist: string, keep: Keep, close: () => Promise<void>) {
+  const stack = keep(await stacks[stackName]());
+  const ledger = keep(await Ledger.start());
+  const sqlProxies = { worker: keep(await openProxy(ledger.url)), others: keep(await openProxy(ledger.url)) };
+  const adminKey = randomBytes(24).toString('hex');
+  const jwtSecret = randomBytes(24).toString('hex');
+  const instance = (name: string, roles = name): Instance =>
+    keep(
+      new Instance(name, join(dist, 'cli/main.js'), {
+        ...stack.env,
+        SPILLWAY_DATABASE_URL: (roles === 'worker' ? sqlProxies.worker : sqlProxies.others).url,
+        SPILLWAY_ADMIN_KEY: adminKey,
+        SPILLWAY_JWT_SECRET: jwtSecret,
+        SPILLWAY_ROLES: roles,
+      }),
+    );
+  const gateways = [instance('gateway 1', 'gateway'), instance('gateway 2', 'gateway')] as const;
+  const [worker, scheduler, admin] = [instance('worker'), instance('scheduler'), instance('admin')];
+  const pages = instance('catalog and push', 'catalog,push');
+  const instances = [...gateways, worker, scheduler, admin, pages];
+  await Promise.all(instances.map((each) => each.start()));
+
+  const fronts = (await Promise.all(gateways.map((gateway) => openProxy(gateway.url)))).map(keep);
+  const [meta] = await ledger.query<{ value: string }>("select value from spillway_meta where name = 'deployment'");
+  const wire = keep(new Wire(8));
+  const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: DAY_MS });
+  const callAdmin = (call: Call): Promise<Heard> => wire.send(admin.url, { ...call, bearer: adminKey });
+
+  return {
+    stack,
+    ledger,
+    sqlProxies,
+    /** Between the crowd and each gateway. */
+    fronts,
+    gateways,
+    worker,
+    scheduler,
+    admin,
+    pages,
+    instances,
+    adminKey,
+    keys: new Keys(meta?.value as string),
+    jwtOf: (sub: string): string => sign({ sub }),
+    wire,
+    callAdmin,
+    /** An operator's call, repeated until it succeeds. */
+    async operate<T>(method: Call['method'], path: string, body?: object): Promise<T> {
+      let heard: Heard | undefined;
+      await until(`${method} ${path}`, async () => {
+        heard = await callAdmin({ method, path, body });
+        return heard.status !== 0 && heard.status !== 503;
+      });
+      if (!heard || heard.status >= 300) throw new Error(`${method} ${path}: ${JSON.stringify(heard?.reply)}`);
+      return heard.reply as T;
+    },
+    close,
+  };
+}
