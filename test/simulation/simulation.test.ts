@@ -9,7 +9,7 @@ import { buy, MOVES, messages, reserved, serveCommand } from './moves.ts';
 import { LIMIT, SKUS, World } from './world.ts';
 
 const STEPS = 200;
-const { SIMULATION_SEED, SIMULATION_RUNS = 4 } = process.env;
+const { SIMULATION_SEED, SIMULATION_RUNS = 8 } = process.env;
 const SEEDS = SIMULATION_SEED ? [Number(SIMULATION_SEED)] : Array.from({ length: +SIMULATION_RUNS }, (_, n) => n + 1);
 const DECK = Object.entries(MOVES).flatMap(([name, [weight]]) => Array<string>(weight).fill(name));
 
