@@ -8,8 +8,9 @@ import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
 import { orders } from './scenarios/orders.ts';
 import { overload } from './scenarios/overload.ts';
+import { recovery } from './scenarios/recovery.ts';
 
-const scenarios = { orders, expiry, export: exportOrders, overload } satisfies Record<string, Scenario>;
+const scenarios = { orders, expiry, export: exportOrders, overload, recovery } satisfies Record<string, Scenario>;
 const names = Object.keys(scenarios);
 
 function positiveInteger(text: string): number {
