@@ -127,7 +127,7 @@ test.each<[Env, RegExp]>([
   [{ SPILLWAY_REDIS_URL: 'redis://:hunter2@cache.example/sales' }, /SPILLWAY_REDIS_URL.*database number/],
   [{ SPILLWAY_REDIS_URL: 'redis+cluster://:hunter2@a.example:1,b.example:2' }, /SPILLWAY_REDIS_URL.*not supported/],
   [{ SPILLWAY_REDIS_URL: 'redis+sentinel://a.example:1/main' }, /SPILLWAY_REDIS_URL.*not supported/],
-  [{ SPILLWAY_QUEUE_URL: 'kafka://broker.example:9092' }, /SPILLWAY_QUEUE_URL.*not supported/],
+  [{ SPILLWAY_QUEUE_URL: 'kafka://broker.example:9092' }, /SPILLWAY_QUEUE_URL needs SPILLWAY_REDIS_URL/],
   [{ SPILLWAY_PROCESSES: '2' }, /SPILLWAY_PROCESSES.*not supported/],
   [{ SPILLWAY_PROCESSES: '0' }, /SPILLWAY_PROCESSES.*positive/],
   [{ SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/33' }, /SPILLWAY_TRUSTED_PROXIES.*CIDR/],

@@ -14,6 +14,7 @@ export interface Config {
   port: number;
   database: DatabaseConfig;
   redisUrl?: string;
+  queueUrl?: string;
   adminKey: string;
   identity?: IdentityConfig;
   roles: ReadonlySet<Role>;
@@ -39,6 +40,7 @@ export function readConfig(given: Env): Config {
     port: readPort(env),
     database,
     redisUrl: readRedisUrl(env),
+    queueUrl: readQueueUrl(env),
     identity: readIdentity(env, roles),
     roles,
     trustedProxies: readTrustedProxies(env),
@@ -64,9 +66,6 @@ function refuse(message: string): never {
 
 /** Ignoring these would run a different deployment from the one that the operator described. */
 function refuseUnsupported(env: Env): void {
-  if (env.SPILLWAY_QUEUE_URL) {
-    refuse('SPILLWAY_QUEUE_URL is not supported by this version. Unset it: with Redis, the queue is a Redis Stream.');
-  }
   const processes = env.SPILLWAY_PROCESSES ?? '1';
   if (!/^[1-9]\d*$/.test(processes)) refuse('SPILLWAY_PROCESSES must be a positive whole number. Set it to 1.');
   if (processes !== '1') {
@@ -135,6 +134,17 @@ function readRedisUrl(env: Env): string | undefined {
     refuse('SPILLWAY_REDIS_URL must name a host, and at most a database number after it, as in redis://host:6379/0.');
   }
   return value;
+}
+
+/** The broker's own module reads the rest of the URL. */
+function readQueueUrl({ SPILLWAY_QUEUE_URL: url, SPILLWAY_REDIS_URL: redisUrl }: Env): string | undefined {
+  if (!url) return undefined;
+  if (!/^(kafka|rocketmq):\/\/./.test(url)) {
+    refuse('SPILLWAY_QUEUE_URL must be a URL such as kafka://host:9092,other:9092 or rocketmq://host:8081.');
+  }
+  return redisUrl
+    ? url
+    : refuse('SPILLWAY_QUEUE_URL needs SPILLWAY_REDIS_URL, as it is the gate that fills the queue.');
 }
 
 function readIdentity(env: Env, roles: ReadonlySet<Role>): IdentityConfig | undefined {

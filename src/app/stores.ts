@@ -2,7 +2,10 @@ import type { Stores } from '../engine/engine.ts';
 import { Gate } from '../gate/gate.ts';
 import { migrate } from '../ledger/migrate.ts';
 import { openDatabase } from '../ledger/open.ts';
+import { startTopicsOnce } from '../ledger/topics.ts';
+import { openBroker } from '../queue/open-broker.ts';
 import { RedisStreamQueue } from '../queue/redis-stream.ts';
+import { RelayedQueue } from '../queue/relay.ts';
 import { Bell } from '../redis/bell.ts';
 import { connectChecked, createRedis } from '../redis/connection.ts';
 import { Keys } from '../redis/keys.ts';
@@ -24,10 +27,15 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   defer(() => redis.disconnect());
   await connectChecked(redis, log);
   const keys = new Keys(deployment.id);
-  const queue = new RedisStreamQueue({ url: config.redisUrl, redis, keys, log });
-  const { redisUrl } = config;
+  const { redisUrl, queueUrl } = config;
+  const stream = new RedisStreamQueue({ url: redisUrl, redis, keys, log });
+  const deploymentId = deployment.id;
+  const broker = queueUrl === undefined ? undefined : await openBroker({ url: queueUrl, deploymentId, log });
+  defer(() => broker?.close());
+  const queue = broker ? new RelayedQueue({ stream, broker, redis, keys, deploymentId, log }) : stream;
+  if (broker) await startTopicsOnce(database);
   const bell = new Bell(redis, () => createRedis(redisUrl), keys.commits);
-  return { database, deployment, gate: new Gate(redis, keys), queue, bell };
+  return { database, deployment, gate: new Gate(redis, keys), queue, bell, broker };
 }
 
 /** Turns a failure of the first work on a database into an error that names the setting and the fix. */

@@ -1,6 +1,7 @@
 import type { Gate } from '../gate/gate.ts';
 import type { Database } from '../ledger/database.ts';
 import type { Deployment } from '../ledger/migrate.ts';
+import type { Broker } from '../queue/broker.ts';
 import type { OrderQueue } from '../queue/queue.ts';
 import type { Bell } from '../redis/bell.ts';
 import type { Log } from '../telemetry/log.ts';
@@ -27,6 +28,7 @@ export interface Stores {
   gate?: Gate | undefined;
   queue?: OrderQueue | undefined;
   bell?: Bell | undefined;
+  broker?: Broker | undefined;
 }
 
 /** The use cases of one process. Routes and jobs each take the few that they need. */

@@ -5,6 +5,7 @@ import type { Role } from '../support/roles.ts';
 import { startCompensation } from './compensate.ts';
 import { startExpiry } from './expire-orders.ts';
 import { startHeartbeat } from './heartbeat.ts';
+import { startTopics } from './publish-topics.ts';
 import { startLines } from './serve-lines.ts';
 import { startGateSync } from './sync-gates.ts';
 import { startWebhooks } from './webhooks.ts';
@@ -25,5 +26,6 @@ export function startJobs(engine: Engine, roles: ReadonlySet<Role>): Running {
     jobs.push(startGateSync(gate, sync, engine), startCompensation(gate, queue, engine));
   }
   if (roles.has('scheduler')) jobs.push(startExpiry(engine), startLines(engine), startWebhooks(engine));
+  if (roles.has('scheduler') && engine.broker) jobs.push(startTopics(engine.broker, engine));
   return together(jobs);
 }

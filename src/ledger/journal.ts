@@ -17,7 +17,7 @@ const PAGE_CHARACTERS = 512 * 1_024;
 
 interface Body extends Pick<Entry, 'totals' | 'sale' | 'items' | 'removedSkus'> {
   holdings: [buyerId: string, holding: PackedHolding][];
-  events: [type: EventType, id: string, trace: string, result: PackedResult][];
+  events: [type: EventType, id: string, trace: string, result: PackedResult, returned: number][];
 }
 
 export async function appendEntry(db: Db, entry: Entry): Promise<void> {
@@ -28,7 +28,13 @@ export async function appendEntry(db: Db, entry: Entry): Promise<void> {
     items,
     removedSkus,
     holdings: entry.holdings.map(([buyerId, holding]) => [buyerId, packHolding(holding)]),
-    events: entry.events.map(({ type, result }) => [type, result.id, result.trace, packResult(result)]),
+    events: entry.events.map(({ type, result, returned = 0 }) => [
+      type,
+      result.id,
+      result.trace,
+      packResult(result),
+      returned,
+    ]),
   } satisfies Body);
   await db
     .insertInto('spillway_journal')
@@ -46,7 +52,11 @@ function toEntry(row: JournalRow): Entry {
     parent: row.parent,
     at: row.committed_at,
     holdings: body.holdings.map(([buyerId, holding]) => [buyerId, unpackHolding(holding)]),
-    events: body.events.map(([type, id, trace, result]) => ({ type, result: unpackResult(id, result, trace) })),
+    events: body.events.map(([type, id, trace, result, returned]) => ({
+      type,
+      result: unpackResult(id, result, trace),
+      returned: returned || undefined,
+    })),
   };
 }
 

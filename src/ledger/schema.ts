@@ -130,6 +130,11 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
     },
     primaryKey: ['id'],
   },
+  {
+    name: 'spillway_topic_cursors',
+    columns: { sale_id: 'key', number: 'integer', entry_id: 'key', owner: 'key', leased_until: 'integer' },
+    primaryKey: ['sale_id'],
+  },
   ...LINE_TABLES,
   ...WEBHOOK_TABLES,
   ...KEY_TABLES,

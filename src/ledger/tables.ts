@@ -122,6 +122,15 @@ export interface InstanceRow {
   stats: string;
 }
 
+/** How far a sale's journal has been published to the broker, and who is at it until when. */
+export interface TopicCursorRow {
+  sale_id: string;
+  number: number;
+  entry_id: string;
+  owner: string;
+  leased_until: number;
+}
+
 export interface JournalRow {
   sale_id: string;
   number: number;
@@ -142,6 +151,7 @@ export interface Tables extends LineTables, WebhookTables, KeyTables {
   spillway_payments: PaymentRow;
   spillway_dead_letters: DeadLetterRow;
   spillway_instances: InstanceRow;
+  spillway_topic_cursors: TopicCursorRow;
   spillway_journal: JournalRow;
 }
 

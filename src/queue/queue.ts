@@ -1,15 +1,12 @@
 import type { Request } from '../sale/model.ts';
-import { parseRequestLine } from '../sale/packed.ts';
 import type { Running } from '../support/loop.ts';
 
 /** The winners of one call to the gate. */
 export interface Message {
+  /** Its id in the stream, which begins with the time at which it was admitted. */
+  id: string;
   saleId: string;
   requests: Request[];
-}
-
-export function parseMessage(saleId: string, lines: string): Message {
-  return { saleId, requests: lines.split('\n').map(parseRequestLine) };
 }
 
 /** A message is done with once this resolves. If it rejects, or the process dies, the message comes again. */

@@ -1,9 +1,10 @@
 import { createRedis, REPLY_TIMEOUT_MS, type RedisClient } from '../redis/connection.ts';
 import { type Keys, SHARDS } from '../redis/keys.ts';
+import { parseRequestLine } from '../sale/packed.ts';
 import { Batcher } from '../support/batcher.ts';
 import { loop, type Running, together } from '../support/loop.ts';
 import type { Log } from '../telemetry/log.ts';
-import { type Backlog, type Handler, type OrderQueue, parseMessage } from './queue.ts';
+import type { Backlog, Handler, OrderQueue } from './queue.ts';
 
 const GROUP = 'workers';
 // Messages are taken over by their age, whoever holds them, so workers need no names and leave none behind.
@@ -135,7 +136,7 @@ class ShardReader {
   }
 
   async #handle(id: string, [, saleId = '', , lines = '']: string[]): Promise<void> {
-    const message = parseMessage(saleId, lines);
+    const message = { id, saleId, requests: lines.split('\n').map(parseRequestLine) };
     this.#requestsInHand += message.requests.length;
     try {
       await this.#handler(message);

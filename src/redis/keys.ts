@@ -10,6 +10,8 @@ export function shardOf(saleId: string): number {
 export interface ShardKeys {
   /** Stream of admitted requests. */
   stream: string;
+  /** Sorted set, by time of admission, of the messages that have gone to a broker and are not yet done with. */
+  relayed: string;
   /** Set of the sales that have a gate here. */
   sales: string;
 }
@@ -43,7 +45,7 @@ export class Keys {
 
   shard(shard: number): ShardKeys {
     const tag = this.#tag(shard);
-    return { stream: `${tag}:orders`, sales: `${tag}:sales` };
+    return { stream: `${tag}:orders`, relayed: `${tag}:relayed`, sales: `${tag}:sales` };
   }
 
   /** The channel on which commits are announced. */

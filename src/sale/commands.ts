@@ -138,7 +138,7 @@ export interface Leave {
   buyerId: string;
 }
 
-/** The gate's reservations, read after it had heard of `recalls` recalls. An item that is missing counts as all reserved. */
+/** The gate's reservations, read after the line's `recalls` had this value. An item that is missing counts as all reserved. */
 export interface Reading {
   recalls: number;
   reserved: ReadonlyMap<string, number>;

@@ -119,9 +119,10 @@ export class Draft {
   record<R extends ResultRecord>(type: EventType, result: R, lapses = 0): R {
     const before = this.result(result.id);
     this.changes.results.set(result.id, result);
-    this.changes.events.push({ type, result });
     const item = this.item(result.sku);
     if (before === undefined && item?.recalled) this.putLine({ recalls: this.line.recalls + 1 });
+    const event: Event = { type, result };
+    this.changes.events.push(event);
     if (result.status === 'FAILED') return result;
 
     if (item === undefined) throw new Error(`order ${result.id} names an item that was not loaded`);
@@ -135,8 +136,10 @@ export class Draft {
       writtenOff: item.writtenOff + moved.writtenOff,
       orders: item.orders + (before === undefined ? 1 : 0),
     };
-    if (next.available > item.available) this.offerItem(next, next.available - item.available);
-    else this.putItem(next);
+    if (next.available > item.available) {
+      event.returned = next.available - item.available;
+      this.offerItem(next, event.returned);
+    } else this.putItem(next);
     if (held !== 0 || lapses !== 0) this.#hold(result.buyerId, result.sku, held, lapses);
     return result;
   }

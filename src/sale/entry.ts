@@ -18,6 +18,8 @@ export type EventType = OrderEventType | 'request.failed';
 export interface Event {
   type: EventType;
   result: Result;
+  /** The units that it gave back to the stock, if any. */
+  returned?: number | undefined;
 }
 
 /** A point in one sale's journal. The id tells apart two histories that have reached the same number. */

@@ -9,3 +9,7 @@ export function traceFrom(header: string | string[] | undefined): string {
 export function traceIdOf({ id, trace }: { id: string; trace: string }): string {
   return trace === '' ? id : trace.slice(3, 35);
 }
+
+export function traceparentOf(order: { id: string; trace: string }): string {
+  return order.trace || `00-${traceIdOf(order)}-${order.id.slice(16)}-00`;
+}

@@ -3,17 +3,13 @@ import { readPosition, salesAhead, writePosition } from '../ledger/webhook-curso
 import { addDeliveries } from '../ledger/webhook-deliveries.ts';
 import { withWebhook } from '../ledger/webhooks.ts';
 import type { Cursor } from '../sale/entry.ts';
-import type { Order, Sale } from '../sale/model.ts';
-import { traceIdOf } from '../telemetry/trace.ts';
+import type { Sale } from '../sale/model.ts';
+import { traceparentOf } from '../telemetry/trace.ts';
 import type { Context } from './context.ts';
 import { eventsOf } from './events.ts';
 
 /** Ends a `follow` when the scheduler stops, or when the webhook is no longer its to serve. */
 class Interrupted extends Error {}
-
-function traceparentOf(order: Order): string {
-  return order.trace || `00-${traceIdOf(order)}-${order.id.slice(16)}-00`;
-}
 
 /** Copies events from the journals into one webhook's outbox. A page and the cursor past it commit together. */
 export class Collector {

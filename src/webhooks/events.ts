@@ -14,6 +14,10 @@ export interface ShopEvent {
   body: EventBody;
 }
 
+export function eventId(entry: Entry, index: number): string {
+  return `evt_${entry.id}_${index}`;
+}
+
 /** The events of these types, but for the first `skipped` events of the first entry. */
 export function* eventsOf(
   sale: Sale,
@@ -27,7 +31,7 @@ export function* eventsOf(
       if (entry === entries[0] && index < skipped) continue;
       if (type === 'request.failed' || order.status === 'FAILED' || !types.includes(type)) continue;
       const body = { type, timestamp, data: orderView(sale, order) };
-      yield { id: `evt_${entry.id}_${index}`, entry, index, order, body };
+      yield { id: eventId(entry, index), entry, index, order, body };
     }
   }
 }

@@ -1,0 +1,140 @@
+import type { RedisClient } from '../redis/connection.ts';
+import { type Keys, SHARDS, shardOf } from '../redis/keys.ts';
+import type { Request } from '../sale/model.ts';
+import { Batcher } from '../support/batcher.ts';
+import { loop, type Running, together } from '../support/loop.ts';
+import type { Log } from '../telemetry/log.ts';
+import type { Broker } from './broker.ts';
+import type { Backlog, Handler, Message, OrderQueue } from './queue.ts';
+
+/** With the longest ids, this many still fit in a record. */
+const REQUESTS_PER_RECORD = 600;
+const PROBE_EVERY_MS = 3_000;
+
+const UNFINISHED = `#!lua flags=no-writes
+local oldest, time = redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2], redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+return { redis.call('ZCARD', KEYS[1]), oldest and now - oldest or 0, now }`;
+
+/** A record of the orders topic. docs/brokers.md describes it. */
+interface OrdersRecord {
+  deployment: string;
+  saleId: string;
+  /** The stream's messages that it carries. */
+  messages: string[];
+  requests: Request[];
+  /** A probe has no requests. Whatever of its shard was admitted before this time has been delivered, or is lost. */
+  probe?: { shard: number; before: number };
+}
+
+export interface RelayParts {
+  /** The stream that the gate writes, which is now the broker's outbox. */
+  stream: OrderQueue;
+  broker: Broker;
+  redis: RedisClient;
+  keys: Keys;
+  deploymentId: string;
+  log: Log;
+}
+
+/**
+ * A broker as the order queue. A message leaves the stream only once the broker has it.
+ *
+ * The backlog is kept in Redis, because RocketMQ cannot report one and Kafka's has no age. That is bookkeeping only:
+ * if it is lost or wrong, no request is.
+ */
+export class RelayedQueue implements OrderQueue {
+  readonly #parts: RelayParts;
+
+  constructor(parts: RelayParts) {
+    this.#parts = parts;
+  }
+
+  consume(handler: Handler): Running {
+    const { stream, broker, log } = this.#parts;
+    // The messages that gather during one send go in the next together, so that batches stay large.
+    const outgoing = new Batcher<Message, void>({
+      maxBatch: REQUESTS_PER_RECORD,
+      maxRunning: SHARDS.length,
+      maxWaiting: Number.POSITIVE_INFINITY,
+      run: (saleId, messages) => this.#relay(saleId, messages).then(() => []),
+    });
+    return together([
+      stream.consume((message) => outgoing.submit(message.saleId, message)),
+      broker.consume((value) => this.#receive(value, handler)),
+      loop('probes', PROBE_EVERY_MS, log, () => this.#probe()),
+    ]);
+  }
+
+  async backlog(): Promise<Backlog> {
+    // The stream first: a message is marked before it leaves the stream, so this order misses none.
+    const waiting = await this.#parts.stream.backlog();
+    const relayed = await this.#unfinished();
+    return {
+      messages: relayed.reduce((sum, [count]) => sum + count, waiting.messages),
+      agesMs: relayed.map(([, ageMs], shard) => Math.max(ageMs, waiting.agesMs[shard] ?? 0)),
+    };
+  }
+
+  async #relay(saleId: string, messages: readonly Message[]): Promise<void> {
+    const { redis, keys, log } = this.#parts;
+    const marks = messages.flatMap(({ id }) => [Number.parseInt(id, 10), id]);
+    // A full Redis refuses the marks, and is only emptied if the messages move on.
+    await redis.zadd(keys.sale(saleId).relayed, ...marks).catch(() => {});
+    const records: Pick<OrdersRecord, 'messages' | 'requests'>[] = [];
+    for (const { id, requests } of messages) {
+      const last = records.at(-1);
+      if (last && last.requests.length + requests.length <= REQUESTS_PER_RECORD) {
+        last.messages.push(id);
+        last.requests.push(...requests);
+      } else records.push({ messages: [id], requests: [...requests] });
+    }
+    await Promise.all(records.map((record) => this.#send(shardOf(saleId), { saleId, ...record }))).catch(
+      (err: unknown) => {
+        log.warn({ err, saleId }, 'the broker did not take a message, which stays in the stream');
+        throw err;
+      },
+    );
+  }
+
+  #send(shard: number, record: Omit<OrdersRecord, 'deployment'>): Promise<void> {
+    const value = JSON.stringify({ deployment: this.#parts.deploymentId, ...record });
+    return this.#parts.broker.send('orders', { shard, key: record.saleId, value });
+  }
+
+  async #receive(value: string, handler: Handler): Promise<void> {
+    const { redis, keys, deploymentId, log } = this.#parts;
+    const record = parseRecord(value);
+    if (record?.deployment !== deploymentId) {
+      log.warn("skipped a record on the orders topic that is not this deployment's");
+    } else if (record.probe) {
+      await redis.zremrangebyscore(keys.shard(record.probe.shard).relayed, '-inf', record.probe.before).catch(() => {});
+    } else {
+      const { saleId, messages, requests } = record;
+      await handler({ id: messages[0] ?? '', saleId, requests });
+      await redis.zrem(keys.sale(saleId).relayed, ...messages).catch(() => {});
+    }
+  }
+
+  /** A mark whose message the broker lost would count as backlog for ever. A probe that comes through clears it. */
+  async #probe(): Promise<void> {
+    const probes = (await this.#unfinished()).map(([, ageMs, now], shard) => {
+      const probe = { shard, before: now - PROBE_EVERY_MS };
+      return ageMs > PROBE_EVERY_MS ? this.#send(shard, { saleId: '', messages: [], requests: [], probe }) : undefined;
+    });
+    await Promise.all(probes);
+  }
+
+  #unfinished(): Promise<[count: number, ageMs: number, now: number][]> {
+    const { redis, keys } = this.#parts;
+    return Promise.all(SHARDS.map((shard) => redis.eval(UNFINISHED, 1, keys.shard(shard).relayed) as Promise<never>));
+  }
+}
+
+function parseRecord(value: string): OrdersRecord | undefined {
+  try {
+    return JSON.parse(value) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
