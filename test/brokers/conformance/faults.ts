@@ -1,0 +1,94 @@
+// No scheduler runs while these faults do: every order must come through the queue, and none by compensation.
+import { expect, it } from 'vitest';
+import type { Deployment } from '../../support/setups.ts';
+import { admit, expectOrders, latch, patiently, type QueueServer, readJson, startGateway } from './support.ts';
+
+const WORKER = { SPILLWAY_ROLES: 'worker', SPILLWAY_LOG_LEVEL: 'info' };
+const TIMEOUT = { timeout: 240_000 };
+
+export function faultTests(deployment: Deployment, server: () => QueueServer) {
+  /** Sales in most of the shards, and a way to sell in them all. */
+  async function openSales(api) {
+    const sales = await Promise.all(Array.from({ length: 16 }, () => api.createSale({ stock: 1_000 })));
+    const admitted = sales.map((): string[] => []);
+    return {
+      sales,
+      admitted,
+      sell: (each: number) =>
+        Promise.all(sales.map(async (sale, index) => admitted[index].push(...(await admit(api, sale, each))))),
+      async expectAllOrders() {
+        for (const [index, sale] of sales.entries()) await expectOrders(api, sale, admitted[index]);
+      },
+      async expectExactStock() {
+        for (const [index, sale] of sales.entries()) {
+          expect(await api.stock(sale)).toMatchObject({ unpaid: admitted[index].length });
+          await api.cleanAudit(sale);
+        }
+      },
+    };
+  }
+
+  it('loses and duplicates nothing when workers join, leave and are killed in mid-sale', TIMEOUT, async () => {
+    const { api, work, drained } = await startGateway(deployment);
+    const { sell, expectAllOrders, expectExactStock } = await openSales(api);
+    let inHand = 0;
+    const held = latch();
+    const leaving = work(async () => {
+      inHand++;
+      await held.opened;
+      throw new Error('left undone');
+    });
+    let doomed: Awaited<ReturnType<Deployment['spawn']>>;
+    try {
+      await sell(3);
+      await patiently(() => expect(inHand).toBeGreaterThan(0));
+      [doomed] = await Promise.all([deployment.spawn(WORKER), sell(3)]);
+    } finally {
+      held.open();
+      await leaving.stop();
+    }
+    await expectAllOrders();
+
+    await sell(3);
+    await Promise.all([sell(3), doomed.kill()]);
+    await deployment.start({ SPILLWAY_ROLES: 'worker' });
+    await sell(3);
+    await expectAllOrders();
+    await drained();
+    await expectExactStock();
+  });
+
+  it('loses and duplicates nothing when the broker is killed and restarted in mid-sale', TIMEOUT, async () => {
+    const { api, redis, keysOf, drained } = await startGateway(deployment);
+    await api.admin('PATCH', '/admin/settings', { maxBacklogSeconds: 600 });
+    const { sales, admitted, sell, expectAllOrders, expectExactStock } = await openSales(api);
+    const worker = await deployment.spawn(WORKER);
+    await sell(3);
+    await expectAllOrders();
+
+    await Promise.all([sell(3), sell(1).then(() => server().kill())]);
+    const [stranded] = await admit(api, sales[0], 1);
+    admitted[0].push(stranded);
+    // This one has never seen the broker.
+    const latecomer = await deployment.spawn(WORKER);
+    const refusal = new RegExp(`${sales[0].id}.*the broker did not take a message`);
+    await patiently(() => expect(worker.output() + latecomer.output()).toMatch(refusal));
+    expect(JSON.stringify(await redis.xrange(keysOf(sales[0]).stream, '-', '+'))).toContain(stranded);
+
+    await Promise.all([server().restart(), sell(3)]);
+    await expectAllOrders();
+    // Left alone, it shows that it has found the broker by itself.
+    expect(await worker.stop()).toBe(0);
+    await sell(1);
+    await expectAllOrders();
+    await drained();
+    await expectExactStock();
+    expect(await latecomer.stop()).toBe(0);
+
+    await deployment.start({ SPILLWAY_ROLES: 'scheduler' });
+    await patiently(async () => {
+      const events = (await readJson(server(), 'results')).flatMap((record) => record.events);
+      expect(events.map(({ requestId }) => requestId)).toEqual(expect.arrayContaining(admitted.flat()));
+    });
+  });
+}
