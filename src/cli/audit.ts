@@ -4,7 +4,7 @@ import { connect, operatorCommand, type ServerOptions } from './connect.ts';
 import { counted, print, report } from './terminal.ts';
 
 /** Not 1, which a usage error, an engine that is away and a crash all exit with. */
-const EXIT_ON_FINDING = 2;
+export const EXIT_ON_FINDING = 2;
 
 type SaleAudit = { id: string } & AuditReport;
 

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { adminKeyPath, checkAdminKey } from '../app/secrets.ts';
 import { AdminClient } from '../client/admin.ts';
+import { Client } from '../client/buyer.ts';
 import { CommandError } from './command-error.ts';
 import type { Output } from './terminal.ts';
 
@@ -14,18 +15,27 @@ export interface ServerOptions extends Output {
 /** An address that means "every interface" to a server is no address to call. */
 const LOOPBACK_FOR: Readonly<Record<string, string>> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
-/** A command that talks to a running engine. The key is no option, because others can read a command line. */
-export function operatorCommand(parent: Command, usage: string, description: string): Command {
+/** A command that talks to a running engine. */
+export function publicCommand(parent: Command, usage: string, description: string): Command {
   return parent
     .command(usage)
     .description(description)
-    .option('--url <url>', 'the engine (default: SPILLWAY_URL, or SPILLWAY_HOST and SPILLWAY_PORT)')
+    .option('--url <url>', 'the engine (default: SPILLWAY_URL, or SPILLWAY_HOST and SPILLWAY_PORT)');
+}
+
+/** The key is no option, because others can read a command line. */
+export function operatorCommand(parent: Command, usage: string, description: string): Command {
+  return publicCommand(parent, usage, description)
     .option('--json', 'print JSON, for scripts')
     .addHelpText('after', '\nThe key is SPILLWAY_ADMIN_KEY, or the file admin-key in SPILLWAY_DATA_DIR.');
 }
 
 export function connect({ url }: ServerOptions): AdminClient {
   return new AdminClient({ url: readUrl(url, process.env), key: readKey(process.env) });
+}
+
+export function connectAsPublic({ url }: ServerOptions): Client {
+  return new Client({ url: readUrl(url, process.env) });
 }
 
 function readUrl(option: string | undefined, env: NodeJS.ProcessEnv): string {

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../support/version.ts';
 import { addAuditCommand } from './audit.ts';
+import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
 import { addMigrateCommand } from './migrate.ts';
@@ -31,7 +32,7 @@ program
 
 addMigrateCommand(program);
 
-for (const add of [addSaleCommands, addOrderCommands, addAuditCommand, addKeyCommands]) add(program);
+for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditCommand, addKeyCommands]) add(program);
 
 // A reader that has seen enough, such as `head`, is no failure, and must not stop an `apply` halfway.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,10 +1,8 @@
 import type { Command } from 'commander';
 import type { Order } from '../api/orders.ts';
-import { SpillwayError } from '../client/error.ts';
-import { CommandError } from './command-error.ts';
 import { connect, operatorCommand, type ServerOptions } from './connect.ts';
 import { printable } from './terminal.ts';
-import { printWhole, saveWhole } from './whole-file.ts';
+import { deliverWhole } from './whole-file.ts';
 
 export function addOrderCommands(program: Command): void {
   const orders = program.command('orders').description('get orders out');
@@ -16,15 +14,7 @@ export function addOrderCommands(program: Command): void {
       async function* content(): AsyncGenerator<string | Uint8Array> {
         yield* options.json ? jsonLines(admin.orders(saleId)) : await admin.ordersCsv(saleId);
       }
-      try {
-        await (options.output === '-' ? printWhole(content()) : saveWhole(content(), options.output));
-      } catch (error) {
-        if (error instanceof SpillwayError || error instanceof CommandError) throw error;
-        const { code, message, syscall } = error as NodeJS.ErrnoException;
-        if (code === 'EPIPE') return;
-        const cause = syscall ? 'could not be written' : 'was cut off before its end';
-        throw new CommandError(`The export ${cause} (${message}). No file was saved.`);
-      }
+      await deliverWhole('export', content(), options.output);
     });
 }
 

@@ -4,11 +4,25 @@ import { createReadStream, createWriteStream, openSync, realpathSync, renameSync
 import { constants, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { SpillwayError } from '../client/error.ts';
 import { CommandError } from './command-error.ts';
 
 type Content = AsyncIterable<string | Uint8Array>;
 
-export async function saveWhole(content: Content, path: string): Promise<void> {
+/** Writes to the file `output`, or to standard output for `-`. An error calls the content by `noun`. */
+export async function deliverWhole(noun: string, content: Content, output: string): Promise<void> {
+  try {
+    await (output === '-' ? printWhole(content) : saveWhole(content, output));
+  } catch (error) {
+    if (error instanceof SpillwayError || error instanceof CommandError) throw error;
+    const { code, message, syscall } = error as NodeJS.ErrnoException;
+    if (code === 'EPIPE') return;
+    const cause = syscall ? 'could not be written' : 'was cut off before its end';
+    throw new CommandError(`The ${noun} ${cause} (${message}). No file was saved.`);
+  }
+}
+
+async function saveWhole(content: Content, path: string): Promise<void> {
   const existing = statSync(path, { throwIfNoEntry: false });
   // Renaming would replace a device, a pipe or a link, rather than write to it.
   if (existing && !existing.isFile())
@@ -18,7 +32,7 @@ export async function saveWhole(content: Content, path: string): Promise<void> {
 }
 
 /** Standard output is often a file too, so nothing is printed until everything has arrived. */
-export async function printWhole(content: Content): Promise<void> {
+async function printWhole(content: Content): Promise<void> {
   await pipeline(createReadStream(await stage(content, tmpdir())), process.stdout, { end: false });
 }
 

@@ -1,6 +1,8 @@
+import type { JoinInput, Place } from '../api/line.ts';
 import type { Order, Token } from '../api/orders.ts';
 import type { PublicSale, PublicSalePage } from '../api/sales.ts';
 import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
+import { SpillwayError } from './error.ts';
 import { keepSocket, type SocketEvents } from './socket.ts';
 import { retrying, unlessAborted } from './timing.ts';
 import { type CallOptions, type Connection, type Credential, paged, path, Transport } from './transport.ts';
@@ -83,6 +85,31 @@ export class Client {
 
   async cancel(orderId: string, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/seckill/orders/${orderId}/cancel`, options);
+  }
+
+  /** Joins the waitlist, or enters the draw. The same wish sent again finds the same place. */
+  async joinLine(wish: JoinInput, options?: CallOptions): Promise<Place> {
+    return this.#http.json('POST', '/seckill/line', { ...options, body: wish });
+  }
+
+  /** The buyer's latest place in this sale, or null if there has been none. */
+  async place(saleId: string, options?: CallOptions): Promise<Place | null> {
+    try {
+      return await this.#http.json<Place>('GET', '/seckill/line', { ...options, query: { saleId } });
+    } catch (error) {
+      if (error instanceof SpillwayError && error.code === 'not_in_line') return null;
+      throw error;
+    }
+  }
+
+  /** A place that was served first comes back as `SERVED`, and its order stands until it is cancelled. */
+  async leaveLine(saleId: string, options?: CallOptions): Promise<Place> {
+    return this.#http.json('DELETE', '/seckill/line', { ...options, query: { saleId } });
+  }
+
+  /** A draw's proof, as JSON lines. A stream, because a million places are about 100 MB. */
+  async drawProof(saleId: string, options?: CallOptions): Promise<ReadableStream<Uint8Array>> {
+    return this.#anonymous.stream(path`/seckill/sales/${saleId}/draw`, options);
   }
 }
 

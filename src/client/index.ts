@@ -1,6 +1,7 @@
 export type { Problem } from '../api/common.ts';
 export type { EventBody, FeedEvent, FeedPage } from '../api/events.ts';
 export type { ApiKey, KeyInput, KeyScope, NewApiKey } from '../api/keys.ts';
+export type { JoinInput, Place, Receipt } from '../api/line.ts';
 export type { DeadLetter } from '../api/operations.ts';
 export type { Order, OrderDetail, PayInput, RefundInput, Result, Token } from '../api/orders.ts';
 export type { SaleTotals } from '../api/reports.ts';

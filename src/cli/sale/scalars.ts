@@ -16,6 +16,7 @@ export function readScalar(node: Scalar, { type, format }: Shape, path: string):
   if (!types.includes('string')) return { value: node.value };
   if (format === 'date-time') return { value: asRfc3339(text.trim()) };
   if (node.type !== 'PLAIN') return { value: text };
+  if (types.length > 1) return readClaimValue(text, node.value);
 
   if ((format === 'prose' || format === 'opaque-id') && /^[^\s#]/.test(node.comment ?? '')) {
     const rest = `#${node.comment?.split('\n')[0]}`;
@@ -27,6 +28,14 @@ export function readScalar(node: Scalar, { type, format }: Shape, path: string):
     return { fault: 'with a curly quote or an invisible space. Remove that, or put straight quotes around it all' };
   }
   return { value: text };
+}
+
+/** A claim is compared strictly, so `1` and `"1"` admit different buyers, and here the quotes decide. */
+function readClaimValue(text: string, value: unknown): Reading {
+  if (typeof value === 'string' || (value !== null && JSON.stringify(value) === text)) return { value };
+  return {
+    fault: 'but that could be text or not. Quote it if it is, or else write it as JSON does, such as 7 or true',
+  };
 }
 
 function readWhole(text: string, isMoney: boolean): Reading {

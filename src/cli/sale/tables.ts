@@ -20,17 +20,20 @@ export function saleTable(sales: AdminSale[]): string[] {
   ]);
 }
 
-export function saleDetails({ items, ...fields }: AdminSale): string[] {
+export function saleDetails({ items, waiting, draw, ...fields }: AdminSale): string[] {
+  const hasLine = fields.waitlist || draw !== undefined;
+  const line = { ...(hasLine && { waiting }), ...(draw && { draw: draw.stage, seedHash: draw.seedHash }) };
   const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
   return [
-    ...table(Object.entries(fields).map(([name, value]) => [name, asText(value)])),
+    ...table(Object.entries({ ...fields, ...line }).map(([name, value]) => [name, asText(value)])),
     '',
     ...table([
-      ['PRICE (MINOR UNITS)', ...COUNT_HEADINGS, 'WRITTEN OFF', 'LIMIT', 'SKU AND TITLE'],
+      ['PRICE (MINOR UNITS)', ...COUNT_HEADINGS, 'WRITTEN OFF', ...(hasLine ? ['KEPT'] : []), 'LIMIT', 'SKU AND TITLE'],
       ...items.map((item) => [
         item.price,
         ...COUNTS.map((count) => item[count]),
         item.writtenOff,
+        ...(hasLine ? [item.kept] : []),
         Math.min(item.limitPerBuyer ?? fields.limitPerBuyer, fields.limitPerBuyer),
         `${item.sku}  ${item.title}`,
       ]),
