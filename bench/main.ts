@@ -4,13 +4,18 @@ import type { Options, Scenario } from './harness/compare.ts';
 import { describeMachine, findUnsteady, formatResults } from './harness/report.ts';
 import { Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
+import { draw } from './scenarios/draw.ts';
 import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
 import { orders } from './scenarios/orders.ts';
 import { overload } from './scenarios/overload.ts';
+import { places } from './scenarios/places.ts';
 import { recovery } from './scenarios/recovery.ts';
 
-const scenarios = { orders, expiry, export: exportOrders, overload, recovery } satisfies Record<string, Scenario>;
+const scenarios = { orders, expiry, export: exportOrders, overload, recovery, places, draw } satisfies Record<
+  string,
+  Scenario
+>;
 const names = Object.keys(scenarios);
 
 function positiveInteger(text: string): number {
