@@ -16,6 +16,7 @@ import {
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
+import { buildWeb } from './build-web.mjs';
 
 const root = dirname(import.meta.dirname);
 const dist = join(root, 'dist');
@@ -35,6 +36,7 @@ function emit(stage) {
   const src = join(root, 'src');
   for (const file of filesUnder(src).filter((name) => name.endsWith('.lua')))
     cpSync(join(src, file), join(stage, file));
+  buildWeb(join(root, 'web'), join(stage, 'web'));
   chmodSync(join(stage, 'cli', 'main.js'), 0o755);
   return true;
 }

@@ -24,10 +24,10 @@ export function toDefinition(input: SaleInput): Definition {
   }
 
   const seen = new Set<string>();
-  const items = sale.items.map(({ sku, title, description, price, stock, limitPerBuyer }, index) => {
+  const items = sale.items.map(({ sku, title, description, imageUrl, price, stock, limitPerBuyer }, index) => {
     if (seen.has(sku)) throw new InvalidInput(`items[${index}].sku`, `repeats ${JSON.stringify(sku)}`);
     seen.add(sku);
-    return { sku, title, description, price, stock, limitPerBuyer };
+    return { sku, title, description, imageUrl, price, stock, limitPerBuyer };
   });
   return {
     terms: {
@@ -47,6 +47,7 @@ export function toDefinition(input: SaleInput): Definition {
       drawAt,
       ordersPerMinute: sale.ordersPerMinute,
       checkoutUrl: sale.checkoutUrl,
+      loginUrl: sale.loginUrl,
       eligibility: eligibility && { claim: eligibility.claim, oneOf: eligibility.oneOf },
       presale: early,
     },

@@ -28,6 +28,14 @@ export interface Format {
   expected: string;
 }
 
+function urlWith(...placeholders: string[]): Format {
+  return {
+    test: (value) =>
+      isWebUrl(value) && !/[{}]/.test(placeholders.reduce((url, each) => url.replaceAll(each, ''), value)),
+    expected: `an http or https URL of at most ${LIMITS.urlLength} bytes, whose only placeholders are ${placeholders.join(' and ')}`,
+  };
+}
+
 export const FORMATS: Readonly<Record<string, Format>> = {
   'date-time': {
     test: (value) => !Number.isNaN(parseTime(value)),
@@ -53,8 +61,6 @@ export const FORMATS: Readonly<Record<string, Format>> = {
     test: isWebUrl,
     expected: `an http or https URL of at most ${LIMITS.urlLength} bytes`,
   },
-  'checkout-url': {
-    test: (value) => isWebUrl(value) && !/[{}]/.test(value.replace(/\{(orderId|saleId)\}/g, '')),
-    expected: `an http or https URL of at most ${LIMITS.urlLength} bytes, whose only placeholders are {orderId} and {saleId}`,
-  },
+  'checkout-url': urlWith('{orderId}', '{saleId}'),
+  'login-url': urlWith('{returnUrl}', '{saleId}'),
 };

@@ -30,3 +30,16 @@ export type Instance = Static<typeof Instance>;
 
 export const InstanceList = Type.Object({ instances: Type.Array(Instance) });
 export type InstanceList = Static<typeof InstanceList>;
+
+const Count = Type.Integer();
+
+export const Funnel = Type.Object({
+  serverTime: Time,
+  arrived: Type.Integer({ description: 'Purchases with a login, resends too, at the instances that are running now.' }),
+  limited: Type.Integer({ description: "Of those: refused by a rate limit or the buyer's own limit." }),
+  soldOut: Count,
+  admitted: Type.Integer({ description: 'Of those: answered with a result.' }),
+  ordered: Type.Integer({ description: 'Orders ever made, from the ledger.' }),
+  paid: Type.Integer({ description: 'Units paid for and not refunded, from the ledger.' }),
+});
+export type Funnel = Static<typeof Funnel>;

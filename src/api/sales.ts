@@ -12,6 +12,7 @@ const ItemInput = Exact({
   sku: OpaqueId,
   title: Title,
   description: Type.Optional(Description),
+  imageUrl: Type.Optional(Type.String({ format: 'web-url' })),
   price: Whole(0, LIMITS.price, 'In minor units: 9900 is 99.00 CNY.'),
   stock: Whole(0, LIMITS.stock, 'The total ever offered. Raising it is a restock.'),
   limitPerBuyer: Type.Optional(Limit),
@@ -60,7 +61,12 @@ const claimRule = {
   ),
 };
 
+const LoginUrl = Type.Optional(
+  Type.String({ format: 'login-url', description: 'Where the storefront sends a buyer who is not logged in.' }),
+);
+
 const optional = {
+  loginUrl: LoginUrl,
   drawAt: Type.Optional(Time),
   ordersPerMinute: Type.Optional(Whole(1, 6_000_000, 'The fastest that the line is served.')),
   eligibility: Type.Optional(Exact(claimRule)),
@@ -124,6 +130,7 @@ export const PublicSale = Type.Object({
   waitlist: Type.Boolean(),
   drawAt: Type.Optional(Time),
   draw: Type.Optional(DrawState),
+  loginUrl: LoginUrl,
   presaleStartsAt: Type.Optional(Time),
   restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
   items: Type.Array(

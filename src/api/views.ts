@@ -93,6 +93,7 @@ export function publicSaleView(
     mode: sale.terms.mode,
     waitlist: sale.terms.waitlist || sale.draw !== undefined,
     ...drawView(sale),
+    loginUrl: sale.terms.loginUrl,
     presaleStartsAt: presale && formatTime(presale.startsAt),
     restricted: sale.terms.eligibility !== undefined,
     currency,

@@ -20,6 +20,7 @@ type Outcomes = (Outcome | Promise<Outcome>)[];
 
 /** The way into the ledger. Gathers each sale's commands into batches, commits them, and tells the gate. */
 export class Committer {
+  onBatch: (size: number) => void = () => {};
   readonly #database: Database;
   readonly #sync: GateSync | undefined;
   readonly #batcher: Batcher<Command, Outcome>;
@@ -32,7 +33,10 @@ export class Committer {
       maxBatch: LEDGER_BATCH,
       maxRunning: database.dialect.maxWriters,
       maxWaiting: MAX_WAITING,
-      run: (saleId, commands) => this.#commit(saleId, commands),
+      run: (saleId, commands) => {
+        this.onBatch(commands.length);
+        return this.#commit(saleId, commands);
+      },
     });
   }
 

@@ -5,14 +5,17 @@ import type { Broker } from '../queue/broker.ts';
 import type { OrderQueue } from '../queue/queue.ts';
 import type { Bell } from '../redis/bell.ts';
 import type { Log } from '../telemetry/log.ts';
+import { Metrics } from '../telemetry/metrics.ts';
 import { Auditor } from './audit.ts';
 import { Catalog } from './catalog.ts';
 import { Clock } from './clock.ts';
 import { Committer } from './committer.ts';
 import { Feeds } from './feeds.ts';
 import { FlowControl } from './flow.ts';
+import { Funnels } from './funnels.ts';
 import { ApiKeys } from './keys.ts';
 import { Lines } from './lines.ts';
+import { observe } from './observe.ts';
 import { Orders } from './orders.ts';
 import { Pages } from './pages.ts';
 import { Purchases } from './purchases.ts';
@@ -34,6 +37,8 @@ export interface Stores {
 /** The use cases of one process. Routes and jobs each take the few that they need. */
 export interface Engine extends Stores {
   log: Log;
+  metrics: Metrics;
+  funnels: Funnels;
   clock: Clock;
   settings: LiveSettings;
   watcher: Watcher;
@@ -62,12 +67,10 @@ export function createEngine(stores: Stores, log: Log): Engine {
   const flow = new FlowControl(settings, () => database.breaker.open || watcher.silenceMs > MAX_SILENCE_MS);
   const sync = gate && new GateSync(gate, database, () => clock.now() - settings.current.gateRetentionSeconds * 1_000);
   const committer = new Committer(database, sync);
-  const breakers = { ledger: database.breaker, ...(gate && { redis: gate.breaker }) };
-  for (const [dependency, breaker] of Object.entries(breakers)) {
-    breaker.onChange = (open) => log.warn({ dependency }, open ? 'a breaker has opened' : 'a breaker has closed');
-  }
-  settings.onChange = (current) => {
-    for (const breaker of Object.values(breakers)) breaker.configure(current.breaker);
+  const metrics = new Metrics();
+  settings.onChange = ({ breaker }) => {
+    database.breaker.configure(breaker);
+    gate?.breaker.configure(breaker);
   };
   watcher.onChange((head) => {
     catalog.noteRevision(head);
@@ -81,9 +84,11 @@ export function createEngine(stores: Stores, log: Log): Engine {
     feeds.wake(saleId, id, entry);
     if (entry.events.length > 0) bell?.ring(saleId, id);
   });
-  return {
+  const engine: Engine = {
     ...stores,
     log,
+    metrics,
+    funnels: new Funnels(),
     clock,
     settings,
     watcher,
@@ -95,7 +100,7 @@ export function createEngine(stores: Stores, log: Log): Engine {
     sync,
     tokens: new Tokens(deployment.tokenKey),
     keys: new ApiKeys(database),
-    purchases: new Purchases({ database, committer, gate, flow, settings, clock }),
+    purchases: new Purchases({ database, committer, gate, flow, settings, clock, metrics }),
     orders: new Orders(database, committer),
     lines: new Lines(database, committer, gate),
     auditor: new Auditor(
@@ -104,8 +109,11 @@ export function createEngine(stores: Stores, log: Log): Engine {
       sync &&
         ((saleId, findings) => {
           log.error({ saleId, findings }, 'a gate is wrong, and is being rebuilt');
+          metrics.repairs.add('gate_rebuild');
           sync.rebuild(saleId).catch((err: unknown) => log.warn({ saleId, err }, 'a gate could not be rebuilt'));
         }),
     ),
   };
+  observe(engine);
+  return engine;
 }

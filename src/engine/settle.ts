@@ -15,7 +15,7 @@ const throughOutages = retry(handleType(BusyError), {
   backoff: new ExponentialBackoff({ initialDelay: 200, maxDelay: 2_000, generator: fullJitterGenerator }),
 });
 
-export type SettleNeeds = Pick<Engine, 'database' | 'committer' | 'clock' | 'log'>;
+export type SettleNeeds = Pick<Engine, 'database' | 'committer' | 'clock' | 'log' | 'metrics'>;
 
 /** Gives each admitted request its result. Rejects only if the signal aborts first. */
 export async function settle(
@@ -41,7 +41,7 @@ export async function settle(
 
 /** Returns the requests that the database rejected. The committer has told them apart from the rest of their batch. */
 async function commit(
-  { committer }: SettleNeeds,
+  { committer, metrics }: SettleNeeds,
   saleId: string,
   requests: readonly Request[],
 ): Promise<Map<Request, unknown>> {
@@ -49,6 +49,7 @@ async function commit(
   await Promise.all(
     requests.map((request) =>
       committer.submit(saleId, { type: 'buy', request, admitted: true }).catch((error: unknown) => {
+        metrics.retries.add(error instanceof BusyError ? 'outage' : 'rejected');
         if (error instanceof BusyError) throw error;
         rejected.set(request, error);
       }),
@@ -60,6 +61,7 @@ async function commit(
 async function giveUp(needs: SettleNeeds, saleId: string, request: Request, err: unknown): Promise<void> {
   const { database, committer, clock, log } = needs;
   log.error({ err, saleId, requestId: request.id }, 'a request cannot be committed, and is kept as a dead letter');
+  needs.metrics.repairs.add('dead_letter');
   const error = String(err).slice(0, MAX_ERROR_CHARACTERS);
   await keepDeadLetter(database, { saleId, failedAt: clock.now(), request, attempts: ATTEMPTS, error });
   await committer.submit(saleId, { type: 'abandon', request }).catch((rejection: unknown) => {

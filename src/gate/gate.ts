@@ -51,6 +51,7 @@ export interface Inspection {
 export class Gate {
   /** Guards `admit` alone. A Redis that is too full to admit can still be synced, and still answers polls. */
   readonly breaker = new Breaker('Redis');
+  onScript: (name: ScriptName, ms: number) => void = () => {};
   readonly #redis: RedisClient;
   readonly #keys: Keys;
   readonly #run: RunScript;
@@ -139,8 +140,11 @@ export class Gate {
     };
   }
 
-  #script<T>(name: ScriptName, saleId: string, args: string[]): Promise<T> {
-    return this.#call(() => this.#run(name, this.#keys.sale(saleId), args) as Promise<T>);
+  async #script<T>(name: ScriptName, saleId: string, args: string[]): Promise<T> {
+    const startedAt = performance.now();
+    const reply = await this.#call(() => this.#run(name, this.#keys.sale(saleId), args) as Promise<T>);
+    this.onScript(name, performance.now() - startedAt);
+    return reply;
   }
 
   async #call<T>(command: () => Promise<T>): Promise<T> {

@@ -60,6 +60,7 @@ export function problemOf(code: ProblemCode, extra?: Extra): Problem {
 /** Refusals are sent rather than thrown: most of a crowd is refused, and an exception each would cost more than the work. */
 export function sendProblem(reply: FastifyReply, code: ProblemCode, extra?: Extra): FastifyReply {
   const problem = problemOf(code, extra);
+  reply.outcome = code;
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
   if ((problem.status === 429 || problem.status === 503) && !reply.hasHeader('retry-after'))
     reply.header('retry-after', 1);

@@ -8,6 +8,7 @@ import { Blocking } from './blocking.ts';
 import { SERVER_OPTIONS, trackConnections } from './connections.ts';
 import { allowOrigin, useCors } from './cors.ts';
 import { createIdentity, type IdentityConfig } from './identity.ts';
+import { measureRequests } from './measuring.ts';
 import { describeScope, useOpenApi } from './openapi.ts';
 import { errorHandler, sendProblem } from './problems.ts';
 import { servePush } from './push/sockets.ts';
@@ -16,6 +17,7 @@ import { adminEventRoutes } from './routes/admin-events.ts';
 import { adminKeyRoutes } from './routes/admin-keys.ts';
 import { adminOperationRoutes } from './routes/admin-operations.ts';
 import { adminOrderRoutes } from './routes/admin-orders.ts';
+import { adminRehearsalRoutes } from './routes/admin-rehearsals.ts';
 import { adminReportRoutes } from './routes/admin-reports.ts';
 import { adminSaleRoutes } from './routes/admin-sales.ts';
 import { adminSettingsRoutes } from './routes/admin-settings.ts';
@@ -24,8 +26,10 @@ import { buyerOrderRoutes } from './routes/buyer-orders.ts';
 import { catalogRoutes } from './routes/catalog.ts';
 import { healthRoutes } from './routes/health.ts';
 import { lineRoutes } from './routes/line.ts';
+import { metricsRoute } from './routes/metrics.ts';
 import { proofRoute } from './routes/proof.ts';
 import { purchaseRoutes } from './routes/purchase.ts';
+import { webRoutes } from './routes/web.ts';
 import type { Http } from './routing.ts';
 import { Shedder } from './shedding.ts';
 import { useValidation } from './validation.ts';
@@ -54,6 +58,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
   const shedder = new Shedder(http, engine.settings, connections);
   http.setErrorHandler(onError);
   http.setNotFoundHandler((_request, reply) => sendProblem(reply, 'not_found'));
+  measureRequests(http, engine.metrics);
   useCors(http, engine.settings);
   useValidation(http);
   await useOpenApi(http);
@@ -71,6 +76,12 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
     describeScope(health, 'health');
     healthRoutes(health, engine);
   });
+  scope((metrics) => {
+    describeScope(metrics, 'health', 'admin');
+    requireAdmin(metrics, config.adminKey, engine.keys);
+    metricsRoute(metrics, engine);
+  });
+  void http.register((web) => webRoutes(web, roles));
   if (roles.has('catalog')) {
     scope((catalog) => {
       describeScope(catalog, 'catalog');
@@ -107,6 +118,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
       adminReportRoutes(admin, engine);
       adminKeyRoutes(admin, engine);
       adminOperationRoutes(admin, engine);
+      adminRehearsalRoutes(admin, engine);
       adminSettingsRoutes(admin, engine);
     });
   }

@@ -7,6 +7,7 @@ import { forEachSale } from './each-sale.ts';
 
 /** A reservation must be this much older than the oldest message of its shard, and than now. */
 const MARGIN_MS = 4_000;
+const LONG_PENDING_MS = 10_000;
 
 /**
  * Hands the ledger the reservations whose message is gone. One that is merely in a long backlog is no older than the
@@ -21,7 +22,10 @@ export function startCompensation(gate: Gate, queue: OrderQueue, needs: SettleNe
     const askedAt = performance.now();
     ({ agesMs } = await queue.backlog());
     measuredAt = askedAt;
-    return gate.sales();
+    const sales = await gate.sales();
+    for (const saleId of needs.metrics.longPending.keys())
+      if (!sales.includes(saleId)) needs.metrics.longPending.delete(saleId);
+    return sales;
   };
   const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
     while (!signal.aborted) {
@@ -30,7 +34,11 @@ export function startCompensation(gate: Gate, queue: OrderQueue, needs: SettleNe
       else cursors.set(saleId, next);
       const oldestMs = (agesMs[shardOf(saleId)] ?? 0) + performance.now() - measuredAt + MARGIN_MS;
       const lost = found.filter(({ ageMs }) => ageMs > oldestMs).map(({ request }) => request);
+      const slow = found.filter(({ ageMs }) => ageMs > LONG_PENDING_MS).length - lost.length;
+      if (slow > 0) needs.metrics.longPending.set(saleId, slow);
+      else needs.metrics.longPending.delete(saleId);
       if (lost.length === 0) return;
+      needs.metrics.repairs.add('compensation', lost.length);
       needs.log.warn(
         { saleId, requests: lost.length },
         'reservations have lost their message, and go to the ledger again',

@@ -16,7 +16,7 @@ const BACKLOG_EVERY_MS = 500;
 /** Starts the background loops of these roles. */
 export function startJobs(engine: Engine, roles: ReadonlySet<Role>): Running {
   const jobs = [loop('watch', WATCH_EVERY_MS, engine.log, () => engine.watcher.tick())];
-  jobs.push(startHeartbeat(engine, roles, () => ''));
+  jobs.push(startHeartbeat(engine, roles, () => engine.funnels.report()));
   const { gate, sync, queue, bell, flow, feeds } = engine;
   if (roles.has('gateway') && queue)
     jobs.push(loop('backlog', BACKLOG_EVERY_MS, engine.log, () => flow.measure(queue)));

@@ -7,12 +7,19 @@ import type { Running } from '../support/loop.ts';
 export function startWorker(queue: OrderQueue, needs: SettleNeeds): Running {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const consuming = queue.consume(({ saleId, requests }) =>
-    settle(needs, saleId, requests, stopping.signal).catch((err: unknown) => {
+  const consuming = queue.consume(async ({ id, saleId, requests }) => {
+    try {
+      await settle(needs, saleId, requests, stopping.signal);
+    } catch (err) {
       needs.log.warn({ err, saleId, requests: requests.length }, 'a message was not committed and will come again');
       throw err;
-    }),
-  );
+    }
+    needs.metrics.timeToOrder.observe(
+      'queue',
+      Math.max(needs.clock.now() - Number.parseInt(id, 10), 0),
+      requests.length,
+    );
+  });
   return {
     // What can be committed now still is. What would have to wait is left to the next worker.
     stop: () => {

@@ -8,10 +8,15 @@ const retryConflicts = retry(handleType(ConflictError), {
   backoff: new ExponentialBackoff({ initialDelay: 4, maxDelay: 100 }),
 });
 
+type Use = 'read' | 'snapshot' | 'write';
+
 /** The three ways into the database. Every statement passes through one of them. */
 export class Database {
   readonly dialect: Dialect;
   readonly breaker = new Breaker('the database');
+  /** Callers that hold a connection or wait for one. */
+  readonly demand = { reader: 0, writer: 0 };
+  onDone: (kind: Use, ms: number) => void = () => {};
 
   constructor(dialect: Dialect) {
     this.dialect = dialect;
@@ -19,18 +24,30 @@ export class Database {
 
   /** Statements that each see the latest commits. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.breaker.run(() => work(this.dialect.reader));
+    return this.#use('read', () => work(this.dialect.reader));
   }
 
   /** Statements that all see one moment, and lock nothing. */
   snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.breaker.run(() => transaction(this.dialect.reader, this.dialect.begin.snapshot, work));
+    return this.#use('snapshot', () => transaction(this.dialect.reader, this.dialect.begin.snapshot, work));
   }
 
   /** One transaction. `work` runs again if it loses a race, and must not catch the errors of its statements. */
   write<T>(work: (db: Db) => Promise<T>): Promise<T> {
     const { writer, begin } = this.dialect;
-    return this.breaker.run(() => retryConflicts.execute(() => transaction(writer, begin.write, work)));
+    return this.#use('write', () => retryConflicts.execute(() => transaction(writer, begin.write, work)));
+  }
+
+  async #use<T>(kind: Use, call: () => Promise<T>): Promise<T> {
+    const pool = kind === 'write' ? 'writer' : 'reader';
+    const startedAt = performance.now();
+    this.demand[pool]++;
+    try {
+      return await this.breaker.run(call);
+    } finally {
+      this.demand[pool]--;
+      this.onDone(kind, performance.now() - startedAt);
+    }
   }
 }
 

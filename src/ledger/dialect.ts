@@ -19,6 +19,7 @@ export interface Rows {
 export interface Dialect {
   writer: Db;
   reader: Db;
+  poolSizes: { reader: number; writer: number };
   /** Write transactions that can usefully run at once. */
   maxWriters: number;
   /** The statements that open each kind of transaction. */

@@ -28,8 +28,12 @@ export function buy(draft: Draft, sale: Sale, command: Buy): Outcome<Buy> {
   return command.admitted ? fail(draft, request, item.refused) : item;
 }
 
+/** A failure that could be stored only by its id. It tells nothing of its buyer, and answers whoever knows that id. */
+export const isBare = (known: Request): boolean => known.buyerId === '';
+
 /** The answer to a copy of a request that is known already. */
-export function replay<K extends Pick<Request, 'sku' | 'quantity'>>(known: K, request: Request): K | Refusal {
+export function replay<K extends Request>(known: K, request: Request): K | Refusal {
+  if (isBare(known)) return known;
   return known.sku === request.sku && known.quantity === request.quantity ? known : { refused: 'token_reused' };
 }
 

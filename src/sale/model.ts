@@ -26,6 +26,7 @@ export interface Terms {
   drawAt?: number;
   ordersPerMinute?: number;
   checkoutUrl?: string;
+  loginUrl?: string;
   eligibility?: ClaimRule;
   presale?: ClaimRule & { startsAt: number };
 }
@@ -34,6 +35,7 @@ export interface ItemTerms {
   sku: string;
   title: string;
   description?: string;
+  imageUrl?: string;
   price: number;
   stock: number;
   limitPerBuyer?: number;

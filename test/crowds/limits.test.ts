@@ -73,8 +73,6 @@ eachSetup('rate limits', ({ api, start, manyInstances }) => {
     expect(settings.saleRate).toEqual({ perSecond: 25, burst: 100 });
   });
 
-  if (!manyInstances) return;
-
   it('charges nothing for a resend', async () => {
     await configure(api, perHour(2));
     const [sale, ann] = [await api.createSale({ limitPerBuyer: 2 }), api.buyer()];

@@ -1,13 +1,39 @@
 import Type from 'typebox';
-import { DEFAULT_PAGE, PageQuery } from '../../api/common.ts';
+import { DEFAULT_PAGE, IdParams, PageQuery } from '../../api/common.ts';
 import { formatTime } from '../../api/formats.ts';
-import { DeadLetterPage, InstanceList } from '../../api/operations.ts';
+import { DeadLetterPage, Funnel, InstanceList } from '../../api/operations.ts';
 import type { Engine } from '../../engine/engine.ts';
+import { addUp } from '../../engine/funnels.ts';
 import { listDeadLetters } from '../../ledger/dead-letters.ts';
 import { listInstances } from '../../ledger/instances.ts';
-import { type Http, pageOf } from '../routing.ts';
+import { readSale } from '../../ledger/sales.ts';
+import { sendProblem } from '../problems.ts';
+import { couldExist, type Http, pageOf } from '../routing.ts';
 
-export function adminOperationRoutes(http: Http, { database }: Pick<Engine, 'database'>): void {
+export function adminOperationRoutes(http: Http, { database, clock }: Pick<Engine, 'database' | 'clock'>): void {
+  http.get(
+    '/admin/sales/:id/funnel',
+    {
+      schema: {
+        summary: "Count a sale's purchases at each step, over all instances",
+        params: IdParams,
+        response: { 200: Funnel },
+      },
+    },
+    async ({ params: { id } }, reply) => {
+      const sale = couldExist(id) ? await readSale(database, id) : undefined;
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const reports = (await listInstances(database)).map((instance) => instance.stats);
+      const total = (count: 'orders' | 'paid'): number => sale.items.reduce((sum, item) => sum + item[count], 0);
+      return {
+        serverTime: formatTime(clock.now()),
+        ...addUp(reports, id),
+        ordered: total('orders'),
+        paid: total('paid'),
+      };
+    },
+  );
+
   http.get(
     '/admin/dead-letters',
     {

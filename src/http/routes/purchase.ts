@@ -10,9 +10,9 @@ import { sendProblem, sendRefusal } from '../problems.ts';
 import type { Http } from '../routing.ts';
 import { standingOf } from '../standing.ts';
 
-type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clock'>;
+type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clock' | 'funnels'>;
 
-export function purchaseRoutes(http: Http, { catalog, tokens, purchases, settings, clock }: Needs): void {
+export function purchaseRoutes(http: Http, { catalog, tokens, purchases, settings, clock, funnels }: Needs): void {
   http.post(
     '/seckill/token',
     {
@@ -33,6 +33,8 @@ export function purchaseRoutes(http: Http, { catalog, tokens, purchases, setting
       const { saleId, sku, quantity = 1, channel = '', retry = false } = body;
       const sale = await catalog.visible(saleId);
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const funnel = funnels.of(saleId);
+      funnel.arrived++;
       const ticket = tokens.open(body.token, saleId, buyer.id);
       if (ticket === undefined) return sendProblem(reply, 'invalid_token', { field: 'token' });
 
@@ -42,8 +44,13 @@ export function purchaseRoutes(http: Http, { catalog, tokens, purchases, setting
       const trace = traceFrom(headers.traceparent);
       const request = { id: ticket.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
       const answer = await purchases.buy(sale, { request, veto, early: standing.early }, retry);
-      if (isRefusal(answer))
+      if (isRefusal(answer)) {
+        if (answer.refused === 'sold_out') funnel.soldOut++;
+        else if (answer.refused === 'rate_limited' || answer.refused === 'limit_reached') funnel.limited++;
         return sendRefusal(reply, !sale.terms.showStock && answer.available ? { refused: 'sold_out' } : answer);
+      }
+      funnel.admitted++;
+      reply.outcome = answer.status === 'PROCESSING' ? 'processing' : answer.status === 'FAILED' ? 'failed' : 'success';
       reply.code(answer.status === 'PROCESSING' ? 202 : 200);
       return resultView(sale, answer);
     },

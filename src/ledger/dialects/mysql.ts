@@ -24,6 +24,7 @@ export function openMysql(url: string): Dialect {
   return {
     writer,
     reader,
+    poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
     maxWriters: MAX_WRITERS - 2,
     begin: {
       write: [LIMIT_IDLING, 'start transaction'],

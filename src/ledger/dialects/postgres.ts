@@ -36,6 +36,7 @@ export function openPostgres(url: string): Dialect {
   return {
     writer,
     reader,
+    poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
     maxWriters: MAX_WRITERS - 2,
     begin: { write: [BEGIN_WRITE], snapshot: ['begin isolation level repeatable read read only'] },
     now: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,

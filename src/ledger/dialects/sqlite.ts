@@ -23,6 +23,7 @@ export function openSqlite(dataDir: string): Dialect {
   return {
     writer,
     reader,
+    poolSizes: { reader: READERS, writer: 1 },
     maxWriters: 1,
     begin: { write: ['begin immediate'], snapshot: ['begin'] },
     now: sql<number>`cast(round(unixepoch('subsec') * 1000) as integer)`,

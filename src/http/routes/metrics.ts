@@ -1,0 +1,17 @@
+import Type from 'typebox';
+import type { Engine } from '../../engine/engine.ts';
+import type { Http } from '../routing.ts';
+
+export function metricsRoute(http: Http, { metrics: { registry } }: Pick<Engine, 'metrics'>): void {
+  http.get(
+    '/metrics',
+    {
+      config: { scope: 'metrics' },
+      schema: {
+        summary: 'Read the metrics',
+        response: { 200: { description: 'Prometheus text', content: { 'text/plain': { schema: Type.Unknown() } } } },
+      },
+    },
+    async (_request, reply) => reply.type(registry.contentType).send(await registry.metrics()),
+  );
+}
