@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+
+const MISSING = 'needs Chromium on PATH: apt-get install chromium';
+const ACTION_TIMEOUT_MS = 30_000;
+/** Without these Chromium calls its maker's servers at every start. */
+const QUIET = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+export const PHONE = { width: 390, height: 844 };
+export const DESKTOP = { width: 1280, height: 800 };
+
+export type OpenPage = (options?: BrowserContextOptions) => Promise<Page>;
+
+const executablePath = (process.env.PATH ?? '')
+  .split(delimiter)
+  .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))
+  .find(existsSync);
+
+export function launchBrowser() {
+  if (!executablePath) throw new Error(`This test ${MISSING}`);
+  return chromium.launch({ executablePath, args: QUIET });
+}
+
+/**
+ * A `describe` whose tests share one browser. `openPage` gives a page with storage of its own, closed with the test,
+ * which fails if the page threw or broke its content security policy.
+ */
+export function describeInBrowser(name: string, body: (openPage: OpenPage) => void) {
+  if (!executablePath && process.env.CI !== 'true') {
+    describe(name, () => it.skip(MISSING));
+    return;
+  }
+  describe(name, () => {
+    let browser: Browser | undefined;
+    beforeAll(async () => {
+      browser = await launchBrowser();
+    });
+    afterAll(() => browser?.close());
+
+    body(async (options) => {
+      const context = await (browser as Browser).newContext({ locale: 'en-US', timezoneId: 'UTC', ...options });
+      context.setDefaultTimeout(ACTION_TIMEOUT_MS);
+      const faults: string[] = [];
+      context.on('weberror', (thrown) => faults.push(String(thrown.error().stack)));
+      context.on('console', (message) => {
+        if (message.text().includes('Content Security Policy')) faults.push(message.text());
+      });
+      onTestFinished(async () => {
+        await context.close();
+        expect(faults).toEqual([]);
+      });
+      return context.newPage();
+    });
+  });
+}
