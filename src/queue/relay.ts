@@ -45,6 +45,8 @@ export interface RelayParts {
  */
 export class RelayedQueue implements OrderQueue {
   readonly #parts: RelayParts;
+  /** The records that this process is handling, and their shards. */
+  readonly #inHand = new Map<Promise<void>, number>();
 
   constructor(parts: RelayParts) {
     this.#parts = parts;
@@ -90,8 +92,10 @@ export class RelayedQueue implements OrderQueue {
       } else records.push({ messages: [id], requests: [...requests] });
     }
     await Promise.all(records.map((record) => this.#send(shardOf(saleId), { saleId, ...record }))).catch(
-      (err: unknown) => {
+      async (err: unknown) => {
         log.warn({ err, saleId }, 'the broker did not take a message, which stays in the stream');
+        // It counts as backlog there.
+        await redis.zrem(keys.sale(saleId).relayed, ...messages.map(({ id }) => id)).catch(() => {});
         throw err;
       },
     );
@@ -106,12 +110,18 @@ export class RelayedQueue implements OrderQueue {
     const { redis, keys, deploymentId, log } = this.#parts;
     const record = parseRecord(value);
     if (record?.deployment !== deploymentId) {
-      log.warn("skipped a record on the orders topic that is not this deployment's");
+      log.warn('skipped a record on the orders topic that this deployment did not write');
     } else if (record.probe) {
-      await redis.zremrangebyscore(keys.shard(record.probe.shard).relayed, '-inf', record.probe.before).catch(() => {});
+      const { shard, before } = record.probe;
+      // Delivered is not yet done: the records ahead of the probe keep their marks for as long as the ledger takes.
+      const ahead = [...this.#inHand].filter(([, of]) => of === shard).map(([handling]) => handling);
+      if ((await Promise.allSettled(ahead)).some(({ status }) => status === 'rejected')) return;
+      await redis.zremrangebyscore(keys.shard(shard).relayed, '-inf', before).catch(() => {});
     } else {
       const { saleId, messages, requests } = record;
-      await handler({ id: messages[0] ?? '', saleId, requests });
+      const handling = handler({ id: messages[0] ?? '', saleId, requests });
+      this.#inHand.set(handling, shardOf(saleId));
+      await handling.finally(() => this.#inHand.delete(handling));
       await redis.zrem(keys.sale(saleId).relayed, ...messages).catch(() => {});
     }
   }
@@ -133,7 +143,10 @@ export class RelayedQueue implements OrderQueue {
 
 function parseRecord(value: string): OrdersRecord | undefined {
   try {
-    return JSON.parse(value) ?? undefined;
+    // One that could never be handled would come again for ever.
+    const record: OrdersRecord = JSON.parse(value);
+    const whole = Array.isArray(record.messages) && record.requests.every(({ id }) => typeof id === 'string');
+    return whole && typeof record.saleId === 'string' ? record : undefined;
   } catch {
     return undefined;
   }
