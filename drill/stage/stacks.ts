@@ -4,6 +4,7 @@ import { type Cluster, Redis } from 'ioredis';
 import { type FaultProxy, openProxy } from '../../test/support/fault-proxy.ts';
 import { startRedis } from '../../test/support/servers.ts';
 import { until } from '../until.ts';
+import { withKafka } from './kafka.ts';
 
 /** A Redis topology and a queue. The faults and the checker know them only through this. */
 export interface Stack {
@@ -28,7 +29,10 @@ export interface RedisNode {
 }
 
 /** `--stack` chooses a row. */
-export const stacks = { redis: singleRedis } satisfies Record<string, () => Promise<Stack>>;
+export const stacks = {
+  redis: singleRedis,
+  kafka: () => withKafka(singleRedis),
+} satisfies Record<string, () => Promise<Stack>>;
 export type StackName = keyof typeof stacks;
 
 async function singleRedis(): Promise<Stack> {

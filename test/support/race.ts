@@ -1,12 +1,14 @@
 // The race of 10,000 buyers, for any set-up. It starts its own processes, so the suite must have none running.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { bodyOf, expectProblem, tally } from './api.ts';
+import { bodyOf, eventually, expectProblem, type Reply, tally } from './api.ts';
 import type { Deployment } from './setups.ts';
 
 type Racecourse = Pick<Deployment, 'spawn' | 'manyInstances'>;
 
 const BUYERS = 10_000;
 const BUYERS_AT_ONCE = 200;
+const MAX_RESENDS = 20;
 export const RACE_TIMEOUT_MS = 300_000;
 
 export async function inCrowd(people, act) {
@@ -19,14 +21,28 @@ export async function inCrowd(people, act) {
   return results;
 }
 
+/** A starved machine sheds load. `busy` is no outcome, so a buyer asks again, as any client must. */
+async function pastBusy(send: (again: boolean) => Promise<Reply>) {
+  for (let tries = 0; ; tries++) {
+    const reply = await send(tries > 0);
+    if (reply.status !== 503 || tries === MAX_RESENDS) return reply;
+    await sleep(Number(reply.headers['retry-after']) * 1_000);
+  }
+}
+
+async function purchase(buyer, sale, token: string, retry: boolean) {
+  const { status, body } = await pastBusy((again) => buyer.buy(sale, { token, retry: retry || again }));
+  return status === 202 ? eventually(() => buyer.result(sale, body.requestId), 60_000) : body;
+}
+
 /** Each buyer fetches one token and sends it twice at once, through both instances where there are two. */
 function race(apis, sale) {
   const ids = Array.from({ length: BUYERS }, (_, index) => `buyer-${index}`);
   return inCrowd(ids, async (id, index) => {
     const here = apis[index % apis.length].buyer(id);
     const there = apis[(index + 1) % apis.length].buyer(id, here.jwt);
-    const { token, requestId } = await here.token(sale);
-    const outcomes = await Promise.all([here.purchase(sale, { token }), there.purchase(sale, { token, retry: true })]);
+    const { token, requestId } = bodyOf(await pastBusy(() => here.send('POST', '/seckill/token', { saleId: sale.id })));
+    const outcomes = await Promise.all([purchase(here, sale, token, false), purchase(there, sale, token, true)]);
     return { id, token, requestId, outcomes };
   });
 }
@@ -58,8 +74,8 @@ export async function raceForHundred(deployment: Racecourse) {
   async function expectAllThere(apis) {
     for (const api of apis) {
       await inCrowd(winners, async ({ id, token, requestId, outcomes }) => {
-        expect(bodyOf(await api.buyer(id).buy(sale, { token, retry: true }))).toEqual(outcomes[0]);
-        expect(bodyOf(await api.buyer(id).poll(sale, requestId))).toEqual(outcomes[0]);
+        expect(bodyOf(await pastBusy(() => api.buyer(id).buy(sale, { token, retry: true })))).toEqual(outcomes[0]);
+        expect(bodyOf(await pastBusy(() => api.buyer(id).poll(sale, requestId)))).toEqual(outcomes[0]);
       });
       expectProblem(await api.buyer().buy(sale), 409, 'sold_out');
       expect(byId(await api.orders(sale))).toEqual(byId(winners.map(({ outcomes }) => outcomes[0].order)));

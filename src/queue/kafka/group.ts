@@ -48,7 +48,7 @@ export function joinWorkers(
     } catch (error) {
       throw explained(error);
     } finally {
-      await waitAtMost(GOODBYE_MS, member.leaveGroup(false));
+      await waitAtMost(GOODBYE_MS, new Promise((resolve) => member.leaveGroup(resolve)));
       await Promise.all([discard(member), discard(reader)]);
     }
   });
