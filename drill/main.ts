@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Outcome, runDrill } from './drill.ts';
-import { KINDS, type Kind, type Plan, planOf } from './plan.ts';
+import { KINDS, type Kind, type Plan, planOf, ROUND } from './plan.ts';
 import { describeDrill, type Finished, keepEvidence, summarize } from './report.ts';
 import { type StackName, stacks } from './stage/stacks.ts';
 import { openStage, type Stage } from './stage/stage.ts';
@@ -62,8 +62,8 @@ await new Command('npm run drill --')
       .argParser(whole(0, 1e12))
       .default(randomInt(1e6), 'random'),
   )
-  .option('--count <drills>', 'how many to run (default: one of each fault)', whole(1, 100_000))
-  .addOption(new Option('--faults <names>', `any of: ${KINDS.join(', ')}`).argParser(kinds).default(KINDS, 'all'))
+  .option('--count <drills>', 'how many to run (default: once round the faults)', whole(1, 100_000))
+  .addOption(new Option('--faults <names>', `any of: ${KINDS.join(', ')}`).argParser(kinds).default(ROUND, 'all'))
   .option('--parallel <stages>', 'drills at once, each on servers and processes of its own', whole(1, 32), 1)
   .addOption(new Option('--stack <name>', 'the Redis topology and queue').choices(Object.keys(stacks)).default('redis'))
   .action(async ({ seed, faults, count = faults.length, parallel, stack }: Options) => {

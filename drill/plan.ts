@@ -28,6 +28,8 @@ export type Kind = FaultName | 'several';
 
 const NAMES = Object.keys(FAULTS) as FaultName[];
 export const KINDS: Kind[] = [...NAMES, 'several'];
+/** What a run goes round by default. There are far more combinations than faults, so they get a fifth of it. */
+export const ROUND: Kind[] = [...KINDS, 'several', 'several', 'several'];
 
 export interface Plan {
   seed: number;

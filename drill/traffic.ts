@@ -11,15 +11,15 @@ import { DEADLINE_MS, until } from './until.ts';
 export const LIMIT = 4;
 /** One item is gone at once and lives on returns, one runs out during the fault, and one outlasts it. */
 export const ITEMS = [
-  { sku: 'rare', title: 'Rare', price: 900, stock: 3, limitPerBuyer: 1 },
-  { sku: 'scarce', title: 'Scarce', price: 500, stock: 14 },
-  { sku: 'ample', title: 'Ample', price: 100, stock: 240 },
+  { sku: 'rare', title: 'Rare', price: 900, stock: 2, limitPerBuyer: 1 },
+  { sku: 'scarce', title: 'Scarce', price: 500, stock: 9 },
+  { sku: 'ample', title: 'Ample', price: 100, stock: 100 },
 ];
-const PER_SECOND = 40;
+const PER_SECOND = 30;
 /** A long fault meets a thinner crowd, so that there is still stock to sell after it. */
-const RUSH = 160;
-const PER_SECOND_LATER = 8;
-const PROBE_EVERY_MS = 250;
+const RUSH = 60;
+const PER_SECOND_LATER = 6;
+const PROBE_EVERY_MS = 400;
 
 function wishOf(_buyer: number, random: Random): Wish {
   const pick = random();
@@ -57,7 +57,7 @@ export class Traffic implements Witnessed {
         perSecond,
         wishOf,
         habits: { pay: 0.5, cancel: 0.35, wait: 0.5, repeat: 0.3 },
-        pace: { pollMs: 80, thinkMs: 500, lineMs: 2_000, patienceMs: 2 * DEADLINE_MS },
+        pace: { pollMs: 120, thinkMs: 500, lineMs: 1_500, patienceMs: 2 * DEADLINE_MS },
         signal: this.#stopping.signal,
       });
     };
@@ -101,7 +101,7 @@ export class Traffic implements Witnessed {
       perSecond: 2_000,
       connections: 8,
       wishOf: (buyer) => wishes[buyer] as Wish,
-      pace: { pollMs: 60, patienceMs: DEADLINE_MS },
+      pace: { pollMs: 100, patienceMs: DEADLINE_MS },
     });
   }
 

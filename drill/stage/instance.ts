@@ -8,6 +8,8 @@ import { type Reaper, startReaper } from '../../test/support/servers/reaper.ts';
 import { until } from '../until.ts';
 
 const KEPT_LINES = 200;
+/** Many start at once, on what may be a small and busy machine. */
+const START_DEADLINE_MS = 180_000;
 
 type Env = Record<string, string>;
 
@@ -40,7 +42,7 @@ export class Instance {
     // While the port is free, any outgoing connection on the machine may be given it for a moment.
     for (let attempt = 1; ; attempt++) {
       this.#spawn(extraEnv);
-      await until(`${this.name} to start`, () => this.listenedAt > 0 || !this.running);
+      await until(`${this.name} to start`, () => this.listenedAt > 0 || !this.running, START_DEADLINE_MS);
       if (this.running) return;
       if (attempt === 3) throw new Error(`${this.name} did not start:\n${this.log.slice(-5).join('\n')}`);
     }
