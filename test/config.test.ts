@@ -41,6 +41,7 @@ test('the defaults are loopback, SQLite, no Redis and every role', () => {
   expect(readConfig({ SPILLWAY_JWT_SECRET: SECRET, SPILLWAY_ADMIN_KEY: ADMIN_KEY })).toEqual({
     host: '127.0.0.1',
     port: 8080,
+    processes: 1,
     trustedProxies: [],
     database: { kind: 'sqlite', dataDir: resolve('spillway-data') },
     adminKey: ADMIN_KEY,
@@ -60,10 +61,11 @@ test('every setting is read', () => {
     SPILLWAY_ADMIN_KEY: ADMIN_KEY,
     SPILLWAY_ROLES: 'gateway, worker',
     SPILLWAY_LOG_LEVEL: 'debug',
-    SPILLWAY_PROCESSES: '1',
+    SPILLWAY_PROCESSES: '128',
     SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/24, ::1',
   });
   expect(config).toEqual({
+    processes: 128,
     host: '::1',
     port: 0,
     trustedProxies: ['192.0.2.0/24', '::1'],
@@ -128,8 +130,10 @@ test.each<[Env, RegExp]>([
   [{ SPILLWAY_REDIS_URL: 'redis+cluster://:hunter2@a.example:1,b.example:2' }, /SPILLWAY_REDIS_URL.*not supported/],
   [{ SPILLWAY_REDIS_URL: 'redis+sentinel://a.example:1/main' }, /SPILLWAY_REDIS_URL.*not supported/],
   [{ SPILLWAY_QUEUE_URL: 'kafka://broker.example:9092' }, /SPILLWAY_QUEUE_URL needs SPILLWAY_REDIS_URL/],
-  [{ SPILLWAY_PROCESSES: '2' }, /SPILLWAY_PROCESSES.*not supported/],
-  [{ SPILLWAY_PROCESSES: '0' }, /SPILLWAY_PROCESSES.*positive/],
+  [{ SPILLWAY_PROCESSES: '2' }, /SPILLWAY_PROCESSES.*SQLite.*SPILLWAY_DATABASE_URL/],
+  [{ SPILLWAY_PROCESSES: '0' }, /SPILLWAY_PROCESSES.*1 to 128/],
+  [{ SPILLWAY_PROCESSES: '129' }, /SPILLWAY_PROCESSES.*1 to 128/],
+  [{ SPILLWAY_PROCESSES: 'auto' }, /SPILLWAY_PROCESSES.*1 to 128/],
   [{ SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/33' }, /SPILLWAY_TRUSTED_PROXIES.*CIDR/],
   [{ SPILLWAY_ADMIN_KEY: 'hunter2' }, /SPILLWAY_ADMIN_KEY.*32 characters/],
   [{ SPILLWAY_ADMIN_KEY: `${ADMIN_KEY}hunter2\n` }, /SPILLWAY_ADMIN_KEY.*line breaks/],

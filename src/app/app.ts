@@ -43,7 +43,7 @@ export async function buildApp(config: Config): Promise<App> {
 /** The kernel caps this at its own limit. Node's default, 511, drops connections when a crowd arrives at once. */
 const ACCEPT_BACKLOG = 65_535;
 
-async function listen(http: FastifyInstance, { host, port, roles }: Config, log: Log): Promise<string> {
+async function listen(http: FastifyInstance, { host, port, roles, processes }: Config, log: Log): Promise<string> {
   await http.ready();
   const url = await http.listen({ host, port, backlog: ACCEPT_BACKLOG }).catch((error: NodeJS.ErrnoException) => {
     const reason = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
@@ -51,6 +51,7 @@ async function listen(http: FastifyInstance, { host, port, roles }: Config, log:
       `Cannot listen on ${host}:${port}: ${reason}. Set SPILLWAY_PORT or SPILLWAY_HOST to another value.`,
     );
   });
-  log.info({ url, roles: [...roles] }, 'listening');
+  // Of several processes, the parent says `listening`, once they all are.
+  log.info({ url, roles: [...roles] }, processes === 1 ? 'listening' : 'a process is ready');
   return url;
 }

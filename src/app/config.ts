@@ -18,11 +18,16 @@ export interface Config {
   adminKey: string;
   identity?: IdentityConfig;
   roles: ReadonlySet<Role>;
+  /** How many share the port. */
+  processes: number;
   trustedProxies: readonly string[];
   logLevel: string;
 }
 
 type Env = Record<string, string | undefined>;
+
+/** Each opens connections of its own to SQL and Redis, so a slip of the finger must not start thousands. */
+const MAX_PROCESSES = 128;
 
 const LOG_LEVELS: readonly string[] = ['fatal', 'error', 'warn', 'info', 'debug', 'trace', 'silent'];
 
@@ -32,7 +37,6 @@ const LOG_LEVELS: readonly string[] = ['fatal', 'error', 'warn', 'info', 'debug'
  */
 export function readConfig(given: Env): Config {
   const env = withoutEmpty(given);
-  refuseUnsupported(env);
   const roles = readRoles(env);
   const database = readDatabase(env);
   return {
@@ -43,6 +47,7 @@ export function readConfig(given: Env): Config {
     queueUrl: readQueueUrl(env),
     identity: readIdentity(env, roles),
     roles,
+    processes: readProcesses(env, database),
     trustedProxies: readTrustedProxies(env),
     logLevel: readLogLevel(env),
     // Last, because it may write a file, and a refused start should leave nothing behind.
@@ -64,15 +69,6 @@ function refuse(message: string): never {
   throw new StartError(message);
 }
 
-/** Ignoring these would run a different deployment from the one that the operator described. */
-function refuseUnsupported(env: Env): void {
-  const processes = env.SPILLWAY_PROCESSES ?? '1';
-  if (!/^[1-9]\d*$/.test(processes)) refuse('SPILLWAY_PROCESSES must be a positive whole number. Set it to 1.');
-  if (processes !== '1') {
-    refuse('SPILLWAY_PROCESSES above 1 is not supported by this version. Unset it, and start one instance per port.');
-  }
-}
-
 function readHost(env: Env): string {
   const host = env.SPILLWAY_HOST ?? '127.0.0.1';
   if (isIP(host) || /^[\w.-]+$/.test(host)) return host;
@@ -83,6 +79,18 @@ function readPort(env: Env): number {
   const port = env.SPILLWAY_PORT ?? '8080';
   if (/^\d+$/.test(port) && Number(port) <= 65_535) return Number(port);
   return refuse('SPILLWAY_PORT must be a whole number from 1 to 65535, or 0 for any free port.');
+}
+
+function readProcesses(env: Env, database: DatabaseConfig): number {
+  const text = env.SPILLWAY_PROCESSES ?? '1';
+  const count = Number(text);
+  if (!/^[1-9]\d*$/.test(text) || count > MAX_PROCESSES) {
+    refuse(`SPILLWAY_PROCESSES must be a whole number from 1 to ${MAX_PROCESSES}. One for each core is enough.`);
+  }
+  if (count === 1 || database.kind !== 'sqlite') return count;
+  return refuse(
+    'SPILLWAY_PROCESSES above 1 cannot share SQLite. Set SPILLWAY_DATABASE_URL to PostgreSQL or MySQL, or unset SPILLWAY_PROCESSES.',
+  );
 }
 
 function readLogLevel(env: Env): string {

@@ -1,8 +1,6 @@
 import { type App, buildApp } from '../app/app.ts';
 import type { Config } from '../app/config.ts';
-
-/** Under the 30 s that Kubernetes allows before it kills, so that a stuck drain is at least reported. */
-const DRAIN_DEADLINE_MS = 25_000;
+import { DRAIN_DEADLINE_MS, nextStopSignal } from './signals.ts';
 
 /** Builds the app, has `start` make it listen, and on SIGTERM or SIGINT drains it and ends the process. */
 export async function runUntilStopped(config: Config, start: (app: App) => Promise<unknown>): Promise<never> {
@@ -18,11 +16,6 @@ export async function runUntilStopped(config: Config, start: (app: App) => Promi
     await app.close();
   }
   process.exit(0);
-}
-
-function nextStopSignal(): Promise<NodeJS.Signals> {
-  // The handlers stay on: under `npm start` one Ctrl-C arrives twice, and the second must not cut the drain short.
-  return new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
 }
 
 function giveUp(): never {
