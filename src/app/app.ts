@@ -28,7 +28,10 @@ export async function buildApp(config: Config): Promise<App> {
   const close = (): Promise<void> => (closing ??= closeAll());
 
   try {
-    const engine = createEngine(await openStores(config, log, (closer) => closers.push(closer)), log);
+    const tracing = config.otlpUrl ? (await import('../telemetry/otlp.ts')).exportTraces(config.otlpUrl) : undefined;
+    closers.push(() => tracing?.close());
+    const stores = await openStores(config, log, (closer) => closers.push(closer));
+    const engine = createEngine({ ...stores, tracing }, log);
     await engine.watcher.tick();
     await engine.catalog.warm();
     const http = await buildServer(engine, config);

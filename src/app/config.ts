@@ -22,6 +22,8 @@ export interface Config {
   processes: number;
   trustedProxies: readonly string[];
   logLevel: string;
+  /** Where traces go. */
+  otlpUrl?: string;
 }
 
 type Env = Record<string, string | undefined>;
@@ -49,6 +51,7 @@ export function readConfig(given: Env): Config {
     roles,
     processes: readProcesses(env, database),
     trustedProxies: readTrustedProxies(env),
+    otlpUrl: readOtlpUrl(env),
     logLevel: readLogLevel(env),
     // Last, because it may write a file, and a refused start should leave nothing behind.
     adminKey: readAdminKey(env, database),
@@ -153,6 +156,14 @@ function readQueueUrl({ SPILLWAY_QUEUE_URL: url, SPILLWAY_REDIS_URL: redisUrl }:
   return redisUrl
     ? url
     : refuse('SPILLWAY_QUEUE_URL needs SPILLWAY_REDIS_URL, as it is the gate that fills the queue.');
+}
+
+function readOtlpUrl(env: Env): string | undefined {
+  const { OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: whole, OTEL_EXPORTER_OTLP_ENDPOINT: base } = env;
+  if (env.OTEL_SDK_DISABLED === 'true' || env.OTEL_TRACES_EXPORTER === 'none') return undefined;
+  const url = whole ?? (base && `${base.replace(/\/$/, '')}/v1/traces`);
+  const setting = whole ? 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT' : 'OTEL_EXPORTER_OTLP_ENDPOINT';
+  return url && parseUrl(setting, url, ['http', 'https'], 'http://collector:4318').href;
 }
 
 function readIdentity(env: Env, roles: ReadonlySet<Role>): IdentityConfig | undefined {

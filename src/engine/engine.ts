@@ -6,6 +6,7 @@ import type { OrderQueue } from '../queue/queue.ts';
 import type { Bell } from '../redis/bell.ts';
 import type { Log } from '../telemetry/log.ts';
 import { Metrics } from '../telemetry/metrics.ts';
+import type { Tracing } from '../telemetry/trace.ts';
 import { Auditor } from './audit.ts';
 import { Catalog } from './catalog.ts';
 import { Clock } from './clock.ts';
@@ -32,6 +33,7 @@ export interface Stores {
   queue?: OrderQueue | undefined;
   bell?: Bell | undefined;
   broker?: Broker | undefined;
+  tracing?: Tracing | undefined;
 }
 
 /** The use cases of one process. Routes and jobs each take the few that they need. */

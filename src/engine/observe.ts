@@ -2,6 +2,8 @@ import type { Gate } from '../gate/gate.ts';
 import type { Database } from '../ledger/database.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
+import { isSampled, type Tracing, traceIdOf } from '../telemetry/trace.ts';
+import type { Clock } from './clock.ts';
 import type { Committer } from './committer.ts';
 import type { FlowControl } from './flow.ts';
 
@@ -13,11 +15,13 @@ interface Parts {
   gate?: Gate | undefined;
   committer: Committer;
   flow: FlowControl;
+  clock: Clock;
+  tracing?: Tracing | undefined;
   log: Log;
 }
 
-/** Connects the stores and the committer to the metrics and the log. */
-export function observe({ metrics, database, gate, committer, flow, log }: Parts): void {
+/** Connects the stores and the committer to the metrics, the traces and the log. */
+export function observe({ metrics, database, gate, committer, flow, clock, tracing, log }: Parts): void {
   const breakers = Object.entries({ ledger: database.breaker, ...(gate && { redis: gate.breaker }) });
   for (const [dependency, breaker] of breakers) {
     breaker.onChange = (open) => log.warn({ dependency }, open ? 'a breaker has opened' : 'a breaker has closed');
@@ -28,8 +32,17 @@ export function observe({ metrics, database, gate, committer, flow, log }: Parts
   };
   if (gate) gate.onScript = (name, ms) => metrics.scripts.observe(name, ms);
   committer.onBatch = (size) => metrics.batchSize.observe('ledger', size);
-  committer.onEntry(({ events }) => {
-    for (const { type } of events) metrics.events.add(type);
+  committer.onEntry(({ saleId, number, at, events }) => {
+    const everyEvent = log.isLevelEnabled('debug');
+    for (const { type, result } of events) {
+      metrics.events.add(type);
+      const sampled = result.trace !== '' && isSampled(result.trace);
+      if (!sampled && !everyEvent) continue;
+      log[sampled ? 'info' : 'debug']({ saleId, requestId: result.id, traceId: traceIdOf(result) }, type);
+      const attributes = { 'spillway.sale': saleId, 'spillway.request': result.id, 'spillway.entry': number };
+      if (sampled)
+        tracing?.start(`commit ${type}`, 'CONSUMER', result.trace, Math.max(clock.now() - at, 0)).end(attributes);
+    }
   });
 
   const open = (): Record<string, number> =>

@@ -3,6 +3,7 @@ import { keepDeadLetter } from '../ledger/dead-letters.ts';
 import type { Request } from '../sale/model.ts';
 import { BusyError } from '../support/errors.ts';
 import { pause } from '../support/loop.ts';
+import { traceIdOf } from '../telemetry/trace.ts';
 import type { Engine } from './engine.ts';
 
 const ATTEMPTS = 16;
@@ -60,7 +61,10 @@ async function commit(
 
 async function giveUp(needs: SettleNeeds, saleId: string, request: Request, err: unknown): Promise<void> {
   const { database, committer, clock, log } = needs;
-  log.error({ err, saleId, requestId: request.id }, 'a request cannot be committed, and is kept as a dead letter');
+  log.error(
+    { err, saleId, requestId: request.id, traceId: traceIdOf(request) },
+    'a request cannot be committed, and is kept as a dead letter',
+  );
   needs.metrics.repairs.add('dead_letter');
   const error = String(err).slice(0, MAX_ERROR_CHARACTERS);
   await keepDeadLetter(database, { saleId, failedAt: clock.now(), request, attempts: ATTEMPTS, error });

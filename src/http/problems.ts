@@ -4,6 +4,7 @@ import { InvalidInput, type Problem } from '../api/common.ts';
 import type { Refusal } from '../sale/commands.ts';
 import { BusyError } from '../support/errors.ts';
 import type { Log } from '../telemetry/log.ts';
+import { traceFrom } from '../telemetry/trace.ts';
 import { Unauthenticated } from './identity.ts';
 
 const PROBLEMS = {
@@ -92,7 +93,8 @@ export function errorHandler(log: Log): ErrorHandler {
     }
     const status = error.statusCode ?? 500;
     if (status < 500) return sendProblem(reply, 'invalid_request', { status, detail: explain(error, request) });
-    log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
+    const traceId = traceFrom(request.headers.traceparent).slice(3, 35) || undefined;
+    log.error({ err: error, route: request.routeOptions.url, traceId }, 'a request failed');
     return sendProblem(reply, 'internal_error');
   };
 }

@@ -4,15 +4,17 @@ import type { Engine } from '../engine/engine.ts';
 import { loop, type Running } from '../support/loop.ts';
 import { Dispatcher } from '../webhooks/dispatcher.ts';
 
-type Needs = Pick<Engine, 'database' | 'catalog' | 'clock' | 'watcher' | 'committer' | 'log'>;
+type Needs = Pick<Engine, 'database' | 'catalog' | 'clock' | 'watcher' | 'committer' | 'log' | 'metrics' | 'tracing'>;
 
 /** Sends the journals' events to the shop's endpoints. */
-export function startWebhooks({ database, catalog, clock, watcher, committer, log }: Needs): Running {
+export function startWebhooks({ database, catalog, clock, watcher, committer, log, metrics, tracing }: Needs): Running {
   // Each webhook has two loops that write, which bounds the queue.
   const writes = bulkhead(1, Number.POSITIVE_INFINITY);
   const dispatcher = new Dispatcher({
     database,
     log,
+    metrics,
+    tracing,
     owner: randomUUID(),
     now: clock.now,
     sale: async (saleId) => catalog.get(saleId),

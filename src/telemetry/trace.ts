@@ -13,3 +13,25 @@ export function traceIdOf({ id, trace }: { id: string; trace: string }): string 
 export function traceparentOf(order: { id: string; trace: string }): string {
   return order.trace || `00-${traceIdOf(order)}-${order.id.slice(16)}-00`;
 }
+
+/** Whether whoever began this trace wants it recorded. */
+export function isSampled(trace: string): boolean {
+  return Number.parseInt(trace.slice(-2), 16) % 2 === 1;
+}
+
+export type Attributes = Record<string, string | number | boolean>;
+
+export interface Span {
+  /** What its children take as their parent. */
+  traceparent: string;
+  /** A span that is never ended is never exported. */
+  end(attributes: Attributes, failed?: boolean): void;
+}
+
+/** Exists only when an exporter is configured, so that without one a purchase pays nothing. */
+export interface Tracing {
+  /** `parent` is a `traceparent`, or empty to begin a trace. The span began `agoMs` before now. */
+  start(name: string, kind: 'SERVER' | 'CONSUMER' | 'CLIENT', parent: string, agoMs?: number): Span;
+  /** Sends what is left. */
+  close(): Promise<void>;
+}

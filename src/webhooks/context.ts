@@ -1,11 +1,15 @@
 import type { Database } from '../ledger/database.ts';
 import type { Sale } from '../sale/model.ts';
 import type { Log } from '../telemetry/log.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
+import type { Tracing } from '../telemetry/trace.ts';
 
 /** What the parts that serve webhooks in one scheduler share. */
 export interface Context {
   database: Database;
   log: Log;
+  metrics: Metrics;
+  tracing: Tracing | undefined;
   /** This scheduler's name on its leases. */
   owner: string;
   now(): number;

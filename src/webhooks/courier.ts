@@ -129,10 +129,18 @@ export class Courier {
   }
 
   async #attempt(delivery: DeliveryRow): Promise<void> {
-    const { now, log } = this.#context;
+    const { now, log, metrics, tracing } = this.#context;
     const webhook = this.#webhook;
     const webhookId = webhook.id;
-    const error = await send(this.#agent, webhook, delivery, now());
+    const span = tracing?.start('POST webhook', 'CLIENT', delivery.traceparent);
+    const traceparent = span?.traceparent ?? delivery.traceparent;
+    const error = await send(this.#agent, webhook, { ...delivery, traceparent }, now());
+    const outcome = error === undefined ? 'accepted' : 'failed';
+    span?.end(
+      { 'spillway.webhook': webhookId, 'spillway.event': delivery.event_id, 'spillway.outcome': error ?? outcome },
+      error !== undefined,
+    );
+    metrics.webhooks.add(outcome);
     if (error === undefined) {
       if (this.#isDown) log.info({ webhookId }, 'a webhook endpoint is back');
       this.#failuresInARow = 0;

@@ -1,8 +1,10 @@
 import Type from 'typebox';
 import type { Engine } from '../../engine/engine.ts';
+import { scraperOf } from '../../telemetry/scrape.ts';
 import type { Http } from '../routing.ts';
 
 export function metricsRoute(http: Http, { metrics: { registry } }: Pick<Engine, 'metrics'>): void {
+  const scrape = scraperOf(registry);
   http.get(
     '/metrics',
     {
@@ -12,6 +14,6 @@ export function metricsRoute(http: Http, { metrics: { registry } }: Pick<Engine,
         response: { 200: { description: 'Prometheus text', content: { 'text/plain': { schema: Type.Unknown() } } } },
       },
     },
-    async (_request, reply) => reply.type(registry.contentType).send(await registry.metrics()),
+    async (_request, reply) => reply.type(registry.contentType).send(await scrape()),
   );
 }

@@ -10,9 +10,12 @@ import { sendProblem, sendRefusal } from '../problems.ts';
 import type { Http } from '../routing.ts';
 import { standingOf } from '../standing.ts';
 
-type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clock' | 'funnels'>;
+type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clock' | 'funnels' | 'tracing'>;
 
-export function purchaseRoutes(http: Http, { catalog, tokens, purchases, settings, clock, funnels }: Needs): void {
+export function purchaseRoutes(
+  http: Http,
+  { catalog, tokens, purchases, settings, clock, funnels, tracing }: Needs,
+): void {
   http.post(
     '/seckill/token',
     {
@@ -41,9 +44,16 @@ export function purchaseRoutes(http: Http, { catalog, tokens, purchases, setting
       const now = clock.now();
       const standing = standingOf(sale, buyer, settings.current, now);
       const veto = now >= ticket.expiresAt ? 'token_expired' : standing.veto;
-      const trace = traceFrom(headers.traceparent);
+      const parent = traceFrom(headers.traceparent);
+      const span = tracing?.start('POST /seckill', 'SERVER', parent);
+      const trace = span?.traceparent ?? parent;
       const request = { id: ticket.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
       const answer = await purchases.buy(sale, { request, veto, early: standing.early }, retry);
+      // A crowd of losers would push the winners' spans out of the exporter's queue, so theirs go only if asked for.
+      if (span && (parent !== '' || !isRefusal(answer))) {
+        const outcome = isRefusal(answer) ? answer.refused : answer.status;
+        span.end({ 'spillway.sale': saleId, 'spillway.request': request.id, 'spillway.outcome': outcome });
+      }
       if (isRefusal(answer)) {
         if (answer.refused === 'sold_out') funnel.soldOut++;
         else if (answer.refused === 'rate_limited' || answer.refused === 'limit_reached') funnel.limited++;
