@@ -11,6 +11,14 @@ spec:
     - host: sale.shop.example
       http:
         paths:
+          - path: /sale
+            pathType: Prefix
+            backend:
+              service: { name: spillway-catalog, port: { name: http } }
+          - path: /assets
+            pathType: Prefix
+            backend:
+              service: { name: spillway-catalog, port: { name: http } }
           - path: /seckill/sales
             pathType: Prefix
             backend:

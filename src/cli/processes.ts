@@ -5,6 +5,7 @@ import type { Config } from '../app/config.ts';
 import { StartError } from '../support/errors.ts';
 import { pause } from '../support/loop.ts';
 import { createLog, type Log } from '../telemetry/log.ts';
+import { answerScrapes } from '../telemetry/scrape.ts';
 import { DRAIN_DEADLINE_MS, nextStopSignal } from './signals.ts';
 
 /** What a child tells its parent: where it listens, or why it cannot start. */
@@ -33,6 +34,7 @@ const KILL_AFTER_MS = DRAIN_DEADLINE_MS + 2_000;
 export async function superviseUntilStopped(config: Config): Promise<never> {
   const stopSignal = nextStopSignal();
   const log = createLog(config.logLevel);
+  answerScrapes();
   const stopping = new AbortController();
   setMaxListeners(config.processes, stopping.signal);
   const port = config.port || (await freePort(config.host));
@@ -118,9 +120,10 @@ class Slot {
     const report: Report = {};
     this.#child = child;
     child.on('error', (err) => this.#log.warn({ err }, 'a process cannot be reached'));
-    child.on('message', (message: Report) => {
-      Object.assign(report, message);
-      if (message.url !== undefined) onListening(message.url);
+    child.on('message', ({ url, refusal }: Report) => {
+      report.url ??= url;
+      report.refusal ??= refusal;
+      if (url !== undefined) onListening(url);
     });
     // Not `exit`, which can overtake the child's last message.
     return new Promise((resolve) =>

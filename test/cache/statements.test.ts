@@ -7,14 +7,15 @@ import { eachSetup } from '../support/setups.ts';
 
 const CROWD = 50_000;
 const FEW = 20;
-const WATCHERS_TICK = /^select p\.now, p\.settings/;
+/** What an idle instance sends too: the watcher's tick, and the heartbeat with the ends of its transaction. */
+const TICKS = /^select p\.now, p\.settings|spillway_instances|^(begin isolation level read committed|commit)/;
 const buyers = Array.from({ length: 2_000 }, (_, index) => ({ id: `b${index}`, jwt: mintJwt(`b${index}`) }));
 const buyerOf = (index: number) => buyers[index % buyers.length];
 
 eachSetup(
   'SQL statements under a crowd',
   ({ api, env, start }) => {
-    /** The crowd gets an instance without a scheduler or a worker. All that it sends counts, but its watcher's tick. */
+    /** The crowd gets an instance without a scheduler or a worker. All that it sends counts, but its ticks. */
     async function counted(saleFields: Json = {}) {
       const sale = await api.createSale(saleFields);
       await api.cleanAudit(sale);
@@ -29,7 +30,7 @@ eachSetup(
             (_, index) => (query.mock.contexts[index] as Json).connectionParameters.application_name === 'counted',
           )
           .map(([text]) => String(text))
-          .filter((text) => !WATCHERS_TICK.test(text));
+          .filter((text) => !TICKS.test(text));
       return { ...front, sale, statements };
     }
 

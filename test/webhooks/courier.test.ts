@@ -3,6 +3,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { addDeliveries } from '../../src/ledger/webhook-deliveries.ts';
 import type { WebhookRow } from '../../src/ledger/webhook-tables.ts';
 import { putWebhook, readWebhook, takeLeases } from '../../src/ledger/webhooks.ts';
+import { Metrics } from '../../src/telemetry/metrics.ts';
 import { Courier } from '../../src/webhooks/courier.ts';
 import { newSecret } from '../../src/webhooks/send.ts';
 import { useLedger } from '../support/ledgers.ts';
@@ -25,6 +26,7 @@ it('sends what another scheduler left in the outbox while its own lease had laps
     {
       database,
       log: pino({ level: 'silent' }),
+      metrics: new Metrics(),
       owner: 'me',
       now: () => Date.now() + elapsedMs,
       sale: async () => undefined,
