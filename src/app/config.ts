@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { IdentityConfig } from '../http/identity.ts';
 import { parseMysqlUrl } from '../ledger/dialects/mysql-url.ts';
 import type { DatabaseConfig } from '../ledger/open.ts';
+import { parseRedisUrl } from '../redis/url.ts';
 import { parseRange } from '../support/addresses.ts';
 import { StartError } from '../support/errors.ts';
 import { ROLES, type Role } from '../support/roles.ts';
@@ -137,13 +138,7 @@ function readDatabase(env: Env): DatabaseConfig {
 function readRedisUrl(env: Env): string | undefined {
   const value = env.SPILLWAY_REDIS_URL;
   if (!value) return undefined;
-  if (/^rediss?\+(cluster|sentinel):/.test(value)) {
-    refuse('SPILLWAY_REDIS_URL: Cluster and Sentinel are not supported by this version. Use redis:// or rediss://.');
-  }
-  const url = parseUrl('SPILLWAY_REDIS_URL', value, ['redis', 'rediss'], 'redis://host:6379');
-  if (!url.hostname || !/^(\/\d*)?$/.test(url.pathname)) {
-    refuse('SPILLWAY_REDIS_URL must name a host, and at most a database number after it, as in redis://host:6379/0.');
-  }
+  parseRedisUrl(value);
   return value;
 }
 

@@ -1,5 +1,6 @@
 import { isUsable, type RedisClient } from '../redis/connection.ts';
-import { type Keys, SHARDS } from '../redis/keys.ts';
+import type { Keys } from '../redis/keys.ts';
+import { fromShards } from '../redis/shards.ts';
 import type { Attempt } from '../sale/commands.ts';
 import type { Cursor, Entry } from '../sale/entry.ts';
 import type { Request } from '../sale/model.ts';
@@ -117,10 +118,10 @@ export class Gate {
     return { next, found: records.map(({ admittedAt, request }) => ({ request, ageMs: now - admittedAt })) };
   }
 
-  /** The sales that have a gate. */
+  /** The sales that have a gate, in the shards that answer. */
   async sales(): Promise<string[]> {
     const members = (shard: number): Promise<string[]> => this.#redis.smembers(this.#keys.shard(shard).sales);
-    return (await this.#call(() => Promise.all(SHARDS.map(members)))).flat();
+    return (await this.#call(() => fromShards([], members))).flat();
   }
 
   async inspect(saleId: string, sampleSize: number): Promise<Inspection> {

@@ -1,8 +1,10 @@
-import { createRedis, REPLY_TIMEOUT_MS, type RedisClient } from '../redis/connection.ts';
+import { BlockingConnection } from '../redis/blocking.ts';
+import { isTurnedAway, type RedisClient } from '../redis/connection.ts';
 import { type Keys, SHARDS } from '../redis/keys.ts';
+import { fromShards } from '../redis/shards.ts';
 import { parseRequestLine } from '../sale/packed.ts';
 import { Batcher } from '../support/batcher.ts';
-import { loop, type Running, together } from '../support/loop.ts';
+import { loop, pause, type Running, together } from '../support/loop.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { Backlog, Handler, OrderQueue } from './queue.ts';
 
@@ -10,6 +12,7 @@ const GROUP = 'workers';
 // Messages are taken over by their age, whoever holds them, so workers need no names and leave none behind.
 const CONSUMER = 'worker';
 const BLOCK_MS = 1_000;
+const POLL_WHILE_MOVING_MS = 50;
 const TAKE_OVER_AFTER_MS = 3_000;
 const MESSAGES_PER_READ = 32;
 /** Per shard: enough to fill the next two transactions while one commits. */
@@ -22,7 +25,7 @@ return oldest and time[1] * 1000 + math.floor(time[2] / 1000) - string.match(old
 type StreamEntry = [id: string, fields: string[] | null];
 
 export interface StreamOptions {
-  url: string;
+  url?: string;
   redis: RedisClient;
   keys: Keys;
   log: Log;
@@ -38,14 +41,12 @@ export class RedisStreamQueue implements OrderQueue {
   // A message's id begins with the time at which Redis took it.
   async backlog(): Promise<Backlog> {
     const { redis, keys } = this.#options;
-    const shards = await Promise.all(
-      SHARDS.map(async (shard) => {
-        const { stream } = keys.shard(shard);
-        const length = await redis.xlen(stream);
-        if (length === 0) return { length, ageMs: 0 };
-        return { length, ageMs: Number(await redis.eval(OLDEST_AGE, 1, stream)) };
-      }),
-    );
+    const shards = await fromShards({ length: 0, ageMs: 0 }, async (shard) => {
+      const { stream } = keys.shard(shard);
+      const length = await redis.xlen(stream);
+      if (length === 0) return { length, ageMs: 0 };
+      return { length, ageMs: Number(await redis.eval(OLDEST_AGE, 1, stream)) };
+    });
     return { messages: shards.reduce((sum, { length }) => sum + length, 0), agesMs: shards.map(({ ageMs }) => ageMs) };
   }
 
@@ -68,7 +69,8 @@ export class RedisStreamQueue implements OrderQueue {
 
 /** Each shard has a connection of its own, because one read cannot span Cluster slots and a full shard must not stall the rest. */
 class ShardReader {
-  readonly #reader: RedisClient;
+  readonly #redis: RedisClient;
+  readonly #reader: BlockingConnection;
   readonly #stream: string;
   readonly #log: Log;
   readonly #handler: Handler;
@@ -79,21 +81,21 @@ class ShardReader {
   #claimFrom = '0';
   #claimAt = 0;
 
-  constructor({ url, keys, log }: StreamOptions, shard: number, handler: Handler, acks: Batcher<string, void>) {
-    this.#reader = createRedis(url, BLOCK_MS + REPLY_TIMEOUT_MS);
+  constructor({ redis, keys, log }: StreamOptions, shard: number, handler: Handler, acks: Batcher<string, void>) {
+    this.#redis = redis;
     this.#stream = keys.shard(shard).stream;
+    this.#reader = new BlockingConnection(redis, this.#stream, BLOCK_MS);
     this.#log = log.child({ shard });
     this.#handler = handler;
     this.#acks = acks;
   }
 
   start(): Running {
-    const connected = this.#reader.connect().catch(() => {});
-    const reading = loop('queue', 0, this.#log, () => connected.then(() => this.#step()));
+    const reading = loop('queue', 0, this.#log, () => this.#step());
     return {
       stop: async () => {
         const stopped = reading.stop();
-        this.#reader.disconnect();
+        this.#reader.close();
         await stopped;
         await Promise.all(this.#inHand.values());
       },
@@ -114,21 +116,30 @@ class ShardReader {
     } catch (error) {
       // The group is missing at first, and again after a flush. It starts from 0, so that it misses no message.
       if (!/^(NOGROUP|UNBLOCKED)/.test((error as Error).message)) throw error;
-      await this.#reader.xgroup('CREATE', this.#stream, GROUP, '0', 'MKSTREAM').catch((raced: Error) => {
+      await this.#redis.xgroup('CREATE', this.#stream, GROUP, '0', 'MKSTREAM').catch((raced: Error) => {
         if (!raced.message.startsWith('BUSYGROUP')) throw raced;
       });
     }
   }
 
   async #read(): Promise<StreamEntry[]> {
-    // biome-ignore format: one Redis command
-    const reply = await this.#reader.xreadgroup('GROUP', GROUP, CONSUMER, 'COUNT', MESSAGES_PER_READ, 'BLOCK', BLOCK_MS, 'STREAMS', this.#stream, '>');
+    const group = ['GROUP', GROUP, CONSUMER, 'COUNT', MESSAGES_PER_READ] as const;
+    const streams = ['STREAMS', this.#stream, '>'] as const;
+    let reply: unknown;
+    try {
+      reply = await (await this.#reader.open()).xreadgroup(...group, 'BLOCK', BLOCK_MS, ...streams);
+    } catch (error) {
+      if (!isTurnedAway(error as Error)) throw error;
+      // The shared client follows MOVED and ASK and learns the slot's new node, but must not be blocked.
+      reply = await this.#redis.xreadgroup(...group, ...streams);
+      if (reply === null) await pause(POLL_WHILE_MOVING_MS);
+    }
     return (reply as [string, StreamEntry[]][] | null)?.[0]?.[1] ?? [];
   }
 
   async #takeOver(): Promise<StreamEntry[]> {
     // biome-ignore format: one Redis command
-    const reply = await this.#reader.xautoclaim(this.#stream, GROUP, CONSUMER, TAKE_OVER_AFTER_MS, this.#claimFrom, 'COUNT', MESSAGES_PER_READ);
+    const reply = await this.#redis.xautoclaim(this.#stream, GROUP, CONSUMER, TAKE_OVER_AFTER_MS, this.#claimFrom, 'COUNT', MESSAGES_PER_READ);
     const [next, entries] = reply as [string, StreamEntry[]];
     this.#claimFrom = next;
     if (next === '0-0') this.#claimAt = performance.now() + BLOCK_MS;

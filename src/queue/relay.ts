@@ -1,5 +1,6 @@
 import type { RedisClient } from '../redis/connection.ts';
 import { type Keys, SHARDS, shardOf } from '../redis/keys.ts';
+import { fromShards } from '../redis/shards.ts';
 import type { Request } from '../sale/model.ts';
 import { Batcher } from '../support/batcher.ts';
 import { loop, type Running, together } from '../support/loop.ts';
@@ -137,7 +138,10 @@ export class RelayedQueue implements OrderQueue {
 
   #unfinished(): Promise<[count: number, ageMs: number, now: number][]> {
     const { redis, keys } = this.#parts;
-    return Promise.all(SHARDS.map((shard) => redis.eval(UNFINISHED, 1, keys.shard(shard).relayed) as Promise<never>));
+    return fromShards<[number, number, number]>(
+      [0, 0, 0],
+      (shard) => redis.eval(UNFINISHED, 1, keys.shard(shard).relayed) as Promise<never>,
+    );
   }
 }
 

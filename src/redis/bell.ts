@@ -1,5 +1,7 @@
 import type { Running } from '../support/loop.ts';
-import type { RedisClient } from './connection.ts';
+import { isOpen, primaries, type RedisClient } from './client.ts';
+
+const RESUBSCRIBE_MS = 2_000;
 
 /** Tells other instances at once that a sale has a new entry. A ring may be lost: it only hurries the next tick. */
 export class Bell {
@@ -15,14 +17,24 @@ export class Bell {
   }
 
   ring(saleId: string, entryId: string): void {
-    this.#redis.publish(this.#channel, `${saleId} ${entryId}`).catch(() => {});
+    // A Cluster passes a message from any node to all, but ioredis would pick the dead ones too.
+    const server = primaries(this.#redis).find(isOpen);
+    server?.publish(this.#channel, `${saleId} ${entryId}`).catch(() => {});
   }
 
   listen(listener: (saleId: string, entryId: string) => void): Running {
     const client = this.#connect();
-    client.on('ready', () => client.subscribe(this.#channel).catch(() => {}));
+    const subscribe = (): unknown => client.subscribe(this.#channel).catch(() => {});
+    client.on('ready', subscribe);
+    // A listener sends nothing else, and would never find out that its server has gone silent.
+    const timer = setInterval(subscribe, RESUBSCRIBE_MS);
     client.on('message', (_channel: string, message: string) => listener(...(message.split(' ') as [string, string])));
     client.connect().catch(() => {});
-    return { stop: async () => client.disconnect() };
+    return {
+      stop: async () => {
+        clearInterval(timer);
+        client.disconnect();
+      },
+    };
   }
 }
