@@ -5,6 +5,7 @@ import { type FaultProxy, openProxy } from '../../test/support/fault-proxy.ts';
 import { startRedis } from '../../test/support/servers.ts';
 import { until } from '../until.ts';
 import { withKafka } from './kafka.ts';
+import { clusterStack, sentinelStack } from './topologies.ts';
 
 /** A Redis topology and a queue. The faults and the checker know them only through this. */
 export interface Stack {
@@ -32,6 +33,8 @@ export interface RedisNode {
 export const stacks = {
   redis: singleRedis,
   kafka: () => withKafka(singleRedis),
+  cluster: clusterStack,
+  sentinel: sentinelStack,
 } satisfies Record<string, () => Promise<Stack>>;
 export type StackName = keyof typeof stacks;
 
