@@ -65,8 +65,9 @@ export async function runDrill(stage: Stage, plan: Plan, agreeWithinMs = DEADLIN
   await leaving;
   if (disagreements.length === 0) {
     // From here on orders stay, so that the stock can run out.
-    await define(HOUR_MS / 1_000);
-    disagreements.push(...(await sellOut(scene, agreeWithinMs)));
+    const closing = define(HOUR_MS / 1_000).then(() => sellOut(scene, agreeWithinMs));
+    // A sale that cannot be sold out fails the drill, and the checker may still find out why.
+    disagreements.push(...(await closing.catch((error: Error) => [error.message])));
   }
 
   const { answers, departures, pushed, probes } = traffic;
