@@ -7,6 +7,7 @@ import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
 import { addMigrateCommand } from './migrate.ts';
 import { addOrderCommands } from './orders.ts';
+import { addRehearseCommand } from './rehearse.ts';
 import { addSaleCommands } from './sale.ts';
 
 const program: Command = new Command('spillway')
@@ -33,6 +34,7 @@ program
 addMigrateCommand(program);
 
 for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditCommand, addKeyCommands]) add(program);
+addRehearseCommand(program);
 
 // A reader that has seen enough, such as `head`, is no failure, and must not stop an `apply` halfway.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

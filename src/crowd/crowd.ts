@@ -7,7 +7,7 @@ import { type Setting, Visit } from './visit.ts';
 import { Wire } from './wire.ts';
 
 /** Buyers under way at once. Further arrivals wait, and that shows in their `lateMs`. */
-const MAX_PRESENT = 50_000;
+export const MAX_PRESENT = 50_000;
 /** A generator that is behind lets answers in after this many arrivals. */
 const ARRIVALS_PER_TURN = 100;
 

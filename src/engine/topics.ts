@@ -9,6 +9,7 @@ import { eventId } from '../webhooks/events.ts';
 
 /** Each record carries many events, since RocketMQ sends one record a call. */
 export function recordsOf(sale: Sale, entries: readonly Entry[]): { topic: Topic; value: string }[] {
+  if (sale.terms.rehearsal) return [];
   const results: object[] = [];
   const returns: object[] = [];
   for (const entry of entries) {

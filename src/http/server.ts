@@ -7,7 +7,7 @@ import { requireAdmin, requireBuyer } from './auth.ts';
 import { Blocking } from './blocking.ts';
 import { SERVER_OPTIONS, trackConnections } from './connections.ts';
 import { allowOrigin, useCors } from './cors.ts';
-import { createIdentity, type IdentityConfig } from './identity.ts';
+import { createIdentity, type IdentityConfig, withRehearsals } from './identity.ts';
 import { measureRequests } from './measuring.ts';
 import { describeScope, useOpenApi } from './openapi.ts';
 import { errorHandler, sendProblem } from './problems.ts';
@@ -67,7 +67,7 @@ export async function buildServer(engine: Engine, config: HttpConfig): Promise<F
   const { roles } = config;
   const { settings, clock } = engine;
   const doorway = config.identity && {
-    identity: createIdentity(config.identity, clock.now),
+    identity: withRehearsals(createIdentity(config.identity, clock.now), engine.deployment.tokenKey, clock.now),
     blocking: new Blocking(settings, config.trustedProxies),
     calls: new CallRates(settings),
     now: clock.now,

@@ -29,6 +29,8 @@ export interface Terms {
   loginUrl?: string;
   eligibility?: ClaimRule;
   presale?: ClaimRule & { startsAt: number };
+  /** A throwaway sale with buyers of its own, whose events the shop never hears. No definition can say this. */
+  rehearsal?: true;
 }
 
 export interface ItemTerms {

@@ -51,7 +51,7 @@ export class Collector {
   async #collect(saleId: string, signal: AbortSignal): Promise<void> {
     const { database, inTurn } = this.#context;
     const sale = await this.#context.sale(saleId);
-    if (sale === undefined) return;
+    if (sale === undefined || sale.terms.rehearsal) return;
     let { after } = await database.read((db) => readPosition(db, this.#webhookId, saleId));
     await follow(database, saleId, after, async (page) => {
       if (signal.aborted) throw new Interrupted();

@@ -25,6 +25,7 @@ export function* eventsOf(
   skipped: number,
   types: readonly string[],
 ): Generator<ShopEvent> {
+  if (sale.terms.rehearsal) return;
   for (const entry of entries) {
     const timestamp = formatTime(entry.at);
     for (const [index, { type, result: order }] of entry.events.entries()) {

@@ -8,6 +8,7 @@ import type { Doorway } from '../auth.ts';
 import { Unauthenticated } from '../identity.ts';
 import { type ProblemCode, problemOf } from '../problems.ts';
 import { couldExist } from '../routing.ts';
+import { mayEnter } from '../standing.ts';
 
 const LOGIN_MS = 5_000;
 /** Hundreds of results, beyond what the kernel holds. A reader that far behind is dropped, and polls instead. */
@@ -90,7 +91,7 @@ export class Session implements Listener {
     if (blocking.blocksBuyer(buyer.id)) return 'blocked';
     if (calls.take('socket', buyer.id, now()) > 0) return 'rate_limited';
     const sale = couldExist(saleId) ? await catalog.visible(saleId) : undefined;
-    if (sale === undefined) return 'unknown_sale';
+    if (sale === undefined || !mayEnter(sale, buyer)) return 'unknown_sale';
     if (this.#socket.readyState !== this.#socket.OPEN) return undefined;
 
     const listening = feeds.listen(saleId, buyer.id, this);

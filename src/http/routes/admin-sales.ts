@@ -3,6 +3,7 @@ import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, PageQuery, SaleId } from '../../api/common.ts';
 import { toDefinition } from '../../api/definition.ts';
+import { isRehearsalId } from '../../api/rehearsals.ts';
 import { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../../api/sales.ts';
 import { adminSaleView } from '../../api/views.ts';
 import { newSeed } from '../../draw/shuffle.ts';
@@ -29,6 +30,10 @@ export function adminSaleRoutes(http: Http, { database, committer, auditor, sett
   };
   const edit = async (reply: FastifyReply, id: string, command: Define | Switch | End): Answer<AdminSale> => {
     if (!couldExist(id)) return sendProblem(reply, 'unknown_sale');
+    if (command.type === 'define' && isRehearsalId(id)) {
+      const detail = 'Ids of this form belong to rehearsals, which cannot be made or edited here.';
+      return sendProblem(reply, 'edit_refused', { detail });
+    }
     const outcome = await committer.submit(id, command);
     return isRefusal(outcome) ? sendRefusal(reply, outcome) : sendSale(reply.code(outcome.created ? 201 : 200), id);
   };

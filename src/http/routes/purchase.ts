@@ -8,7 +8,7 @@ import { isRefusal } from '../../sale/commands.ts';
 import { traceFrom } from '../../telemetry/trace.ts';
 import { sendProblem, sendRefusal } from '../problems.ts';
 import type { Http } from '../routing.ts';
-import { standingOf } from '../standing.ts';
+import { mayEnter, standingOf } from '../standing.ts';
 
 type Needs = Pick<Engine, 'catalog' | 'tokens' | 'purchases' | 'settings' | 'clock' | 'funnels' | 'tracing'>;
 
@@ -23,7 +23,8 @@ export function purchaseRoutes(
       schema: { summary: 'Fetch a purchase token', body: TokenInput, response: { 200: Token } },
     },
     async ({ body: { saleId }, buyer }, reply) => {
-      if ((await catalog.visible(saleId)) === undefined) return sendProblem(reply, 'unknown_sale');
+      const sale = await catalog.visible(saleId);
+      if (sale === undefined || !mayEnter(sale, buyer)) return sendProblem(reply, 'unknown_sale');
       const { token, requestId, expiresAt } = tokens.issue(saleId, buyer.id, clock.now());
       return { token, requestId, expiresAt: formatTime(expiresAt) };
     },
@@ -35,7 +36,7 @@ export function purchaseRoutes(
     async ({ body, buyer, headers }, reply) => {
       const { saleId, sku, quantity = 1, channel = '', retry = false } = body;
       const sale = await catalog.visible(saleId);
-      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      if (sale === undefined || !mayEnter(sale, buyer)) return sendProblem(reply, 'unknown_sale');
       const funnel = funnels.of(saleId);
       funnel.arrived++;
       const ticket = tokens.open(body.token, saleId, buyer.id);
@@ -79,7 +80,7 @@ export function purchaseRoutes(
     async ({ query: { saleId, requestId }, buyer }, reply) => {
       reply.header('cache-control', 'no-store');
       const sale = await catalog.visible(saleId);
-      const progress = sale && (await purchases.poll(saleId, buyer.id, requestId));
+      const progress = sale && mayEnter(sale, buyer) && (await purchases.poll(saleId, buyer.id, requestId));
       return progress ? resultView(sale, progress) : sendProblem(reply, 'unknown_request');
     },
   );

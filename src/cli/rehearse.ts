@@ -1,0 +1,26 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { EXIT_ON_FINDING } from './audit.ts';
+import { operatorCommand } from './connect.ts';
+import type { RehearseOptions } from './rehearse/run.ts';
+
+function wholeUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
+  };
+}
+
+export function addRehearseCommand(program: Command): void {
+  operatorCommand(program, 'rehearse', 'send a simulated crowd through a hidden throwaway sale')
+    .requiredOption('--buyers <n>', 'how many come', wholeUpTo(10_000_000))
+    .requiredOption('--units <n>', 'how many are on sale', wholeUpTo(1_000_000))
+    .requiredOption('--rate <per-second>', 'how many buyers arrive each second', wholeUpTo(1_000_000))
+    .option('--report <file>', 'the HTML report (default: rehearsal-<time>.html)')
+    .option('--buyer-url <url>', 'where buyers come in (default: the same as --url)')
+    .option('--connections <n>', 'how many the buyers share', wholeUpTo(10_000), 256)
+    .addHelpText(
+      'after',
+      `Exits with 0 if all is well, ${EXIT_ON_FINDING} on a finding or unexpected orders, 1 if it could not run.`,
+    )
+    .action(async (options: RehearseOptions) => (await import('./rehearse/run.ts')).rehearse(options));
+}

@@ -1,0 +1,68 @@
+// What a rehearsal finds. `--json` prints it as it is.
+import type { AuditReport } from '../../api/sales.ts';
+
+export interface Plan {
+  buyers: number;
+  units: number;
+  rate: number;
+  connections: number;
+  buyerUrl: string;
+}
+
+export const PERCENTILES = [50, 75, 90, 95, 99, 99.9] as const;
+
+/** In milliseconds. */
+export interface Spread {
+  count: number;
+  percentiles: Record<(typeof PERCENTILES)[number], number>;
+  max: number;
+}
+
+export type Milestone = 'token' | 'answer' | 'order' | 'outcome';
+
+export interface CrowdFigures {
+  seconds: number;
+  /** Counts buyers, however often each had to ask. */
+  funnel: { arrived: number; token: number; answered: number; admitted: number; ordered: number };
+  /** Buyers by how they left: `ordered`, `gave_up`, or the code that they were last told. */
+  outcomes: Record<string, number>;
+  calls: number;
+  /** Calls that got a 429, a 5xx or no answer, by code. */
+  setbacks: Record<string, number>;
+  /** From when each buyer was due to arrive. */
+  latency: Record<Milestone, Spread>;
+  /** The time to an outcome, of the buyers who were due around each moment. */
+  overTime: { second: number; p50: number; p99: number }[];
+  /** Running totals. */
+  progress: { second: number; arrived: number; left: number }[];
+  generator: {
+    /** How long after their time buyers were sent. */
+    lag: Spread;
+    /** Of one core, and of the event loop's time, while buyers were arriving. */
+    cpuShare: number;
+    busyShare: number;
+    arrivalSeconds: number;
+    mostPresent: number;
+    fastestCallMs: number;
+  };
+}
+
+export interface LedgerFigures {
+  audit: AuditReport;
+  orders: number;
+  /** Orders that buyers were told of and the ledger lacks, and the reverse. */
+  missing: number;
+  untold: number;
+}
+
+export interface Result {
+  ok: boolean;
+  id: string;
+  startsAt: string;
+  plan: Plan;
+  problems: string[];
+  /** Why the figures describe the generator rather than the engine, if they do. */
+  generatorLimit: string | null;
+  ledger: LedgerFigures;
+  crowd: CrowdFigures;
+}
