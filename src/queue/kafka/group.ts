@@ -83,7 +83,8 @@ async function takePart(parts: AssignmentParts, stopping: AbortSignal, log: Log)
     await unlessAborted(assignment.read(), stopping).catch(end);
   }
   stopping.removeEventListener('abort', onStop);
-  if (failure !== undefined) throw failure;
+  // The member's id tells one outage from the next, as a repeated error is logged only once.
+  if (failure !== undefined) throw new Error(`Member ${member.memberId} must join again.`, { cause: failure });
   await hand.emptied();
   if (assignment) await waitAtMost(GOODBYE_MS, assignment.commit());
 }

@@ -1,5 +1,5 @@
 // No scheduler runs while these faults do: every order must come through the queue, and none by compensation.
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import type { Deployment } from '../../support/setups.ts';
 import { admit, expectOrders, latch, patiently, type QueueServer, readJson, startGateway } from './support.ts';
 
@@ -59,10 +59,13 @@ export function faultTests(deployment: Deployment, server: () => QueueServer) {
   });
 
   it('loses and duplicates nothing when the broker is killed and restarted in mid-sale', TIMEOUT, async () => {
-    const { api, redis, keysOf, drained } = await startGateway(deployment);
+    const { api, redis, keysOf, work, drained } = await startGateway(deployment);
     await api.admin('PATCH', '/admin/settings', { maxBacklogSeconds: 600 });
     const { sales, admitted, sell, expectAllOrders, expectExactStock } = await openSales(api);
-    const worker = await deployment.spawn(WORKER);
+    let handled = 0;
+    const survivor = work(() => handled++);
+    onTestFinished(survivor.stop);
+    const quitter = await deployment.spawn(WORKER);
     await sell(3);
     await expectAllOrders();
 
@@ -70,15 +73,20 @@ export function faultTests(deployment: Deployment, server: () => QueueServer) {
     const [stranded] = await admit(api, sales[0], 1);
     admitted[0].push(stranded);
     // This one has never seen the broker.
-    const latecomer = await deployment.spawn(WORKER);
-    const refusal = new RegExp(`${sales[0].id}.*the broker did not take a message`);
-    await patiently(() => expect(worker.output() + latecomer.output()).toMatch(refusal));
+    const [latecomer, exitCode] = await Promise.all([deployment.spawn(WORKER), quitter.stop()]);
+    expect(exitCode).toBe(0);
+    await patiently(() => expect(latecomer.output()).toContain('the broker did not take a message'));
     expect(JSON.stringify(await redis.xrange(keysOf(sales[0]).stream, '-', '+'))).toContain(stranded);
 
+    const handledBefore = handled;
     await Promise.all([server().restart(), sell(3)]);
-    await expectAllOrders();
+    await patiently(async () => {
+      await sell(1);
+      await expectAllOrders();
+      expect(handled).toBeGreaterThan(handledBefore);
+    });
     // Left alone, it shows that it has found the broker by itself.
-    expect(await worker.stop()).toBe(0);
+    await survivor.stop();
     await sell(1);
     await expectAllOrders();
     await drained();
