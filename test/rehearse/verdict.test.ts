@@ -8,13 +8,13 @@ const plan = { buyers: 1_000, units: 1, rate: 1_000, connections: 256, buyerUrl:
 const ledger = { audit: { ok: true, pending: 0, findings: [] }, orders: 1, missing: 0, untold: 0 };
 
 function crowdOf(lateMs: number, generator: Json = {}, waitedMs?: number) {
-  const tally = new Tally(plan);
+  const tally = new Tally(plan, 1);
   for (let buyer = 0; buyer < plan.buyers; buyer++) {
     tally.arrival(buyer);
     tally.departure({ buyer, outcome: 'refused', code: 'sold_out', lateMs });
   }
   const crowd = tally.figures();
-  Object.assign(crowd.generator, { cpuShare: 0.3, busyShare: 0.3, arrivalSeconds: 9, fastestCallMs: 1 }, generator);
+  Object.assign(crowd.generator, { cpuShare: 0.3, busyShare: 0.3, arrivalSeconds: 9 }, generator);
   if (waitedMs) crowd.latency.outcome.percentiles[99] = waitedMs;
   return crowd;
 }
@@ -31,6 +31,10 @@ it('blames the generator for its own lag, processor and connections', () => {
 
 it('does not blame it for a slow engine', () => {
   expect(generatorLimit(plan, crowdOf(1))).toBeNull();
+  const queued = new Tally(plan, 1);
+  queued.arrival(0);
+  queued.answer({ buyer: 0, step: 'token', status: 200, reply: {}, tookMs: 500 } as Json);
+  expect(generatorLimit(plan, queued.figures())).toBeNull();
   expect(generatorLimit(plan, crowdOf(200, {}, 20_000))).toBeNull();
   expect(generatorLimit(plan, crowdOf(9_000, { mostPresent: 50_000 }))).toBeNull();
 });

@@ -28,13 +28,13 @@ export async function sendCrowd(
   signal: AbortSignal,
 ): Promise<{ crowd: CrowdFigures; told: ReadonlySet<string> }> {
   const credentialOf = credentialsFor(rehearsal);
-  await probe(plan.buyerUrl, rehearsal.id, credentialOf('probe'));
+  const roundTripMs = await probe(plan.buyerUrl, rehearsal.id, credentialOf('probe'));
   signal.throwIfAborted();
 
   const arrivals = new AbortController();
   const lifetimeMs = Date.parse(rehearsal.endsAt) - Date.parse(rehearsal.startsAt);
   const closing = setTimeout(() => arrivals.abort(), lifetimeMs - CLOSING_MS);
-  const tally = new Tally(plan);
+  const tally = new Tally(plan, roundTripMs);
   const stopProgress = showProgress(tally, plan.buyers);
   signal.addEventListener('abort', () => {
     arrivals.abort();
@@ -65,25 +65,32 @@ export async function sendCrowd(
   return { crowd: tally.figures(), told: tally.told };
 }
 
-/** Finds a wrong address with one call, where a crowd would try for a minute. */
-async function probe(url: string, saleId: string, bearer: string): Promise<void> {
+/**
+ * Finds a wrong address with a few calls, where a crowd would try for a minute. Gives the round trip of the fastest,
+ * which no crowd has slowed.
+ */
+async function probe(url: string, saleId: string, bearer: string): Promise<number> {
   const wire = new Wire(1);
+  const tripsMs: number[] = [];
   try {
-    for (let attempt = 1; ; attempt++) {
-      await pause(SPREAD_MS);
-      const { status, reply } = await wire.send(url, {
+    await pause(SPREAD_MS);
+    for (let failures = 0; tripsMs.length < PROBES; ) {
+      const { status, reply, tookMs } = await wire.send(url, {
         method: 'POST',
         path: '/seckill/token',
         bearer,
         body: { saleId },
       });
-      if (reply.token !== undefined) return;
-      if (attempt < PROBES) continue;
-      throw new CommandError(
-        `A buyer gets no token at ${url} (${reply.code ?? status}).`,
-        'Name a gateway of the same deployment with --buyer-url.',
-      );
+      if (reply.token !== undefined) tripsMs.push(tookMs);
+      else if (++failures < PROBES) await pause(SPREAD_MS);
+      else {
+        throw new CommandError(
+          `A buyer gets no token at ${url} (${reply.code ?? status}).`,
+          'Name a gateway of the same deployment with --buyer-url.',
+        );
+      }
     }
+    return Math.min(...tripsMs);
   } finally {
     await wire.close();
   }

@@ -31,7 +31,9 @@ export function linearAxis(values: readonly number[], label: Axis['label']): Axi
 export function logAxis(values: readonly number[], label: Axis['label']): Axis {
   const low = Math.floor(Math.log10(values.length > 0 ? Math.min(...values) : 1));
   const high = Math.max(Math.ceil(Math.log10(Math.max(...values, 10 ** low))), low + 1);
-  return { ticks: Array.from({ length: high - low + 1 }, (_, at) => 10 ** (low + at)), scale: Math.log10, label };
+  const factors = high - low > 2 ? [1] : [1, 2, 5];
+  const ticks = Array.from({ length: high - low }, (_, at) => factors.map((factor) => factor * 10 ** (low + at)));
+  return { ticks: [...ticks.flat(), 10 ** high], scale: Math.log10, label };
 }
 
 function placer({ ticks, scale }: Axis, from: number, to: number): (value: number) => string {

@@ -48,9 +48,10 @@ export class Tally implements Recorder {
   #admitted = 0;
   #calls = 0;
   #mostPresent = 0;
-  #fastestCallMs: number | undefined;
+  #fastestCallMs: number;
 
-  constructor(plan: Plan) {
+  constructor(plan: Plan, roundTripMs: number) {
+    this.#fastestCallMs = roundTripMs;
     this.#plan = plan;
     this.#sliceMs = Math.max((plan.buyers * 1_000) / plan.rate / SLICES, MIN_SLICE_MS);
   }
@@ -73,7 +74,7 @@ export class Tally implements Recorder {
       count(this.#setbacks, String(reply.code ?? status));
       return;
     }
-    this.#fastestCallMs = Math.min(this.#fastestCallMs ?? tookMs, tookMs);
+    this.#fastestCallMs = Math.min(this.#fastestCallMs, tookMs);
     if (step === 'token' && status === 200) present.reachedAt.token ??= now;
     if (step === 'buy') {
       present.reachedAt.answer ??= now;
@@ -130,7 +131,7 @@ export class Tally implements Recorder {
         lag: spreadOf(this.#lag),
         ...(this.#effort ?? this.#effortSoFar()),
         mostPresent: this.#mostPresent,
-        fastestCallMs: this.#fastestCallMs ?? 0,
+        fastestCallMs: this.#fastestCallMs,
       },
     };
   }
