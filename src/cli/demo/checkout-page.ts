@@ -1,5 +1,6 @@
 interface ShownOrder {
   id: string;
+  saleId: string;
   buyerId: string;
   sku: string;
   quantity: number;
@@ -36,6 +37,7 @@ export function checkoutPage(order: ShownOrder, refusal?: string): string {
     `<dl>${rows.join('\n')}</dl>`,
     order.status === 'UNPAID' && `<form method="post">${button('pay', 'Pay')} ${button('cancel', 'Cancel')}</form>`,
     `<p>${NOTES[order.status] ?? ''}</p>`,
+    `<nav><a href="/sale/${escapeHtml(order.saleId)}">Back to the sale</a> <a href="/console">Console</a></nav>`,
   ];
   return page(parts.filter(Boolean).join('\n'));
 }
@@ -51,11 +53,17 @@ function page(content: string): string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Pretend checkout</title>
 <style>
-  body { font: 1rem/1.5 system-ui, sans-serif; max-width: 36rem; margin: 3rem auto; padding: 0 1rem; }
-  dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.5rem 1.5rem; }
-  button { font: inherit; padding: 0.5rem 1.5rem; }
-  dt { font-weight: 600; }
+  :root { color-scheme: light dark; background: light-dark(#faf8f5, #141312); }
+  body { font: 1rem/1.5 system-ui, sans-serif; max-width: 32rem; margin: 3rem auto; padding: 0 1.125rem; }
+  h1 { letter-spacing: -0.025em; }
+  dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.5rem 1.5rem; padding: 1.25rem; }
+  dl, button { border: 1px solid #8886; border-radius: 10px; }
+  dt { opacity: 0.7; }
   dd { margin: 0; overflow-wrap: anywhere; }
+  form, nav { display: flex; gap: 1rem; }
+  button { flex: 1; padding: 0.75rem; background: none; font: inherit; font-weight: 600; cursor: pointer; }
+  button:first-child { background: CanvasText; color: Canvas; }
+  a { color: inherit; }
 </style>
 <main>
 <h1>Pretend checkout</h1>

@@ -5,11 +5,15 @@ export function instructions(url: string, adminKeyFile: string): string {
   return String.raw`
 The Spillway demo is running at ${url}
 
-  Sale       ${url}/seckill/sales/${SALE_ID}
-  OpenAPI    ${url}/openapi.json
-  Admin key  ${adminKeyFile}
+  Storefront  ${url}/sale/${SALE_ID}
+  Console     ${url}/console
+  Admin key   ${adminKeyFile}
+  Sale        ${url}/seckill/sales/${SALE_ID}
+  OpenAPI     ${url}/openapi.json
 
-Paste this into another terminal. It logs in as a new buyer, fetches a purchase token, buys, and shows the order:
+Open the storefront to buy, and the console, with the admin key, to watch.
+
+Or paste this into another terminal. It logs in as a new buyer, fetches a token, buys, and shows the order:
 
     JWT=$(curl -sS -X POST '${url}/demo/login' | sed 's/.*"jwt":"\([^"]*\)".*/\1/')
     TOKEN=$(curl -sS '${url}/seckill/token' -H "Authorization: Bearer $JWT" \

@@ -4,7 +4,12 @@ import type { AdminClient } from './admin.ts';
 export const SALE_ID = 'demo';
 export const SKU = 'lantern-red';
 
-const UNITS_ON_OFFER = 100;
+const SAMPLES = [
+  { sku: SKU, title: 'Red lantern', description: 'Silk over a bamboo frame.', price: 9900, units: 100 },
+  { sku: 'teapot-jade', title: 'Jade teapot', description: 'Celadon glaze, cane handle.', price: 26800, units: 20 },
+  // One unit, so that selling out and the waitlist are a click away.
+  { sku: 'fan-indigo', title: 'Indigo fan', description: 'Dyed paper with a gilded moon.', price: 15800, units: 1 },
+];
 const DAY_MS = 86_400_000;
 
 interface StoredSale {
@@ -28,20 +33,26 @@ export async function openSampleSale(admin: AdminClient, baseUrl: string, dataDi
 
 function definition(baseUrl: string, stored: StoredSale | undefined): object {
   const items = stored?.items ?? [];
-  const lantern = items.find((item) => item.sku === SKU);
-  const taken = lantern ? lantern.stock - lantern.available : 0;
+  const samples = SAMPLES.map(({ units, ...sample }) => {
+    const before = items.find((item) => item.sku === sample.sku);
+    const taken = before ? before.stock - before.available : 0;
+    return { ...sample, stock: taken + units, imageUrl: `${baseUrl}/demo/pictures/${sample.sku}.svg` };
+  });
   // Items added while trying the admin API may have orders, and then cannot be dropped.
   const added = items
-    .filter((item) => item !== lantern)
+    .filter((item) => !SAMPLES.some(({ sku }) => sku === item.sku))
     .map(({ sku, title, price, stock }) => ({ sku, title, price, stock }));
   return {
     title: 'Lunar New Year drop',
+    description: 'Three small-batch pieces for the new year. The login and the checkout are pretend.',
     // A sale that has opened cannot change its start.
     startsAt: stored?.startsAt ?? new Date(Date.now() - DAY_MS).toISOString(),
     endsAt: new Date(Date.now() + 365 * DAY_MS).toISOString(),
     currency: 'CNY',
     visibility: 'public',
+    waitlist: true,
+    loginUrl: `${baseUrl}/demo/login?returnUrl={returnUrl}`,
     checkoutUrl: `${baseUrl}/demo/checkout?order={orderId}`,
-    items: [{ sku: SKU, title: 'Red lantern', price: 9900, stock: taken + UNITS_ON_OFFER }, ...added],
+    items: [...samples, ...added],
   };
 }

@@ -5,20 +5,25 @@ import { isOpaqueId, REQUEST_ID_PATTERN } from '../../sale/ids.ts';
 import { BusyError } from '../../support/errors.ts';
 import type { AdminClient } from './admin.ts';
 import { checkoutPage, unknownOrderPage } from './checkout-page.ts';
+import { PICTURES } from './pictures.ts';
+import { SALE_ID } from './sale.ts';
 
 const LOGIN_LIFETIME_MS = 3_600_000;
 const ORDER_ID: RegExp = new RegExp(REQUEST_ID_PATTERN);
 const HIDDEN = { schema: { hide: true } };
+const STOREFRONT_PATH = /^\/sale\/[\w-]+$/;
+
+const newGuest = (): string => `guest-${randomBytes(6).toString('hex')}`;
 
 type ForOrder = { Querystring: { order?: unknown } };
 
-/** The two things that a real shop brings: a login and a checkout. */
+/** What a real shop brings: a login, pictures and a checkout. */
 export function addPretendShop(http: FastifyInstance, admin: AdminClient, jwtSecret: string): void {
   const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: LOGIN_LIFETIME_MS });
 
   http.post<{ Body?: { buyerId?: unknown } }>('/demo/login', HIDDEN, (request, reply) => {
     // A new buyer by default, or the limit of one unit each would stop the second try.
-    const buyerId = request.body?.buyerId ?? `guest-${randomBytes(6).toString('hex')}`;
+    const buyerId = request.body?.buyerId ?? newGuest();
     if (isOpaqueId(buyerId)) return reply.send({ jwt: sign({ sub: buyerId }), buyerId });
     return reply.code(400).type('application/problem+json').send({
       title: 'Bad Request',
@@ -28,7 +33,23 @@ export function addPretendShop(http: FastifyInstance, admin: AdminClient, jwtSec
     });
   });
 
+  http.get<{ Querystring: { returnUrl?: unknown } }>('/demo/login', HIDDEN, (request, reply) => {
+    const page = storefrontOf(String(request.query.returnUrl));
+    return reply.header('cache-control', 'no-store').redirect(`${page}#jwt=${sign({ sub: newGuest() })}`, 303);
+  });
+
+  http.get('/', HIDDEN, (_request, reply) => reply.redirect(`/sale/${SALE_ID}`));
+  for (const [sku, svg] of Object.entries(PICTURES)) {
+    http.get(`/demo/pictures/${sku}.svg`, HIDDEN, (_request, reply) => reply.type('image/svg+xml').send(svg));
+  }
+
   http.register(async (scope) => addCheckout(scope, admin));
+}
+
+/** A login must hand its JWT only to pages that it knows, so no more of `returnUrl` is used than a storefront's path. */
+function storefrontOf(returnUrl: string): string {
+  const url = URL.canParse(returnUrl) ? new URL(returnUrl) : undefined;
+  return url && STOREFRONT_PATH.test(url.pathname) ? url.pathname + url.search : `/sale/${SALE_ID}`;
 }
 
 function addCheckout(http: FastifyInstance, admin: AdminClient): void {

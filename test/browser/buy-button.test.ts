@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { gzipSync } from 'node:zlib';
+import { expect, it, onTestFinished } from 'vitest';
+import { eventually, item, mintJwt } from '../support/api.ts';
+import { button, describeForBuyers, heading, pay } from './buyers.ts';
+
+describeForBuyers('the buy button', ({ api, engine, openPage }) => {
+  /** A shop's page on another origin, with a strict policy of its own. */
+  async function openShop(body: string) {
+    const policy = `default-src 'none'; script-src ${engine.url}; connect-src ${engine.url} ${engine.url.replace('http', 'ws')}`;
+    const server = createServer((_request, response) => {
+      response.writeHead(200, { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': policy });
+      response.end(`<!doctype html><script src="${engine.url}/assets/buy-button.js"></script>${body}`);
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    await api.admin('PATCH', '/admin/settings', { corsOrigins: [origin] });
+    await eventually(async () =>
+      expect((await api.call('OPTIONS', '/seckill', { headers: { origin } })).status).toBe(204),
+    );
+
+    const page = await openPage();
+    await page.addInitScript(() => {
+      window.heard = [];
+      for (const type of ['order', 'refusal', 'place', 'login']) {
+        document.addEventListener(`spillway-${type}`, ({ target, detail }) => {
+          const about = detail.order?.status ?? detail.place?.status ?? detail.code ?? 'wanted';
+          window.heard.push(`${target.getAttribute('sku')} ${type} ${about}`);
+        });
+      }
+    });
+    await page.goto(origin);
+    const signIn = (jwt: string) =>
+      page.locator('spillway-buy').evaluateAll((all, jwt) => all.map((each) => each.setAttribute('jwt', jwt)), jwt);
+    return { page, signIn, heard: () => page.evaluate(() => window.heard) };
+  }
+
+  it('signs in, buys and tells the shop, with one socket for all its buttons', async () => {
+    const sale = await api.createSale({ items: [item('red', { title: 'Red' }), item('gold', { title: 'Gold' })] });
+    const { page, signIn, heard } = await openShop(
+      ['red', 'gold'].map((sku) => `<spillway-buy sale="${sale.id}" sku="${sku}"></spillway-buy>`).join(''),
+    );
+    let sockets = 0;
+    page.on('websocket', () => sockets++);
+    await button(page, 'Sign in to buy: Red').click();
+    await signIn(mintJwt('ann'));
+    await button(page, 'Buy now: Red').click();
+    await heading(page, 'Reserved for you').waitFor();
+    expect(await button(page, 'Limit reached: Gold').isDisabled()).toBe(true);
+    expect(await page.locator('.card').evaluate((card) => getComputedStyle(card).display)).toBe('grid');
+
+    const [order] = await api.orders(sale);
+    await pay(api, order.id);
+    await heading(page, 'Paid').waitFor();
+    expect(await heard()).toEqual(['red login wanted', 'red order UNPAID', 'red order PAID']);
+    await expect.poll(() => sockets).toBe(1);
+
+    await signIn(mintJwt('bob'));
+    await button(page, 'Buy now: Red').waitFor();
+    expect(await page.locator('.card').count()).toBe(0);
+  });
+
+  it("joins a waitlist in the page's language, once an expired JWT is replaced", async () => {
+    const sale = await api.createSale({ stock: 0, waitlist: true });
+    const { page, signIn, heard } = await openShop(
+      `<div lang="zh"><spillway-buy sale="${sale.id}" sku="lantern" jwt="${mintJwt('ann', { exp: 1 })}"></spillway-buy></div>`,
+    );
+    await expect.poll(heard).toEqual(['lantern refusal unauthenticated']);
+    await signIn(mintJwt('ann'));
+    await button(page, '加入候补').click();
+    await heading(page, '已加入候补').waitFor();
+    expect(await heard()).toEqual(['lantern refusal unauthenticated', 'lantern place WAITING']);
+  });
+
+  it('says what is wrong with a sale or an item that does not exist', async () => {
+    const sale = await api.createSale();
+    const { page } = await openShop(
+      `<spillway-buy sale="nowhere"></spillway-buy><spillway-buy sale="${sale.id}" sku="nothing"></spillway-buy>`,
+    );
+    await expect
+      .poll(() => page.locator('.remark').allTextContents())
+      .toEqual(['This sale isn’t available.', 'This item isn’t in the sale.']);
+  });
+
+  it.each(['storefront.js', 'buy-button.js'])('%s is under 50 KB gzipped', async (file) => {
+    const { status, body } = await api.get(`/assets/${file}`);
+    expect(status).toBe(200);
+    expect(gzipSync(body).length).toBeLessThan(50_000);
+  });
+});

@@ -1,0 +1,62 @@
+import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
+import { beforeAll, expect } from 'vitest';
+import { type Api, apiAt, mintJwt, type Sale } from '../support/api.ts';
+import { describeInBrowser, type OpenPage, PHONE } from '../support/browser.ts';
+import { eachSetup } from '../support/setups.ts';
+
+interface Stage {
+  api: Api;
+  engine: { url: string };
+  openPage: OpenPage;
+  /** The storefront on a phone, signed in as the shop would do it. `prepare` runs before it loads. */
+  visit(sale: Sale, buyerId: string, options?: VisitOptions): Promise<Page>;
+}
+
+type VisitOptions = BrowserContextOptions & { claims?: object; prepare?(page: Page): Promise<unknown> };
+
+/** One browser and one embedded engine. */
+export function describeForBuyers(name: string, suite: (stage: Stage) => void) {
+  describeInBrowser(name, (openPage) => {
+    const body: Parameters<typeof eachSetup>[1] = ({ start }) => {
+      const engine = { url: '' };
+      beforeAll(async () => {
+        engine.url = (await start()).url;
+      });
+      const visit: Stage['visit'] = async (sale, buyerId, { claims, prepare, ...options } = {}) => {
+        const page = await openPage({ viewport: PHONE, ...options });
+        await prepare?.(page);
+        await page.goto(`${engine.url}/sale/${sale.id}#jwt=${mintJwt(buyerId, claims)}`);
+        return page;
+      };
+      suite({ api: apiAt(() => engine.url), engine, openPage, visit });
+    };
+    eachSetup('engine', body, { only: ['embedded'], autostart: false });
+  });
+}
+
+export const button = (within: Page | Locator, name: string | RegExp) => within.getByRole('button', { name });
+
+export const heading = (within: Page | Locator, name: string) => within.getByRole('heading', { name });
+
+export const hasFocus = (element: Locator) => element.evaluate((node) => node.matches(':focus'));
+
+/** Waits for a sentence that is both on the screen and in the live region. */
+export async function told(page: Page, text: string) {
+  await page.locator('.remark', { hasText: text }).waitFor();
+  expect(await page.getByRole('status').allTextContents()).toContainEqual(expect.stringContaining(text));
+}
+
+/** As when the buyer comes back to the tab: the page asks at once, rather than at its next poll. */
+export const comeBack = (page: Page) => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+
+/** The purchase calls that the page makes from now on. */
+export function purchasesOf(page: Page) {
+  const bodies: { token: string; retry?: boolean }[] = [];
+  page.on('request', (request) => {
+    if (request.method() === 'POST' && request.url().endsWith('/seckill')) bodies.push(request.postDataJSON());
+  });
+  return bodies;
+}
+
+export const pay = (api: Api, orderId: string) =>
+  api.admin('POST', `/admin/orders/${orderId}/pay`, { paymentId: `pay-${orderId}` });

@@ -1,0 +1,66 @@
+import type { VNode } from 'preact';
+import type { Order } from '../../../src/client/index.ts';
+import { formatMoney } from '../format.ts';
+import { holdsStock } from '../rules.ts';
+import { useScene } from '../scene.ts';
+import { orderStage, titleOf } from '../sentences.ts';
+import { Card, Confirm, Remark } from './controls.tsx';
+import { Timer, useSecondsUntil } from './time.tsx';
+
+/** The newest order and all that still matter. The rest are folded away. */
+export function Orders({ orders }: { orders: readonly Order[] }): VNode {
+  const { say, buyer } = useScene();
+  const matters = (order: Order): boolean =>
+    order === orders[0] || holdsStock(order) || order.status === 'REFUND_DUE' || order.id === buyer.spotlight?.id;
+  const card = (order: Order): VNode => <OrderCard key={order.id} order={order} />;
+  const earlier = orders.filter((order) => !matters(order));
+  return (
+    <>
+      {orders.filter(matters).map(card)}
+      {earlier.length > 0 && (
+        <details class="earlier">
+          <summary>{say.earlierOrders(earlier.length)}</summary>
+          {earlier.map(card)}
+        </details>
+      )}
+    </>
+  );
+}
+
+function OrderCard({ order }: { order: Order }): VNode {
+  const scene = useScene();
+  const { say, locale, visit } = scene;
+  useSecondsUntil(order.status === 'UNPAID' ? order.payBy : undefined);
+  const stage = orderStage(scene, order);
+  const tone = stage === 'PAID' ? 'good' : stage === 'UNPAID' || stage === 'REFUND_DUE' ? 'urgent' : 'plain';
+  const words = say.order[stage];
+  const payElsewhere = stage === 'UNPAID' && !order.checkoutUrl;
+  return (
+    <Card id={order.id} tone={tone} words={payElsewhere ? [words[0] as string, say.payAtShop] : words}>
+      <div class="details">
+        <p class="figure">
+          <span class="goods">
+            <bdi>{titleOf(scene, order.sku)}</bdi> × {order.quantity}
+            {stage === 'PAID' && order.refundedQuantity > 0 && ` (${say.partlyRefunded(order.refundedQuantity)})`}
+          </span>{' '}
+          <b>{formatMoney(order.amount, order.currency, locale)}</b>
+        </p>
+        {stage === 'UNPAID' && <Timer label={say.timeToPay} time={order.payBy} />}
+        <p class="reference">
+          {say.orderNumber} <code>{order.id}</code>
+        </p>
+      </div>
+      {stage === 'UNPAID' && (
+        <footer>
+          {order.checkoutUrl && (
+            <a class="button solid" part="button solid" href={order.checkoutUrl}>
+              {say.checkout}
+            </a>
+          )}
+          <Confirm words={say.cancel} onYes={() => visit?.cancel(order.id)} />
+        </footer>
+      )}
+      <Remark about={order.id} />
+    </Card>
+  );
+}

@@ -1,0 +1,69 @@
+import type { VNode } from 'preact';
+import { formatTime, splitSeconds } from '../shared/format.ts';
+import { twoDigits, useSecondsUntil } from '../shared/parts/time.tsx';
+import { awaitsDraw } from '../shared/rules.ts';
+import { useScene } from '../shared/scene.ts';
+import { headline, milestone } from '../shared/sentences.ts';
+
+export function Hero(): VNode {
+  const scene = useScene();
+  const { sale, phase, feed, say, locale } = scene;
+  const stage = headline(scene);
+  const next = milestone(scene);
+  const when = (time: string): string => formatTime(time, locale, feed.now());
+  const terms = [
+    sale.restricted && say.membersOnly,
+    phase === 'scheduled' && sale.presaleStartsAt && say.opensToAll(when(sale.startsAt)),
+    awaitsDraw(sale) && say.fairDraw,
+    say.limit(sale.limitPerBuyer.toLocaleString(locale)),
+    say.payWithin(formatSpan(sale.paymentWindowSeconds, locale)),
+  ];
+  return (
+    <div class="hero">
+      <div class="intro">
+        <p class={`stage ${stage}`}>{say.phase[stage]}</p>
+        <h1 dir="auto">{sale.title}</h1>
+        {sale.description && (
+          <p class="prose" dir="auto">
+            {sale.description}
+          </p>
+        )}
+        {phase !== 'ended' && <ul class="terms">{terms.map((term) => term && <li key={term}>{term}</li>)}</ul>}
+      </div>
+      <div class="clock">
+        {next && <Countdown {...next} />}
+        {next && <time dateTime={next.time}>{when(next.time)}</time>}
+        {phase === 'paused' && <p>{say.pausedHint}</p>}
+        {phase === 'drawing' && <p>{say.drawingHint}</p>}
+        {phase === 'ended' && <p>{say.endedHint(when(sale.endsAt))}</p>}
+      </div>
+    </div>
+  );
+}
+
+function Countdown({ label, time }: { label: string; time: string }): VNode {
+  const { say } = useScene();
+  const counts = splitSeconds(useSecondsUntil(time));
+  return (
+    <div role="timer">
+      <p>{label} </p>
+      <p class="digits">
+        {counts.map(
+          (count, index) =>
+            (index > 0 || count > 0) && (
+              <span key={say.units[index]}>
+                <b>{twoDigits(count)}</b> {say.units[index]}{' '}
+              </span>
+            ),
+        )}
+      </p>
+    </div>
+  );
+}
+
+/** In the largest unit that measures it exactly. */
+function formatSpan(seconds: number, locale: string): string {
+  const units = Object.entries({ day: 86_400, hour: 3_600, minute: 60 });
+  const [unit, size] = units.find(([, each]) => seconds % each === 0) ?? ['second', 1];
+  return (seconds / size).toLocaleString(locale, { style: 'unit', unit, unitDisplay: 'long' });
+}
