@@ -37,7 +37,12 @@ async function stackOf(topology: Topology, primaryOf: (key: string) => Promise<S
     async holderOf(key) {
       // The last drill's failover may still be under way.
       await topology.whole();
-      return nodes[topology.nodes.indexOf(await primaryOf(key))] as RedisNode;
+      let holder: RedisNode | undefined;
+      await until('a primary to be named', async () => {
+        holder = nodes[topology.nodes.indexOf(await primaryOf(key))];
+        return holder;
+      });
+      return holder as RedisNode;
     },
     async close() {
       client.disconnect();
