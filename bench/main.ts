@@ -1,21 +1,40 @@
-import { Argument, Command, InvalidArgumentError } from 'commander';
+import { resolve } from 'node:path';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { requireProgram } from '../test/support/servers/programs.ts';
 import type { Options, Scenario } from './harness/compare.ts';
-import { describeMachine, findUnsteady, formatResults } from './harness/report.ts';
+import { describeMachine, findUnsteady, formatFigures, formatRows, toRows } from './harness/report.ts';
+import { save } from './harness/saved.ts';
 import { Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
 import { draw } from './scenarios/draw.ts';
 import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
-import { orders } from './scenarios/orders.ts';
+import { mariadb, orders } from './scenarios/orders.ts';
 import { overload } from './scenarios/overload.ts';
 import { places } from './scenarios/places.ts';
+import { reads } from './scenarios/reads.ts';
 import { recovery } from './scenarios/recovery.ts';
 
-const scenarios = { orders, expiry, export: exportOrders, overload, recovery, places, draw } satisfies Record<
-  string,
-  Scenario
->;
+const scenarios = {
+  orders,
+  mariadb,
+  reads,
+  expiry,
+  export: exportOrders,
+  overload,
+  recovery,
+  places,
+  draw,
+} satisfies Record<string, Scenario>;
+const USUAL_SIZE = 20_000;
+
+interface Flags extends Omit<Options, 'size'> {
+  size?: number;
+  json?: string;
+  profile?: string;
+}
+
+type Name = keyof typeof scenarios;
 const names = Object.keys(scenarios);
 
 function positiveInteger(text: string): number {
@@ -23,15 +42,20 @@ function positiveInteger(text: string): number {
   return Number(text);
 }
 
-async function run(scenario: Scenario, options: Options): Promise<void> {
-  const stage = await Stage.open();
+async function run(name: Name, { json, profile, size, ...flags }: Flags, machine: string): Promise<void> {
+  const scenario: Scenario = scenarios[name];
+  const { title, unit, notes = [] } = scenario;
+  const stage = await Stage.open(profile && resolve(profile, name));
   try {
-    const results = await scenario.run(stage, options);
-    if (results.length === 0) return;
-    console.log(`\n${scenario.title}`);
-    console.log(`Runs: ${options.repeats} of ${options.size} requests each, over ${CONNECTIONS} connections\n`);
-    console.log(formatResults(scenario.unit, results));
-    for (const warning of findUnsteady(results)) console.log(warning);
+    const found = await scenario.run(stage, { ...flags, size: size ?? scenario.size ?? USUAL_SIZE });
+    const { results, figures } = Array.isArray(found) ? { results: found, figures: [] } : found;
+    if (results.length + figures.length === 0) return;
+    const rows = toRows(results);
+    console.log(`\n${title}`);
+    if (rows.length > 0) console.log(`\n${formatRows(unit, rows)}`);
+    if (figures.length > 0) console.log(`\n${formatFigures(figures)}`);
+    console.log(['', ...notes.map((note) => `- ${note}`), ...findUnsteady(results)].join('\n'));
+    if (json) save(json, name, { title, unit, notes, machine, command: process.argv.slice(2), rows, figures });
   } finally {
     await stage.close();
   }
@@ -41,12 +65,23 @@ await new Command('npm run bench --')
   .description('Measures Spillway beside its peers, on servers that it starts on this machine.')
   .addArgument(new Argument('[scenarios...]', 'what to measure').choices(names).default(names, 'all'))
   .option('--repeats <count>', 'measured runs of each set-up', positiveInteger, 3)
-  .option('--size <count>', 'requests in each run', positiveInteger, 20_000)
-  .action(async (chosen: (keyof typeof scenarios)[], options: Options) => {
+  .option('--size <count>', "requests in each run (default: the scenario's own)", positiveInteger)
+  .option('--only <name>', 'run one contender alone, such as spillway')
+  .option('--profile <folder>', "write Spillway's CPU profiles there")
+  .addOption(new Option('--json <file>', 'merge the results into this file').conflicts(['only', 'profile']))
+  .action(async (chosen: Name[], flags: Flags, command: Command) => {
+    for (const name of chosen) {
+      const { ids = [] }: Scenario = scenarios[name];
+      if (flags.only && !ids.includes(flags.only)) {
+        command.error(`error: ${name} has no contender "${flags.only}". --only can name: ${ids.join(', ') || 'none'}.`);
+      }
+    }
     // Both fail on a missing program, which is better found before the runs than after.
     requireProgram(wrkProgram);
     const machine = describeMachine();
-    for (const name of chosen) await run(scenarios[name], options);
-    console.log(`\n${machine}`);
+    for (const name of chosen) await run(name, flags, machine);
+    console.log(
+      `\n${machine}\nUnless a scenario says otherwise: default settings, and wrk with ${CONNECTIONS} connections.`,
+    );
   })
   .parseAsync();

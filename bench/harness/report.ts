@@ -4,24 +4,54 @@ import { availableParallelism, cpus, machine, tmpdir, totalmem, type } from 'nod
 import { postgresProgram } from '../../test/support/servers/postgres.ts';
 import { type Program, requireProgram } from '../../test/support/servers/programs.ts';
 import { redisProgram } from '../../test/support/servers/redis.ts';
-import type { Result } from './compare.ts';
+import type { Figure, Result } from './compare.ts';
 
 const TMPFS_MAGIC = 0x01021994;
 const MAX_SPREAD = 1.3;
 
-/** A Markdown table, with each median as a ratio of the first. */
-export function formatResults(unit: string, results: Result[]): string {
-  const medians = results.map(({ samples }) => median(samples.map((sample) => sample.perSecond)));
-  const [reference = Number.NaN] = medians;
-  const header = ['Set-up', `Median ${unit}`, 'Ratio', 'Each run', 'Shed'];
-  const rows = results.map(({ name, samples }, index) => [
+/** A result as it is printed and saved. */
+export interface Row extends Result {
+  median: number;
+  ratio?: number;
+}
+
+export function toRows(results: Result[]): Row[] {
+  const rateOf = ({ samples }: Result): number => median(samples.map((sample) => sample.perSecond));
+  return results.map((result) => {
+    const reference = result.id ? results.find(({ id }) => id === result.against) : results[0];
+    return { ...result, median: rateOf(result), ratio: reference && rateOf(result) / rateOf(reference) };
+  });
+}
+
+/** A Markdown table, without the columns that no row has. */
+export function formatRows(unit: string, rows: Row[]): string {
+  const admitted = ({ samples }: Row): number[] => samples.flatMap((sample) => sample.admittedPerSecond ?? []);
+  const columns: Record<string, (row: Row) => string> = {
+    'Set-up': ({ name }) => name,
+    [`Median ${unit}`]: (row) => whole(row.median),
+    Ratio: ({ ratio }) => (ratio === undefined ? '' : `${ratio.toFixed(2)}×`),
+    Target: ({ ratio, target }) => (ratio && target ? `≥ ${target}×, ${ratio >= target ? 'met' : 'missed'}` : ''),
+    'Admitted/s': (row) => (admitted(row).length > 0 ? whole(median(admitted(row))) : ''),
+    'Each run': ({ samples }) => samples.map((sample) => whole(sample.perSecond)).join(' / '),
+    'Size of a run': ({ size }) => (size ? whole(size) : ''),
+    Shed: ({ samples }) => whole(samples.reduce((sum, sample) => sum + sample.shed, 0)),
+  };
+  const used = Object.entries(columns).filter(([, cell]) => rows.some(cell));
+  return formatTable(
+    used.map(([header]) => header),
+    rows.map((row) => used.map(([, cell]) => cell(row))),
+  );
+}
+
+export function formatFigures(figures: Figure[]): string {
+  const short = (value: number): string => value.toLocaleString('en-US', { maximumFractionDigits: 1 });
+  const rows = figures.map(({ name, unit, runs, aim }) => [
     name,
-    whole(medians[index] as number),
-    `${((medians[index] as number) / reference).toFixed(2)}×`,
-    samples.map((sample) => whole(sample.perSecond)).join(' / '),
-    whole(samples.reduce((sum, sample) => sum + sample.shed, 0)),
+    `${short(median(runs))} ${unit}`,
+    aim === undefined ? '' : `≤ ${aim} ${unit}, ${median(runs) <= aim ? 'met' : 'missed'}`,
+    runs.map(short).join(' / '),
   ]);
-  return formatTable(header, rows);
+  return formatTable(['Figure', 'Median', 'Aim', 'Each run'], rows);
 }
 
 export function formatTable(header: string[], rows: string[][]): string {
@@ -53,7 +83,7 @@ export function describeMachine(): string {
   return lines.join('\n');
 }
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = sorted.slice(Math.floor((sorted.length - 1) / 2), Math.floor(sorted.length / 2) + 1);
   return middle.reduce((sum, value) => sum + value, 0) / middle.length;
@@ -63,7 +93,7 @@ export function whole(value: number): string {
   return Math.round(value).toLocaleString('en-US');
 }
 
-function versionOf(program: Program): string {
+export function versionOf(program: Program): string {
   const banner = execFileSync(requireProgram(program), ['--version'], { encoding: 'utf8' });
   return /\d+(\.\d+)+/.exec(banner)?.[0] ?? banner.trim();
 }

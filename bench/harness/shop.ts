@@ -1,8 +1,9 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createSigner } from 'fast-jwt';
 import { Pool } from 'undici';
+import type { Tokens } from '../../src/engine/tokens.ts';
+import type { Programs } from './cpu.ts';
 import type { BuyerRequest } from './wrk.ts';
 
 const SKU = 'hot-item';
@@ -10,54 +11,89 @@ const HOUR_MS = 3_600_000;
 const TOKEN_FETCHERS = 32;
 const WATCH_INTERVAL_MS = 20;
 const STALL_MS = 30_000;
+const TOKENS_COMPARED = 3;
+const JWT_HEADER = Buffer.from('{"alg":"HS256","typ":"JWT"}').toString('base64url');
+
+type Method = 'GET' | 'POST' | 'PUT' | 'PATCH';
 
 export interface Secrets {
   adminKey: string;
   jwtSecret: string;
 }
 
-/** Everything that the benchmark does to an engine outside the timed burst, all through its public API. */
+export interface Purchase extends BuyerRequest {
+  jwt: string;
+  body: { saleId: string; sku: string; token: string };
+}
+
+export interface Extras {
+  /** Mints tokens with the engine's key. Without it they are fetched, which takes as long as buying. */
+  tokens?: Tokens;
+  /** Whose CPU time a run reports. */
+  programs?: Programs;
+  /** Where purchases go, if another server takes them. */
+  frontUrl?: string;
+}
+
+/** Everything that the benchmark does to an engine outside the timed burst. */
 export class Shop {
   readonly url: string;
   readonly adminKey: string;
+  readonly programs: Programs;
   readonly #pid: number;
   readonly #pool: Pool;
-  readonly #sign: (claims: { sub: string }) => string;
+  readonly #jwtSecret: string;
+  readonly #tokens: Tokens | undefined;
+  #buyers = 0;
 
-  constructor({ url, pid }: { url: string; pid: number }, secrets: Secrets) {
+  constructor({ url, pid }: { url: string; pid: number }, secrets: Secrets, extras: Extras = {}) {
     this.#pid = pid;
-    this.url = url;
+    this.url = extras.frontUrl ?? url;
     this.#pool = new Pool(url, { connections: TOKEN_FETCHERS });
     this.adminKey = secrets.adminKey;
-    this.#sign = createSigner({ key: secrets.jwtSecret, algorithm: 'HS256', expiresIn: HOUR_MS });
+    this.#jwtSecret = secrets.jwtSecret;
+    this.#tokens = extras.tokens;
+    this.programs = extras.programs ?? { engine: [pid] };
   }
 
-  /** Opens a sale of one item and returns its id. */
-  async openSale(stock: number): Promise<string> {
+  /** Opens a sale with `stock` units of each item, and returns its id. */
+  async openSale(stock: number, skus = [SKU]): Promise<string> {
     const saleId = `bench-${randomBytes(4).toString('hex')}`;
     await this.#call('PUT', `/admin/sales/${saleId}`, this.adminKey, {
       title: 'Benchmark',
       startsAt: new Date(Date.now() - HOUR_MS).toISOString(),
       endsAt: new Date(Date.now() + HOUR_MS).toISOString(),
       currency: 'CNY',
-      items: [{ sku: SKU, title: 'Hot item', price: 9900, stock }],
+      items: skus.map((sku) => ({ sku, title: 'Hot item', price: 9900, stock })),
     });
     return saleId;
   }
 
-  /** One purchase for each of `count` new buyers, with a token fetched as a browser would before the opening. */
-  async preparePurchases(saleId: string, count: number): Promise<BuyerRequest[]> {
-    const purchases: BuyerRequest[] = [];
-    let buyers = 0;
-    const fetchTokens = async () => {
-      while (buyers < count) {
-        const jwt = this.#sign({ sub: `${saleId}-buyer-${buyers++}` });
-        const { token } = await this.#call<{ token: string }>('POST', '/seckill/token', jwt, { saleId });
-        purchases.push({ method: 'POST', path: '/seckill', jwt, body: { saleId, sku: SKU, token } });
+  /** One purchase for each of `count` new buyers, who hold a token as a browser would before the opening. */
+  async preparePurchases(saleId: string, count: number, skus = [SKU]): Promise<Purchase[]> {
+    const purchases: Purchase[] = [];
+    let started = 0;
+    const prepare = async () => {
+      while (started < count) {
+        const sku = skus[started++ % skus.length] as string;
+        const { buyerId, jwt } = this.newBuyer(saleId);
+        const token = this.#tokens?.issue(saleId, buyerId, Date.now()).token ?? (await this.#fetchToken(saleId, jwt));
+        purchases.push({ method: 'POST', path: '/seckill', jwt, body: { saleId, sku, token } });
       }
     };
-    await Promise.all(Array.from({ length: TOKEN_FETCHERS }, fetchTokens));
+    const isFirst = this.#buyers === 0;
+    await Promise.all(Array.from({ length: TOKEN_FETCHERS }, prepare));
+    if (isFirst && this.#tokens) await this.#compareTokens(saleId, this.#tokens);
     return purchases;
+  }
+
+  /** The JWT is put together by hand, as a run may need a million. */
+  newBuyer(saleId: string): { buyerId: string; jwt: string } {
+    const buyerId = `${saleId}-buyer-${this.#buyers++}`;
+    const now = Math.floor(Date.now() / 1000);
+    const claims = Buffer.from(`{"sub":"${buyerId}","iat":${now},"exp":${now + HOUR_MS / 1000}}`);
+    const signed = `${JWT_HEADER}.${claims.toString('base64url')}`;
+    return { buyerId, jwt: `${signed}.${createHmac('sha256', this.#jwtSecret).update(signed).digest('base64url')}` };
   }
 
   /** Orders committed to SQL. */
@@ -66,16 +102,8 @@ export class Shop {
     return sale.items.reduce((sum, item) => sum + item.unpaid, 0);
   }
 
-  async waitForOrders(saleId: string, expected: number): Promise<void> {
-    let seen = 0;
-    let progressAtMs = Date.now();
-    for (;;) {
-      const count = await this.countOrders(saleId);
-      if (count >= expected) return;
-      if (count > seen) [seen, progressAtMs] = [count, Date.now()];
-      if (Date.now() - progressAtMs > STALL_MS) throw new Error(`Orders stalled at ${count} of ${expected}`);
-      await sleep(WATCH_INTERVAL_MS);
-    }
+  waitForOrders(saleId: string, expected: number): Promise<number> {
+    return waitForCount('Orders', () => this.countOrders(saleId), expected);
   }
 
   /** Throws on any finding, or if reservations stay pending. */
@@ -86,16 +114,16 @@ export class Shop {
       const audit = await this.#call<{ ok: boolean; pending: number }>('GET', path, this.adminKey);
       if (audit.ok && audit.pending === 0) return;
       if (!audit.ok || Date.now() > deadline) throw new Error(`The audit failed: ${JSON.stringify(audit)}`);
-      await sleep(250);
+      await sleep(50);
     }
   }
 
-  async residentMiB(): Promise<number> {
+  async residentMiB(when: 'now' | 'peak' = 'now'): Promise<number> {
     const status = await readFile(`/proc/${this.#pid}/status`, 'utf8');
-    return Number(/VmRSS:\s*(\d+)/.exec(status)?.[1]) / 1024;
+    return Number((when === 'now' ? /VmRSS:\s*(\d+)/ : /VmHWM:\s*(\d+)/).exec(status)?.[1]) / 1024;
   }
 
-  admin<T>(method: 'GET' | 'POST' | 'PUT', path: string, body?: object): Promise<T> {
+  admin<T>(method: Method, path: string, body?: object): Promise<T> {
     return this.#call<T>(method, path, this.adminKey, body);
   }
 
@@ -103,7 +131,20 @@ export class Shop {
     return this.#pool.destroy();
   }
 
-  async #call<T>(method: 'GET' | 'POST' | 'PUT', path: string, bearer: string, body?: object): Promise<T> {
+  async #fetchToken(saleId: string, jwt: string): Promise<string> {
+    return (await this.#call<{ token: string }>('POST', '/seckill/token', jwt, { saleId })).token;
+  }
+
+  async #compareTokens(saleId: string, tokens: Tokens): Promise<void> {
+    for (let compared = 0; compared < TOKENS_COMPARED; compared++) {
+      const { buyerId, jwt } = this.newBuyer(saleId);
+      if (!tokens.open(await this.#fetchToken(saleId, jwt), saleId, buyerId)) {
+        throw new Error("The engine's tokens and the benchmark's do not agree");
+      }
+    }
+  }
+
+  async #call<T>(method: Method, path: string, bearer: string, body?: object): Promise<T> {
     const answer = await this.#pool.request({
       method,
       path,
@@ -113,5 +154,22 @@ export class Shop {
     const text = await answer.body.text();
     if (answer.statusCode >= 300) throw new Error(`${method} ${path} answered ${answer.statusCode}: ${text}`);
     return JSON.parse(text);
+  }
+}
+
+/** Resolves with the first count that reaches `expected`, and throws if it stops rising. */
+export async function waitForCount(
+  what: string,
+  read: () => Promise<number> | number,
+  expected: number,
+): Promise<number> {
+  let seen = 0;
+  let progressAtMs = Date.now();
+  for (;;) {
+    const count = await read();
+    if (count >= expected) return count;
+    if (count > seen) [seen, progressAtMs] = [count, Date.now()];
+    if (Date.now() - progressAtMs > STALL_MS) throw new Error(`${what} stalled at ${count} of ${expected}`);
+    await sleep(WATCH_INTERVAL_MS);
   }
 }

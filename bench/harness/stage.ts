@@ -1,110 +1,177 @@
 import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
+import Sqlite from 'libsql';
+import { Tokens } from '../../src/engine/tokens.ts';
+import { migrate } from '../../src/ledger/migrate.ts';
+import { type DatabaseConfig, openDatabase } from '../../src/ledger/open.ts';
+import { createMysqlDatabase } from '../../test/support/servers/mysql.ts';
 import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
-import { type Recipe, supervise } from '../../test/support/servers/supervise.ts';
-import { type Server, startPostgres, startRedis } from '../../test/support/servers.ts';
-import { CONCURRENCY_KEY, READY_LINE } from '../baseline/names.ts';
-import { type Secrets, Shop } from './shop.ts';
+import { type Place, type Recipe, supervise } from '../../test/support/servers/supervise.ts';
+import { type Server, startMariadb, startPostgres, startRedis } from '../../test/support/servers.ts';
+import { READY_LINE } from '../baseline/names.ts';
+import type { Programs } from './cpu.ts';
+import { type Extras, type Secrets, Shop } from './shop.ts';
 
-const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-export interface Baseline {
-  shop: Shop;
-  setConcurrency(transactions: number): Promise<void>;
+export type Setup = 'redis-postgres' | 'redis-mariadb' | 'embedded';
+
+/** A new database, and the servers that an engine on it uses. */
+export interface Stores {
+  setup: Setup;
+  /** Empty for `embedded`. */
+  databaseUrl: string;
+  programs: Programs;
 }
 
-/** One Redis and one PostgreSQL, and the engines that a scenario starts on them, each with a database of its own. */
+const postgres = async (stage: Stage) => stage.own(await startPostgres());
+const mariadb = async (stage: Stage) => stage.own(await startMariadb());
+
+/** The servers of one scenario, and the engines that it starts on them, each with a database of its own. */
 export class Stage {
-  readonly #redis: Server;
-  readonly #postgres: Server;
-  readonly #secrets: Secrets = {
+  readonly redisServer: Server;
+  readonly redis: Redis;
+  readonly secrets: Secrets = {
     adminKey: randomBytes(24).toString('hex'),
     jwtSecret: randomBytes(24).toString('hex'),
   };
+  readonly #profileFolder: string | undefined;
+  readonly #shared = new Map<unknown, unknown>();
   readonly #cleanups: (() => unknown)[] = [];
 
-  static async open(): Promise<Stage> {
-    return new Stage(await startRedis(), await startPostgres());
+  static async open(profileFolder?: string): Promise<Stage> {
+    return new Stage(await startRedis(), profileFolder);
   }
 
-  private constructor(redis: Server, postgres: Server) {
-    this.#redis = redis;
-    this.#postgres = postgres;
-    this.#cleanups.push(redis.stop, postgres.stop);
+  private constructor(redis: Server, profileFolder: string | undefined) {
+    this.#profileFolder = profileFolder;
+    this.redisServer = this.own(redis);
+    this.redis = new Redis(redis.url);
+    this.defer(() => this.redis.disconnect());
   }
 
-  /** The built program, with nothing set but where it listens, where it stores, and its secrets. */
-  async startSpillway(setup: 'redis-postgres' | 'embedded'): Promise<Shop> {
-    const stores = setup === 'redis-postgres' && {
-      SPILLWAY_REDIS_URL: this.#redis.url,
-      SPILLWAY_DATABASE_URL: (await createPostgresDatabase(this.#postgres.url)).url,
+  /** Runs `start` once, however many contenders need what it makes. */
+  shared<T>(start: (stage: Stage) => Promise<T>): Promise<T> {
+    if (!this.#shared.has(start)) this.#shared.set(start, start(this));
+    return this.#shared.get(start) as Promise<T>;
+  }
+
+  async createStores(setup: Setup): Promise<Stores> {
+    if (setup === 'embedded') return { setup, databaseUrl: '', programs: {} };
+    const [start, create] =
+      setup === 'redis-postgres' ? [postgres, createPostgresDatabase] : [mariadb, createMysqlDatabase];
+    const { url, pid } = await this.shared(start);
+    return {
+      setup,
+      databaseUrl: (await create(url)).url,
+      programs: { Redis: [this.redisServer.pid], database: [pid] },
     };
+  }
+
+  async startSpillway(setup: Setup): Promise<Shop> {
+    const stores = await this.createStores(setup);
+    return this.shopOf(await this.serve(stores), stores);
+  }
+
+  /** The built program, with nothing set but where it listens, where it stores, its secrets, and any `roles`. */
+  async serve({ setup, databaseUrl }: Stores, roles?: string[]): Promise<Engine> {
+    const profile = this.#profileFolder && ['--cpu-prof', `--cpu-prof-dir=${join(this.#profileFolder, setup)}`];
+    let dataDir = '';
     const server = await this.#startNode({
       name: 'serve',
-      args: [fromRoot('dist/cli/main.js'), 'serve'],
-      env: (port) => ({
-        SPILLWAY_PORT: String(port),
-        SPILLWAY_ADMIN_KEY: this.#secrets.adminKey,
-        SPILLWAY_JWT_SECRET: this.#secrets.jwtSecret,
-        ...stores,
-      }),
+      args: [...(profile || []), fromRoot('dist/cli/main.js'), 'serve'],
+      env: ({ port, folder }) => {
+        dataDir = join(folder, 'spillway-data');
+        return {
+          SPILLWAY_PORT: String(port),
+          SPILLWAY_ADMIN_KEY: this.secrets.adminKey,
+          SPILLWAY_JWT_SECRET: this.secrets.jwtSecret,
+          SPILLWAY_ROLES: roles?.join(),
+          ...(databaseUrl && { SPILLWAY_REDIS_URL: this.redisServer.url, SPILLWAY_DATABASE_URL: databaseUrl }),
+        };
+      },
       isReady: (log) => /listening/i.test(log),
+      // Node writes a profile only when it exits by itself.
+      stopSignal: profile ? 'SIGTERM' : 'SIGKILL',
     });
-    return this.#shopAt(server);
+    const kind = setup === 'redis-postgres' ? 'postgres' : 'mysql';
+    return { server, database: setup === 'embedded' ? { kind: 'sqlite', dataDir } : { kind, url: databaseUrl } };
   }
 
-  async startBaseline(): Promise<Baseline> {
-    const database = await createPostgresDatabase(this.#postgres.url);
-    const start = (half: string) =>
-      this.#startNode({
-        name: `baseline-${half}`,
-        args: ['--import', import.meta.resolve('tsx'), fromRoot(`bench/baseline/${half}.ts`)],
-        env: (port) => ({
-          PORT: String(port),
-          REDIS_URL: this.#redis.url,
-          DATABASE_URL: database.url,
-          JWT_SECRET: this.#secrets.jwtSecret,
-        }),
-        isReady: (log) => log.includes(READY_LINE),
-      });
-    const gateway = await start('gateway');
-    await start('consumer');
+  /** A shop that mints tokens with the key in the engine's database. */
+  async shopOf({ server, database }: Engine, { programs }: Stores): Promise<Shop> {
+    const tokenKey = await readTokenKey(database);
+    return this.shopAt(server, { tokens: new Tokens(tokenKey), programs: { engine: [server.pid], ...programs } });
+  }
 
-    const redis = new Redis(this.#redis.url);
-    this.#cleanups.push(() => redis.disconnect());
-    return {
-      shop: this.#shopAt(gateway),
-      async setConcurrency(transactions) {
-        await redis.set(CONCURRENCY_KEY, transactions);
-      },
-    };
+  /** Runs a program under `bench/` that prints `READY_LINE`. */
+  startPeer(path: string, env: NodeJS.ProcessEnv = {}): Promise<Server> {
+    return this.#startNode({
+      name: 'peer',
+      args: ['--import', import.meta.resolve('tsx'), fromRoot(`bench/${path}`)],
+      env: ({ port }) => ({
+        PORT: String(port),
+        REDIS_URL: this.redisServer.url,
+        JWT_SECRET: this.secrets.jwtSecret,
+        ...env,
+      }),
+      isReady: (log) => log.includes(READY_LINE),
+      stopSignal: 'SIGKILL',
+    });
+  }
+
+  shopAt(server: Server, extras: Extras): Shop {
+    const shop = new Shop(server, this.secrets, extras);
+    this.defer(() => shop.close());
+    return shop;
+  }
+
+  own(server: Server): Server {
+    this.defer(server.stop);
+    return server;
+  }
+
+  defer(cleanup: () => unknown): void {
+    this.#cleanups.push(cleanup);
   }
 
   async close(): Promise<void> {
     for (const cleanup of this.#cleanups.toReversed()) await cleanup();
   }
 
-  async #startNode({ name, args, env, isReady }: NodeProgram): Promise<Server> {
+  async #startNode({ args, env, ...recipe }: NodeProgram): Promise<Server> {
     const server = await supervise({
-      name,
-      command: ({ port }) => ({ program: process.execPath, args, env: { TMPDIR: process.env.TMPDIR, ...env(port) } }),
-      isReady,
+      ...recipe,
+      command: (place) => ({ program: process.execPath, args, env: { TMPDIR: process.env.TMPDIR, ...env(place) } }),
       url: (port) => `http://127.0.0.1:${port}`,
-      stopSignal: 'SIGKILL',
     });
-    this.#cleanups.push(server.stop);
-    return server;
-  }
-
-  #shopAt(server: Server): Shop {
-    const shop = new Shop(server, this.#secrets);
-    this.#cleanups.push(() => shop.close());
-    return shop;
+    return this.own(server);
   }
 }
 
-interface NodeProgram extends Pick<Recipe, 'name' | 'isReady'> {
+async function readTokenKey(config: DatabaseConfig): Promise<Buffer> {
+  if (config.kind !== 'sqlite') {
+    const ledger = await openDatabase(config);
+    return (await migrate(ledger).finally(() => ledger.dialect.close())).tokenKey;
+  }
+  // The ledger's own driver wants the folder to itself. SQLite allows a reader beside the engine.
+  const file = new Sqlite(join(config.dataDir, 'spillway.db'));
+  try {
+    const row = file.prepare("select value from spillway_meta where name = 'token_key'").get();
+    return Buffer.from((row as { value: string }).value, 'hex');
+  } finally {
+    file.close();
+  }
+}
+
+export interface Engine {
+  server: Server;
+  database: DatabaseConfig;
+}
+
+interface NodeProgram extends Pick<Recipe, 'name' | 'isReady' | 'stopSignal'> {
   args: string[];
-  env(port: number): NodeJS.ProcessEnv;
+  env(place: Place): NodeJS.ProcessEnv;
 }

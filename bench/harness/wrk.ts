@@ -15,13 +15,17 @@ const LIMIT_SECONDS = 240;
 export interface BuyerRequest {
   method: 'GET' | 'POST';
   path: string;
-  jwt: string;
+  jwt?: string;
   body?: unknown;
 }
 
 export interface Burst {
   /** When the first request was sent, on the clock of `Date.now()`. */
   startedAtMs: number;
+  /** From then to the last answer. */
+  seconds: number;
+  /** What wrk itself used meanwhile. */
+  cpuMs: number;
   /** How many answers there were of each kind, such as `202 PROCESSING` or `409 sold_out`. */
   answers: Record<string, number>;
 }
@@ -70,8 +74,8 @@ async function withFile<T>(url: string, requests: BuyerRequest[], use: (file: st
   }
 }
 
-function toHttp(host: string, { method, path, jwt, body }: BuyerRequest): string {
-  const head = `${method} ${path} HTTP/1.1\r\nHost: ${host}\r\nAuthorization: Bearer ${jwt}\r\n`;
+export function toHttp(host: string, { method, path, jwt, body }: BuyerRequest): string {
+  const head = `${method} ${path} HTTP/1.1\r\nHost: ${host}\r\n${jwt ? `Authorization: Bearer ${jwt}\r\n` : ''}`;
   if (body === undefined) return `${head}\r\n`;
   const json = JSON.stringify(body);
   return `${head}Content-Type: application/json\r\nContent-Length: ${Buffer.byteLength(json)}\r\n\r\n${json}`;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { alternate, type Sample, type Scenario } from '../harness/compare.ts';
+import { burst, sellOut } from '../harness/selling.ts';
 import type { Shop } from '../harness/shop.ts';
-import { type BuyerRequest, sendOnce } from '../harness/wrk.ts';
 
 const HOUR_MS = 3_600_000;
 const SKU = 'ticket';
@@ -14,7 +14,7 @@ export const places: Scenario = {
     const draw = { mode: 'draw', drawAt: new Date(Date.now() + HOUR_MS).toISOString() };
     return alternate(
       [
-        { name: 'Orders, Redis + PostgreSQL', measure: (size) => order(shop, size) },
+        { name: 'Orders, Redis + PostgreSQL', measure: (size) => sellOut(shop, size) },
         { name: 'Places in a draw', measure: (size) => join(shop, size, draw, 100, '200 ENTERED') },
         { name: 'Places on a waitlist', measure: (size) => join(shop, size, { waitlist: true }, 0, '200 WAITING') },
       ],
@@ -22,16 +22,6 @@ export const places: Scenario = {
     );
   },
 };
-
-async function order(shop: Shop, buyers: number): Promise<Sample> {
-  const saleId = await shop.openSale(buyers);
-  const purchases = await shop.preparePurchases(saleId, buyers);
-  const { startedAtMs, accepted, shed } = await burst(shop, purchases, ['202 PROCESSING', '200 SUCCESS']);
-  await shop.waitForOrders(saleId, accepted);
-  const seconds = (Date.now() - startedAtMs) / 1000;
-  await shop.audit(saleId);
-  return { perSecond: accepted / seconds, shed };
-}
 
 async function join(shop: Shop, buyers: number, terms: object, stock: number, right: string): Promise<Sample> {
   const saleId = `places-${randomBytes(4).toString('hex')}`;
@@ -46,21 +36,11 @@ async function join(shop: Shop, buyers: number, terms: object, stock: number, ri
   const body = { saleId, skus: [SKU] };
   const joins = (await shop.preparePurchases(saleId, buyers)).map((each) => ({ ...each, path: '/seckill/line', body }));
   // A join is answered only after its commit.
-  const { startedAtMs, accepted, shed } = await burst(shop, joins, [right]);
+  const { startedAtMs, accepted, shed } = await burst(shop.url, joins, [right]);
   const seconds = (Date.now() - startedAtMs) / 1000;
 
   await shop.audit(saleId);
   const { waiting } = await shop.admin<{ waiting: number }>('GET', `/admin/sales/${saleId}`);
   if (waiting < accepted || waiting > accepted + shed) throw new Error(`${waiting} places for ${accepted} joins`);
   return { perSecond: accepted / seconds, shed };
-}
-
-async function burst(shop: Shop, requests: BuyerRequest[], right: string[]) {
-  const { startedAtMs, answers } = await sendOnce(shop.url, requests);
-  const count = (kinds: string[]) => kinds.reduce((sum, kind) => sum + (answers[kind] ?? 0), 0);
-  const [accepted, shed] = [count(right), count(['503 busy', '429 rate_limited'])];
-  if (accepted === 0 || accepted + shed !== requests.length) {
-    throw new Error(`Wrong answers: ${JSON.stringify(answers)}`);
-  }
-  return { startedAtMs, accepted, shed };
 }

@@ -1,0 +1,28 @@
+// What the baseline's gateway and the peers written in Node have in common.
+import { createVerifier } from 'fast-jwt';
+import Fastify, { type FastifyRequest } from 'fastify';
+import { READY_LINE, requireEnv } from './names.ts';
+
+export type PurchaseRoute = { Body: { saleId: string; sku: string; token: string } };
+export type SaleRoute = { Params: { id: string }; Body: { items: { sku: string; price: number; stock: number }[] } };
+
+export const app = Fastify();
+const verify = createVerifier({ key: requireEnv('JWT_SECRET'), algorithms: ['HS256'], requiredClaims: ['exp', 'sub'] });
+
+export function buyerOf(request: FastifyRequest): string {
+  try {
+    return verify(request.headers.authorization?.slice('Bearer '.length) ?? '').sub;
+  } catch {
+    throw Object.assign(new Error('unauthenticated'), { statusCode: 401 });
+  }
+}
+
+export function bodyOfStrings(...names: string[]) {
+  const properties = Object.fromEntries(names.map((name) => [name, { type: 'string' }]));
+  return { schema: { body: { type: 'object', required: names, properties } } };
+}
+
+export async function listen(): Promise<void> {
+  await app.listen({ host: '127.0.0.1', port: Number(requireEnv('PORT')) });
+  console.log(READY_LINE);
+}
