@@ -28,7 +28,7 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   await connectChecked(redis, log);
   const keys = new Keys(deployment.id);
   const { redisUrl, queueUrl } = config;
-  const stream = new RedisStreamQueue({ url: redisUrl, redis, keys, log });
+  const stream = new RedisStreamQueue({ redis, keys, log });
   const deploymentId = deployment.id;
   const broker = queueUrl === undefined ? undefined : await openBroker({ url: queueUrl, deploymentId, log });
   defer(() => broker?.close());

@@ -53,15 +53,19 @@ export class GateSync {
     const cutoff = this.#retiredBefore();
     const present = await this.#gate.sales();
     const heads = await readHeads(this.#database, cutoff, present);
-    const behind = await Promise.all(
+    const checks = await Promise.allSettled(
       heads.map(async ({ saleId, cursor, endsAt }) => {
         if (endsAt <= cutoff && (await this.#gate.wipe(saleId, 'anywhere', 'retire'))) return [];
         const at = await this.#gate.position(saleId);
         return at.ready && at.id === cursor.id && at.number === cursor.number ? [] : [saleId];
       }),
     );
+    // A gate that does not answer counts as behind: one dead Cluster node must not end the survey of the rest.
+    const behind = checks.flatMap((check, at) =>
+      check.status === 'fulfilled' ? check.value : (heads[at]?.saleId ?? []),
+    );
     const known = new Set(heads.map((head) => head.saleId));
-    return [...behind.flat(), ...present.filter((saleId) => !known.has(saleId))];
+    return [...behind, ...present.filter((saleId) => !known.has(saleId))];
   }
 
   // The gate is read before the ledger. So a position that the ledger lacks is another history, never a newer commit.

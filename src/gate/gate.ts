@@ -1,4 +1,4 @@
-import { isUsable, type RedisClient } from '../redis/connection.ts';
+import { isTurnedAway, isUsable, type RedisClient } from '../redis/connection.ts';
 import type { Keys } from '../redis/keys.ts';
 import { fromShards } from '../redis/shards.ts';
 import type { Attempt } from '../sale/commands.ts';
@@ -69,6 +69,10 @@ export class Gate {
   }
 
   async admit(saleId: string, attempts: readonly Attempt[], flow: Flow): Promise<Verdict[]> {
+    // Outside the breaker, which one dead Cluster node would otherwise open for the sales on all the others.
+    if (this.reachable && !isUsable(this.#redis, this.#keys.sale(saleId).state)) {
+      throw new NotSentError("the sale's Redis node is not connected");
+    }
     const rows = attempts.map(({ request, veto = '', early = false }) => {
       const { id, buyerId, sku, quantity, channel, trace } = request;
       return [id, buyerId, sku, quantity, veto, channel, trace, early];
@@ -155,6 +159,7 @@ export class Gate {
     } catch (cause) {
       // Redis turns a script away for want of memory before it runs any of it.
       if ((cause as Error).message.startsWith('OOM')) throw new NotSentError('Redis is full', { cause });
+      if (isTurnedAway(cause as Error)) throw new NotSentError('the slot is moving or has no node', { cause });
       throw new BusyError('Redis is unavailable', { cause });
     }
   }

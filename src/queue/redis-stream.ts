@@ -25,7 +25,6 @@ return oldest and time[1] * 1000 + math.floor(time[2] / 1000) - string.match(old
 type StreamEntry = [id: string, fields: string[] | null];
 
 export interface StreamOptions {
-  url?: string;
   redis: RedisClient;
   keys: Keys;
   log: Log;

@@ -139,6 +139,9 @@ describeWith(['redis', 'postgres'], 'Redis Cluster without replicas', () => {
     expect((await engine.queue?.backlog())?.agesMs).toHaveLength(SHARDS.length);
     await listenTo(engine.bell)('meanwhile');
     expect(await api.buyer().buy(stranded)).toMatchObject({ status: 200, body: { status: 'SUCCESS' } });
+    expect(await engine.sync?.survey()).toContain(stranded.id);
+    for (let left = 4; left > 0; left--) await api.buyer().order(stranded);
+    expect(await api.buyer().buy(stranded)).toMatchObject({ status: 409, body: { code: 'sold_out' } });
     await buyers.expectNothingLostOrDoubled();
   });
 
