@@ -22,7 +22,7 @@ describeForBuyers("the storefront's line", ({ api, engine, openPage, visit }) =>
     await button(page, 'Join the waitlist').click();
     await heading(page, 'on the waitlist').waitFor();
     await api.admin('POST', `/admin/orders/${orders[0].id}/cancel`);
-    await heading(page, 'Reserved for you').waitFor();
+    await heading(page, 'It’s your turn').waitFor();
     expect(await heading(page, 'on the waitlist').count()).toBe(0);
   });
 
@@ -57,7 +57,7 @@ describeForBuyers("the storefront's line", ({ api, engine, openPage, visit }) =>
     await expect.poll(() => api.orders(sale)).toHaveLength(1);
     const [{ buyerId }] = await api.orders(sale);
     const [winner, loser] = buyerId === 'ann' ? pages : pages.toReversed();
-    await heading(winner, 'Reserved for you').waitFor();
+    await heading(winner, 'Your entry was successful').waitFor();
     await heading(loser, 'Not drawn this time').waitFor();
     await expect.poll(() => loser.locator('.card').textContent()).toMatch(/place in line 1.*Download draw proof/);
   });

@@ -162,7 +162,10 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
 
     await api.updateSale(sale, { startsAt: secondsFromNow(2) });
     await comeBack(page);
-    await button(page, 'Buy now').click();
+    await button(page, 'Buy now').hover();
+    // The third click of a buyer who was already hammering the button.
+    await page.mouse.down({ clickCount: 3 });
+    await page.mouse.up({ clickCount: 3 });
     await heading(page, 'Reserved for you').waitFor();
     expect(sent).toHaveLength(1);
   });
@@ -180,11 +183,11 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
   it("speaks Chinese by the browser, the switch or the link, with times in the buyer's zone", async () => {
     const sale = await api.createSale({ endsAt: '2099-02-06T02:00:00Z' });
     const page = await visit(sale, '张伟', { locale: 'zh-CN', timezoneId: 'Asia/Shanghai' });
-    await button(page, '立即抢购').click();
-    await heading(page, '抢购成功').waitFor();
     expect(await page.locator('html').getAttribute('lang')).toBe('zh-CN');
     expect(await page.locator('time').textContent()).toMatch(/2099年2月6日.*10:00/);
     expect(await page.locator('.who').textContent()).toBe('张伟');
+    await button(page, '立即抢购').click();
+    await heading(page, '抢购成功').waitFor();
     await button(page, 'English').click();
     await page.reload();
     await heading(page, 'Reserved for you').waitFor();

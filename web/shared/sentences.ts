@@ -31,6 +31,16 @@ export function orderStage({ feed }: Scene, { status, payBy }: Order): keyof Wor
   return status === 'UNPAID' && feed.now() >= Date.parse(payBy) ? 'OVERDUE' : status;
 }
 
+/** A heading and a hint. */
+export function orderWords(scene: Scene, order: Order): readonly string[] {
+  const { say, buyer } = scene;
+  const stage = orderStage(scene, order);
+  if (stage !== 'UNPAID') return say.order[stage];
+  const [title = '', hint = ''] = say.order.UNPAID;
+  const served = buyer.place?.receipt ? (say.place.SERVED[0] as string) : say.yourTurn;
+  return [buyer.place?.id === order.id ? served : title, order.checkoutUrl ? hint : say.payAtShop];
+}
+
 export function placeStage({ phase }: Scene, { status, receipt }: Place): keyof Words['place'] {
   if (status === 'ENTERED' && phase === 'drawing') return 'DRAWING';
   return status === 'WAITING' && receipt ? 'LOST' : status;

@@ -7,9 +7,10 @@ import { headline, milestone } from '../shared/sentences.ts';
 
 export function Hero(): VNode {
   const scene = useScene();
-  const { sale, phase, feed, say, locale } = scene;
+  const { sale, phase, feed, buyer, say, locale } = scene;
   const stage = headline(scene);
-  const next = milestone(scene);
+  // Beside the time left to pay, a second countdown would mislead.
+  const next = buyer.orders.some(({ status }) => status === 'UNPAID') ? undefined : milestone(scene);
   const when = (time: string): string => formatTime(time, locale, feed.now());
   const terms = [
     sale.restricted && say.membersOnly,

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useScene } from '../scene.ts';
-import { headline, noticeText, orderStage, placeStage, titleOf } from '../sentences.ts';
+import { headline, noticeText, orderWords, placeStage, titleOf } from '../sentences.ts';
 import { useSecondsUntil } from './time.tsx';
 
 const WARNING_SECONDS = 60;
@@ -22,7 +22,7 @@ export function Announcer({ sku }: { sku?: string }): VNode {
     buyer.busy && ours(buyer.busy.about) && (buyer.busy.slow ? say.slow : say.working),
     buyer.notice && ours(buyer.notice.about) && noticeText(say, buyer.notice),
     place && say.place[placeStage(scene, place)][0],
-    ...orders.map((order) => `${titleOf(scene, order.sku)}: ${say.order[orderStage(scene, order)][0]}`),
+    ...orders.map((order) => `${titleOf(scene, order.sku)}: ${orderWords(scene, order)[0]}`),
     secondsToPay > 0 && secondsToPay < WARNING_SECONDS && say.lastMinute,
   ];
   return (

@@ -15,6 +15,14 @@ interface ButtonProps {
 
 /** Disabled by `aria-disabled`: with `disabled` it would drop the focus, and could not be lined up before the opening. */
 export function Button({ onPress, kind = 'solid', label, pressed, children }: ButtonProps): VNode {
+  // A run of quick clicks presses once, even if a quick answer enables the button again. It need not be the run's
+  // first click: buyers hammer the button as the countdown ends.
+  const spent = useRef(false);
+  const click = ({ detail }: MouseEvent): void => {
+    if (kind === 'solid' && detail > 1 && spent.current) return;
+    spent.current = onPress !== undefined;
+    onPress?.();
+  };
   return (
     <button
       type="button"
@@ -23,8 +31,7 @@ export function Button({ onPress, kind = 'solid', label, pressed, children }: Bu
       aria-label={label}
       aria-pressed={pressed}
       aria-disabled={!onPress}
-      // A quick answer can enable the button again between the two clicks of a double click.
-      onClick={(event) => (kind !== 'solid' || event.detail < 2) && onPress?.()}
+      onClick={click}
     >
       {children}
     </button>

@@ -3,7 +3,7 @@ import type { Order } from '../../../src/client/index.ts';
 import { formatMoney } from '../format.ts';
 import { holdsStock } from '../rules.ts';
 import { useScene } from '../scene.ts';
-import { orderStage, titleOf } from '../sentences.ts';
+import { orderStage, orderWords, titleOf } from '../sentences.ts';
 import { Card, Confirm, Remark } from './controls.tsx';
 import { Timer, useSecondsUntil } from './time.tsx';
 
@@ -33,10 +33,8 @@ function OrderCard({ order }: { order: Order }): VNode {
   useSecondsUntil(order.status === 'UNPAID' ? order.payBy : undefined);
   const stage = orderStage(scene, order);
   const tone = stage === 'PAID' ? 'good' : stage === 'UNPAID' || stage === 'REFUND_DUE' ? 'urgent' : 'plain';
-  const words = say.order[stage];
-  const payElsewhere = stage === 'UNPAID' && !order.checkoutUrl;
   return (
-    <Card id={order.id} tone={tone} words={payElsewhere ? [words[0] as string, say.payAtShop] : words}>
+    <Card id={order.id} tone={tone} words={orderWords(scene, order)}>
       <div class="details">
         <p class="figure">
           <span class="goods">

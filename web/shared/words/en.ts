@@ -27,7 +27,7 @@ export const en = {
   until: {
     presale: 'Early access opens in',
     start: 'Opens in',
-    everyone: 'Opens to everyone in',
+    everyone: 'General sale opens in',
     draw: 'Entries close in',
     end: 'Ends in',
   },
@@ -37,7 +37,7 @@ export const en = {
   limit: (units: string) => `Limit ${units} per person`,
   payWithin: (span: string) => `${span} to pay`,
   fairDraw: 'Every entry has the same chance',
-  opensToAll: (time: string) => `Open to everyone ${time}`,
+  opensToAll: (time: string) => `General sale ${time}`,
 
   items: 'Items',
   search: 'Search items',
@@ -58,7 +58,7 @@ export const en = {
   slow: 'This is taking longer than usual. We’re still checking, and it’s safe to reload.',
 
   order: {
-    UNPAID: ['Reserved for you', 'Pay before the time runs out to keep it.'],
+    UNPAID: ['Reserved for you', 'It’s held until the time runs out. Pay by then to keep it.'],
     OVERDUE: ['Time is up', 'If you have just paid, it will be confirmed here in a moment.'],
     PAID: ['Paid. It’s yours', 'Thank you. The shop will take it from here.'],
     CANCELLED: ['Order cancelled', 'It is no longer reserved for you.'],
@@ -69,6 +69,7 @@ export const en = {
     ],
     REFUNDED: ['Refunded', 'The shop has refunded this order.'],
   },
+  yourTurn: 'It’s your turn',
   orderNumber: 'Order',
   earlierOrders: (count: number) => `Earlier orders (${count})`,
   partlyRefunded: (units: number) => `${units} refunded`,
@@ -112,7 +113,7 @@ export const en = {
     sold_out: 'Sorry, it sold out just before your order got through.',
     limit_reached: 'You’ve reached your limit for this sale.',
     not_started: 'The sale hasn’t opened yet. Try again when it does.',
-    not_early: 'Your account doesn’t have early access. You can take part when it opens to everyone.',
+    not_early: 'Your account doesn’t have early access. You can take part when the general sale opens.',
     ended: 'Sorry, the sale has ended.',
     paused: 'The sale is paused. Try again when it resumes.',
     not_eligible: 'This sale is for members only, and your account isn’t eligible.',
