@@ -75,8 +75,14 @@ export function faultTests(deployment: Deployment, server: () => QueueServer) {
     // This one has never seen the broker.
     const [latecomer, exitCode] = await Promise.all([deployment.spawn(WORKER), quitter.stop()]);
     expect(exitCode).toBe(0);
-    await patiently(() => expect(latecomer.output()).toContain('the broker did not take a message'));
-    expect(JSON.stringify(await redis.xrange(keysOf(sales[0]).stream, '-', '+'))).toContain(stranded);
+    const { stream } = keysOf(sales[0]);
+    // A second delivery shows that a relay has had the message, and has not acknowledged it.
+    await patiently(async () => {
+      const [[lastId]] = await redis.xrevrange(stream, '+', '-', 'COUNT', 1);
+      const [[, , , deliveries]] = (await redis.xpending(stream, 'workers', lastId, lastId, 1)) as unknown[][];
+      expect(deliveries).toBeGreaterThan(1);
+    });
+    expect(JSON.stringify(await redis.xrange(stream, '-', '+'))).toContain(stranded);
 
     const handledBefore = handled;
     await Promise.all([server().restart(), sell(3)]);
