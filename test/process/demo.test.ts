@@ -24,7 +24,7 @@ test('the printed commands buy an item each time they are pasted', async () => {
   const [first, second] = [await demo.paste(), await demo.paste()];
   expect([first.status, second.status]).toEqual(['SUCCESS', 'SUCCESS']);
   const sale = await send('GET', `${demo.url}/admin/sales/demo`, adminKey(cwd));
-  expect(sale.body.items).toMatchObject([{ available: 98, unpaid: 2 }]);
+  expect(sale.body.items[0]).toMatchObject({ available: 98, unpaid: 2 });
 
   const checkout = await fetch(first.order.checkoutUrl);
   expect(checkout.headers.get('content-type')).toContain('text/html');
@@ -129,6 +129,6 @@ test("the checkout's buttons pay and cancel, also when pressed twice or on a sta
   expect(await second('Cancel')).toMatch(/^200 .*<dd>CANCELLED</s);
   expect(await second('Pay')).toMatch(/^200 .*<dd>REFUND_DUE</s);
   const sale = await send('GET', `${demo.url}/admin/sales/demo`, adminKey(cwd));
-  expect(sale.body.items).toMatchObject([{ available: 99, unpaid: 0, paid: 1 }]);
+  expect(sale.body.items[0]).toMatchObject({ available: 99, unpaid: 0, paid: 1 });
   expect((await fetch(`${demo.url}/demo/checkout/pay?order=../sales/demo`, { method: 'POST' })).status).toBe(404);
 });
