@@ -1,8 +1,9 @@
 import type { EventBody, FeedPage } from '../api/events.ts';
 import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../api/keys.ts';
-import type { DeadLetter, DeadLetterPage } from '../api/operations.ts';
+import type { DeadLetter, DeadLetterPage, Funnel, Instance, InstanceList } from '../api/operations.ts';
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { OrderSearch, SaleTotals } from '../api/reports.ts';
+import type { RequestList, RequestReport } from '../api/requests.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
 import type { Settings, SettingsLog, SettingsPatch } from '../api/settings.ts';
 import type { Failure, FailurePage, Webhook, WebhookDetail, WebhookInput, WebhookWithSecret } from '../api/webhooks.ts';
@@ -91,6 +92,11 @@ export class AdminClient {
     return this.#http.json('GET', path`/admin/sales/${saleId}/audit`, options);
   }
 
+  /** Running totals. Those that the instances keep drop when one of them stops. */
+  async funnel(saleId: string, options?: CallOptions): Promise<Funnel> {
+    return this.#http.json('GET', path`/admin/sales/${saleId}/funnel`, options);
+  }
+
   /** A sale's orders, oldest first. */
   orders(saleId: string, options?: CallOptions): AsyncGenerator<Order, void> {
     return this.#orders(path`/admin/sales/${saleId}/orders`, {}, options);
@@ -111,6 +117,16 @@ export class AdminClient {
 
   async order(id: string, options?: CallOptions): Promise<OrderDetail> {
     return this.#http.json('GET', path`/admin/orders/${id}`, options);
+  }
+
+  /** What became of a purchase, whether or not it made an order. */
+  async request(id: string, options?: CallOptions): Promise<RequestReport> {
+    return this.#http.json('GET', path`/admin/requests/${id}`, options);
+  }
+
+  /** A buyer's purchases that are processing or have failed. */
+  requestsOf(buyerId: string, options?: CallOptions): Promise<RequestList> {
+    return this.#http.json('GET', '/admin/requests', { ...options, query: { buyerId } });
   }
 
   /** Check the order's `status`: a late payment can leave it `REFUND_DUE`. */
@@ -136,6 +152,10 @@ export class AdminClient {
       (cursor) => this.#http.json<DeadLetterPage>('GET', '/admin/dead-letters', { ...options, query: { cursor } }),
       (page) => page.deadLetters,
     );
+  }
+
+  async instances(options?: CallOptions): Promise<Instance[]> {
+    return (await this.#http.json<InstanceList>('GET', '/admin/instances', options)).instances;
   }
 
   settings(options?: CallOptions): Promise<Settings> {

@@ -1,15 +1,19 @@
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
 import { OrderDetail, OrderPage } from '../../api/orders.ts';
+import { RequestList, RequestReport, RequestSearch } from '../../api/requests.ts';
 import { timelineView } from '../../api/views.ts';
 import type { Engine } from '../../engine/engine.ts';
+import { inquire, inquireForBuyer } from '../../engine/inquiries.ts';
 import { listOrders, readOrder } from '../../ledger/orders.ts';
 import { traceIdOf } from '../../telemetry/trace.ts';
 import { orderViews, viewOf } from '../order-views.ts';
 import { sendProblem } from '../problems.ts';
 import { couldExist, type Http, pageOf } from '../routing.ts';
 
-export function adminOrderRoutes(http: Http, { database, catalog }: Pick<Engine, 'database' | 'catalog'>): void {
+export function adminOrderRoutes(http: Http, engine: Pick<Engine, 'database' | 'catalog' | 'gate'>): void {
+  const { database, catalog } = engine;
+
   http.get(
     '/admin/sales/:id/orders',
     {
@@ -41,5 +45,24 @@ export function adminOrderRoutes(http: Http, { database, catalog }: Pick<Engine,
         timeline: timelineView(found.order),
       };
     },
+  );
+
+  http.get(
+    '/admin/requests/:id',
+    { schema: { summary: 'Tell what became of a purchase', params: IdParams, response: { 200: RequestReport } } },
+    async ({ params: { id } }, reply) =>
+      (couldExist(id) ? await inquire(engine, id) : undefined) ?? sendProblem(reply, 'unknown_request'),
+  );
+
+  http.get(
+    '/admin/requests',
+    {
+      schema: {
+        summary: "List a buyer's purchases that are processing or have failed, newest first",
+        querystring: RequestSearch,
+        response: { 200: RequestList },
+      },
+    },
+    ({ query }) => inquireForBuyer(engine, query.buyerId),
   );
 }
