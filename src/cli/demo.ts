@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { readConfig } from '../app/config.ts';
 import { adminKeyPath, randomSecret } from '../app/secrets.ts';
 import { adminClient } from './demo/admin.ts';
+import { addCrowd } from './demo/crowd.ts';
 import { instructions } from './demo/instructions.ts';
 import { openSampleSale } from './demo/sale.ts';
 import { addPretendShop } from './demo/shop.ts';
@@ -22,6 +23,7 @@ export async function demo(env: NodeJS.ProcessEnv): Promise<void> {
   await runUntilStopped(config, async (app) => {
     const admin = adminClient(app.http, config.adminKey);
     addPretendShop(app.http, admin, jwtSecret);
+    addCrowd(app, config.adminKey, jwtSecret);
     // The sale comes after listening, because its checkout link needs the port.
     const url = await app.listen();
     await openSampleSale(admin, url, dataDir);
