@@ -1,0 +1,52 @@
+// The console's conversions, which need no browser.
+import { expect, it } from 'vitest';
+import { SaleInput } from '../../src/api/sales.ts';
+import { PLAIN, readDraft, textOf } from '../../web/console/forms/fields.ts';
+import { toMajor, toMinor } from '../../web/console/money.ts';
+import { ITEM_FIELDS, SALE_FIELDS } from '../../web/console/sale/fields.ts';
+import { fromWall } from '../../web/console/time.ts';
+import type { Json } from '../support/api.ts';
+
+const pathsOf = ({ properties }: Json): string[] =>
+  Object.entries<Json>(properties).flatMap(([name, field]) =>
+    field.properties ? pathsOf(field).map((path) => `${name}.${path}`) : [name],
+  );
+
+it('has an input for every field of a sale', () => {
+  expect(['items', ...SALE_FIELDS.map(({ path }) => path)].sort()).toEqual(pathsOf(SaleInput).sort());
+  expect(ITEM_FIELDS.map(({ path }) => path).sort()).toEqual(pathsOf(SaleInput.properties.items.items).sort());
+});
+
+it.each([
+  ['19.99', 'USD', 1999],
+  ['0.07', 'EUR', 7],
+  ['1.005', 'KWD', 1005],
+  ['1500', 'JPY', 1500],
+  ['15000.00', 'IDR', 1_500_000],
+])('converts %s %s exactly', (text, currency, minor) => {
+  expect([toMinor(text, currency), toMajor(minor, currency)]).toEqual([minor, text]);
+});
+
+it.each([
+  ['1.005', 'USD'],
+  ['1.000', 'EUR'],
+  ['1,000', 'USD'],
+  ['0.5', 'JPY'],
+  ['1e3', 'USD'],
+  ['-1', 'USD'],
+])('refuses %s %s', (text, currency) => {
+  expect(() => toMinor(text, currency)).toThrow(RangeError);
+});
+
+it('reads times around a change of the clocks', () => {
+  expect(fromWall('2027-03-28T03:30', 'Europe/Berlin')).toBe('2027-03-28T01:30:00.000Z');
+  expect(fromWall('2027-10-31T02:30', 'Europe/Berlin')).toBe('2027-10-31T00:30:00.000Z');
+  expect(() => fromWall('2027-03-28T02:30', 'Europe/Berlin')).toThrow('never show');
+});
+
+it("keeps the types of a claim's values, and the fields that it does not show", () => {
+  const field = { path: 'rule.oneOf', label: '', kind: 'values' } as const;
+  const stored = { unseen: 1, rule: { claim: 'tier', oneOf: ['gold', 3, '3', true, 'true', '007', ' a', '', '"b"'] } };
+  const typed = { [field.path]: textOf(field, { stored, typed: {} }, PLAIN) };
+  expect(readDraft([field], { stored, typed }, PLAIN)).toEqual({ value: stored, faults: {} });
+});

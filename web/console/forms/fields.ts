@@ -1,0 +1,159 @@
+// A form is a stored object and the texts typed over it. What nobody typed over goes back exactly as it came, so a
+// form loses neither the fields that it does not show nor the precision that it cannot.
+import { SpillwayError } from '../../../src/client/error.ts';
+import { toMajor, toMinor } from '../money.ts';
+import { fromWall, OWN_ZONE, toWall } from '../time.ts';
+
+export interface Field {
+  /** Such as `presale.startsAt`. */
+  path: string;
+  label: string;
+  kind?: 'prose' | 'whole' | 'money' | 'time' | 'flag' | 'lines' | 'values';
+  choices?: Readonly<Record<string, string>>;
+  hint?: string;
+  optional?: boolean;
+}
+
+/** By path. A flag's text is `on` or empty. */
+export type Texts = Readonly<Record<string, string>>;
+/** By path, each a sentence. */
+export type Faults = Readonly<Record<string, string>>;
+
+export interface Draft {
+  stored: object;
+  typed: Texts;
+}
+
+export interface Units {
+  zone: string;
+  currency: string;
+  /** The currency of the stored amounts. When another is typed, the amounts keep their figures. */
+  storedCurrency: string;
+}
+
+export const PLAIN: Units = { zone: OWN_ZONE, currency: '', storedCurrency: '' };
+
+type Tree = Record<string, unknown>;
+
+export class FormError extends Error {
+  readonly faults: Faults;
+
+  constructor(faults: Faults, message = 'Nothing was saved. Correct the marked fields.') {
+    super(message);
+    this.faults = faults;
+  }
+}
+
+function get(tree: unknown, path: string): unknown {
+  return path.split('.').reduce((node, name) => (node as Tree | undefined)?.[name], tree);
+}
+
+/** A group with nothing left in it goes too. */
+function set(tree: Tree, [name = '', ...rest]: string[], value: unknown): Tree {
+  const child = rest.length === 0 ? value : set((tree[name] ?? {}) as Tree, rest, value);
+  const { [name]: _old, ...others } = tree;
+  const empty = child === undefined || (rest.length > 0 && Object.keys(child as Tree).length === 0);
+  return empty ? others : { ...tree, [name]: child };
+}
+
+/** A claim's value has a type: 3 is not "3". Text that reads as anything else is quoted. */
+const LITERAL = /^(true|false|-?\d+(\.\d+)?(e[+-]?\d+)?|".*")$/;
+
+export function textOf({ path, kind }: Field, { stored, typed }: Draft, units: Units): string {
+  if (typed[path] !== undefined) return typed[path];
+  const value = get(stored, path);
+  if (value === undefined) return '';
+  switch (kind) {
+    case 'money':
+      return toMajor(value as number, units.storedCurrency);
+    case 'time':
+      return toWall(value as string, units.zone);
+    case 'flag':
+      return value ? 'on' : '';
+    case 'lines':
+      return (value as string[]).join('\n');
+    case 'values':
+      return (value as unknown[])
+        .map((each) =>
+          (typeof each === 'string' && /^$|^\s|\s$|\n/.test(each)) || LITERAL.test(`${each}`)
+            ? JSON.stringify(each)
+            : each,
+        )
+        .join('\n');
+    default:
+      return String(value);
+  }
+}
+
+function parse({ kind, optional }: Field, text: string, units: Units): unknown {
+  if (kind === 'flag') return text !== '';
+  if (kind === 'lines') return text.split('\n').filter((line) => line.trim() !== '');
+  if (text.trim() === '') {
+    if (optional) return undefined;
+    throw new RangeError('This is required.');
+  }
+  switch (kind) {
+    case 'whole':
+      if (!/^\d{1,15}$/.test(text.trim())) throw new RangeError('Type a whole number, in digits only.');
+      return Number(text);
+    case 'money':
+      return toMinor(text, units.currency);
+    case 'time':
+      return fromWall(text, units.zone);
+    case 'values':
+      return text
+        .split('\n')
+        .map((line) => line.trim())
+        .filter(Boolean)
+        .map((line) => (LITERAL.test(line) ? JSON.parse(line) : line));
+    default:
+      return text;
+  }
+}
+
+/** The stored object with what was typed put in, and what could not be read. */
+export function readDraft(fields: readonly Field[], draft: Draft, units: Units): { value: Tree; faults: Faults } {
+  let value = draft.stored as Tree;
+  const faults: Record<string, string> = {};
+  for (const field of fields) {
+    const { path, kind } = field;
+    if (draft.typed[path] === undefined && kind !== 'money' && get(value, path) !== undefined) continue;
+    try {
+      value = set(value, path.split('.'), parse(field, textOf(field, draft, units), units));
+    } catch (error) {
+      faults[path] = (error as Error).message;
+    }
+  }
+  return { value, faults };
+}
+
+/** Like `readDraft`, and throws if anything could not be read. */
+export function valueOfDraft<T>(fields: readonly Field[], draft: Draft, units = PLAIN): T {
+  const { value, faults } = readDraft(fields, draft, units);
+  if (Object.keys(faults).length > 0) throw new FormError(faults);
+  return value as T;
+}
+
+/** The fields that were typed over here and have been changed by somebody else since. */
+export function clashes(fields: readonly Field[], draft: Draft, latest: object, units: Units): Faults {
+  const faults: Record<string, string> = {};
+  for (const field of fields) {
+    const [was, now] = [draft.stored, latest].map((stored) => textOf(field, { stored, typed: {} }, units));
+    if (draft.typed[field.path] === undefined || was === now) continue;
+    const theirs = field.kind === 'flag' ? now || 'off' : now?.slice(0, 300).replaceAll('\n', ', ');
+    faults[field.path] = `Somebody else has changed this to “${theirs}”. Saving replaces that.`;
+  }
+  return faults;
+}
+
+/** What an error says about fields. The engine's sentences start with the field's path, which the label replaces. */
+export function faultsOf(error: unknown): Faults {
+  if (error instanceof FormError) return error.faults;
+  const field = error instanceof SpillwayError ? error.problem.field : undefined;
+  if (field === undefined) return {};
+  const [, list, index] = /^(.*)\[(\d+)\]$/.exec(field) ?? [];
+  const { message } = error as SpillwayError;
+  const subject = index === undefined ? 'This' : `Entry ${Number(index) + 1}`;
+  const sentence = message.startsWith(`${field} `) ? subject + message.slice(field.length) : message;
+  return { [list ?? field]: sentence.replace('startsAt', 'the start').replace('endsAt', 'the end') };
+}

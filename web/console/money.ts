@@ -1,0 +1,35 @@
+// Amounts move between minor and major units as digits, never through floating point.
+
+/** ISO 4217's minor units where they are not 2. Intl gives the digits that are usually shown, which can be fewer. */
+const DIGITS: readonly [digits: number, currencies: string][] = [
+  [0, 'BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF'],
+  [3, 'BHD IQD JOD KWD LYD OMR TND'],
+  [4, 'CLF UYW'],
+];
+
+export function minorDigits(currency: string): number {
+  return DIGITS.find(([, currencies]) => currencies.split(' ').includes(currency))?.[0] ?? 2;
+}
+
+export function toMajor(minor: number, currency: string): string {
+  const digits = minorDigits(currency);
+  const text = String(minor).padStart(digits + 1, '0');
+  return digits === 0 ? text : `${text.slice(0, -digits)}.${text.slice(-digits)}`;
+}
+
+/** Refuses what it would have to round or guess at: a comma is a decimal mark to some, and groups thousands for others. */
+export function toMinor(text: string, currency: string): number {
+  const digits = minorDigits(currency);
+  const [, whole, fraction = ''] = /^(\d{1,12})(?:\.(\d+))?$/.exec(text.trim()) ?? [];
+  if (whole === undefined) throw new RangeError(`Type an amount such as ${toMajor(1999, currency)}, without commas.`);
+  if (/[1-9]/.test(fraction.slice(digits)) || fraction.length > Math.max(digits, 2)) {
+    throw new RangeError(`${currency} has ${digits || 'no'} decimal places.`);
+  }
+  return Number(whole + fraction.slice(0, digits).padEnd(digits, '0'));
+}
+
+export function money(minor: number, currency: string): string {
+  return `${toMajor(minor, currency).replace(/^\d+/, (whole) => count(Number(whole)))} ${currency}`;
+}
+
+export const count = (value: number): string => value.toLocaleString('en');
