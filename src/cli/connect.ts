@@ -38,7 +38,7 @@ export function connectAsPublic({ url }: ServerOptions): Client {
   return new Client({ url: readUrl(url, process.env) });
 }
 
-function readUrl(option: string | undefined, env: NodeJS.ProcessEnv): string {
+export function readUrl(option: string | undefined, env: NodeJS.ProcessEnv): string {
   // An empty --url is a script's unset variable, and must not fall through to some other engine.
   if (option !== undefined) return checkUrl('--url', option);
   if (env.SPILLWAY_URL) return checkUrl('SPILLWAY_URL', env.SPILLWAY_URL);
@@ -48,13 +48,13 @@ function readUrl(option: string | undefined, env: NodeJS.ProcessEnv): string {
   return checkUrl('SPILLWAY_HOST and SPILLWAY_PORT', url);
 }
 
-function checkUrl(source: string, text: string): string {
+export function checkUrl(source: string, text: string): string {
   const url = URL.parse(text);
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) return url.href;
   throw new CommandError(`${source} must give an address such as http://127.0.0.1:8080, without a login or a query.`);
 }
 
-function readKey(env: NodeJS.ProcessEnv): string {
+export function readKey(env: NodeJS.ProcessEnv): string {
   if (env.SPILLWAY_ADMIN_KEY) return checkAdminKey('SPILLWAY_ADMIN_KEY', env.SPILLWAY_ADMIN_KEY.trim());
   const path = adminKeyPath(resolve(env.SPILLWAY_DATA_DIR || 'spillway-data'));
   let stored: string;
