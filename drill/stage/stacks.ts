@@ -5,6 +5,7 @@ import { type FaultProxy, openProxy } from '../../test/support/fault-proxy.ts';
 import { startRedis } from '../../test/support/servers.ts';
 import { until } from '../until.ts';
 import { withKafka } from './kafka.ts';
+import { withRocketMq } from './rocketmq.ts';
 import { clusterStack, sentinelStack } from './topologies.ts';
 
 /** A Redis topology and a queue. The faults and the checker know them only through this. */
@@ -33,6 +34,7 @@ export interface RedisNode {
 export const stacks = {
   redis: singleRedis,
   kafka: () => withKafka(singleRedis),
+  rocketmq: () => withRocketMq(singleRedis),
   cluster: clusterStack,
   sentinel: sentinelStack,
 } satisfies Record<string, () => Promise<Stack>>;

@@ -59,8 +59,8 @@ export function newClientId(): string {
 
 /**
  * Signed calls to RocketMQ's proxies, through the generated stubs of rocketmq-client-nodejs. Its Producer and
- * SimpleConsumer are not used: with the broker away, their shutdown throws before it closes anything, their telemetry
- * reconnects on a timer that nothing clears, and a receive cannot be cancelled.
+ * SimpleConsumer are not used: with the broker away, their shutdown throws before it closes anything, and their
+ * telemetry reconnects on a timer that nothing clears.
  */
 export class Connection {
   readonly #settings: RocketMqSettings;
@@ -159,6 +159,9 @@ function endpointsOf(address: string): model.Endpoints {
   const host = address.slice(0, colon).replace(/^\[|\]$/g, '');
   const { IPV4, IPV6, DOMAIN_NAME } = model.AddressScheme;
   const endpoints = new model.Endpoints().setScheme(isIPv4(host) ? IPV4 : isIPv6(host) ? IPV6 : DOMAIN_NAME);
-  endpoints.addAddresses().setHost(host).setPort(Number(address.slice(colon + 1)));
+  endpoints
+    .addAddresses()
+    .setHost(host)
+    .setPort(Number(address.slice(colon + 1)));
   return endpoints;
 }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import model from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/definition_pb.js';
-import { loop, pause, type Running, together, waitAtMost } from '../../support/loop.ts';
+import { loop, pause, type Running, together } from '../../support/loop.ts';
 import type { Log } from '../../telemetry/log.ts';
 import type { Connection } from './connection.ts';
 import { type Delivery, INVISIBLE_MS, MAX_RECEIVE, Reader } from './reader.ts';
@@ -11,7 +11,6 @@ export const MAX_IN_HAND = 64;
 const RENEW_EVERY_MS = INVISIBLE_MS * 0.4;
 const RETRY_PAUSE_MS = 1_000;
 const ATTEMPTS_IN_HAND = 60;
-const LAST_POLL_MS = 500;
 
 export interface Subscription {
   connection: Connection;
@@ -48,7 +47,6 @@ export function consume(subscription: Subscription): Running {
 
 function read(reader: Reader, { handle, log }: Subscription): Running {
   const inHand = new Set<Promise<void>>();
-  const cancelPoll = new AbortController();
 
   /** RocketMQ gives up on a record after 16 deliveries, so a ledger that is down must not use them up quickly. */
   async function attempt(value: string, signal: AbortSignal): Promise<void> {
@@ -66,19 +64,24 @@ function read(reader: Reader, { handle, log }: Subscription): Running {
     // A renewal that fails costs only a second delivery.
     let renewed = Promise.resolve();
     const renewing = setInterval(() => {
-      renewed = renewed.then(() => reader.renew(delivery)).catch(() => {});
+      renewed = renewed.then(() => reader.hide(delivery, INVISIBLE_MS)).catch(() => {});
     }, RENEW_EVERY_MS);
-    await attempt(delivery.value, signal).finally(() => {
-      clearInterval(renewing);
-      return renewed;
-    });
+    try {
+      await attempt(delivery.value, signal).finally(() => {
+        clearInterval(renewing);
+        return renewed;
+      });
+    } catch (error) {
+      await reader.hide(delivery, RETRY_PAUSE_MS).catch(() => {});
+      throw error;
+    }
     await reader.acknowledge(delivery);
   }
 
   const polling = loop('rocketmq consumer', 0, log, async (signal) => {
     setMaxListeners(MAX_IN_HAND + 1, signal);
     if (inHand.size === MAX_IN_HAND) return Promise.race(inHand);
-    for (const delivery of await reader.receive(Math.min(MAX_RECEIVE, MAX_IN_HAND - inHand.size), cancelPoll.signal)) {
+    for (const delivery of await reader.receive(Math.min(MAX_RECEIVE, MAX_IN_HAND - inHand.size))) {
       const work: Promise<void> = finish(delivery, signal)
         .catch((err: unknown) => log.warn({ err }, 'a record was not acknowledged, and will come again'))
         .finally(() => inHand.delete(work));
@@ -88,11 +91,8 @@ function read(reader: Reader, { handle, log }: Subscription): Running {
 
   return {
     stop: async () => {
-      // Records on their way to a cancelled poll stay hidden for a while, and in a busy sale a poll ends at once.
-      const ended = polling.stop();
-      await waitAtMost(LAST_POLL_MS, ended);
-      cancelPoll.abort();
-      await ended;
+      // The poll is not cancelled: the broker would still answer it, and hide those records from the other workers.
+      await polling.stop();
       await Promise.all(inHand);
       reader.leave();
     },

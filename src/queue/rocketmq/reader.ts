@@ -8,13 +8,15 @@ import { CALL_TIMEOUT_MS, type Connection, check, newClientId, RocketMqError, ty
 export const INVISIBLE_MS = 10_000;
 /** The server's limit for one receive. */
 export const MAX_RECEIVE = 32;
-const POLL_MS = 5_000;
+/** Short, because a stop waits for the poll. A proxy lengthens it to its own minimum, by default 5 seconds. */
+const POLL_MS = 1_000;
+const POLL_TIMEOUT_MS = 10_000;
 const HEARTBEAT_EVERY_MS = 10_000;
 
 export interface Delivery {
   id: string;
   value: string;
-  /** Changes with each renewal. */
+  /** Changes with each `hide`. */
   receipt: string;
 }
 
@@ -37,11 +39,11 @@ export class Reader {
   }
 
   /** Waits a few seconds for up to `count` records, and hides them from the rest of the group. */
-  async receive(count: number, signal: AbortSignal): Promise<Delivery[]> {
+  async receive(count: number): Promise<Delivery[]> {
     try {
-      if (!this.#telemetry) await this.#introduce(signal);
+      if (!this.#telemetry) await this.#introduce();
       if (Date.now() > this.#heartbeatAt + HEARTBEAT_EVERY_MS) await this.#heartbeat();
-      return await this.#poll(count, signal);
+      return await this.#poll(count);
     } catch (error) {
       // A proxy that has restarted no longer knows this client.
       this.leave();
@@ -51,13 +53,14 @@ export class Reader {
     }
   }
 
-  async renew(delivery: Delivery): Promise<void> {
+  /** Sets how much longer the record stays hidden. */
+  async hide(delivery: Delivery, forMs: number): Promise<void> {
     const request = new calls.ChangeInvisibleDurationRequest()
       .setGroup(this.#group)
       .setTopic(this.#topic)
       .setMessageId(delivery.id)
       .setReceiptHandle(delivery.receipt)
-      .setInvisibleDuration(util.createDuration(INVISIBLE_MS));
+      .setInvisibleDuration(util.createDuration(forMs));
     const reply = await this.#connection.call<calls.ChangeInvisibleDurationResponse>(
       this.#route.address,
       (stub, ...rest) => stub.changeInvisibleDuration(request, ...rest),
@@ -82,7 +85,7 @@ export class Reader {
   }
 
   /** The proxy serves only a consumer whose settings it has had, over a stream that stays open. */
-  async #introduce(signal: AbortSignal): Promise<void> {
+  async #introduce(): Promise<void> {
     const subscription = new model.Subscription()
       .setGroup(this.#group)
       .setLongPollingTimeout(util.createDuration(POLL_MS));
@@ -100,7 +103,7 @@ export class Reader {
     });
     stream.write(new calls.TelemetryCommand().setSettings(settings));
     const timer = setTimeout(() => stream.cancel(), CALL_TIMEOUT_MS);
-    const [reply] = await once(stream, 'data', { signal }).finally(() => clearTimeout(timer));
+    const [reply] = await once(stream, 'data').finally(() => clearTimeout(timer));
     check((reply as calls.TelemetryCommand).getStatus());
   }
 
@@ -114,8 +117,7 @@ export class Reader {
     this.#heartbeatAt = Date.now();
   }
 
-  async #poll(count: number, signal: AbortSignal): Promise<Delivery[]> {
-    signal.throwIfAborted();
+  async #poll(count: number): Promise<Delivery[]> {
     const request = new calls.ReceiveMessageRequest()
       .setGroup(this.#group)
       .setMessageQueue(this.#route.queue)
@@ -126,22 +128,16 @@ export class Reader {
     const stream = this.#connection
       .stub(this.#route.address)
       .receiveMessage(request, this.#connection.headers(this.#clientId), {
-        deadline: Date.now() + POLL_MS + CALL_TIMEOUT_MS,
+        deadline: Date.now() + POLL_TIMEOUT_MS,
       });
-    const cancel = (): void => stream.cancel();
-    signal.addEventListener('abort', cancel);
     const deliveries: Delivery[] = [];
-    try {
-      for await (const reply of stream as AsyncIterable<calls.ReceiveMessageResponse>) {
-        const [status, message] = [reply.getStatus(), reply.getMessage()];
-        if (status && status.getCode() !== model.Code.MESSAGE_NOT_FOUND) check(status);
-        const system = message?.getSystemProperties();
-        if (!message || !system) continue;
-        const value = Buffer.from(message.getBody_asU8()).toString();
-        deliveries.push({ id: system.getMessageId(), receipt: system.getReceiptHandle() ?? '', value });
-      }
-    } finally {
-      signal.removeEventListener('abort', cancel);
+    for await (const reply of stream as AsyncIterable<calls.ReceiveMessageResponse>) {
+      const [status, message] = [reply.getStatus(), reply.getMessage()];
+      if (status && status.getCode() !== model.Code.MESSAGE_NOT_FOUND) check(status);
+      const system = message?.getSystemProperties();
+      if (!message || !system) continue;
+      const value = Buffer.from(message.getBody_asU8()).toString();
+      deliveries.push({ id: system.getMessageId(), receipt: system.getReceiptHandle() ?? '', value });
     }
     return deliveries;
   }

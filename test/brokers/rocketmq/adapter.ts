@@ -8,14 +8,17 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { pino } from 'pino';
 import { SimpleConsumer } from 'rocketmq-client-nodejs';
+import model from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/definition_pb.js';
 import { expect, it, onTestFinished } from 'vitest';
 import { MAX_RECORD_BYTES } from '../../../src/queue/broker.ts';
+import { Connection } from '../../../src/queue/rocketmq/connection.ts';
 import { MAX_IN_HAND } from '../../../src/queue/rocketmq/consume.ts';
-import { INVISIBLE_MS } from '../../../src/queue/rocketmq/reader.ts';
+import { Reader } from '../../../src/queue/rocketmq/reader.ts';
 import { openRocketMq } from '../../../src/queue/rocketmq/rocketmq.ts';
+import { parseRocketMqUrl } from '../../../src/queue/rocketmq/url.ts';
 import { freePort } from '../../support/servers/programs.ts';
 import type { RocketMq } from '../../support/servers/rocketmq.ts';
-import { latch } from '../conformance/support.ts';
+import { latch, patiently } from '../conformance/support.ts';
 
 const run = promisify(execFile);
 const record = (value = '{"events":[]}') => ({ shard: 0, key: 'sale', value });
@@ -71,7 +74,7 @@ export function adapterTests(server: () => RocketMq) {
     await expect.poll(keysOfIt).toEqual(['sale']);
   });
 
-  it('logs the command that makes a missing topic, then holds a bounded number of records for as long as it takes', async () => {
+  it('logs the command for a missing topic, then keeps a bounded number of records hidden while in hand', async () => {
     const url = `${server().queueUrl}?prefix=late-&group=late&namespace=shop`;
     const [first, second] = [await open(url), await open(url)];
     const held = latch();
@@ -94,24 +97,23 @@ export function adapterTests(server: () => RocketMq) {
     for (const value of values.slice(1)) await second.broker.send('orders', record(value));
     await expect.poll(() => seen.length).toBe(MAX_IN_HAND);
 
-
     const others: string[] = [];
     const quick = second.broker.consume(async (value) => void others.push(value));
     onTestFinished(() => quick.stop());
     await expect.poll(() => others.length).toBe(10);
-    // Another group leaves its records unrenewed. By the time that they come again, the held ones would have too.
-    const witness = await open(url.replace('group=late', 'group=witness'));
-    let deliveries = 0;
-    const dropping = witness.broker.consume(async () => {
-      deliveries++;
-      throw new Error('left undone');
+    // A record that was taken later and never renewed comes again. By then, the held ones would have too.
+    const connection = new Connection(parseRocketMqUrl(url, ''));
+    const [route] = await connection.routes('late-orders', model.Permission.READ);
+    const witness = new Reader(connection, route, 'late-orders', 'witness');
+    onTestFinished(() => {
+      witness.leave();
+      connection.close();
     });
-    await expect.poll(() => deliveries).toBeGreaterThan(0);
-    await dropping.stop();
-    const returned = new Set<string>();
-    const taking = witness.broker.consume(async (value) => void returned.add(value));
-    onTestFinished(() => taking.stop());
-    await expect.poll(() => returned.size, { timeout: 6 * INVISIBLE_MS }).toBe(values.length);
+    const taken: string[] = [];
+    await patiently(async () => {
+      taken.push(...(await witness.receive(32)).map(({ value }) => value));
+      expect(taken.length).toBeGreaterThanOrEqual(2 * values.length);
+    });
     expect([...seen, ...others].sort()).toEqual(values.toSorted());
   });
 

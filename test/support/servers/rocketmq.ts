@@ -26,7 +26,7 @@ export interface RocketMq extends Server {
 }
 
 /** RocketMQ 5 with synchronous flush and Spillway's three topics. Killing it kills name server, broker and proxy. */
-export async function startRocketMq(): Promise<RocketMq> {
+export async function startRocketMq(proxy: object = {}): Promise<RocketMq> {
   const java = requireProgram(javaProgram);
   const classpath = `.${delimiter}${await classpathOf(join(SOURCES, 'pom.xml'))}`;
   let home = '';
@@ -35,7 +35,7 @@ export async function startRocketMq(): Promise<RocketMq> {
     name: 'rocketmq',
     async prepare({ cwd }) {
       home = cwd;
-      writeFileSync(join(home, 'proxy.json'), JSON.stringify(proxySettings(home)));
+      writeFileSync(join(home, 'proxy.json'), JSON.stringify({ ...proxySettings(home), ...proxy }));
       writeFileSync(join(home, 'hosts'), `127.0.0.1 localhost ${hostname()}\n`);
       writeFileSync(join(home, 'logback.xml'), LOGBACK);
       const javac = ['-m', 'jdk.compiler/com.sun.tools.javac.Main', '-proc:none', '-cp', classpath, '-d', '.'];
@@ -132,7 +132,8 @@ function brokerSettings(home: string): Record<string, string | number | boolean>
     maxHashSlotNum: 10_000,
     maxIndexNum: 40_000,
     reviveQueueNum: 1,
-    authenticationMetadataProvider: 'org.apache.rocketmq.auth.authentication.provider.LocalAuthenticationMetadataProvider',
+    authenticationMetadataProvider:
+      'org.apache.rocketmq.auth.authentication.provider.LocalAuthenticationMetadataProvider',
     initAuthenticationUser: JSON.stringify(USER),
   };
 }
