@@ -34,9 +34,9 @@ it.each([
   ['localhost:1?secret=hunter2', 'only parameters'],
   ['localhost:1?tls=hunter2', 'true or false'],
   ['localhost:1?tls=true&tls=false', 'twice'],
-  ['localhost:1?ca=hunter2', 'needs tls=true'],
-  ['localhost:1?tls=true&ca=hunter2', 'ENOENT'],
-  ['localhost:1?tls=true&ca=package.json', 'no PEM certificate'],
+  ['localhost:1?tls-ca=hunter2', 'needs tls=true'],
+  ['localhost:1?tls=true&tls-ca=hunter2', 'ENOENT'],
+  ['localhost:1?tls=true&tls-ca=package.json', 'no PEM certificate'],
   ['localhost:1?group=hunter2!', 'group must be'],
   ['localhost:1?prefix=', 'prefix must be'],
 ])('refuses %s without quoting it', (rest, reason) => {

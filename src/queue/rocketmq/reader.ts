@@ -16,6 +16,7 @@ const HEARTBEAT_EVERY_MS = 10_000;
 export interface Delivery {
   id: string;
   value: string;
+  storedAt: number;
   /** Changes with each `hide`. */
   receipt: string;
 }
@@ -137,8 +138,10 @@ export class Reader {
       const system = message?.getSystemProperties();
       if (!message || !system) continue;
       const value = Buffer.from(message.getBody_asU8()).toString();
-      deliveries.push({ id: system.getMessageId(), receipt: system.getReceiptHandle() ?? '', value });
+      const storedAt = Number(system.getStoreTimestamp()?.toDate() ?? 0);
+      deliveries.push({ id: system.getMessageId(), receipt: system.getReceiptHandle() ?? '', value, storedAt });
     }
-    return deliveries;
+    // They come queue by queue, which could put a probe ahead of the records that it speaks for.
+    return deliveries.sort((a, b) => a.storedAt - b.storedAt);
   }
 }

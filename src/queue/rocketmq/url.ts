@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { StartError } from '../../support/errors.ts';
 
 const FORM = 'rocketmq://[accessKey:secret@]host:port';
-const PARAMETERS = ['tls', 'ca', 'namespace', 'prefix', 'group'];
+const PARAMETERS = ['tls', 'tls-ca', 'namespace', 'prefix', 'group'];
 /** The server allows 127 characters for a topic, and makes a retry topic's name of a group's and a topic's. */
 const NAME = /^[\w-]{1,100}$/;
 
@@ -30,8 +30,8 @@ export function parseRocketMqUrl(text: string, deploymentId: string): RocketMqSe
   if (new Set(names).size < names.length) refuse('a parameter is given twice');
   const tls = given.get('tls') ?? 'false';
   if (tls !== 'true' && tls !== 'false') refuse('tls must be true or false');
-  const caPath = given.get('ca');
-  if (caPath !== null && tls !== 'true') refuse('ca needs tls=true');
+  const caPath = given.get('tls-ca');
+  if (caPath !== null && tls !== 'true') refuse('tls-ca needs tls=true');
 
   const name = (parameter: string): string | undefined => {
     const value = given.get(parameter) ?? undefined;
@@ -71,9 +71,9 @@ function readAuthorities(path: string): Buffer {
   try {
     pem = readFileSync(path);
   } catch (error) {
-    refuse(`the file that ca names cannot be read (${(error as NodeJS.ErrnoException).code})`);
+    refuse(`the file that tls-ca names cannot be read (${(error as NodeJS.ErrnoException).code})`);
   }
-  if (!pem.includes('-----BEGIN CERTIFICATE-----')) refuse('the file that ca names holds no PEM certificate');
+  if (!pem.includes('-----BEGIN CERTIFICATE-----')) refuse('the file that tls-ca names holds no PEM certificate');
   return pem;
 }
 

@@ -48,7 +48,7 @@ export function adapterTests(server: () => RocketMq) {
 
   it("verifies the proxy's certificate and its name", async () => {
     const send = async (url: string) => (await open(url)).broker.send('results', record());
-    const trusting = `${server().queueUrl}?tls=true&ca=${server().certificatePath}`;
+    const trusting = `${server().queueUrl}?tls=true&tls-ca=${server().certificatePath}`;
     await send(trusting);
     await expect(send(`${server().queueUrl}?tls=true`)).rejects.toThrow(/self.signed/);
     await expect(send(trusting.replace('127.0.0.1', 'localhost'))).rejects.toThrow(/does not match/);
