@@ -1,15 +1,5 @@
 // Amounts move between minor and major units as digits, never through floating point.
-
-/** ISO 4217's minor units where they are not 2. Intl gives the digits that are usually shown, which can be fewer. */
-const DIGITS: readonly [digits: number, currencies: string][] = [
-  [0, 'BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF'],
-  [3, 'BHD IQD JOD KWD LYD OMR TND'],
-  [4, 'CLF UYW'],
-];
-
-export function minorDigits(currency: string): number {
-  return DIGITS.find(([, currencies]) => currencies.split(' ').includes(currency))?.[0] ?? 2;
-}
+import { minorDigits } from '../../src/api/money.ts';
 
 export function toMajor(minor: number, currency: string): string {
   const digits = minorDigits(currency);

@@ -1,20 +1,4 @@
-/** ISO 4217's exponents where they are not 2. `Intl` has the digits that people write, which differ for IDR or IQD. */
-const EXPONENTS: readonly (readonly [number, string])[] = [
-  [0, 'BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF'],
-  [3, 'BHD IQD JOD KWD LYD OMR TND'],
-  [4, 'CLF UYW'],
-];
-
-export function formatMoney(minorUnits: number, currency: string, locale: string): string {
-  const digits = EXPONENTS.find(([, codes]) => codes.includes(currency))?.[0] ?? 2;
-  const options = {
-    style: 'currency',
-    currency,
-    minimumFractionDigits: digits,
-    maximumFractionDigits: digits,
-  } as const;
-  return (minorUnits / 10 ** digits).toLocaleString(locale, options);
-}
+export { formatMoney } from '../../src/api/money.ts';
 
 /** In the buyer's own zone, which it names. */
 export function formatTime(time: string, locale: string, now: number): string {

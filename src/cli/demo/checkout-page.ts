@@ -1,3 +1,5 @@
+import { formatMoney } from '../../api/money.ts';
+
 interface ShownOrder {
   id: string;
   saleId: string;
@@ -25,7 +27,7 @@ export function checkoutPage(order: ShownOrder, refusal?: string): string {
     Order: order.id,
     Buyer: order.buyerId,
     Item: `${order.quantity} × ${order.sku}`,
-    Amount: formatMoney(order.amount, order.currency),
+    Amount: formatMoney(order.amount, order.currency, 'en'),
     Status: order.status,
     'Pay by': order.payBy,
   };
@@ -71,11 +73,6 @@ ${content}
 </main>
 </html>
 `;
-}
-
-function formatMoney(minorUnits: number, currency: string): string {
-  const format = new Intl.NumberFormat('en', { style: 'currency', currency });
-  return format.format(minorUnits / 10 ** (format.resolvedOptions().maximumFractionDigits ?? 0));
 }
 
 function escapeHtml(text: string): string {
