@@ -20,7 +20,9 @@ export class FlowControl {
 
   of(saleId: string): Flow {
     const { buyerRate, saleRate, maxBacklogSeconds } = this.#settings.current;
-    const full = this.#ledgerAway() || (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000;
+    const full = this.#ledgerAway()
+      ? 'ledger'
+      : (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000 && 'queue';
     return { requests: buyerRate.requests, windowMs: buyerRate.windowSeconds * 1_000, ...saleRate, full };
   }
 }

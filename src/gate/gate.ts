@@ -24,8 +24,11 @@ export interface Flow {
   windowMs: number;
   perSecond: number;
   burst: number;
-  /** The queue takes no more just now: whoever would have won is answered `busy`. */
-  full: boolean;
+  /**
+   * What takes no more just now, so that whoever would have won is answered `busy`. A sale that has nothing in a full
+   * queue did not fill it, and takes the direct path instead.
+   */
+  full: 'queue' | 'ledger' | false;
 }
 
 export interface Aged {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { uniqueId } from '../support/api.ts';
-import { useGate } from '../support/gates.ts';
+import { FREE_FLOW, useGate } from '../support/gates.ts';
 import { useLedger } from '../support/ledgers.ts';
 import { buyOf, defineOf, requestOf } from '../support/model.ts';
 import { describeWith } from '../support/shared.ts';
@@ -31,6 +31,15 @@ describeWith(['redis'], 'a gate and its journal', () => {
     await parts.sync.sync(saleId);
     expect(await admit(saleId, requestOf('a'))).toEqual(['admitted']);
     expect(await parts.sync.survey()).not.toContain(saleId);
+  });
+
+  it('turns away from a full queue only the sale that has requests in it', async () => {
+    const [busy, quiet] = [await createSale(), await createSale()];
+    await admit(busy, requestOf('a'));
+    const tryIn = (saleId, full) => parts.gate.admit(saleId, [{ request: requestOf('b') }], { ...FREE_FLOW, full });
+    expect(await tryIn(busy, 'queue')).toEqual([{ refused: 'busy' }]);
+    expect(await tryIn(quiet, 'queue')).toEqual(['direct']);
+    expect(await tryIn(quiet, 'ledger')).toEqual([{ refused: 'busy' }]);
   });
 
   it('admits nothing until it has reached the head', async () => {

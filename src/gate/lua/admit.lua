@@ -5,7 +5,7 @@
 --
 -- KEYS    state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1
 -- ARGV    the sale's id; JSON [[id, buyer, sku, quantity, veto, channel, trace, early], ...], at most 1,000;
---         JSON {requests, windowMs, perSecond, burst, full}: the rate limits, and whether the queue takes no more
+--         JSON {requests, windowMs, perSecond, burst, full}: the rate limits, and what takes no more
 -- Result  a line for each request:
 --           admitted | direct | result <packed> | reservation <stored> | <refusal code> [figure]
 local state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1 = unpack(KEYS)
@@ -83,7 +83,7 @@ local function judge(i, id, buyer, sku, quantity, veto, channel, trace, early)
   level = level - 1
   local onOffer = math.max(item.available - item.reserved, 0)
   if quantity > onOffer then return 'sold_out\t' .. onOffer end
-  if flow.full then return 'busy' end
+  if flow.full then return flow.full == 'queue' and redis.call('EXISTS', reservations) == 0 and 'direct' or 'busy' end
 
   tally = tally or {}
   tally[sku] = (tally[sku] or 0) + quantity
