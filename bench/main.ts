@@ -6,9 +6,14 @@ import { describeMachine, findUnsteady, formatFigures, formatRows, toRows } from
 import { save } from './harness/saved.ts';
 import { Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
+import { breadth } from './scenarios/breadth.ts';
+import { drain } from './scenarios/drain.ts';
 import { draw } from './scenarios/draw.ts';
 import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
+import { footprint } from './scenarios/footprint.ts';
+import { latency } from './scenarios/latency.ts';
+import { million } from './scenarios/million.ts';
 import { mariadb, orders } from './scenarios/orders.ts';
 import { overload } from './scenarios/overload.ts';
 import { places } from './scenarios/places.ts';
@@ -18,7 +23,12 @@ import { recovery } from './scenarios/recovery.ts';
 const scenarios = {
   orders,
   mariadb,
+  drain,
   reads,
+  million,
+  latency,
+  footprint,
+  breadth,
   expiry,
   export: exportOrders,
   overload,
@@ -71,12 +81,13 @@ await new Command('npm run bench --')
   .addOption(new Option('--json <file>', 'merge the results into this file').conflicts(['only', 'profile']))
   .action(async (chosen: Name[], flags: Flags, command: Command) => {
     for (const name of chosen) {
-      const { ids = [] }: Scenario = scenarios[name];
+      const { ids = [], check }: Scenario = scenarios[name];
       if (flags.only && !ids.includes(flags.only)) {
         command.error(`error: ${name} has no contender "${flags.only}". --only can name: ${ids.join(', ') || 'none'}.`);
       }
+      check?.(flags);
     }
-    // Both fail on a missing program, which is better found before the runs than after.
+    // These too fail on a missing program, which is better found before the runs than after.
     requireProgram(wrkProgram);
     const machine = describeMachine();
     for (const name of chosen) await run(name, flags, machine);

@@ -17,6 +17,8 @@ export interface Scenario {
   ids?: string[];
   /** What a reader must know to judge the figures, above all any departure from the default settings. */
   notes?: string[];
+  /** Throws if a program that only this scenario needs is missing. */
+  check?(options: Pick<Options, 'only'>): unknown;
   /** A scenario that returns no results prints its own. */
   run(stage: Stage, options: Options): Promise<Result[] | Findings>;
 }

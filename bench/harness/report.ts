@@ -93,7 +93,7 @@ export function whole(value: number): string {
   return Math.round(value).toLocaleString('en-US');
 }
 
-export function versionOf(program: Program): string {
+function versionOf(program: Program): string {
   const banner = execFileSync(requireProgram(program), ['--version'], { encoding: 'utf8' });
   return /\d+(\.\d+)+/.exec(banner)?.[0] ?? banner.trim();
 }

@@ -31,7 +31,7 @@ export interface Extras {
   tokens?: Tokens;
   /** Whose CPU time a run reports. */
   programs?: Programs;
-  /** Where purchases go, if another server takes them. */
+  /** Where purchases go, if another server takes them. It issues no tokens. */
   frontUrl?: string;
 }
 
@@ -44,6 +44,8 @@ export class Shop {
   readonly #pool: Pool;
   readonly #jwtSecret: string;
   readonly #tokens: Tokens | undefined;
+  /** Whether the engine is still to be asked for a few tokens, to show that the minted ones are like them. */
+  #mustCompare: boolean;
   #buyers = 0;
 
   constructor({ url, pid }: { url: string; pid: number }, secrets: Secrets, extras: Extras = {}) {
@@ -53,6 +55,7 @@ export class Shop {
     this.adminKey = secrets.adminKey;
     this.#jwtSecret = secrets.jwtSecret;
     this.#tokens = extras.tokens;
+    this.#mustCompare = extras.frontUrl === undefined;
     this.programs = extras.programs ?? { engine: [pid] };
   }
 
@@ -81,9 +84,8 @@ export class Shop {
         purchases.push({ method: 'POST', path: '/seckill', jwt, body: { saleId, sku, token } });
       }
     };
-    const isFirst = this.#buyers === 0;
     await Promise.all(Array.from({ length: TOKEN_FETCHERS }, prepare));
-    if (isFirst && this.#tokens) await this.#compareTokens(saleId, this.#tokens);
+    if (this.#mustCompare && this.#tokens) await this.#compareTokens(saleId, this.#tokens);
     return purchases;
   }
 
@@ -136,6 +138,7 @@ export class Shop {
   }
 
   async #compareTokens(saleId: string, tokens: Tokens): Promise<void> {
+    this.#mustCompare = false;
     for (let compared = 0; compared < TOKENS_COMPARED; compared++) {
       const { buyerId, jwt } = this.newBuyer(saleId);
       if (!tokens.open(await this.#fetchToken(saleId, jwt), saleId, buyerId)) {

@@ -1,5 +1,8 @@
-import { startBaseline, TUNING_NOTE, tunedBaseline } from '../harness/baseline.ts';
+import { mariadbProgram } from '../../test/support/servers/mysql.ts';
+import { requireProgram } from '../../test/support/servers/programs.ts';
+import { BASELINE_SHARE, startBaseline, TUNING_NOTE, tunedBaseline } from '../harness/baseline.ts';
 import { contest, type Entrant, type Scenario } from '../harness/compare.ts';
+import { requireNginx, startNginxLua, startSqlAlone } from '../harness/peers.ts';
 import { MINTED_NOTE, sellOut } from '../harness/selling.ts';
 import type { Setup } from '../harness/stage.ts';
 
@@ -18,15 +21,43 @@ function spillway(id: string, stores: string, setup: Setup, target: number): Ent
   };
 }
 
+const nginx: Entrant = {
+  id: 'nginx',
+  against: 'baseline',
+  async start(stage) {
+    const shop = await startNginxLua(stage, await stage.shared(startBaseline));
+    const name = "nginx + Lua + Redis, the baseline's consumer";
+    return { name, share: BASELINE_SHARE, measure: (size) => sellOut(shop, size) };
+  },
+};
+
+const sqlAlone: Entrant = {
+  id: 'sql',
+  against: 'baseline',
+  async start(stage) {
+    const shop = await startSqlAlone(stage);
+    return { name: 'SQL alone, a row for each unit', share: 1 / 4, measure: (size) => sellOut(shop, size) };
+  },
+};
+
 export const orders: Scenario = {
   title: TITLE,
   unit: 'orders/s',
   size: SIZE,
-  notes: [MINTED_NOTE, TUNING_NOTE],
+  notes: [
+    MINTED_NOTE,
+    TUNING_NOTE,
+    'Admitted/s runs to the last answer, while commits go on beside it.',
+    'nginx (one worker) and SQL alone (Fastify, 16 connections, SKIP LOCKED) check the JWT, a signed token, the stock and one unit for each buyer.',
+    'Those two have no rate limits, sale times, pause, block lists, shedding or metrics, and do not give a resent request its first result.',
+  ],
+  check: ({ only = 'nginx' }) => only === 'nginx' && requireNginx(),
   ...contest([
     { id: 'baseline', start: async (stage, { size }) => tunedBaseline(stage, await stage.shared(startBaseline), size) },
     spillway('spillway', 'Redis + PostgreSQL', 'redis-postgres', 7),
     spillway('embedded', 'embedded SQLite', 'embedded', 6),
+    nginx,
+    sqlAlone,
   ]),
 };
 
@@ -35,6 +66,7 @@ export const mariadb: Scenario = {
   unit: 'orders/s',
   size: SIZE,
   notes: [MINTED_NOTE, TUNING_NOTE],
+  check: () => requireProgram(mariadbProgram),
   ...contest([
     {
       id: 'baseline',

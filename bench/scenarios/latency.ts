@@ -1,0 +1,73 @@
+import type { Figure, Scenario } from '../harness/compare.ts';
+import { whole } from '../harness/report.ts';
+import { ACCEPTED, checkOrders, MINTED_NOTE, sellOut, tally } from '../harness/selling.ts';
+import { type Shop, waitForCount } from '../harness/shop.ts';
+import { openSockets } from '../harness/sockets.ts';
+import { sendSteadily } from '../harness/steady.ts';
+
+const PER_SECOND = 2_000;
+const BUYERS_PER_SOCKET = 4;
+
+interface Delays {
+  answer: number[];
+  push: number[];
+}
+
+export const latency: Scenario = {
+  title: `A steady ${whole(PER_SECOND)} purchases a second on Redis and PostgreSQL, timed from when each was due`,
+  unit: 'ms',
+  size: 10_000,
+  notes: [
+    MINTED_NOTE,
+    `One buyer in ${BUYERS_PER_SOCKET} holds a socket, opened before the run, whose login has verified that JWT.`,
+    'The generator is the benchmark itself, on a timer of 1 ms. Its own lateness counts against the engine.',
+  ],
+  async run(stage, { size, repeats }) {
+    const shop = await stage.startSpillway('redis-postgres');
+    await sellOut(shop, 2 * size);
+    await sellSteadily(shop, Math.ceil(size / 2));
+    const runs: Delays[] = [];
+    for (let repeat = 0; repeat < repeats; repeat++) runs.push(await sellSteadily(shop, size));
+
+    const figure = (name: string, of: keyof Delays, percent: number, aim?: number): Figure => ({
+      name: `${name}, p${percent}`,
+      unit: 'ms',
+      runs: runs.map((run) => percentile(run[of], percent)),
+      aim,
+    });
+    const figures = [
+      figure('To the answer', 'answer', 50),
+      figure('To the answer', 'answer', 99, 25),
+      figure('To the pushed SUCCESS', 'push', 50),
+      figure('To the pushed SUCCESS', 'push', 99, 150),
+    ];
+    return { results: [], figures };
+  },
+};
+
+async function sellSteadily(shop: Shop, buyers: number): Promise<Delays> {
+  const saleId = await shop.openSale(buyers);
+  const purchases = await shop.preparePurchases(saleId, buyers);
+  const jwts = purchases.filter((_, index) => index % BUYERS_PER_SOCKET === 0).map(({ jwt }) => jwt);
+  const pushedAt = new Map<number, number>();
+  const sockets = await openSockets(shop.url, saleId, jwts, (index) => {
+    if (!pushedAt.has(index)) pushedAt.set(index, performance.now());
+  });
+  try {
+    const { answers, dueAt, delaysMs } = await sendSteadily(shop.url, purchases, PER_SECOND);
+    const counted = tally(answers, buyers, ACCEPTED);
+    // Percentiles of the rest would leave out those who fared worst.
+    if (counted.shed > 0) throw new Error(`The engine did not keep up: ${JSON.stringify(answers)}`);
+    await waitForCount('Pushed results', () => pushedAt.size, jwts.length);
+    await shop.audit(saleId);
+    checkOrders(await shop.countOrders(saleId), counted);
+    const push = [...pushedAt].map(([index, at]) => at - (dueAt[index * BUYERS_PER_SOCKET] as number));
+    return { answer: delaysMs, push };
+  } finally {
+    sockets.close();
+  }
+}
+
+function percentile(values: number[], percent: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1] as number;
+}
