@@ -3,6 +3,7 @@ import { type Keys, SHARDS, shardOf } from '../redis/keys.ts';
 import { fromShards } from '../redis/shards.ts';
 import type { Request } from '../sale/model.ts';
 import { Batcher } from '../support/batcher.ts';
+import { BusyError } from '../support/errors.ts';
 import { loop, type Running, together } from '../support/loop.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { Broker } from './broker.ts';
@@ -55,18 +56,30 @@ export class RelayedQueue implements OrderQueue {
 
   consume(handler: Handler): Running {
     const { stream, broker, log } = this.#parts;
+    let stopping = false;
     // The messages that gather during one send go in the next together, so that batches stay large.
     const outgoing = new Batcher<Message, void>({
       maxBatch: REQUESTS_PER_RECORD,
       maxRunning: SHARDS.length,
       maxWaiting: Number.POSITIVE_INFINITY,
-      run: (saleId, messages) => this.#relay(saleId, messages).then(() => []),
+      run: async (saleId, messages) => {
+        // A silent broker would hold up the stop for a timeout a batch. What is unsent stays in the stream.
+        if (stopping) throw new BusyError('the relay is stopping');
+        await this.#relay(saleId, messages);
+        return [];
+      },
     });
-    return together([
+    const running = together([
       stream.consume((message) => outgoing.submit(message.saleId, message)),
       broker.consume((value) => this.#receive(value, handler)),
       loop('probes', PROBE_EVERY_MS, log, () => this.#probe()),
     ]);
+    return {
+      stop: () => {
+        stopping = true;
+        return running.stop();
+      },
+    };
   }
 
   async backlog(): Promise<Backlog> {

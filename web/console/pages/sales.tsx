@@ -76,6 +76,9 @@ export function Sale({ id }: { id: string }): VNode {
 }
 
 function About({ sale }: { sale: AdminSale }): VNode {
+  const storefront = `${ENGINE_URL}/sale/${sale.id}`;
+  // With roles apart, the console's address has no storefront.
+  const served = useLoad(async () => (await fetch(storefront, { method: 'HEAD' })).ok).value;
   const facts = [
     `${when(sale.startsAt)} to ${when(sale.endsAt)}`,
     words(sale.visibility),
@@ -85,10 +88,10 @@ function About({ sale }: { sale: AdminSale }): VNode {
   return (
     <>
       <Badge state={sale.state} /> {facts.filter(Boolean).join(' · ')}
-      {sale.visibility !== 'draft' && (
+      {served && sale.visibility !== 'draft' && (
         <>
           {' · '}
-          <a href={`${ENGINE_URL}/sale/${sale.id}`} target="_blank" rel="noreferrer">
+          <a href={storefront} target="_blank" rel="noreferrer">
             Storefront
           </a>
         </>
