@@ -22,7 +22,7 @@ const PANELS: Record<string, Record<string, string>> = {
   'A million orders, against their first tenth': { 'million/last': 'The last tenth' },
 };
 
-const [WIDTH, LABELS, BARS, ROW] = [760, 210, 370, 28];
+const [WIDTH, LABELS, BARS, ROW] = [800, 220, 350, 28];
 // Tones with enough contrast on white and on near-black, since a page's theme need not be the system's.
 const [INK, MET, MISSED, PEER] = ['#757d87', '#2f81f7', '#cc6d1a', '#8c959f'];
 

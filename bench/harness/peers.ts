@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Tokens } from '../../src/engine/tokens.ts';
@@ -7,7 +7,7 @@ import { requireProgram } from '../../test/support/servers/programs.ts';
 import { supervise } from '../../test/support/servers/supervise.ts';
 import type { Baseline } from './baseline.ts';
 import { burst } from './selling.ts';
-import type { Purchase, Shop } from './shop.ts';
+import type { Mint, Purchase, Shop } from './shop.ts';
 import { fromRoot, type Stage } from './stage.ts';
 
 const MODULES = '/usr/lib/nginx/modules';
@@ -20,6 +20,15 @@ const INSTALL = 'sudo apt-get install nginx-light libnginx-mod-http-lua lua-ngin
 
 const TOKEN_KEY = randomBytes(16).toString('hex');
 const tokens = new Tokens(Buffer.from(TOKEN_KEY));
+
+/** As purchase.lua checks them. They have a signature of their own, so that the engine's is free to change. */
+const nginxTokens: Mint = {
+  issue(saleId, buyerId, now) {
+    const id = tokens.newId(now);
+    const signature = createHmac('sha256', TOKEN_KEY).update(`${id}\n${saleId}\n${buyerId}`).digest('base64url');
+    return { token: `${id}.${signature.slice(0, 22)}` };
+  },
+};
 
 export function requireNginx(): string {
   const missing = LUA_PARTS.find((path) => !existsSync(path));
@@ -53,7 +62,7 @@ export async function startNginxLua(stage: Stage, { shop, gateway, consumer }: B
   });
   stage.own(nginx);
   const programs = { ...shop.programs, engine: [nginx.pid], consumer: [consumer.pid] };
-  return showChecks(stage.shopAt(gateway, { tokens, programs, frontUrl: nginx.url }));
+  return showChecks(stage.shopAt(gateway, { tokens: nginxTokens, programs, frontUrl: nginx.url }));
 }
 
 export async function startSqlAlone(stage: Stage): Promise<Shop> {

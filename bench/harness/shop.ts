@@ -26,12 +26,16 @@ export interface Purchase extends BuyerRequest {
   body: { saleId: string; sku: string; token: string };
 }
 
+export interface Mint extends Partial<Pick<Tokens, 'open'>> {
+  issue(saleId: string, buyerId: string, now: number): { token: string };
+}
+
 export interface Extras {
   /** Mints tokens with the engine's key. Without it they are fetched, which takes as long as buying. */
-  tokens?: Tokens;
+  tokens?: Mint;
   /** Whose CPU time a run reports. */
   programs?: Programs;
-  /** Where purchases go, if another server takes them. It issues no tokens. */
+  /** Where purchases go, if another server takes them. */
   frontUrl?: string;
 }
 
@@ -43,7 +47,7 @@ export class Shop {
   readonly #pid: number;
   readonly #pool: Pool;
   readonly #jwtSecret: string;
-  readonly #tokens: Tokens | undefined;
+  readonly #tokens: Mint | undefined;
   /** Whether the engine is still to be asked for a few tokens, to show that the minted ones are like them. */
   #mustCompare: boolean;
   #buyers = 0;
@@ -55,7 +59,7 @@ export class Shop {
     this.adminKey = secrets.adminKey;
     this.#jwtSecret = secrets.jwtSecret;
     this.#tokens = extras.tokens;
-    this.#mustCompare = extras.frontUrl === undefined;
+    this.#mustCompare = extras.tokens?.open !== undefined;
     this.programs = extras.programs ?? { engine: [pid] };
   }
 
@@ -85,7 +89,7 @@ export class Shop {
       }
     };
     await Promise.all(Array.from({ length: TOKEN_FETCHERS }, prepare));
-    if (this.#mustCompare && this.#tokens) await this.#compareTokens(saleId, this.#tokens);
+    if (this.#mustCompare) await this.#compareTokens(saleId);
     return purchases;
   }
 
@@ -137,11 +141,11 @@ export class Shop {
     return (await this.#call<{ token: string }>('POST', '/seckill/token', jwt, { saleId })).token;
   }
 
-  async #compareTokens(saleId: string, tokens: Tokens): Promise<void> {
+  async #compareTokens(saleId: string): Promise<void> {
     this.#mustCompare = false;
     for (let compared = 0; compared < TOKENS_COMPARED; compared++) {
       const { buyerId, jwt } = this.newBuyer(saleId);
-      if (!tokens.open(await this.#fetchToken(saleId, jwt), saleId, buyerId)) {
+      if (!this.#tokens?.open?.(await this.#fetchToken(saleId, jwt), saleId, buyerId)) {
         throw new Error("The engine's tokens and the benchmark's do not agree");
       }
     }

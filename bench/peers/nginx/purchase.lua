@@ -1,4 +1,4 @@
--- Runs in nginx: checks the JWT and a token like Spillway's, then makes one call to Redis, on the baseline's keys.
+-- Runs in nginx: checks the JWT and a signed token, then makes one call to Redis, on the baseline's keys.
 local base64 = require('ngx.base64')
 local cjson = require('cjson.safe')
 local ffi = require('ffi')
