@@ -20,7 +20,9 @@ export class Watcher {
   readonly #settings: LiveSettings;
   readonly #listeners = new Set<(head: Head) => void>();
   #heads = new Map<string, string>();
+  /** By the database's clock, and by this process's, which never jumps. */
   #lastSeenAt: number | undefined;
+  #answeredAt = performance.now();
 
   constructor(database: Database, clock: Clock, settings: LiveSettings) {
     this.#database = database;
@@ -36,7 +38,7 @@ export class Watcher {
 
   /** How long ago the ledger last answered. */
   get silenceMs(): number {
-    return this.#clock.now() - (this.#lastSeenAt ?? 0);
+    return performance.now() - this.#answeredAt;
   }
 
   async tick(): Promise<void> {
@@ -45,6 +47,7 @@ export class Watcher {
     const pulse = await patience.execute(() => readPulse(this.#database, since));
     this.#clock.observe(pulse.now, sentAt, performance.now());
     this.#lastSeenAt = pulse.now;
+    this.#answeredAt = performance.now();
     const known = this.#heads;
     this.#heads = new Map(pulse.heads.map((head) => [head.saleId, head.cursor.id]));
     for (const head of pulse.heads) {
