@@ -1,7 +1,7 @@
 import { ExponentialBackoff, handleType, retry } from 'cockatiel';
-import { sql } from 'kysely';
 import { Breaker } from '../support/breaker.ts';
 import { ConflictError, type Db, type Dialect } from './dialect.ts';
+import { transaction } from './transaction.ts';
 
 const retryConflicts = retry(handleType(ConflictError), {
   maxAttempts: 5,
@@ -29,13 +29,13 @@ export class Database {
 
   /** Statements that all see one moment, and lock nothing. */
   snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#use('snapshot', () => transaction(this.dialect.reader, this.dialect.begin.snapshot, work));
+    return this.#use('snapshot', () => transaction(this.dialect.reader, this.dialect.begin.snapshot, false, work));
   }
 
   /** One transaction. `work` runs again if it loses a race, and must not catch the errors of its statements. */
   write<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    const { writer, begin } = this.dialect;
-    return this.#use('write', () => retryConflicts.execute(() => transaction(writer, begin.write, work)));
+    const { writer, begin, pipelines } = this.dialect;
+    return this.#use('write', () => retryConflicts.execute(() => transaction(writer, begin.write, pipelines, work)));
   }
 
   async #use<T>(kind: Use, call: () => Promise<T>): Promise<T> {
@@ -49,19 +49,4 @@ export class Database {
       this.onDone(kind, performance.now() - startedAt);
     }
   }
-}
-
-function transaction<T>(pool: Db, begin: readonly string[], work: (db: Db) => Promise<T>): Promise<T> {
-  return pool.connection().execute(async (db) => {
-    try {
-      for (const statement of begin) await sql.raw(statement).execute(db);
-      const value = await work(db);
-      await sql`commit`.execute(db);
-      return value;
-    } catch (error) {
-      // This fails only when the transaction is gone already, and the first error is the one that explains why.
-      await sql`rollback`.execute(db).catch(() => {});
-      throw error;
-    }
-  });
 }

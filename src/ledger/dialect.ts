@@ -20,6 +20,8 @@ export interface Dialect {
   writer: Db;
   reader: Db;
   poolSizes: { reader: number; writer: number };
+  /** The writer can be sent statements ahead of their replies, and runs none of them after one has failed. */
+  pipelines: boolean;
   /** Write transactions that can usefully run at once. */
   maxWriters: number;
   /** The statements that open each kind of transaction. */

@@ -20,24 +20,42 @@ export interface Loaded {
 export async function load(scope: Scope, commands: readonly Command[]): Promise<Loaded> {
   const { saleRow, now } = await lockSale(scope);
   const needs = needsOf(commands);
-  const places = await loadPlaces(scope, [...needs.placesOf]);
-  for (const place of places.values()) {
-    if (place.status === 'SERVED') needs.ids.add(place.id);
-    if (place.status === 'WAITING') for (const sku of place.skus) needs.skus.add(sku);
-  }
-  const results = await loadResults(scope, [...needs.ids]);
-  for (const result of results.values()) {
-    needs.buyerIds.add(result.buyerId);
-    needs.skus.add(result.sku);
-  }
-  const itemRows = await loadItems(scope, needs.allItems ? 'all' : [...needs.skus]);
+  const [places, results, holdings, itemRows] = await Promise.all([
+    loadPlaces(scope, [...needs.placesOf]),
+    loadResults(scope, [...needs.ids]),
+    loadHoldings(scope, [...needs.buyerIds]),
+    loadItems(scope, needs.allItems ? 'all' : [...needs.skus]),
+  ]);
   const line = saleRow && toLine(saleRow);
   const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, itemRows) : undefined;
-  for (const place of stretch?.places ?? []) {
-    places.set(place.buyerId, place);
-    needs.buyerIds.add(place.buyerId);
-  }
-  const holdings = await loadHoldings(scope, [...needs.buyerIds]);
+
+  // Then what those lead to. A batch of new purchases leads to nothing.
+  const served = [...places.values()].filter((place) => place.status === 'SERVED').map((place) => place.id);
+  for (const [id, result] of await loadResults(scope, served)) results.set(id, result);
+  for (const place of stretch?.places ?? []) places.set(place.buyerId, place);
+  const found = [...results.values(), ...places.values()];
+  const beyond = (known: ReadonlySet<string>, names: string[]): string[] =>
+    [...new Set(names)].filter((name) => !known.has(name));
+  const [moreHoldings, moreItems] = await Promise.all([
+    loadHoldings(
+      scope,
+      beyond(
+        needs.buyerIds,
+        found.map((each) => each.buyerId),
+      ),
+    ),
+    loadItems(
+      scope,
+      needs.allItems
+        ? []
+        : beyond(
+            needs.skus,
+            found.flatMap((each) => ('sku' in each ? each.sku : each.skus)),
+          ),
+    ),
+  ]);
+  for (const [buyerId, holding] of moreHoldings) holdings.set(buyerId, holding);
+  itemRows.push(...moreItems);
   const items = new Map(itemRows.map((row) => [row.sku, toItem(row)]));
   return {
     state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch },

@@ -39,20 +39,22 @@ export function transact(
     );
     const limit = Math.max(loaded.state.sale?.terms.limitPerBuyer ?? 0, ...limits);
     const moves = movesOf(loaded, changes);
-    const results = await writeOrders(scope, loaded, changes);
-    await writePayments(scope, loaded, changes);
-    const buyers = await writeHoldings(scope, loaded, changes, moves, limit);
-    await writeItems(scope, loaded, changes, moves);
-    const entry = entryOf(saleId, loaded, changes, { results, buyers });
+    const entry = entryOf(saleId, loaded, changes);
     const unpaid = [...moves.bySku.values()].reduce((sum, moved) => sum + moved.unpaid, loaded.saleRow?.unpaid ?? 0);
-    await writePlaces(scope, loaded.state.places, changes.places.values());
-    await writeSale(scope, sale, entry, unpaid, changes.line ?? loaded.state.line ?? EMPTY_LINE);
-    await appendEntry(db, entry);
+    await Promise.all([
+      writeOrders(scope, loaded, changes),
+      writePayments(scope, loaded, changes),
+      writeHoldings(scope, loaded, changes, moves, limit),
+      writeItems(scope, loaded, changes, moves),
+      writePlaces(scope, loaded.state.places, changes.places.values()),
+      writeSale(scope, sale, entry, unpaid, changes.line ?? loaded.state.line ?? EMPTY_LINE),
+      appendEntry(db, entry),
+    ]);
     return { outcomes, entry };
   });
 }
 
-function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Changes, added: Entry['totals']): Entry {
+function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Changes): Entry {
   const items: ItemValue[] = [];
   const removedSkus: string[] = [];
   for (const [sku, item] of changes.items) {
@@ -67,13 +69,22 @@ function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Chang
     id: randomBytes(8).toString('hex'),
     parent: saleRow?.head_id ?? '',
     at: now,
-    totals: { results: (saleRow?.results ?? 0) + added.results, buyers: (saleRow?.buyers ?? 0) + added.buyers },
+    totals: {
+      results: (saleRow?.results ?? 0) + countNew(changes.results, state.results),
+      buyers: (saleRow?.buyers ?? 0) + countNew(changes.holdings, state.holdings),
+    },
     sale: changes.sale,
     items,
     removedSkus,
     holdings: [...changes.holdings],
     events: changes.events,
   };
+}
+
+function countNew(changed: ReadonlyMap<string, unknown>, before: ReadonlyMap<string, unknown>): number {
+  let count = 0;
+  for (const key of changed.keys()) if (!before.has(key)) count++;
+  return count;
 }
 
 async function writeSale({ db }: Scope, sale: Sale, entry: Entry, unpaid: number, line: Line): Promise<void> {

@@ -94,14 +94,14 @@ export async function writeItems(scope: Scope, { itemRows }: Loaded, changes: Ch
 
 const HOLDING = { id: 'key', units: 'integer', cap: 'integer', detail: 'text' } as const;
 
-/** Returns how many buyers are new. `limit` is the highest limit per buyer that was in force during the batch. */
+/** `limit` is the highest limit per buyer that was in force during the batch. */
 export async function writeHoldings(
   scope: Scope,
   { state }: Loaded,
   changes: Changes,
   moves: Moves,
   limit: number,
-): Promise<number> {
+): Promise<void> {
   const added: Value[][] = [];
   const changed: Value[][] = [];
   for (const [buyerId, holding] of changes.holdings) {
@@ -120,5 +120,4 @@ export async function writeHoldings(
     { columns: { ...HOLDING, old_units: 'integer' }, values: changed },
     { copy: ['units', 'cap', 'detail'], where: 't.units = v.old_units' },
   );
-  return added.length;
 }

@@ -47,8 +47,8 @@ function changing(result: ResultRecord): Value[] {
   ];
 }
 
-/** Returns how many results are new. A second result for one request breaks the primary key. */
-export async function writeOrders(scope: Scope, { state, saleRow }: Loaded, changes: Changes): Promise<number> {
+/** A second result for one request breaks the primary key. */
+export async function writeOrders(scope: Scope, { state, saleRow }: Loaded, changes: Changes): Promise<void> {
   const added: Value[][] = [];
   const changed: Value[][] = [];
   for (const result of changes.results.values()) {
@@ -74,7 +74,6 @@ export async function writeOrders(scope: Scope, { state, saleRow }: Loaded, chan
       where: "t.status = v.old_status and t.version = v.old_version and v.old_status <> 'FAILED'",
     },
   );
-  return added.length;
 }
 
 const PAYMENT = {

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
 
 /** A sale's keys and its stream share one shard, which is one Redis Cluster hash tag. */
 export const SHARDS: readonly number[] = Array.from({ length: 16 }, (_, shard) => shard);
@@ -38,6 +39,7 @@ export interface SaleKeys extends ShardKeys {
 /** The one place that names keys. Only sale ids, whose characters are few, become part of a name. */
 export class Keys {
   readonly #prefix: string;
+  readonly #sales = new LRUCache<string, SaleKeys>({ max: 1_000, memoMethod: (saleId) => this.#name(saleId) });
 
   constructor(deploymentId: string) {
     this.#prefix = `spillway:${deploymentId}`;
@@ -54,6 +56,10 @@ export class Keys {
   }
 
   sale(saleId: string): SaleKeys {
+    return this.#sales.memo(saleId);
+  }
+
+  #name(saleId: string): SaleKeys {
     const shard = shardOf(saleId);
     const base = `${this.#tag(shard)}:sale:${saleId}`;
     return {

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { expect, it } from 'vitest';
 import { Committer } from '../../src/engine/committer.ts';
 import { follow, readPage } from '../../src/ledger/journal.ts';
@@ -164,6 +165,23 @@ eachLedger('a ledger', (ledger) => {
     const batch = [buyOf('ann'), buyOf('bad', { quantity: 0 }), buyOf('bob'), buyOf('cy')];
     const settled = await Promise.allSettled(batch.map((command) => committer.submit(saleId, command)));
     expect(settled.map((each) => each.status)).toEqual(['fulfilled', 'rejected', 'fulfilled', 'fulfilled']);
+  });
+
+  it('keeps nothing of statements that were sent beside one that failed', async () => {
+    const put = (db, name) => db.insertInto('spillway_meta').values({ name, value: '' }).execute();
+    const failing = ledger.database.write((db) =>
+      Promise.all([
+        put(db, 'before'),
+        sql`select * from no_such_table`.execute(db),
+        put(db, 'beside').then(() => put(db, 'after')),
+      ]),
+    );
+    await expect(failing).rejects.toThrow(/no_such_table/);
+    await ledger.database.write((db) => put(db, 'later'));
+    const rows = await ledger.database.read((db) =>
+      db.selectFrom('spillway_meta').select('name').where('value', '=', '').execute(),
+    );
+    expect(rows).toEqual([{ name: 'later' }]);
   });
 
   it('loses neither of two changes to the settings made at once', async () => {

@@ -25,6 +25,8 @@ export function openMysql(url: string): Dialect {
     writer,
     reader,
     poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
+    // A deadlock ends the transaction, and what had been sent behind it would then commit alone.
+    pipelines: false,
     maxWriters: MAX_WRITERS - 2,
     begin: {
       write: [LIMIT_IDLING, 'start transaction'],

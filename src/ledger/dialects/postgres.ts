@@ -1,7 +1,7 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import { BusyError } from '../../support/errors.ts';
-import { ConflictError, type Db, type Dialect } from '../dialect.ts';
+import { ConflictError, type Db, type Dialect, type Value } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
 import { DDL } from './ddl.ts';
 import { bulkStatements } from './standard.ts';
@@ -37,14 +37,16 @@ export function openPostgres(url: string): Dialect {
     writer,
     reader,
     poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
+    pipelines: true,
     maxWriters: MAX_WRITERS - 2,
     begin: { write: [BEGIN_WRITE], snapshot: ['begin isolation level repeatable read read only'] },
     now: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
     forUpdate: sql`for update`,
-    isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${keys}::text[])`,
+    isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${arrayOf(keys)}::text[])`,
     ...bulkStatements(({ columns, values }) => {
       const arrays = Object.values(columns).map(
-        (type, index) => sql`${values.map((row) => row[index])}::${sql.raw(type === 'integer' ? 'bigint' : 'text')}[]`,
+        (type, index) =>
+          sql`${arrayOf(values.map((row) => row[index] ?? null))}::${sql.raw(type === 'integer' ? 'bigint' : 'text')}[]`,
       );
       return sql`unnest(${sql.join(arrays)}) as v(${sql.raw(Object.keys(columns).join(', '))})`;
     }),
@@ -63,6 +65,15 @@ export function openPostgres(url: string): Dialect {
   };
 }
 
+/**
+ * pg escapes an array's elements one by one, which took a twentieth of the time of an order. A JSON array is a
+ * PostgreSQL one but for its brackets, as long as it has no escapes but those of quotes and backslashes.
+ */
+function arrayOf(values: readonly Value[]): string | readonly Value[] {
+  const json = JSON.stringify(values);
+  return /\\[^"\\]/.test(json) ? values : `{${json.slice(1, -1)}}`;
+}
+
 function connect(url: string, max: number, replyMs: number): Db {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -73,6 +84,7 @@ function connect(url: string, max: number, replyMs: number): Db {
     max,
     types,
     keepAlive: true,
+    pipeline: true,
     idleTimeoutMillis: 60_000,
     connectionTimeoutMillis: TIMEOUTS.connectMs,
     query_timeout: replyMs + 1_000,

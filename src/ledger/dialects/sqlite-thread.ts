@@ -21,6 +21,21 @@ db.exec(pragmas);
 
 const prepared = new LRUCache<string, Database.Statement>({ max: 200, memoMethod: (text) => db.prepare(text) });
 
+// A full disk ends the transaction, and what had been sent behind the failed statement would then commit alone.
+let transaction: 'none' | 'open' | 'failed' = 'none';
+
+function inTurn(statement: Statement): Reply {
+  const { text } = statement;
+  if (transaction === 'failed' && text !== 'rollback')
+    return { error: { message: 'the transaction has failed', code: '' } };
+  const reply = execute(statement);
+  if (text === 'rollback') transaction = 'none';
+  else if ('error' in reply) transaction = transaction === 'none' ? 'none' : 'failed';
+  else if (text === 'commit') transaction = 'none';
+  else if (text.startsWith('begin')) transaction = 'open';
+  return reply;
+}
+
 function execute({ text, parameters }: Statement): Reply {
   // libsql binds every number as REAL, and a BigInt as INTEGER.
   const values = parameters.map((value) => (Number.isInteger(value) ? BigInt(value as number) : value));
@@ -35,4 +50,4 @@ function execute({ text, parameters }: Statement): Reply {
   }
 }
 
-parentPort?.on('message', (statement: Statement) => parentPort?.postMessage(execute(statement)));
+parentPort?.on('message', (statement: Statement) => parentPort?.postMessage(inTurn(statement)));

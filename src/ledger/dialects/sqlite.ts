@@ -24,6 +24,7 @@ export function openSqlite(dataDir: string): Dialect {
     writer,
     reader,
     poolSizes: { reader: READERS, writer: 1 },
+    pipelines: true,
     maxWriters: 1,
     begin: { write: ['begin immediate'], snapshot: ['begin'] },
     now: sql<number>`cast(round(unixepoch('subsec') * 1000) as integer)`,

@@ -1,0 +1,70 @@
+import { CompiledQuery, type DatabaseConnection, Kysely, type QueryExecutor, type QueryResult } from 'kysely';
+import type { Db } from './dialect.ts';
+
+/**
+ * Runs `work` in a transaction. Statements that it starts together are sent together if `pipelined`, which on a busy
+ * event loop saves a turn for each. After one has failed no other is sent, as it might run outside the transaction.
+ */
+export function transaction<T>(
+  pool: Db,
+  begin: readonly string[],
+  pipelined: boolean,
+  work: (db: Db) => Promise<T>,
+): Promise<T> {
+  const executor = pool.getExecutor();
+  return executor.provideConnection(async (connection) => {
+    let failure: { error: unknown } | undefined;
+    // A connection answers in order, so when the latest has settled all have.
+    let latest: Promise<unknown> = Promise.resolve();
+    const send = async <R>(query: CompiledQuery): Promise<QueryResult<R>> => {
+      if (failure) throw failure.error;
+      return connection.executeQuery<R>(query).catch((error: unknown) => {
+        failure ??= { error };
+        throw failure.error;
+      });
+    };
+    const executeQuery = <R>(query: CompiledQuery): Promise<QueryResult<R>> => {
+      const result = pipelined ? send<R>(query) : latest.then(() => send<R>(query));
+      latest = result.catch(() => {});
+      return result;
+    };
+
+    try {
+      for (const statement of begin) await executeQuery(CompiledQuery.raw(statement));
+      const value = await work(over({ executeQuery, streamQuery: notUsed }, executor));
+      await executeQuery(CompiledQuery.raw('commit'));
+      return value;
+    } catch (error) {
+      failure ??= { error };
+      await latest;
+      // This fails only when the transaction is gone already, and the first error is the one that explains why.
+      await connection.executeQuery(CompiledQuery.raw('rollback')).catch(() => {});
+      throw error;
+    }
+  });
+}
+
+function notUsed(): never {
+  throw new Error('not used inside a transaction');
+}
+
+/** kysely's own handle on one connection waits for each statement before it sends the next. */
+function over(connection: DatabaseConnection, executor: QueryExecutor): Db {
+  const nothing = async (): Promise<void> => {};
+  return new Kysely({
+    dialect: {
+      createAdapter: () => executor.adapter,
+      createQueryCompiler: () => executor,
+      createIntrospector: notUsed,
+      createDriver: () => ({
+        init: nothing,
+        acquireConnection: async () => connection,
+        releaseConnection: nothing,
+        destroy: nothing,
+        beginTransaction: notUsed,
+        commitTransaction: notUsed,
+        rollbackTransaction: notUsed,
+      }),
+    },
+  });
+}
