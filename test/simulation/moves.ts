@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
 import { readStockedSale } from '../../src/ledger/sales.ts';
-import { parseMessage } from '../../src/queue/queue.ts';
 import type { Command } from '../../src/sale/commands.ts';
 import type { Request } from '../../src/sale/model.ts';
+import { parseRequestLine } from '../../src/sale/packed.ts';
 import type { Json } from '../support/api.ts';
 import { requestOf, wordFor } from '../support/model.ts';
 import { SKUS, type World } from './world.ts';
@@ -46,7 +46,7 @@ function someRequest(world: World): Request {
 
 export async function messages(world: World) {
   const entries = await world.parts.redis.xrange(world.keys.stream, '-', '+');
-  return entries.map(([id, fields]) => ({ id, commands: admitted(parseMessage(world.saleId, fields[3]).requests) }));
+  return entries.map(([id, fields]) => ({ id, commands: admitted(fields[3].split('\n').map(parseRequestLine)) }));
 }
 
 export async function reserved(world: World) {
