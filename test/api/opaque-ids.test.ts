@@ -27,6 +27,8 @@ eachSetup('opaque ids', ({ api }) => {
   });
 
   it('keeps SKUs apart byte for byte', async () => {
+    // One buyer tries every SKU, faster than a person could.
+    await api.admin('PATCH', '/admin/settings', { buyerRate: { requests: 1000, windowSeconds: 10 } });
     const sale = await api.createSale({
       limitPerBuyer: 100,
       items: IDS.map((sku, price) => item(sku, { price, stock: 2, limitPerBuyer: 1 })),
