@@ -1,17 +1,19 @@
 // What the baseline's gateway and the peers written in Node have in common.
-import { createVerifier } from 'fast-jwt';
+
 import Fastify, { type FastifyRequest } from 'fastify';
+import { type Buyer, createIdentity } from '../../src/http/identity.ts';
 import { READY_LINE, requireEnv } from './names.ts';
 
 export type PurchaseRoute = { Body: { saleId: string; sku: string; token: string } };
 export type SaleRoute = { Params: { id: string }; Body: { items: { sku: string; price: number; stock: number }[] } };
 
 export const app = Fastify();
-const verify = createVerifier({ key: requireEnv('JWT_SECRET'), algorithms: ['HS256'], requiredClaims: ['exp', 'sub'] });
+// The engine's own check, so that neither side gains by its JWT code.
+const { verify } = createIdentity({ secret: requireEnv('JWT_SECRET') }, Date.now);
 
 export function buyerOf(request: FastifyRequest): string {
   try {
-    return verify(request.headers.authorization?.slice('Bearer '.length) ?? '').sub;
+    return (verify(request.headers.authorization?.slice('Bearer '.length) ?? '') as Buyer).id;
   } catch {
     throw Object.assign(new Error('unauthenticated'), { statusCode: 401 });
   }

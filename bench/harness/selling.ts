@@ -5,7 +5,7 @@ import { type Burst, type BuyerRequest, sendOnce } from './wrk.ts';
 
 export const ACCEPTED = ['202 PROCESSING', '200 SUCCESS'];
 export const MINTED_NOTE =
-  "Spillway's tokens are minted by the benchmark with the engine's key, so each purchase brings a JWT that it has not verified before.";
+  "Spillway's tokens are minted by the benchmark with the engine's key, rather than fetched. It checks each JWT and token in full either way.";
 
 export interface Tally {
   accepted: number;

@@ -19,7 +19,7 @@ export const latency: Scenario = {
   size: 10_000,
   notes: [
     MINTED_NOTE,
-    `One buyer in ${BUYERS_PER_SOCKET} holds a socket, opened before the run, whose login has verified that JWT.`,
+    `One buyer in ${BUYERS_PER_SOCKET} holds a socket, opened before the run.`,
     'The generator is the benchmark itself, on a timer of 1 ms. Its own lateness counts against the engine.',
   ],
   async run(stage, { size, repeats }) {

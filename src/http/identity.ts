@@ -1,10 +1,10 @@
-import { createDecoder, createVerifier, TokenError } from 'fast-jwt';
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { isRehearsalBuyerId, parseCredential, REHEARSAL_PREFIX, rehearsalBuyerId } from '../api/rehearsals.ts';
 import { rehearsalSecret } from '../engine/rehearsals.ts';
 import { isOpaqueId } from '../sale/ids.ts';
 import { BusyError } from '../support/errors.ts';
+import { Hmac } from '../support/hmac.ts';
 
 interface SecretConfig {
   secret: string;
@@ -89,35 +89,46 @@ export function withRehearsals(shop: Identity, tokenKey: Buffer, now: Clock): Id
   return { verify: (jwt) => (jwt.startsWith(REHEARSAL_PREFIX) ? verifyRehearsal(jwt) : shop.verify(jwt)) };
 }
 
-const decode: (jwt: string) => { header: Claims } = createDecoder({ complete: true });
-
-function algorithmOf(jwt: string): unknown {
+/** The header or the payload of a JWT. */
+function decode(part: string): Claims {
+  let value: unknown;
   try {
-    return decode(jwt).header.alg;
-  } catch (error) {
-    throw explain(error);
+    value = JSON.parse(Buffer.from(part, 'base64url').toString());
+  } catch {
+    // Refused below, like any other part that is no object.
   }
+  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Claims;
+  throw new Unauthenticated('Invalid JWT: it is malformed.');
 }
 
+function algorithmOf(jwt: string): unknown {
+  return decode(jwt.slice(0, jwt.indexOf('.'))).alg;
+}
+
+/** HS256 alone, whatever the header says. This is every purchase's first step, and a library's took twice as long. */
 function bySecret({ secret, issuer, audience }: SecretConfig, now: Clock): Identity {
-  const verifySignature = createVerifier({
-    key: secret,
-    algorithms: ['HS256'],
-    allowedIss: issuer,
-    allowedAud: audience,
-    // fast-jwt compares a claim only when the JWT has it.
-    requiredClaims: [...(issuer ? ['iss'] : []), ...(audience ? ['aud'] : [])],
-    // It knows only this machine's clock; `toBuyer` judges both.
-    ignoreExpiration: true,
-    ignoreNotBefore: true,
-  });
+  const hmac = new Hmac(Buffer.from(secret));
+  // A shop's JWTs all have one header.
+  let goodHeader: string | undefined;
   return {
     verify(jwt: string): Buyer {
-      try {
-        return toBuyer(verifySignature(jwt), now());
-      } catch (error) {
-        throw explain(error);
+      const [first, last] = [jwt.indexOf('.'), jwt.lastIndexOf('.')];
+      if (first < 0 || jwt.indexOf('.', first + 1) !== last) throw new Unauthenticated('Invalid JWT: it is malformed.');
+      const header = jwt.slice(0, first);
+      if (header !== goodHeader) {
+        const { alg, crit } = decode(header);
+        if (alg !== 'HS256') throw new Unauthenticated('Invalid JWT: its algorithm must be HS256.');
+        if (crit !== undefined) throw new Unauthenticated('Invalid JWT: no "crit" extension is supported.');
+        goodHeader = header;
       }
+      if (!hmac.verifies(jwt.slice(0, last), jwt.slice(last + 1)))
+        throw new Unauthenticated('Invalid JWT: its signature is wrong.');
+
+      const claims = decode(jwt.slice(first + 1, last));
+      if (issuer && claims.iss !== issuer) throw new Unauthenticated('Invalid JWT: its "iss" is not the one expected.');
+      if (audience && ![claims.aud].flat().includes(audience))
+        throw new Unauthenticated('Invalid JWT: its "aud" is not the one expected.');
+      return toBuyer(claims, now());
     },
   };
 }
@@ -179,10 +190,10 @@ function toBuyer(claims: Claims, nowMs: number): Buyer {
   return { id: sub, claims };
 }
 
-/** Turns the libraries' verdicts into ours. Anything else is not the caller's fault, and passes through. */
+/** Turns jose's verdicts into ours. Anything else is not the caller's fault, and passes through. */
 function explain(error: unknown): unknown {
   if (error instanceof errors.JWTExpired) return new Unauthenticated('The JWT has expired.');
-  if (!(error instanceof TokenError || error instanceof errors.JOSEError)) return error;
+  if (!(error instanceof errors.JOSEError)) return error;
   // To our callers a "token" is the purchase token.
   return new Unauthenticated(`Invalid JWT: ${error.message.replace('token', 'JWT')}`);
 }
