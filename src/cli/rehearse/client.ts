@@ -1,6 +1,6 @@
-import type { Rehearsal, RehearsalInput } from '../api/rehearsals.ts';
-import type { AdminOptions } from './admin.ts';
-import { path, Transport } from './transport.ts';
+import type { Rehearsal, RehearsalInput } from '../../api/rehearsals.ts';
+import type { AdminOptions } from '../../client/admin.ts';
+import { path, Transport } from '../../client/transport.ts';
 
 /** Either call may remove a million orders. */
 const TIMEOUT_MS = 300_000;
