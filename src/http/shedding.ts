@@ -11,7 +11,7 @@ declare module 'fastify' {
 }
 
 /** Buyers' requests started in one turn of the event loop. */
-const PER_TURN = 64;
+const PER_TURN = 32;
 /** Node accepts one connection a turn. While more may be waiting, an operator's among them, turns must be very short. */
 const PER_TURN_WHILE_ACCEPTING = 2;
 /** A refusal costs about half of what serving does, so the two share the time evenly. */

@@ -33,7 +33,9 @@ export function openSqlite(dataDir: string): Dialect {
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} in (select value from json_each(${JSON.stringify(keys)}))`,
     ...bulkStatements(({ columns, values }) => {
       const fields = Object.keys(columns).map((name, index) => `value ->> ${index} as ${name}`);
-      return sql`(select ${sql.raw(fields.join(', '))} from json_each(${JSON.stringify(values)})) as v`;
+      // Each row is parsed once rather than once a column. The offset keeps SQLite from undoing that.
+      const parsed = sql`select jsonb(value) as value from json_each(${JSON.stringify(values)}) limit -1 offset 0`;
+      return sql`(select ${sql.raw(fields.join(', '))} from (${parsed})) as v`;
     }),
     hasTable: async (db, table) => {
       const { rows } = await sql`select 1 from sqlite_schema where name = ${table}`.execute(db);
