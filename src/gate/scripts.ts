@@ -30,5 +30,16 @@ export function loadScripts(redis: RedisClient): RunScript {
     redis.defineCommand(`${name}Script`, { numberOfKeys: keys.length, lua: source(`${name}.lua`) });
   }
   const commands = redis as unknown as Record<`${ScriptName}Script`, (...args: string[]) => Promise<unknown>>;
-  return (name, keys, args) => commands[`${name}Script`](...SCRIPTS[name].map((key) => keys[key]), ...args);
+  return (name, keys, args) => {
+    gather(redis);
+    return commands[`${name}Script`](...SCRIPTS[name].map((key) => keys[key]), ...args);
+  };
+}
+
+/** With many sales open, one turn of the event loop calls many gates. Those calls leave in one write. */
+function gather(redis: RedisClient): void {
+  const socket = 'stream' in redis ? redis.stream : undefined;
+  if (socket === undefined || socket.writableCorked > 0) return;
+  socket.cork();
+  process.nextTick(() => socket.uncork());
 }

@@ -110,6 +110,7 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
       body: 'text',
     },
     primaryKey: ['sale_id', 'number'],
+    bulky: 'body',
   },
   {
     name: 'spillway_dead_letters',

@@ -6,6 +6,8 @@ export interface TableDefinition {
   /** A type that ends in `?` allows null. */
   columns: Readonly<Record<string, ColumnType | `${ColumnType}?`>>;
   primaryKey: readonly string[];
+  /** A column whose values are large and written often. */
+  bulky?: string;
   checks?: Readonly<Record<string, string>>;
   /** An index leaves out rows whose last column is null, where the database can. */
   indexes?: Readonly<Record<string, readonly string[]>>;

@@ -41,14 +41,19 @@ export function transact(
     const moves = movesOf(loaded, changes);
     const entry = entryOf(saleId, loaded, changes);
     const unpaid = [...moves.bySku.values()].reduce((sum, moved) => sum + moved.unpaid, loaded.saleRow?.unpaid ?? 0);
+    const writeRest = (): Promise<unknown> =>
+      Promise.all([
+        writePayments(scope, loaded, changes),
+        writeHoldings(scope, loaded, changes, moves, limit),
+        writeItems(scope, loaded, changes, moves),
+        writePlaces(scope, loaded.state.places, changes.places.values()),
+        writeSale(scope, sale, entry, unpaid, changes.line ?? loaded.state.line ?? EMPTY_LINE),
+        appendEntry(db, entry),
+      ]);
+    // By the next tick the orders have been sent, and the database stores them while the rest is being put together.
     await Promise.all([
       writeOrders(scope, loaded, changes),
-      writePayments(scope, loaded, changes),
-      writeHoldings(scope, loaded, changes, moves, limit),
-      writeItems(scope, loaded, changes, moves),
-      writePlaces(scope, loaded.state.places, changes.places.values()),
-      writeSale(scope, sale, entry, unpaid, changes.line ?? loaded.state.line ?? EMPTY_LINE),
-      appendEntry(db, entry),
+      new Promise((next) => process.nextTick(next)).then(writeRest),
     ]);
     return { outcomes, entry };
   });

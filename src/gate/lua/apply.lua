@@ -12,6 +12,8 @@ local run = cjson.decode(ARGV[3])
 
 -- unpack fails at 8,000 values.
 local STEP = 4000
+-- A reservation starts with a time of 13 digits, a tab and an id of 32, none of which is needed here.
+local ID_ENDS_AFTER = 46
 local function inSteps(command, key, values)
   for from = 1, #values, STEP do
     redis.call(command, key, unpack(values, from, math.min(from + STEP - 1, #values)))
@@ -19,27 +21,33 @@ local function inSteps(command, key, values)
 end
 
 local function release(ids)
-  local found, fields, bySku, byBuyer = {}, {}, {}, {}
+  local found, fields, skus, quantities, bySku, n = {}, {}, {}, {}, {}, 0
   for i, record in ipairs(redis.call('HMGET', reservations, unpack(ids))) do
     if record then
-      local buyer, sku, quantity = string.match(record, '^%d+\t%x+\t([^\t]+)\t([^\t]+)\t(%d+)')
-      found[#found + 1] = ids[i]
+      local buyer, sku, quantity = string.match(record, '\t([^\t]+)\t([^\t]+)\t(%d+)', ID_ENDS_AFTER)
+      n = n + 1
+      found[n], fields[n], skus[n], quantities[n] = ids[i], 'b' .. buyer, sku, quantity
       bySku[sku] = (bySku[sku] or 0) + quantity
-      local field = 'b' .. buyer
-      if not byBuyer[field] then byBuyer[field], fields[#fields + 1] = {}, field end
-      byBuyer[field][sku] = (byBuyer[field][sku] or 0) + quantity
     end
   end
-  if #found == 0 then return end
+  if n == 0 then return end
 
-  local emptied = {}
+  local emptied, changed = {}, {}
   for i, json in ipairs(redis.call('HMGET', reserved, unpack(fields))) do
-    local tally = json and cjson.decode(json) or {}
-    for sku, units in pairs(byBuyer[fields[i]]) do
-      local left = (tally[sku] or 0) - units
+    local field, sku = fields[i], skus[i]
+    json = changed[field] or json or '{}'
+    -- Nearly every buyer has this one reservation, which shows without decoding.
+    local tally = json ~= '{"' .. sku .. '":' .. quantities[i] .. '}' and cjson.decode(json)
+    if tally then
+      local left = (tally[sku] or 0) - quantities[i]
       tally[sku] = left > 0 and left or nil
     end
-    if next(tally) then redis.call('HSET', reserved, fields[i], cjson.encode(tally)) else emptied[#emptied + 1] = fields[i] end
+    if tally and next(tally) then
+      changed[field] = cjson.encode(tally)
+      redis.call('HSET', reserved, field, changed[field])
+    else
+      emptied[#emptied + 1] = field
+    end
   end
   for sku, units in pairs(bySku) do
     if redis.call('HINCRBY', reserved, 's' .. sku, -units) <= 0 then emptied[#emptied + 1] = 's' .. sku end

@@ -27,6 +27,13 @@ function createTable(table: TableDefinition, types: TypeNames, suffix = ''): str
   ];
 }
 
+/** PostgreSQL's default compression is slow enough to show in every batch. A server without LZ4 keeps it. */
+function compressQuickly({ name, bulky }: TableDefinition): string[] {
+  if (bulky === undefined) return [];
+  const alter = `alter table ${name} alter column ${bulky} set compression lz4`;
+  return [`do $$ begin execute '${alter}'; exception when feature_not_supported or syntax_error then null; end $$`];
+}
+
 // Every MySQL collation takes some different strings for equal, so keys are bytes.
 const MYSQL_TYPES: TypeNames = { key: 'varbinary(320)', text: 'longtext', integer: 'bigint' };
 const MYSQL_OPTIONS = 'engine = InnoDB row_format = dynamic character set utf8mb4 collate utf8mb4_bin';
@@ -43,7 +50,10 @@ function createMysqlTable(table: TableDefinition): string[] {
 export const DDL = {
   sqlite: { createTable: (table) => createTable(table, { key: 'text', text: 'text', integer: 'integer' }, ' strict') },
   postgres: {
-    createTable: (table) => createTable(table, { key: 'text collate "C"', text: 'text', integer: 'bigint' }),
+    createTable: (table) => [
+      ...createTable(table, { key: 'text collate "C"', text: 'text', integer: 'bigint' }),
+      ...compressQuickly(table),
+    ],
   },
   mysql: { createTable: createMysqlTable },
 } satisfies Record<string, Pick<Dialect, 'createTable'>>;
