@@ -126,7 +126,7 @@ eachSetup(
       const [sale, ann, bob] = [await api.createSale(), api.buyer(), api.buyer()];
       const { token } = await ann.token(sale);
       expect((await ann.buy(sale, { token })).status).toBe(202);
-      await eventually(() => expect(app.engine.flow.of(sale.id).full).toBe(true));
+      await eventually(() => expect(app.engine.flow.of(sale.id).full).toBe('queue'));
       expect(tally(await times(3, () => bob.purchase(sale)))).toEqual({ busy: 3 });
       expect((await ann.buy(sale, { token })).status).toBe(202);
       expect(await api.audit(sale)).toMatchObject({ ok: true, pending: 1 });
