@@ -49,7 +49,7 @@ describeWith(['redis', 'postgres'], 'the checker fails an engine', () => {
   test('whose gate never lets go of a reservation', async () => {
     const breaches = await drillBroken(
       'redis-flushed',
-      [['gate/lua/apply.lua', 'if #found == 0 then return end', 'do return end']],
+      [['gate/lua/apply.lua', 'if n == 0 then return end', 'do return end']],
       3_000,
     );
     expect(breaches).toContainEqual(expect.stringMatching(/^never undersold: the gate keeps [1-9]\d* reservations/));
