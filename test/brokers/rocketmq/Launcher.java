@@ -36,7 +36,8 @@ public class Launcher {
 
   @SuppressWarnings("unchecked")
   static void start(int port, List<String> topics) throws Exception {
-    String nameServer = startNameServer();
+    NamesrvController names = startNameServer();
+    String nameServer = HOST + ":" + names.getNettyServerConfig().getListenPort();
     System.setProperty("rocketmq.namesrv.addr", nameServer);
     ConfigurationManager.initEnv();
     ConfigurationManager.intConfig();
@@ -48,12 +49,7 @@ public class Launcher {
     field(broker.getMessageStore(), "haService").set(broker.getMessageStore(), new LoopbackReplication());
     broker.start();
 
-    for (String topic : topics) {
-      if (broker.getTopicConfigManager().selectTopicConfig(topic) != null) continue;
-      String command = "updateTopic -c DefaultCluster -r 16 -w 16 -a +message.type=NORMAL -t " + topic;
-      MQAdminStartup.main0(command.split(" "), null);
-    }
-    broker.registerBrokerAll(true, false, true);
+    for (String topic : topics) makeTopic(topic, broker, names);
 
     DefaultMessagingProcessor processor = DefaultMessagingProcessor.createForLocalMode(broker);
     processor.start();
@@ -66,6 +62,20 @@ public class Launcher {
     System.out.println("ready, with the name server at " + nameServer);
   }
 
+  /** mqadmin finds the broker through the name server, and only prints an error if it has not registered there yet. */
+  static void makeTopic(String topic, BrokerController broker, NamesrvController names) throws Exception {
+    for (int attempt = 0; attempt < 100; attempt++) {
+      broker.registerBrokerAll(true, false, true);
+      if (names.getRouteInfoManager().pickupTopicRouteData(topic) != null) return;
+      if (broker.getTopicConfigManager().selectTopicConfig(topic) == null) {
+        String command = "updateTopic -c DefaultCluster -r 16 -w 16 -a +message.type=NORMAL -t " + topic;
+        MQAdminStartup.main0(command.split(" "), null);
+      }
+      Thread.sleep(200);
+    }
+    throw new IllegalStateException("the name server never heard of " + topic);
+  }
+
   static class LoopbackReplication extends DefaultHAService {
     @Override
     public void start() throws Exception {
@@ -74,14 +84,14 @@ public class Launcher {
     }
   }
 
-  static String startNameServer() throws Exception {
+  static NamesrvController startNameServer() throws Exception {
     NettyServerConfig listener = new NettyServerConfig();
     listener.setBindAddress(HOST);
     listener.setListenPort(0);
     NamesrvController controller = new NamesrvController(new NamesrvConfig(), listener, new NettyClientConfig());
     controller.initialize();
     controller.start();
-    return HOST + ":" + listener.getListenPort();
+    return controller;
   }
 
   static Field field(Object owner, String name) throws NoSuchFieldException {
