@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { findProgram } from './servers/programs.ts';
 
 const MISSING = 'needs Chromium on PATH: apt-get install chromium';
 const ACTION_TIMEOUT_MS = 30_000;
@@ -20,10 +19,9 @@ export const DESKTOP = { width: 1280, height: 800 };
 
 export type OpenPage = (options?: BrowserContextOptions) => Promise<Page>;
 
-const executablePath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))
-  .find(existsSync);
+const executablePath = ['chromium', 'chromium-browser']
+  .map((name) => findProgram({ name, folders: [], install: '' }))
+  .find(Boolean);
 
 export function launchBrowser() {
   if (!executablePath) throw new Error(`This test ${MISSING}`);
@@ -36,6 +34,8 @@ export function launchBrowser() {
  */
 export function describeInBrowser(name: string, body: (openPage: OpenPage) => void) {
   if (!executablePath && process.env.CI !== 'true') {
+    // The default reporter only counts skipped tests.
+    process.stderr.write(`SKIPPED ${name}: it ${MISSING}\n`);
     describe(name, () => it.skip(MISSING));
     return;
   }
