@@ -53,10 +53,6 @@ export function unpackHolding(packed: PackedHolding): Holding {
 }
 
 /** A request as one line of a queue message. None of its fields can hold a tab or a newline. */
-export function requestLine({ id, buyerId, sku, quantity, channel, trace }: Request): string {
-  return `${id}\t${buyerId}\t${sku}\t${quantity}\t${channel}\t${trace}`;
-}
-
 export function parseRequestLine(line: string): Request {
   const [id = '', buyerId = '', sku = '', quantity = '', channel = '', trace = ''] = line.split('\t');
   return { id, buyerId, sku, quantity: Number(quantity), channel, trace };
