@@ -1,5 +1,10 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { setImmediate } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
+import { createRedis } from '../../src/redis/client.ts';
 import { exec, tempFolder } from '../process/program.ts';
 import { bodyOf } from '../support/api.ts';
 import { asker } from '../support/servers/nodes.ts';
@@ -30,22 +35,39 @@ async function sentinel(tls: Tls) {
   return `rediss+sentinel://127.0.0.1:${port}/shop`;
 }
 
+/** Holds what the server says until it hangs up, and then delivers it in one piece, as a busy client would find it. */
+async function holdingRelay(port: number) {
+  const relay = createServer({ allowHalfOpen: true }, async (client) => {
+    const server = connect(port, '127.0.0.1');
+    client.on('error', () => {}).pipe(server);
+    client.end(await buffer(server).catch(() => ''));
+  }).listen(0, '127.0.0.1');
+  await once(relay, 'listening');
+  onTestFinished(() => void relay.close());
+  return relay;
+}
+
+async function selfSigned() {
+  const folder = tempFolder();
+  const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test';
+  await exec('openssl', [
+    ...request.split(' '),
+    '-addext',
+    'subjectAltName=IP:127.0.0.1',
+    '-keyout',
+    key,
+    '-out',
+    cert,
+  ]);
+  const files = [`tls-cert-file ${cert}`, `tls-key-file ${key}`, `tls-ca-cert-file ${cert}`, 'tls-auth-clients no'];
+  return { cert, tls: (port: number) => [`tls-port ${port}`, ...files] };
+}
+
 describeWith(['redis', 'postgres'], 'TLS', () => {
   it.each(Object.entries({ cluster, sentinel }))('reaches a %s only under a trusted certificate', async (_, start) => {
-    const folder = tempFolder();
-    const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
-    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test';
-    await exec('openssl', [
-      ...request.split(' '),
-      '-addext',
-      'subjectAltName=IP:127.0.0.1',
-      '-keyout',
-      key,
-      '-out',
-      cert,
-    ]);
-    const files = [`tls-cert-file ${cert}`, `tls-key-file ${key}`, `tls-ca-cert-file ${cert}`, 'tls-auth-clients no'];
-    const deployment = await deployOn(await start((port) => [`tls-port ${port}`, ...files]));
+    const { cert, tls } = await selfSigned();
+    const deployment = await deployOn(await start(tls));
 
     const { buyers } = await openSale((await deployment.spawn({ NODE_EXTRA_CA_CERTS: cert })).api);
     await buyers.sellsThroughGate();
@@ -53,4 +75,27 @@ describeWith(['redis', 'postgres'], 'TLS', () => {
     const distrustful = await deployment.start();
     expect(bodyOf(await distrustful.api.get('/readyz'))).toMatchObject({ redis: 'down' });
   });
+
+  // The socket then fails twice: for the certificate, and for the alert with which the server answers the hang-up.
+  it.each(['rediss://HOST', 'rediss+cluster://HOST', 'rediss+sentinel://HOST/shop'])(
+    'outlives hanging up in mid-handshake on %s',
+    async (url) => {
+      const port = await freePort();
+      onTestFinished((await startRedis(asArgs((await selfSigned()).tls(port)))).stop);
+      const relay = await holdingRelay(port);
+      const uncaught = [];
+      const note = (error) => uncaught.push(error.code);
+      process.on('uncaughtException', note);
+      onTestFinished(() => void process.off('uncaughtException', note));
+
+      const redis = createRedis(url.replace('HOST', `127.0.0.1:${relay.address().port}`));
+      redis.connect().catch(() => {});
+      await once(relay, 'connection');
+      redis.disconnect();
+      await once(relay.close(), 'close');
+      // A whole turn of the event loop, in which the client reads what the relay has written.
+      await setImmediate().then(() => setImmediate());
+      expect(uncaught).toEqual([]);
+    },
+  );
 });
