@@ -43,12 +43,9 @@ export function openPostgres(url: string): Dialect {
     now: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
     forUpdate: sql`for update`,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${arrayOf(keys)}::text[])`,
-    ...bulkStatements(({ columns, values }) => {
-      const arrays = Object.values(columns).map(
-        (type, index) =>
-          sql`${arrayOf(values.map((row) => row[index] ?? null))}::${sql.raw(type === 'integer' ? 'bigint' : 'text')}[]`,
-      );
-      return sql`unnest(${sql.join(arrays)}) as v(${sql.raw(Object.keys(columns).join(', '))})`;
+    ...bulkStatements((columns) => {
+      const arrays = columns.map(({ sqlType, values }) => sql`${arrayOf(values)}::${sql.raw(sqlType)}[]`);
+      return sql`unnest(${sql.join(arrays)}) as v(${sql.raw(columns.map(({ name }) => name).join(', '))})`;
     }),
     hasTable: async (db, table) => {
       const { rows } = await sql<{ found: boolean }>`select to_regclass(${table}) is not null as found`.execute(db);

@@ -31,10 +31,11 @@ export function openSqlite(dataDir: string): Dialect {
     // `begin immediate` has locked the whole file.
     forUpdate: sql``,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} in (select value from json_each(${JSON.stringify(keys)}))`,
-    ...bulkStatements(({ columns, values }) => {
-      const fields = Object.keys(columns).map((name, index) => `value ->> ${index} as ${name}`);
+    ...bulkStatements((columns) => {
+      const fields = columns.map(({ name }, index) => `value ->> ${index} as ${name}`);
+      const rows = columns[0]?.values.map((_, at) => columns.map(({ values }) => values[at]));
       // Each row is parsed once rather than once a column. The offset keeps SQLite from undoing that.
-      const parsed = sql`select jsonb(value) as value from json_each(${JSON.stringify(values)}) limit -1 offset 0`;
+      const parsed = sql`select jsonb(value) as value from json_each(${JSON.stringify(rows)}) limit -1 offset 0`;
       return sql`(select ${sql.raw(fields.join(', '))} from (${parsed})) as v`;
     }),
     hasTable: async (db, table) => {
