@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { Batcher } from '../src/support/batcher.ts';
 import { BusyError } from '../src/support/errors.ts';
@@ -31,4 +32,19 @@ it('refuses past its bound, unless the input is urgent', async () => {
     batcher.submit('k', 3, true),
   ]);
   expect(settled.map((each) => each.value ?? each.reason)).toEqual([1, expect.any(BusyError), 3]);
+});
+
+it('starts the next batch at a hand-over, and still runs no more at once than it may', async () => {
+  const log = [];
+  const run = async (_key, [input], handOver) => {
+    log.push(`start ${input}`);
+    await setImmediate().then(() => setImmediate());
+    log.push(`hand over ${input}`);
+    await handOver();
+    log.push(`end ${input}`);
+    return [input];
+  };
+  const { batcher } = recording({ maxBatch: 1, run });
+  expect(await Promise.all([1, 2, 3].map((n) => batcher.submit('k', n)))).toEqual([1, 2, 3]);
+  expect(log.join(', ')).toBe('start 1, hand over 1, start 2, end 1, hand over 2, start 3, end 2, hand over 3, end 3');
 });

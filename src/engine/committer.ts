@@ -33,10 +33,7 @@ export class Committer {
       maxBatch: LEDGER_BATCH,
       maxRunning: database.dialect.maxWriters,
       maxWaiting: MAX_WAITING,
-      run: (saleId, commands) => {
-        this.onBatch(commands.length);
-        return this.#commit(saleId, commands);
-      },
+      run: (saleId, commands, handOver) => this.#run(saleId, commands, handOver),
     });
   }
 
@@ -51,26 +48,35 @@ export class Committer {
     return () => this.#listeners.delete(listener);
   }
 
-  async #commit(saleId: string, commands: Command[]): Promise<Outcomes> {
+  async #run(saleId: string, commands: Command[], handOver: () => Promise<void>): Promise<Outcomes> {
+    this.onBatch(commands.length);
+    const entries: Entry[] = [];
+    const outcomes = await this.#commit(saleId, commands, entries);
+    // The database reads for the next batch while this one's results are told.
+    await handOver();
+    for (const entry of entries) for (const listener of this.#listeners) listener(entry);
+    const sync = this.#sync;
+    // If this fails, the scheduler's next check brings the gate up.
+    if (sync) await waitAtMost(WAIT_FOR_GATE_MS, Promise.all(entries.map((entry) => sync.publish(entry))));
+    return outcomes;
+  }
+
+  /** Adds what it commits to `entries`. */
+  async #commit(saleId: string, commands: Command[], entries: Entry[]): Promise<Outcomes> {
     const commit = await transact(this.#database, decide, saleId, commands).catch((error: unknown) => {
       if (error instanceof BusyError || commands.length === 1) throw error;
     });
-    if (commit === undefined) return this.#isolate(saleId, commands);
-    const { outcomes, entry } = commit;
-    if (entry === undefined) return outcomes;
-    for (const listener of this.#listeners) listener(entry);
-    if (this.#sync === undefined) return outcomes;
-    // If this fails, the scheduler's next check brings the gate up.
-    const published = waitAtMost(WAIT_FOR_GATE_MS, this.#sync.publish(entry));
-    return outcomes.map((outcome) => published.then(() => outcome));
+    if (commit === undefined) return this.#isolate(saleId, commands, entries);
+    if (commit.entry) entries.push(commit.entry);
+    return commit.outcomes;
   }
 
   /** Halves a batch that the database rejects, until the command at fault fails alone. */
-  async #isolate(saleId: string, commands: Command[]): Promise<Outcomes> {
+  async #isolate(saleId: string, commands: Command[], entries: Entry[]): Promise<Outcomes> {
     const middle = Math.ceil(commands.length / 2);
     const outcomes: Outcomes = [];
     for (const half of [commands.slice(0, middle), commands.slice(middle)]) {
-      const attempt = this.#commit(saleId, half);
+      const attempt = this.#commit(saleId, half, entries);
       const failure = attempt as Promise<never>;
       outcomes.push(...(await attempt.catch(() => half.map(() => failure))));
     }

@@ -1,7 +1,7 @@
 import { ExponentialBackoff, handleType, retry } from 'cockatiel';
 import { Breaker } from '../support/breaker.ts';
 import { ConflictError, type Db, type Dialect } from './dialect.ts';
-import { transaction } from './transaction.ts';
+import { type Manner, transaction } from './transaction.ts';
 
 const retryConflicts = retry(handleType(ConflictError), {
   maxAttempts: 5,
@@ -29,13 +29,15 @@ export class Database {
 
   /** Statements that all see one moment, and lock nothing. */
   snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#use('snapshot', () => transaction(this.dialect.reader, this.dialect.begin.snapshot, false, work));
+    const { reader, begin } = this.dialect;
+    return this.#use('snapshot', () => transaction(reader, begin.snapshot, { pipelined: false }, work));
   }
 
   /** One transaction. `work` runs again if it loses a race, and must not catch the errors of its statements. */
-  write<T>(work: (db: Db) => Promise<T>): Promise<T> {
+  write<T>(work: (db: Db) => Promise<T>, promises: Pick<Manner, 'readsFirst'> = {}): Promise<T> {
     const { writer, begin, pipelines } = this.dialect;
-    return this.#use('write', () => retryConflicts.execute(() => transaction(writer, begin.write, pipelines, work)));
+    const manner = { pipelined: pipelines, ...promises };
+    return this.#use('write', () => retryConflicts.execute(() => transaction(writer, begin.write, manner, work)));
   }
 
   async #use<T>(kind: Use, call: () => Promise<T>): Promise<T> {

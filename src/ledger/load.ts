@@ -18,9 +18,10 @@ export interface Loaded {
 
 /** Locks the sale's row, which is the only lock a command takes, and reads what the commands need. */
 export async function load(scope: Scope, commands: readonly Command[]): Promise<Loaded> {
-  const { saleRow, now } = await lockSale(scope);
   const needs = needsOf(commands);
-  const [places, results, holdings, itemRows] = await Promise.all([
+  // A connection runs statements in the order in which they were started, so the reads follow the lock.
+  const [{ saleRow, now }, places, results, holdings, itemRows] = await Promise.all([
+    lockSale(scope),
     loadPlaces(scope, [...needs.placesOf]),
     loadResults(scope, [...needs.ids]),
     loadHoldings(scope, [...needs.buyerIds]),

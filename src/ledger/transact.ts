@@ -7,6 +7,7 @@ import { onSale, type Sale } from '../sale/model.ts';
 import { EMPTY_LINE, type Line, lineDueAt } from '../sale/place.ts';
 import { expectRows } from './bulk.ts';
 import type { Database } from './database.ts';
+import type { Db } from './dialect.ts';
 import { appendEntry } from './journal.ts';
 import { type Loaded, load } from './load.ts';
 import { writePlaces } from './places.ts';
@@ -27,7 +28,7 @@ export function transact(
   saleId: string,
   commands: readonly Command[],
 ): Promise<Commit> {
-  return database.write(async (db) => {
+  const work = async (db: Db): Promise<Commit> => {
     const scope = { db, dialect: database.dialect, saleId };
     const loaded = await load(scope, commands);
     const { outcomes, changes } = decide(loaded.state, commands, loaded.now);
@@ -56,7 +57,8 @@ export function transact(
       new Promise((next) => process.nextTick(next)).then(writeRest),
     ]);
     return { outcomes, entry };
-  });
+  };
+  return database.write(work, { readsFirst: true });
 }
 
 function entryOf(saleId: string, { saleRow, state, now }: Loaded, changes: Changes): Entry {

@@ -1,6 +1,12 @@
 import { CompiledQuery, type DatabaseConnection, Kysely, type QueryExecutor, type QueryResult } from 'kysely';
 import type { Db } from './dialect.ts';
 
+export interface Manner {
+  pipelined: boolean;
+  /** `work` writes nothing until a read has been answered, so it need not wait to hear that the transaction began. */
+  readsFirst?: boolean;
+}
+
 /**
  * Runs `work` in a transaction. Statements that it starts together are sent together if `pipelined`, which on a busy
  * event loop saves a turn for each. After one has failed no other is sent, as it might run outside the transaction.
@@ -8,7 +14,7 @@ import type { Db } from './dialect.ts';
 export function transaction<T>(
   pool: Db,
   begin: readonly string[],
-  pipelined: boolean,
+  { pipelined, readsFirst = false }: Manner,
   work: (db: Db) => Promise<T>,
 ): Promise<T> {
   const executor = pool.getExecutor();
@@ -30,7 +36,8 @@ export function transaction<T>(
     };
 
     try {
-      for (const statement of begin) await executeQuery(CompiledQuery.raw(statement));
+      for (const statement of begin) void executeQuery(CompiledQuery.raw(statement));
+      if (!readsFirst) await latest;
       const value = await work(over({ executeQuery, streamQuery: notUsed }, executor));
       await executeQuery(CompiledQuery.raw('commit'));
       return value;

@@ -6,8 +6,11 @@ export interface BatcherOptions<In, Out> {
   maxRunning: number;
   /** Inputs waiting under one key, past which more are refused as busy. */
   maxWaiting: number;
-  /** Gives one output for each input. An output that is a promise delays its caller, but not the next batch. */
-  run(key: string, inputs: In[]): Promise<(Out | Promise<Out>)[]>;
+  /**
+   * Gives one output for each input. An output that is a promise delays its caller, but not the next batch.
+   * `handOver` lets the next batch start before this one has ended, and resolves once it has had the chance.
+   */
+  run(key: string, inputs: In[], handOver: () => Promise<void>): Promise<(Out | Promise<Out>)[]>;
 }
 
 interface Waiter<In, Out> {
@@ -60,14 +63,27 @@ export class Batcher<In, Out> {
   async #runBatch(key: string): Promise<void> {
     const waiting = this.#waiting.get(key) ?? [];
     const batch = waiting.splice(0, this.#options.maxBatch);
+    let holding = true;
+    const release = (): void => {
+      if (holding) this.#release(key, waiting);
+      holding = false;
+    };
+    const handOver = (): Promise<void> => {
+      release();
+      return new Promise((next) => setImmediate(next));
+    };
     this.#running++;
     try {
       const inputs = batch.map((waiter) => waiter.input);
-      const outputs = await this.#options.run(key, inputs);
+      const outputs = await this.#options.run(key, inputs, handOver);
       for (const [index, waiter] of batch.entries()) waiter.resolve(outputs[index] as Out | Promise<Out>);
     } catch (error) {
       for (const waiter of batch) waiter.reject(error);
     }
+    release();
+  }
+
+  #release(key: string, waiting: readonly unknown[]): void {
     this.#running--;
     if (waiting.length > 0) {
       this.#queueTurn(key);

@@ -4,6 +4,7 @@ import { Committer } from '../../src/engine/committer.ts';
 import { follow, readPage } from '../../src/ledger/journal.ts';
 import { listOrders, ordersOfBuyer, readResults } from '../../src/ledger/orders.ts';
 import { changeSettings, readSettings } from '../../src/ledger/settings.ts';
+import { transaction } from '../../src/ledger/transaction.ts';
 import { START } from '../../src/sale/entry.ts';
 import { LIMITS } from '../../src/sale/limits.ts';
 import { tally, uniqueId } from '../support/api.ts';
@@ -182,6 +183,32 @@ eachLedger('a ledger', (ledger) => {
       db.selectFrom('spillway_meta').select('name').where('value', '=', '').execute(),
     );
     expect(rows).toEqual([{ name: 'later' }]);
+  });
+
+  it('writes nothing if the transaction could not begin', async () => {
+    const { writer, pipelines } = ledger.database.dialect;
+    const put = (db) => db.insertInto('spillway_meta').values({ name: 'alone', value: 'x' }).execute();
+    const get = (db) => db.selectFrom('spillway_meta').selectAll().where('name', '=', 'alone').execute();
+    const begin = ['no such statement'];
+    await expect(transaction(writer, begin, { pipelined: pipelines }, put)).rejects.toThrow(/syntax/);
+    const reading = transaction(writer, begin, { pipelined: pipelines, readsFirst: true }, (db) =>
+      get(db).then(() => put(db)),
+    );
+    await expect(reading).rejects.toThrow(/syntax/);
+    expect(await ledger.database.read(get)).toEqual([]);
+  });
+
+  it('stores a batch whose orders differ in some columns and agree in others', async () => {
+    const saleId = await ledger.createSale({ limitPerBuyer: 9 }, [{ stock: 6 }, { sku: 'NULL', price: 7 }]);
+    const wishes = [{}, {}, { quantity: 2, channel: 'app' }, { sku: 'NULL' }, { quantity: 3 }];
+    const { outcomes } = await ledger.commit(
+      saleId,
+      wishes.map((wish, n) => buyOf(`b${n}`, wish, true)),
+    );
+    expect(outcomes.map((each) => each.status)).toEqual(['UNPAID', 'UNPAID', 'UNPAID', 'UNPAID', 'FAILED']);
+    const ids = outcomes.map((each) => each.id);
+    const stored = await readResults(ledger.database, saleId, ids);
+    expect(ids.map((id) => stored.get(id))).toEqual(outcomes);
   });
 
   it('loses neither of two changes to the settings made at once', async () => {
