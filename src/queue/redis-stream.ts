@@ -18,6 +18,13 @@ const MESSAGES_PER_READ = 32;
 /** Per shard: enough to fill the next two transactions while one commits. */
 const MAX_REQUESTS_IN_HAND = 3_000;
 
+/**
+ * Unless it is behind, a reader pauses for as long as a crowd at this rate would take to send what it has just read.
+ * Below that rate the pauses die away. Above it they grow to the bound, and transactions are fewer and fuller.
+ */
+const CROWD_PER_MS = 4;
+const MAX_GATHER_MS = 50;
+
 const OLDEST_AGE = `#!lua flags=no-writes
 local oldest, time = redis.call('XRANGE', KEYS[1], '-', '+', 'COUNT', 1)[1], redis.call('TIME')
 return oldest and time[1] * 1000 + math.floor(time[2] / 1000) - string.match(oldest[1], '%d+') or 0`;
@@ -110,8 +117,11 @@ class ShardReader {
     }
     try {
       const entries = performance.now() >= this.#claimAt ? await this.#takeOver() : await this.#read();
+      const before = this.#requestsInHand;
       for (const [id, fields] of entries)
         if (fields && !this.#inHand.has(id)) this.#inHand.set(id, this.#handle(id, fields));
+      const gatherMs = Math.min((this.#requestsInHand - before) / CROWD_PER_MS, MAX_GATHER_MS);
+      if (gatherMs >= 1 && entries.length < MESSAGES_PER_READ) await pause(gatherMs);
     } catch (error) {
       // The group is missing at first, and again after a flush. It starts from 0, so that it misses no message.
       if (!/^(NOGROUP|UNBLOCKED)/.test((error as Error).message)) throw error;
