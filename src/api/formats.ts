@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { isOpaqueId, isPlainText } from '../sale/ids.ts';
 import { LIMITS } from '../sale/limits.ts';
 import { parseRange } from '../support/addresses.ts';
@@ -14,8 +15,16 @@ export function parseTime(text: string): number {
   return time >= 0 && time <= LAST_TIME ? time : Number.NaN;
 }
 
+// The orders of one batch share their times, and formatting one is slow enough to show in a crowd.
+const formatted = new LRUCache<number, string>({ max: 16 });
+
 export function formatTime(time: number): string {
-  return new Date(time).toISOString();
+  let text = formatted.get(time);
+  if (text === undefined) {
+    text = new Date(time).toISOString();
+    formatted.set(time, text);
+  }
+  return text;
 }
 
 function isWebUrl(value: string): boolean {

@@ -1,5 +1,6 @@
 import { type App, buildApp } from '../app/app.ts';
 import type { Config } from '../app/config.ts';
+import { keepRequestsYoung } from './collector.ts';
 import { DRAIN_DEADLINE_MS, nextStopSignal } from './signals.ts';
 
 /** Builds the app, has `start` make it listen, and on SIGTERM or SIGINT drains it and ends the process. */
@@ -8,6 +9,7 @@ export async function runUntilStopped(config: Config, start: (app: App) => Promi
   const stopSignal = nextStopSignal();
   void stopSignal.then(() => setTimeout(giveUp, DRAIN_DEADLINE_MS));
 
+  keepRequestsYoung();
   const app = await buildApp(config);
   try {
     await start(app);
