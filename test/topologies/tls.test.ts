@@ -3,7 +3,9 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
+import { Admin } from '@platformatic/kafka';
 import { expect, it, onTestFinished } from 'vitest';
+import { discard, guarded } from '../../src/queue/kafka/clients.ts';
 import { createRedis } from '../../src/redis/client.ts';
 import { exec, tempFolder } from '../process/program.ts';
 import { bodyOf } from '../support/api.ts';
@@ -35,11 +37,11 @@ async function sentinel(tls: Tls) {
   return `rediss+sentinel://127.0.0.1:${port}/shop`;
 }
 
-/** Holds what the server says until it hangs up, and then delivers it in one piece, as a busy client would find it. */
+/** Hangs up on the server in mid-handshake, and delivers its certificate and its alert in one piece. */
 async function holdingRelay(port: number) {
   const relay = createServer({ allowHalfOpen: true }, async (client) => {
     const server = connect(port, '127.0.0.1');
-    client.on('error', () => {}).pipe(server);
+    client.on('error', () => {}).once('data', (hello) => server.end(hello));
     client.end(await buffer(server).catch(() => ''));
   }).listen(0, '127.0.0.1');
   await once(relay, 'listening');
@@ -76,10 +78,26 @@ describeWith(['redis', 'postgres'], 'TLS', () => {
     expect(bodyOf(await distrustful.api.get('/readyz'))).toMatchObject({ redis: 'down' });
   });
 
-  // The socket then fails twice: for the certificate, and for the alert with which the server answers the hang-up.
-  it.each(['rediss://HOST', 'rediss+cluster://HOST', 'rediss+sentinel://HOST/shop'])(
-    'outlives hanging up in mid-handshake on %s',
-    async (url) => {
+  const redisAt = (url: string) => (host: string) => {
+    const redis = createRedis(url.replace('HOST', host));
+    redis.connect().catch(() => {});
+    return () => redis.disconnect();
+  };
+  const clients = {
+    Redis: redisAt('rediss://HOST'),
+    Cluster: redisAt('rediss+cluster://HOST'),
+    Sentinel: redisAt('rediss+sentinel://HOST/shop'),
+    Kafka: (host: string) => {
+      const admin = guarded(new Admin({ clientId: 'test', bootstrapBrokers: [host], retries: 0, tls: {} }));
+      admin.listTopics().catch(() => {});
+      return () => discard(admin);
+    },
+  };
+
+  // No client gets past the handshake, so Redis's TLS port serves for all.
+  it.each(Object.entries(clients))(
+    'outlives a %s socket that fails for a certificate and again for an alert',
+    async (_, open) => {
       const port = await freePort();
       onTestFinished((await startRedis(asArgs((await selfSigned()).tls(port)))).stop);
       const relay = await holdingRelay(port);
@@ -88,10 +106,8 @@ describeWith(['redis', 'postgres'], 'TLS', () => {
       process.on('uncaughtException', note);
       onTestFinished(() => void process.off('uncaughtException', note));
 
-      const redis = createRedis(url.replace('HOST', `127.0.0.1:${relay.address().port}`));
-      redis.connect().catch(() => {});
+      onTestFinished(open(`127.0.0.1:${relay.address().port}`));
       await once(relay, 'connection');
-      redis.disconnect();
       await once(relay.close(), 'close');
       // A whole turn of the event loop, in which the client reads what the relay has written.
       await setImmediate().then(() => setImmediate());

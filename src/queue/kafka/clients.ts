@@ -18,9 +18,19 @@ export function clientOptions({ connection }: KafkaConfig): BaseOptions {
   return { ...connection, clientId: 'spillway', retries: 0, requestTimeout: REQUEST_TIMEOUT_MS };
 }
 
-/** A connection that breaks during its login emits two errors, and the library listens for one. */
+const ignore = (): void => {};
+
+/**
+ * A connection that breaks during its login emits two errors, and so can a socket during its TLS handshake. The library
+ * listens for one.
+ */
 export function guarded<C extends Client>(client: C): C {
-  client.connections.on('connecting', ({ connection }) => connection.on('error', () => {}));
+  client.connections.on('connecting', ({ connection }) => {
+    // The socket is made just after this event, and closing removes its listeners.
+    const listen = (): unknown => connection.socket?.on('error', ignore);
+    queueMicrotask(listen);
+    connection.on('error', ignore).on('closing', listen);
+  });
   return client;
 }
 
