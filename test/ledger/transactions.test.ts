@@ -5,6 +5,7 @@ import { follow, readPage } from '../../src/ledger/journal.ts';
 import { listOrders, ordersOfBuyer, readResults } from '../../src/ledger/orders.ts';
 import { changeSettings, readSettings } from '../../src/ledger/settings.ts';
 import { transaction } from '../../src/ledger/transaction.ts';
+import { decide } from '../../src/sale/decide.ts';
 import { START } from '../../src/sale/entry.ts';
 import { LIMITS } from '../../src/sale/limits.ts';
 import { tally, uniqueId } from '../support/api.ts';
@@ -210,6 +211,20 @@ eachLedger('a ledger', (ledger) => {
     const stored = await readResults(ledger.database, saleId, ids);
     expect(ids.map((id) => stored.get(id))).toEqual(outcomes);
   });
+
+  // MySQL rounds instead, even in its strict mode.
+  if (ledger.kind === 'sqlite' || ledger.kind === 'postgres') {
+    it.each([[1.5], [1]])('refuses a price of 1.5 beside one of %d', async (other) => {
+      const saleId = await ledger.createSale({}, [{}, { sku: 'y' }]);
+      const mispricing = (state, commands, now) => {
+        const decision = decide(state, commands, now);
+        for (const order of decision.changes.results.values()) order.unitPrice = order.sku === 'y' ? other : 1.5;
+        return decision;
+      };
+      const commit = ledger.commit(saleId, [buyOf('ann'), buyOf('bob', { sku: 'y' })], mispricing);
+      await expect(commit).rejects.toThrow(/bigint|REAL/);
+    });
+  }
 
   it('loses neither of two changes to the settings made at once', async () => {
     await Promise.all([{ a: 1 }, { b: 2 }].map((patch) => changeSettings(ledger.database, patch, 'admin')));

@@ -18,9 +18,7 @@ export function bulkStatements(
     insert: (table, rows) => {
       const columns = columnsOf(rows);
       const varying = columns.filter(({ values }, index) => index === 0 || values.some((value) => value !== values[0]));
-      const fields = columns.map((column) =>
-        varying.includes(column) ? sql.raw(column.name) : sql`cast(${column.values[0]} as ${sql.raw(column.sqlType)})`,
-      );
+      const fields = columns.map((column) => (varying.includes(column) ? sql.raw(column.name) : column.values[0]));
       return sql`insert into ${sql.raw(`${table} (${Object.keys(rows.columns).join(', ')})`)}
         select ${sql.join(fields)} from ${asTable(varying)}`;
     },
