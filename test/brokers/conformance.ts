@@ -1,6 +1,7 @@
 // What every order queue must do. One server and one deployment serve the whole suite, since a JVM starts slowly.
-import { afterAll, beforeAll, describe, it } from 'vitest';
+import { afterAll, beforeAll, it } from 'vitest';
 import type { Env } from '../support/engine.ts';
+import { describeUnless } from '../support/missing.ts';
 import { RACE_TIMEOUT_MS, raceForHundred } from '../support/race.ts';
 import { missingForJava } from '../support/servers/maven.ts';
 import { type Deployment, eachSetup } from '../support/setups.ts';
@@ -23,17 +24,7 @@ export function describeQueue<Server extends QueueServer>(
   startServer?: () => Promise<Server>,
   more?: (server: () => Server, deployment: Deployment) => void,
 ) {
-  describe(name, () => {
-    const missing = startServer && missingForJava();
-    if (missing) {
-      it('needs its server', (context) => {
-        if (process.env.CI === 'true') throw new Error(missing);
-        process.stderr.write(`SKIPPED ${context.task.file.name} > ${name}: ${missing}\n`);
-        context.skip(missing);
-      });
-      return;
-    }
-
+  describeUnless(startServer && missingForJava(), name, () => {
     const env: Env = {};
     let server: Server;
     beforeAll(async () => {

@@ -1,8 +1,9 @@
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { describeUnless } from './missing.ts';
 import { findProgram } from './servers/programs.ts';
 
-const MISSING = 'needs Chromium on PATH: apt-get install chromium';
+const MISSING = 'chromium is missing; install it with: sudo apt-get install chromium';
 const ACTION_TIMEOUT_MS = 30_000;
 /** Without these Chromium calls its maker's servers at every start. */
 const QUIET = [
@@ -24,7 +25,7 @@ const executablePath = ['chromium', 'chromium-browser']
   .find(Boolean);
 
 export function launchBrowser() {
-  if (!executablePath) throw new Error(`This test ${MISSING}`);
+  if (!executablePath) throw new Error(MISSING);
   return chromium.launch({ executablePath, args: QUIET });
 }
 
@@ -33,13 +34,7 @@ export function launchBrowser() {
  * which fails if the page threw or broke its content security policy.
  */
 export function describeInBrowser(name: string, body: (openPage: OpenPage) => void) {
-  if (!executablePath && process.env.CI !== 'true') {
-    // The default reporter only counts skipped tests.
-    process.stderr.write(`SKIPPED ${name}: it ${MISSING}\n`);
-    describe(name, () => it.skip(MISSING));
-    return;
-  }
-  describe(name, () => {
+  describeUnless(executablePath ? undefined : MISSING, name, () => {
     let browser: Browser | undefined;
     beforeAll(async () => {
       browser = await launchBrowser();

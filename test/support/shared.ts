@@ -1,6 +1,7 @@
 // For vitest files: the one server of each kind that the global setup keeps for the whole run.
 // A test that kills, flushes or reconfigures a server starts its own with servers.ts instead.
-import { describe, inject, it } from 'vitest';
+import { inject } from 'vitest';
+import { describeUnless } from './missing.ts';
 import { type DatabaseKind, databaseKinds, type ServerKind, type SharedServers, serverKinds } from './servers/kinds.ts';
 import type { Database } from './servers/postgres.ts';
 import { describeMissing } from './servers/programs.ts';
@@ -29,17 +30,5 @@ export async function freshDatabase(kind: DatabaseKind): Promise<Database> {
 /** A `describe` for suites that need servers. Without one it is skipped aloud, and under `CI=true` it fails. */
 export function describeWith(needs: readonly ServerKind[], name: string, suite: () => void): void {
   const missing = needs.filter((kind) => !inject('sharedServers').installed.includes(kind));
-  if (missing.length === 0) {
-    describe(name, suite);
-    return;
-  }
-  const reason = missing.map((kind) => describeMissing(serverKinds[kind].program)).join(', and ');
-  describe(name, () => {
-    it('needs its servers', (context) => {
-      if (process.env.CI === 'true') throw new Error(reason);
-      // The default reporter only counts skipped tests, and may hide what they log through `console`.
-      process.stderr.write(`SKIPPED ${context.task.file.name} > ${name}: ${reason}\n`);
-      context.skip(reason);
-    });
-  });
+  describeUnless(missing.map((kind) => describeMissing(serverKinds[kind].program)).join(', and '), name, suite);
 }

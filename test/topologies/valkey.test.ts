@@ -1,18 +1,19 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { eventually, tally } from '../support/api.ts';
+import { describeUnless } from '../support/missing.ts';
 import { inCrowd } from '../support/race.ts';
 import { describeMissing, findProgram } from '../support/servers/programs.ts';
-import { startValkey, valkeyProgram } from '../support/servers/valkey.ts';
+import { startRedis, valkeyProgram } from '../support/servers/redis.ts';
 import { describeWith } from '../support/shared.ts';
 import { deployOn, openSale } from './support.ts';
 
-describeWith(['postgres'], 'Valkey', () => {
-  it('sells 50 units to 50 of 500 buyers, and sells through the gate again after a restart', async (context) => {
-    if (!findProgram(valkeyProgram) && process.env.CI !== 'true') {
-      process.stderr.write(`SKIPPED Valkey: ${describeMissing(valkeyProgram)}\n`);
-      context.skip(describeMissing(valkeyProgram));
-    }
-    const valkey = await startValkey();
+const missing = findProgram(valkeyProgram) ? undefined : describeMissing(valkeyProgram);
+
+describeUnless(missing, 'Valkey', () => describeWith(['postgres'], 'as the gate', suite));
+
+function suite() {
+  it('sells 50 units to 50 of 500 buyers, and sells through the gate again after a restart', async () => {
+    const valkey = await startRedis([], valkeyProgram);
     onTestFinished(valkey.stop);
     const { api, engine } = await (await deployOn(valkey.url)).start();
     const sale = await api.createSale({ stock: 50 });
@@ -27,4 +28,4 @@ describeWith(['postgres'], 'Valkey', () => {
     await buyers.sellsThroughGate();
     await buyers.expectNothingLostOrDoubled();
   });
-});
+}

@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { type Program, requireProgram } from './programs.ts';
 import { type Server, supervise } from './supervise.ts';
 
@@ -7,9 +9,17 @@ export const redisProgram: Program = {
   install: 'sudo apt-get install redis-server',
 };
 
+const VALKEY_PREFIX = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'spillway', 'valkey');
+
+export const valkeyProgram: Program = {
+  name: 'valkey-server',
+  folders: [join(VALKEY_PREFIX, 'bin')],
+  install: `micromamba create --prefix ${VALKEY_PREFIX} --override-channels --channel conda-forge valkey-server`,
+};
+
 /** Keeps nothing on disk, so a restart empties it, unless `args` say otherwise (`['--appendonly', 'yes']`). */
-export async function startRedis(args: string[] = []): Promise<Server> {
-  const program = requireProgram(redisProgram);
+export async function startRedis(args: string[] = [], kind = redisProgram): Promise<Server> {
+  const program = requireProgram(kind);
   return supervise({
     name: 'redis',
     command: ({ folder, port }) => ({
