@@ -50,4 +50,4 @@ function execute({ text, parameters }: Statement): Reply {
   }
 }
 
-parentPort?.on('message', (statement: Statement) => parentPort?.postMessage(inTurn(statement)));
+parentPort?.on('message', (statements: Statement[]) => parentPort?.postMessage(statements.map(inTurn)));
