@@ -2,7 +2,7 @@
 import type { Refusal, RefusalCode } from '../sale/commands.ts';
 import type { Entry, ItemValue } from '../sale/entry.ts';
 import { awaitsDraw, type Holding, type Request, type Result, type Sale } from '../sale/model.ts';
-import { packHolding, packResult, parseRequestLine, unpackResult } from '../sale/packed.ts';
+import { holdingJson, packResult, parseRequestLine, unpackResult } from '../sale/packed.ts';
 
 export function rulesValue(sale: Sale): string {
   const { terms, paused } = sale;
@@ -22,7 +22,7 @@ export function rulesValue(sale: Sale): string {
 }
 
 export const itemValue = (item: Pick<ItemValue, 'available' | 'limit'>): string => `${item.available} ${item.limit}`;
-export const holdingValue = (holding: Holding): string => JSON.stringify(packHolding(holding));
+export const holdingValue = (holding: Holding): string => holdingJson(holding);
 export const resultValue = (result: Result): string => JSON.stringify(packResult(result));
 
 /** Consecutive entries as the one step that apply.lua takes. Only the last value of each thing matters. */

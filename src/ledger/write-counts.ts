@@ -2,7 +2,7 @@
 // mistake in the rules cannot hide: it breaks a CHECK, or the two disagree and no row matches.
 import type { Changes } from '../sale/draft.ts';
 import { movement, NO_HOLDING, type Taken, unitsHeld } from '../sale/model.ts';
-import { packHolding } from '../sale/packed.ts';
+import { holdingJson } from '../sale/packed.ts';
 import { expectRows, GuardError, insertRows, updateRows } from './bulk.ts';
 import type { Value } from './dialect.ts';
 import type { Loaded } from './load.ts';
@@ -109,7 +109,7 @@ export async function writeHoldings(
     const oldUnits = unitsHeld(before ?? NO_HOLDING);
     const units = oldUnits + (moves.byBuyer.get(buyerId) ?? 0);
     if (units !== unitsHeld(holding)) throw new GuardError('a holding differs from its orders');
-    const row = [keyIn(scope.saleId, buyerId), units, Math.max(limit, oldUnits), JSON.stringify(packHolding(holding))];
+    const row = [keyIn(scope.saleId, buyerId), units, Math.max(limit, oldUnits), holdingJson(holding)];
     if (before) changed.push([...row, oldUnits]);
     else added.push(row);
   }

@@ -46,6 +46,14 @@ export function packHolding(holding: Holding): PackedHolding {
   return packed;
 }
 
+let latest: { holding: Holding; json: string } | undefined;
+
+/** The buyers of a batch mostly share one holding, whose text is then made once. */
+export function holdingJson(holding: Holding): string {
+  if (latest?.holding !== holding) latest = { holding, json: JSON.stringify(packHolding(holding)) };
+  return latest.json;
+}
+
 export function unpackHolding(packed: PackedHolding): Holding {
   const units = new Map<string, number>();
   for (let at = 1; at < packed.length; at += 2) units.set(packed[at] as string, packed[at + 1] as number);
