@@ -22,7 +22,7 @@ export function rulesValue(sale: Sale): string {
 }
 
 export const itemValue = (item: Pick<ItemValue, 'available' | 'limit'>): string => `${item.available} ${item.limit}`;
-export const holdingValue = (holding: Holding): string => holdingJson(holding);
+export const holdingValue = holdingJson;
 export const resultValue = (result: Result): string => JSON.stringify(packResult(result));
 
 /** Consecutive entries as the one step that apply.lua takes. Only the last value of each thing matters. */
