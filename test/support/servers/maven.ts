@@ -1,12 +1,11 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { describeMissing, findProgram, type Program, requireProgram } from './programs.ts';
+import { describeMissing, findProgram, inCache, type Program, requireProgram } from './programs.ts';
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'spillway', 'maven');
+const CACHE = inCache('maven');
 const BUILD_CLASSPATH = 'org.apache.maven.plugins:maven-dependency-plugin:2.8:build-classpath';
 const RESOLVE_TIMEOUT_MS = 300_000;
 

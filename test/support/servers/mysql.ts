@@ -1,14 +1,13 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import mysql from 'mysql2/promise';
 import type { Database } from './postgres.ts';
-import { type Program, requireProgram } from './programs.ts';
+import { inCache, type Program, requireProgram } from './programs.ts';
 import { type RunAs, type Server, supervise } from './supervise.ts';
 
-const MYSQL_PREFIX = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'spillway', 'mysql-8.4');
+const MYSQL_PREFIX = inCache('mysql-8.4');
 
 export const mysqlProgram: Program = {
   name: 'mysqld',

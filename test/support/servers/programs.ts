@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, readdirSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
+import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
 export interface Program {
@@ -24,6 +25,11 @@ export function requireProgram(program: Program): string {
 
 export function describeMissing(program: Program): string {
   return `${program.name} is missing; install it with: ${program.install}`;
+}
+
+/** Where programs that Debian lacks are kept. `.ci/run` installs into the same folder. */
+export function inCache(name: string): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'spillway', name);
 }
 
 /** `<root>/<version>/bin` for each installed version, newest first. */

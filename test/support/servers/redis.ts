@@ -1,6 +1,5 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Program, requireProgram } from './programs.ts';
+import { inCache, type Program, requireProgram } from './programs.ts';
 import { type Server, supervise } from './supervise.ts';
 
 export const redisProgram: Program = {
@@ -9,7 +8,7 @@ export const redisProgram: Program = {
   install: 'sudo apt-get install redis-server',
 };
 
-const VALKEY_PREFIX = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'spillway', 'valkey');
+const VALKEY_PREFIX = inCache('valkey');
 
 export const valkeyProgram: Program = {
   name: 'valkey-server',
