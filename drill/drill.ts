@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { seeded } from '../src/crowd/random.ts';
-import type { Wish } from '../src/crowd/record.ts';
+import { seeded } from '../src/tools/crowd/random.ts';
+import type { Wish } from '../src/tools/crowd/record.ts';
 import { check } from './checker/check.ts';
 import type { Breach, Evidence } from './checker/evidence.ts';
 import { compareGate, readRows } from './checker/read.ts';

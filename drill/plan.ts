@@ -1,4 +1,4 @@
-import { seeded } from '../src/crowd/random.ts';
+import { seeded } from '../src/tools/crowd/random.ts';
 import type { Fault } from './faults/fault.ts';
 import * as processes from './faults/processes.ts';
 import * as stores from './faults/stores.ts';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
-import { runCrowd } from '../src/crowd/crowd.ts';
-import type { Random } from '../src/crowd/random.ts';
-import type { Answer, Departure, Recorder, Reply, Wish } from '../src/crowd/record.ts';
-import type { Heard } from '../src/crowd/wire.ts';
+import { runCrowd } from '../src/tools/crowd/crowd.ts';
+import type { Random } from '../src/tools/crowd/random.ts';
+import type { Answer, Departure, Recorder, Reply, Wish } from '../src/tools/crowd/record.ts';
+import type { Heard } from '../src/tools/crowd/wire.ts';
 import type { Said, Witnessed } from './checker/evidence.ts';
 import type { Stage } from './stage/stage.ts';
 import { DEADLINE_MS, until } from './until.ts';

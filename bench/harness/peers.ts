@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Tokens } from '../../src/engine/tokens.ts';
+import { Tokens } from '../../src/checkout/tokens.ts';
 import { nginxProgram } from '../../test/support/servers/nginx.ts';
 import { requireProgram } from '../../test/support/servers/programs.ts';
 import { supervise } from '../../test/support/servers/supervise.ts';

@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
-import type { Tokens } from '../../src/engine/tokens.ts';
+import type { Tokens } from '../../src/checkout/tokens.ts';
 import type { Programs } from './cpu.ts';
 import type { BuyerRequest } from './wrk.ts';
 

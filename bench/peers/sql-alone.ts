@@ -1,6 +1,6 @@
 // No Redis and no queue: PostgreSQL has a row for each unit, and a purchase takes the first that nobody has locked.
 // It answers the few calls of Spillway's API that the benchmark makes, and uses Spillway's tokens.
-import { Tokens } from '../../src/engine/tokens.ts';
+import { Tokens } from '../../src/checkout/tokens.ts';
 import { app, bodyOfStrings, buyerOf, listen, type PurchaseRoute, type SaleRoute } from '../baseline/http.ts';
 import { requireEnv } from '../baseline/names.ts';
 import { ORDERS_TABLE, sql } from '../baseline/sql.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openDatabase } from '../../src/ledger/open.ts';
+import { openDatabase } from '../../src/platform/sql/open.ts';
 import { contest, type Entrant, type Figure, type Scenario } from '../harness/compare.ts';
 import { watchCpu } from '../harness/cpu.ts';
 import { MINTED_NOTE, timeOrders } from '../harness/selling.ts';

@@ -1,4 +1,4 @@
-import { ROLES } from '../../src/support/roles.ts';
+import { ROLES } from '../../src/platform/roles.ts';
 import { startBaseline, TUNING_NOTE, tune } from '../harness/baseline.ts';
 import { type Contender, contest, type Options, type Sample, type Scenario } from '../harness/compare.ts';
 import { microsEach, watchCpu } from '../harness/cpu.ts';

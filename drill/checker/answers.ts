@@ -1,5 +1,5 @@
 // The promises about what buyers and operators were told.
-import type { Reply } from '../../src/crowd/record.ts';
+import type { Reply } from '../../src/tools/crowd/record.ts';
 import { type Breach, type Evidence, groupBy, type Harm, type OrderRow, type Said } from './evidence.ts';
 
 /** An order is stamped when its transaction takes the lock, and can be seen only after the commit. */

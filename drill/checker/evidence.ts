@@ -1,6 +1,6 @@
 // What the checker goes by. Nothing in this folder imports the engine: it reads rows and keys as an outsider would.
-import type { Answer, Departure, Reply } from '../../src/crowd/record.ts';
-import type { Heard } from '../../src/crowd/wire.ts';
+import type { Answer, Departure, Reply } from '../../src/tools/crowd/record.ts';
+import type { Heard } from '../../src/tools/crowd/wire.ts';
 
 /** What a fault excuses. */
 export type Harm =

@@ -1,4 +1,4 @@
-import type { Random } from '../../src/crowd/random.ts';
+import type { Random } from '../../src/tools/crowd/random.ts';
 import type { Harm } from '../checker/evidence.ts';
 import type { Stage } from '../stage/stage.ts';
 import type { Traffic } from '../traffic.ts';

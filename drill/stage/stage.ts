@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { createSigner } from 'fast-jwt';
-import { type Call, type Heard, Wire } from '../../src/crowd/wire.ts';
-import { Keys } from '../../src/redis/keys.ts';
+import { Keys } from '../../src/platform/redis/keys.ts';
+import { type Call, type Heard, Wire } from '../../src/tools/crowd/wire.ts';
 import { openProxy } from '../../test/support/fault-proxy.ts';
 import { until } from '../until.ts';
 import { Instance } from './instance.ts';

@@ -2,7 +2,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
-import { createRedis } from '../../src/redis/connection.ts';
+import { createRedis } from '../../src/platform/redis/connection.ts';
 import { startCluster } from '../../test/support/servers/cluster.ts';
 import { startSentinel } from '../../test/support/servers/sentinel.ts';
 import type { Server } from '../../test/support/servers.ts';

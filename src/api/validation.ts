@@ -1,6 +1,6 @@
 // Checks against the API's schemas, and the words for what is wrong. The server and the CLI both use them.
 import { Ajv, type ErrorObject, type Options } from 'ajv';
-import { FORMATS } from './formats.ts';
+import { FORMATS } from './strings.ts';
 
 const TYPES: Readonly<Record<string, string>> = {
   integer: 'a whole number',

@@ -1,10 +1,11 @@
 // The rules' values as the API shows them.
+
+import type { Line } from '../sale/line/place.ts';
 import type * as model from '../sale/model.ts';
 import { BUYER, saleState } from '../sale/model.ts';
-import type { Line } from '../sale/place.ts';
-import { formatTime } from './formats.ts';
 import type { Order, OrderDetail, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
+import { formatTime } from './strings.ts';
 
 type StockedSale = model.Sale & { items: readonly model.Item[]; line: Line };
 

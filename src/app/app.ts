@@ -1,10 +1,10 @@
 import type { FastifyInstance } from 'fastify';
-import { createEngine, type Engine } from '../engine/engine.ts';
-import { buildServer } from '../http/server.ts';
-import { startJobs } from '../jobs/jobs.ts';
-import { StartError } from '../support/errors.ts';
-import { createLog, type Log } from '../telemetry/log.ts';
+import { StartError } from '../platform/errors.ts';
+import { createLog, type Log } from '../platform/telemetry/log.ts';
 import type { Config } from './config.ts';
+import { createEngine, type Engine } from './engine.ts';
+import { startJobs } from './jobs.ts';
+import { buildServer } from './server.ts';
 import { openStores } from './stores.ts';
 
 export interface App {
@@ -28,7 +28,9 @@ export async function buildApp(config: Config): Promise<App> {
   const close = (): Promise<void> => (closing ??= closeAll());
 
   try {
-    const tracing = config.otlpUrl ? (await import('../telemetry/otlp.ts')).exportTraces(config.otlpUrl) : undefined;
+    const tracing = config.otlpUrl
+      ? (await import('../platform/telemetry/otlp.ts')).exportTraces(config.otlpUrl)
+      : undefined;
     closers.push(() => tracing?.close());
     const stores = await openStores(config, log, (closer) => closers.push(closer));
     const engine = createEngine({ ...stores, tracing }, log);

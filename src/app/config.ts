@@ -1,12 +1,12 @@
 import { isIP } from 'node:net';
 import { resolve } from 'node:path';
-import type { IdentityConfig } from '../http/identity.ts';
-import { parseMysqlUrl } from '../ledger/dialects/mysql-url.ts';
-import type { DatabaseConfig } from '../ledger/open.ts';
-import { parseRedisUrl } from '../redis/url.ts';
-import { parseRange } from '../support/addresses.ts';
-import { StartError } from '../support/errors.ts';
-import { ROLES, type Role } from '../support/roles.ts';
+import type { IdentityConfig } from '../http/identity/identity.ts';
+import { parseRange } from '../platform/addresses.ts';
+import { StartError } from '../platform/errors.ts';
+import { parseRedisUrl } from '../platform/redis/url.ts';
+import { ROLES, type Role } from '../platform/roles.ts';
+import { parseMysqlUrl } from '../platform/sql/dialects/mysql-url.ts';
+import type { DatabaseConfig } from '../platform/sql/open.ts';
 import { checkAdminKey, checkSecretLength, loadOrCreateAdminKey, SECRET_ADVICE } from './secrets.ts';
 
 export interface Config {

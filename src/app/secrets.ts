@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { StartError } from '../support/errors.ts';
+import { StartError } from '../platform/errors.ts';
 
 const MIN_SECRET_LENGTH = 32;
 

@@ -1,17 +1,17 @@
-import type { Stores } from '../engine/engine.ts';
+import { startTopicsOnce } from '../features/topics/store.ts';
 import { Gate } from '../gate/gate.ts';
-import { migrate } from '../ledger/migrate.ts';
-import { openDatabase } from '../ledger/open.ts';
-import { startTopicsOnce } from '../ledger/topics.ts';
-import { openBroker } from '../queue/open-broker.ts';
+import { Bell } from '../journal/notices.ts';
+import { StartError } from '../platform/errors.ts';
+import { connectChecked, createRedis } from '../platform/redis/connection.ts';
+import { Keys } from '../platform/redis/keys.ts';
+import { migrate } from '../platform/sql/migrations/migrate.ts';
+import { openDatabase } from '../platform/sql/open.ts';
+import type { Log } from '../platform/telemetry/log.ts';
+import { openBroker } from '../queue/brokers/open-broker.ts';
+import { RelayedQueue } from '../queue/brokers/relay.ts';
 import { RedisStreamQueue } from '../queue/redis-stream.ts';
-import { RelayedQueue } from '../queue/relay.ts';
-import { Bell } from '../redis/bell.ts';
-import { connectChecked, createRedis } from '../redis/connection.ts';
-import { Keys } from '../redis/keys.ts';
-import { StartError } from '../support/errors.ts';
-import type { Log } from '../telemetry/log.ts';
 import type { Config } from './config.ts';
+import type { Stores } from './engine.ts';
 
 /** Registers how to close something that was opened. */
 export type Defer = (close: () => unknown) => void;

@@ -1,5 +1,5 @@
 import { SpillwayError } from '../client/error.ts';
-import { StartError } from '../support/errors.ts';
+import { StartError } from '../platform/errors.ts';
 import { CommandError } from './command-error.ts';
 import { printable } from './terminal.ts';
 

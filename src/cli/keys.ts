@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { KeyScope } from '../api/keys.ts';
+import type { KeyScope } from '../features/keys/schemas.ts';
 import { connect, operatorCommand, type ServerOptions } from './connect.ts';
 import { report, table } from './terminal.ts';
 

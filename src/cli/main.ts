@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { VERSION } from '../support/version.ts';
+import { VERSION } from '../platform/version.ts';
 import { addAuditCommand } from './audit.ts';
 import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
@@ -29,7 +29,7 @@ program
   .command('demo')
   .description('run a sample sale with a pretend login and checkout')
   .addHelpText('after', '\nKeeps its data in ./spillway-demo-data, and reads only SPILLWAY_HOST and SPILLWAY_PORT.')
-  .action(async () => (await import('./demo.ts')).demo(process.env));
+  .action(async () => (await import('../tools/demo/demo.ts')).demo(process.env));
 
 addMigrateCommand(program);
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { DDL } from '../ledger/dialects/ddl.ts';
-import type { MigrateOptions } from './migrate/run.ts';
+import { DDL } from '../platform/sql/dialects/ddl.ts';
+import type { MigrateOptions } from './migrate-run.ts';
 
 export function addMigrateCommand(program: Command): void {
   program
@@ -12,7 +12,7 @@ export function addMigrateCommand(program: Command): void {
     )
     .addHelpText('after', '\nReads only SPILLWAY_DATABASE_URL, or SPILLWAY_DATA_DIR for SQLite.')
     .action(async (options: MigrateOptions) => {
-      const { run } = await import('./migrate/run.ts');
+      const { run } = await import('./migrate-run.ts');
       process.stdout.write(await run(options, process.env));
     });
 }

@@ -2,11 +2,11 @@ import cluster, { type Worker } from 'node:cluster';
 import { once, setMaxListeners } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { Config } from '../app/config.ts';
-import { StartError } from '../support/errors.ts';
-import { pause } from '../support/loop.ts';
-import { createLog, type Log } from '../telemetry/log.ts';
-import { answerScrapes } from '../telemetry/scrape.ts';
-import { DRAIN_DEADLINE_MS, nextStopSignal } from './signals.ts';
+import { DRAIN_DEADLINE_MS, nextStopSignal } from '../app/signals.ts';
+import { StartError } from '../platform/errors.ts';
+import { pause } from '../platform/loop.ts';
+import { createLog, type Log } from '../platform/telemetry/log.ts';
+import { answerScrapes } from '../platform/telemetry/scrape.ts';
 
 /** What a child tells its parent: where it listens, or why it cannot start. */
 export interface Report {

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { RehearseOptions } from '../tools/rehearse/run.ts';
 import { EXIT_ON_FINDING } from './audit.ts';
 import { operatorCommand } from './connect.ts';
-import type { RehearseOptions } from './rehearse/run.ts';
 
 function wholeUpTo(most: number): (text: string) => number {
   return (text) => {
@@ -22,5 +22,5 @@ export function addRehearseCommand(program: Command): void {
       'after',
       `Exits with 0 if all is well, ${EXIT_ON_FINDING} on a finding or unexpected orders, 1 if it could not run.`,
     )
-    .action(async (options: RehearseOptions) => (await import('./rehearse/run.ts')).rehearse(options));
+    .action(async (options: RehearseOptions) => (await import('../tools/rehearse/run.ts')).rehearse(options));
 }

@@ -1,6 +1,6 @@
 import cluster from 'node:cluster';
 import { type Config, readConfig } from '../app/config.ts';
-import { StartError } from '../support/errors.ts';
+import { StartError } from '../platform/errors.ts';
 import { type Report, superviseUntilStopped } from './processes.ts';
 
 export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
@@ -12,7 +12,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
 
 /** The engine is loaded late, because a parent of several processes has no use for it. */
 async function run(config: Config, onListening: (url: string) => unknown = () => {}): Promise<never> {
-  const { runUntilStopped } = await import('./run.ts');
+  const { runUntilStopped } = await import('../app/run.ts');
   return runUntilStopped(config, (app) => app.listen().then(onListening));
 }
 

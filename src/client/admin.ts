@@ -1,12 +1,19 @@
-import type { EventBody, FeedPage } from '../api/events.ts';
-import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../api/keys.ts';
-import type { DeadLetter, DeadLetterPage, Funnel, Instance, InstanceList } from '../api/operations.ts';
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
-import type { OrderSearch, SaleTotals } from '../api/reports.ts';
-import type { RequestList, RequestReport } from '../api/requests.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
-import type { Settings, SettingsLog, SettingsPatch } from '../api/settings.ts';
-import type { Failure, FailurePage, Webhook, WebhookDetail, WebhookInput, WebhookWithSecret } from '../api/webhooks.ts';
+import type { EventBody, FeedPage } from '../features/events/schemas.ts';
+import type { DeadLetter, DeadLetterPage, Funnel, Instance, InstanceList } from '../features/instances/schemas.ts';
+import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../features/keys/schemas.ts';
+import type { OrderSearch, SaleTotals } from '../features/reports/schemas.ts';
+import type { RequestList, RequestReport } from '../features/requests/schemas.ts';
+import type { Settings, SettingsLog, SettingsPatch } from '../features/settings/schemas.ts';
+import type {
+  Failure,
+  FailurePage,
+  Webhook,
+  WebhookDetail,
+  WebhookInput,
+  WebhookWithSecret,
+} from '../features/webhooks/schemas.ts';
 import { type CallOptions, type Connection, paged, path, Transport } from './transport.ts';
 
 export { SpillwayError } from './error.ts';

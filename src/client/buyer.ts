@@ -1,6 +1,6 @@
-import type { JoinInput, Place } from '../api/line.ts';
 import type { Order, Token } from '../api/orders.ts';
 import type { PublicSale, PublicSalePage } from '../api/sales.ts';
+import type { JoinInput, Place } from '../features/line/schemas.ts';
 import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
 import { SpillwayError } from './error.ts';
 import { keepSocket, type SocketEvents } from './socket.ts';

@@ -1,13 +1,13 @@
-import { isTurnedAway, isUsable, type RedisClient } from '../redis/connection.ts';
-import type { Keys } from '../redis/keys.ts';
-import { fromShards } from '../redis/shards.ts';
+import { type Found, parseAnswer, parseReservation, runArgument, type Verdict } from '../formats/gate.ts';
+import { Breaker } from '../platform/breaker.ts';
+import { BusyError, NotSentError } from '../platform/errors.ts';
+import { isTurnedAway, isUsable, type RedisClient } from '../platform/redis/connection.ts';
+import type { Keys } from '../platform/redis/keys.ts';
+import { fromShards } from '../platform/redis/shards.ts';
 import type { Attempt } from '../sale/commands.ts';
 import type { Cursor, Entry } from '../sale/entry.ts';
 import type { Request } from '../sale/model.ts';
-import { Breaker } from '../support/breaker.ts';
-import { BusyError, NotSentError } from '../support/errors.ts';
 import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
-import { type Found, parseAnswer, parseReservation, runArgument, type Verdict } from './values.ts';
 
 /** Requests in one call. Small enough that a script never holds Redis for long. */
 export const GATE_BATCH = 256;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import type { RedisClient } from '../redis/connection.ts';
-import type { SaleKeys } from '../redis/keys.ts';
+import type { RedisClient } from '../platform/redis/connection.ts';
+import type { SaleKeys } from '../platform/redis/keys.ts';
 
 const VALUES = ['state', 'items', 'holdings', 'results', 'reservations', 'reserved'] as const;
 

@@ -1,6 +1,6 @@
 // Not @fastify/cors, which merges its options anew for every request, with an Origin or without.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { LiveSettings } from '../engine/settings.ts';
+import type { LiveSettings } from '../features/settings/live-settings.ts';
 import { sendProblem } from './problems.ts';
 
 const BUYER_PATH = /^\/seckill(?:[/?]|$)/;

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import type { Metrics } from '../telemetry/metrics.ts';
+import type { Metrics } from '../platform/telemetry/metrics.ts';
 
 declare module 'fastify' {
   interface FastifyReply {

@@ -1,7 +1,7 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { Problem } from '../api/common.ts';
-import { VERSION } from '../support/version.ts';
+import { VERSION } from '../platform/version.ts';
 
 const PROBLEM = { description: 'A problem', content: { 'application/problem+json': { schema: Problem } } };
 

@@ -1,11 +1,11 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { InvalidInput, type Problem } from '../api/common.ts';
+import { BusyError } from '../platform/errors.ts';
+import type { Log } from '../platform/telemetry/log.ts';
+import { traceFrom } from '../platform/telemetry/trace.ts';
 import type { Refusal } from '../sale/commands.ts';
-import { BusyError } from '../support/errors.ts';
-import type { Log } from '../telemetry/log.ts';
-import { traceFrom } from '../telemetry/trace.ts';
-import { Unauthenticated } from './identity.ts';
+import { Unauthenticated } from './identity/identity.ts';
 
 const PROBLEMS = {
   invalid_request: [400, 'The request is not valid.'],

@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import type { LiveSettings } from '../engine/settings.ts';
+import type { LiveSettings } from '../features/settings/live-settings.ts';
 import { Lane } from './lane.ts';
 import { sendProblem } from './problems.ts';
 

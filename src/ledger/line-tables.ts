@@ -1,4 +1,4 @@
-import type { TableDefinition } from './table-definition.ts';
+import type { TableDefinition } from '../platform/sql/table-definition.ts';
 
 /** One row for each sale and buyer, which is what allows a buyer one place. Joining again overwrites it. */
 export interface PlaceRow {

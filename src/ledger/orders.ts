@@ -1,7 +1,7 @@
+import { toOrder } from '../formats/rows.ts';
+import type { Database } from '../platform/sql/database.ts';
 import type { OrderRecord, ResultRecord } from '../sale/model.ts';
-import type { Database } from './database.ts';
-import { loadResults } from './load.ts';
-import { toOrder } from './rows.ts';
+import { loadResults } from './commit/load.ts';
 import type { OrderRow } from './tables.ts';
 
 export interface SaleOrder {

@@ -1,10 +1,10 @@
 import { crc32 } from 'node:zlib';
 import { sql } from 'kysely';
-import type { Line, Place, Stretch } from '../sale/place.ts';
-import { insertRows, updateRows } from './bulk.ts';
-import type { Db, Value } from './dialect.ts';
+import { toPlace } from '../formats/rows.ts';
+import { insertRows, updateRows } from '../platform/sql/bulk.ts';
+import type { Db, Value } from '../platform/sql/dialect.ts';
+import type { Line, Place, Stretch } from '../sale/line/place.ts';
 import type { PlaceRow } from './line-tables.ts';
-import { toPlace } from './rows.ts';
 import type { Scope } from './scope.ts';
 import { type ItemRow, keyIn, keyRange } from './tables.ts';
 

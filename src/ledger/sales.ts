@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
+import { toItem, toLine, toSale } from '../formats/rows.ts';
+import type { Database } from '../platform/sql/database.ts';
+import type { Db } from '../platform/sql/dialect.ts';
 import type { Cursor } from '../sale/entry.ts';
+import type { Line } from '../sale/line/place.ts';
 import type { Item, Sale } from '../sale/model.ts';
-import type { Line } from '../sale/place.ts';
-import type { Database } from './database.ts';
-import type { Db } from './dialect.ts';
-import { loadItems } from './load.ts';
-import { toItem, toLine, toSale } from './rows.ts';
+import { loadItems } from './commit/load.ts';
 import type { SaleRow } from './tables.ts';
 
 export interface StockedSale extends Sale {

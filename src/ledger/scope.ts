@@ -1,4 +1,4 @@
-import type { Db, Dialect } from './dialect.ts';
+import type { Db, Dialect } from '../platform/sql/dialect.ts';
 
 /** One sale, on one connection. */
 export interface Scope {

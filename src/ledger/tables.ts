@@ -1,8 +1,8 @@
 // The rows as queries see them. schema.ts creates them.
 
-import type { KeyTables } from './key-tables.ts';
+import type { KeyTables } from '../features/keys/tables.ts';
+import type { WebhookTables } from '../features/webhooks/tables.ts';
 import type { LineTables } from './line-tables.ts';
-import type { WebhookTables } from './webhook-tables.ts';
 
 export interface MetaRow {
   name: string;

@@ -1,5 +1,5 @@
+import type { Running } from '../platform/loop.ts';
 import type { Request } from '../sale/model.ts';
-import type { Running } from '../support/loop.ts';
 
 /** The winners of one call to the gate. */
 export interface Message {

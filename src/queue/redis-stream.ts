@@ -1,11 +1,11 @@
-import { BlockingConnection } from '../redis/blocking.ts';
-import { isTurnedAway, type RedisClient } from '../redis/connection.ts';
-import { type Keys, SHARDS } from '../redis/keys.ts';
-import { fromShards } from '../redis/shards.ts';
-import { parseRequestLine } from '../sale/packed.ts';
-import { Batcher } from '../support/batcher.ts';
-import { loop, pause, type Running, together } from '../support/loop.ts';
-import type { Log } from '../telemetry/log.ts';
+import { parseRequestLine } from '../formats/packed.ts';
+import { Batcher } from '../platform/batcher.ts';
+import { loop, pause, type Running, together } from '../platform/loop.ts';
+import { BlockingConnection } from '../platform/redis/blocking.ts';
+import { isTurnedAway, type RedisClient } from '../platform/redis/connection.ts';
+import { type Keys, SHARDS } from '../platform/redis/keys.ts';
+import { fromShards } from '../platform/redis/shards.ts';
+import type { Log } from '../platform/telemetry/log.ts';
 import type { Backlog, Handler, OrderQueue } from './queue.ts';
 
 const GROUP = 'workers';

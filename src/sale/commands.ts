@@ -1,5 +1,5 @@
+import type { Place, Wish } from './line/place.ts';
 import type { Definition, Draw, OrderRecord, Request, ResultRecord } from './model.ts';
-import type { Place, Wish } from './place.ts';
 
 export type RefusalCode =
   | 'unknown_sale'

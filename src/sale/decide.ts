@@ -3,8 +3,8 @@ import type { Command, Outcome } from './commands.ts';
 import { type Changes, Draft, type State } from './draft.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
-import { join, leave } from './line.ts';
-import { closeDraw, finishDraw, serve } from './serve.ts';
+import { join, leave } from './line/join.ts';
+import { closeDraw, finishDraw, serve } from './line/serve.ts';
 
 export interface Decision {
   /** One for each command, in order. */

@@ -1,6 +1,6 @@
 import type { Event, EventType } from './entry.ts';
+import { EMPTY_LINE, type Line, type Place, type Stretch, withinBounds } from './line/place.ts';
 import { awaitsDraw, type Holding, type Item, movement, NO_HOLDING, type ResultRecord, type Sale } from './model.ts';
-import { EMPTY_LINE, type Line, type Place, type Stretch, withinBounds } from './place.ts';
 
 /** The part of one sale that a batch of commands needs. */
 export interface State {

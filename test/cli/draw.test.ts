@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { parseSaleFile } from '../../src/cli/sale/file.ts';
 import { createClient } from '../../src/client/index.ts';
-import { proofFor, toRows, toText } from '../draw/second-opinion.ts';
-import { launch, tempFolder } from '../process/program.ts';
+import { proofFor, toRows, toText } from '../features/draw/second-opinion.ts';
 import { ADMIN_KEY, eventually, item, mintJwt, SKU, saleDefinition, secondsFromNow } from '../support/api.ts';
+import { launch, tempFolder } from '../support/program.ts';
 import { eachSetup } from '../support/setups.ts';
 
 function shell(url: string, env = {}) {

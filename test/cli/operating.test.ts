@@ -6,8 +6,8 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
-import { launch, ROOT, tempFolder } from '../process/program.ts';
 import { ADMIN_KEY, apiAt, eventually, item, SKU, saleDefinition } from '../support/api.ts';
+import { launch, ROOT, tempFolder } from '../support/program.ts';
 import { eachSetup } from '../support/setups.ts';
 
 eachSetup(

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT } from '../process/program.ts';
+import { ROOT } from '../support/program.ts';
 
 test('the built client imports only its own files, and uses no global of Node', () => {
   const folder = join(ROOT, 'dist/client');

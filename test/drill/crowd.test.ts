@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { runCrowd } from '../../src/crowd/crowd.ts';
-import type { CrowdOptions } from '../../src/crowd/options.ts';
-import type { Answer, Departure } from '../../src/crowd/record.ts';
+import { runCrowd } from '../../src/tools/crowd/crowd.ts';
+import type { CrowdOptions } from '../../src/tools/crowd/options.ts';
+import type { Answer, Departure } from '../../src/tools/crowd/record.ts';
 import { startProxy } from '../support/proxy.ts';
 
 /** A crowd whose gateway breaks every connection. */

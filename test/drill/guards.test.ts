@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { runDrill } from '../../drill/drill.ts';
 import { type Kind, planOf } from '../../drill/plan.ts';
 import { DIST, openStage } from '../../drill/stage/stage.ts';
-import { ROOT, tempFolder } from '../process/program.ts';
+import { ROOT, tempFolder } from '../support/program.ts';
 import { describeWith } from '../support/shared.ts';
 
 type Patch = [file: string, from: string, to: string];

@@ -1,10 +1,10 @@
 import { sql } from 'kysely';
 import { expect, it } from 'vitest';
-import { Committer } from '../../src/engine/committer.ts';
-import { follow, readPage } from '../../src/ledger/journal.ts';
+import { changeSettings, readSettings } from '../../src/features/settings/store.ts';
+import { follow, readPage } from '../../src/journal/read.ts';
+import { Committer } from '../../src/ledger/commit/committer.ts';
 import { listOrders, ordersOfBuyer, readResults } from '../../src/ledger/orders.ts';
-import { changeSettings, readSettings } from '../../src/ledger/settings.ts';
-import { transaction } from '../../src/ledger/transaction.ts';
+import { transaction } from '../../src/platform/sql/transaction.ts';
 import { decide } from '../../src/sale/decide.ts';
 import { START } from '../../src/sale/entry.ts';
 import { LIMITS } from '../../src/sale/limits.ts';

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll } from 'vitest';
-import { Auditor } from '../../src/engine/audit.ts';
-import { GateSync } from '../../src/engine/sync.ts';
+import { Auditor } from '../../src/features/audit/auditor.ts';
 import { Gate } from '../../src/gate/gate.ts';
-import { createRedis, type RedisClient } from '../../src/redis/connection.ts';
-import { Keys } from '../../src/redis/keys.ts';
+import { GateSync } from '../../src/gate/sync.ts';
+import { createRedis, type RedisClient } from '../../src/platform/redis/connection.ts';
+import { Keys } from '../../src/platform/redis/keys.ts';
 import type { Request } from '../../src/sale/model.ts';
 import type { Json } from './api.ts';
 import type { Ledger } from './ledgers.ts';

@@ -1,6 +1,6 @@
 // Builders for the rules' own values, for tests below the HTTP layer.
 import { randomBytes } from 'node:crypto';
-import { newSeed } from '../../src/draw/shuffle.ts';
+import { newSeed } from '../../src/features/draw/shuffle.ts';
 import type { Buy, Define } from '../../src/sale/commands.ts';
 import type { ItemTerms, Request, Terms } from '../../src/sale/model.ts';
 

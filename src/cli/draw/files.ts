@@ -1,10 +1,10 @@
 // Proofs and receipts come from strangers, so every value is checked for form before the draw is recomputed.
 import Type, { type Static, type TSchema } from 'typebox';
 import { Exact, OpaqueId, OrNull, Quantity, RequestId, SaleId, Whole } from '../../api/common.ts';
-import { JoinInput } from '../../api/line.ts';
 import { createAjv, violationOf } from '../../api/validation.ts';
-import { ALGORITHM, type Entrant } from '../../draw/shuffle.ts';
-import type { HeldReceipt, Proof } from '../../draw/verify.ts';
+import { ALGORITHM, type Entrant } from '../../features/draw/shuffle.ts';
+import type { HeldReceipt, Proof } from '../../features/draw/verify.ts';
+import { JoinInput } from '../../features/line/schemas.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { CommandError } from '../command-error.ts';
 import { isRecord } from '../sale/shape.ts';

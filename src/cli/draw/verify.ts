@@ -1,4 +1,4 @@
-import { type Verdict, verifyDraw } from '../../draw/verify.ts';
+import { type Verdict, verifyDraw } from '../../features/draw/verify.ts';
 import { CommandError } from '../command-error.ts';
 import { counted, type Output, report } from '../terminal.ts';
 import { readProof, readReceipt } from './files.ts';

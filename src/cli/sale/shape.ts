@@ -1,5 +1,5 @@
-import { formatTime, parseTime } from '../../api/formats.ts';
 import { SALE_DEFAULTS, SaleInput } from '../../api/sales.ts';
+import { formatTime, parseTime } from '../../api/strings.ts';
 
 /** The part of JSON Schema that these commands go by, so that a field added to the API needs no change here. */
 export interface Shape {

@@ -1,4 +1,4 @@
--- The rate limits, loaded in front of admit.lua. engine/rates.ts does the same for one process.
+-- The rate limits, loaded in front of admit.lua. checkout/admission/rates.ts does the same for one process.
 -- They count in memory and write only in `save`, so a script that fails while judging leaves nothing behind.
 
 -- A sliding window for each buyer. A buyer's record is a list of (time of the latest attempt, attempts), one for each

@@ -1,10 +1,10 @@
 import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, PageQuery, Time } from '../../api/common.ts';
-import { formatTime } from '../../api/formats.ts';
 import { PublicSale, PublicSalePage } from '../../api/sales.ts';
-import type { Engine } from '../../engine/engine.ts';
-import type { Page } from '../../engine/pages.ts';
+import { formatTime } from '../../api/strings.ts';
+import type { Engine } from '../../app/engine.ts';
+import type { Page } from '../../catalog/pages.ts';
 import { sendProblem } from '../problems.ts';
 import { couldExist, type Http, sendJson } from '../routing.ts';
 

@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { OneOf } from '../../api/common.ts';
-import type { Engine } from '../../engine/engine.ts';
-import { MAX_SILENCE_MS } from '../../engine/watcher.ts';
+import type { Engine } from '../../app/engine.ts';
+import { MAX_SILENCE_MS } from '../../journal/watcher.ts';
 import { sendProblem } from '../problems.ts';
 import type { Http } from '../routing.ts';
 

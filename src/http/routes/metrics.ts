@@ -1,6 +1,6 @@
 import Type from 'typebox';
-import type { Engine } from '../../engine/engine.ts';
-import { scraperOf } from '../../telemetry/scrape.ts';
+import type { Engine } from '../../app/engine.ts';
+import { scraperOf } from '../../platform/telemetry/scrape.ts';
 import type { Http } from '../routing.ts';
 
 export function metricsRoute(http: Http, { metrics: { registry } }: Pick<Engine, 'metrics'>): void {

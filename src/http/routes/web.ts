@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import helmet from '@fastify/helmet';
 import fastifyStatic from '@fastify/static';
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import type { Role } from '../../support/roles.ts';
+import type { Role } from '../../platform/roles.ts';
 
 // The pages are built. This path leads to them from both src/ and dist/.
 const ROOT = fileURLToPath(new URL('../../../dist/web/', import.meta.url));

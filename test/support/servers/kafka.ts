@@ -9,7 +9,7 @@ import { classpathOf, FRUGAL_JVM, javaProgram } from './maven.ts';
 import { freePort, requireProgram } from './programs.ts';
 import { supervise } from './supervise.ts';
 
-const POM = fileURLToPath(new URL('../../brokers/kafka/pom.xml', import.meta.url));
+const POM = fileURLToPath(new URL('../../queue/brokers/kafka/pom.xml', import.meta.url));
 const PASSWORD = 'p@ss/w0rd';
 const run = promisify(execFile);
 

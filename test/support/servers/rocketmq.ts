@@ -5,12 +5,12 @@ import { hostname } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { TOPICS, type Topic } from '../../../src/queue/broker.ts';
+import { TOPICS, type Topic } from '../../../src/queue/brokers/broker.ts';
 import { classpathOf, FRUGAL_JVM, javaProgram } from './maven.ts';
 import { requireProgram } from './programs.ts';
 import { type Server, supervise } from './supervise.ts';
 
-const SOURCES = fileURLToPath(new URL('../../brokers/rocketmq/', import.meta.url));
+const SOURCES = fileURLToPath(new URL('../../queue/brokers/rocketmq/', import.meta.url));
 const USER = { username: 'spillway', password: 'rocket-secret' };
 const READY = /ready, with the name server at (\S+)\n/;
 const run = promisify(execFile);

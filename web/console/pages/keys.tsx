@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { KeyInput, KeyScope, NewApiKey } from '../../../src/api/keys.ts';
+import type { KeyInput, KeyScope, NewApiKey } from '../../../src/features/keys/schemas.ts';
 import { Ask } from '../forms/ask.tsx';
 import type { Field } from '../forms/fields.ts';
 import { useLoad } from '../loading.ts';

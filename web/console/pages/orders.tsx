@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Order } from '../../../src/api/orders.ts';
-import type { RequestList, RequestReport } from '../../../src/api/requests.ts';
 import type { AdminClient, OrderFilter } from '../../../src/client/admin.ts';
+import type { RequestList, RequestReport } from '../../../src/features/requests/schemas.ts';
 import { ORDER_STATUSES } from '../../../src/sale/model.ts';
 import { type Field, PLAIN, type Texts, textOf } from '../forms/fields.ts';
 import { Inputs } from '../forms/inputs.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Settings as Values } from '../../../src/api/settings.ts';
+import type { Settings as Values } from '../../../src/features/settings/schemas.ts';
 import { Act, Ask } from '../forms/ask.tsx';
 import { clashes, type Draft, type Field, FormError, faultsOf, PLAIN, valueOfDraft } from '../forms/fields.ts';
 import { Form, Inputs } from '../forms/inputs.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Instance } from '../../../src/api/operations.ts';
-import { ROLES } from '../../../src/support/roles.ts';
+import type { Instance } from '../../../src/features/instances/schemas.ts';
+import { ROLES } from '../../../src/platform/roles.ts';
 import { useList, useLoad } from '../loading.ts';
 import { searchLink } from '../route.ts';
 import { when } from '../time.ts';

@@ -1,7 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { DEFAULT_EVENT_TYPES } from '../../../src/api/events.ts';
-import { DEFAULT_OVERLAP_SECONDS, type Webhook as Hook, type WebhookInput } from '../../../src/api/webhooks.ts';
+import { DEFAULT_EVENT_TYPES } from '../../../src/features/events/schemas.ts';
+import {
+  DEFAULT_OVERLAP_SECONDS,
+  type Webhook as Hook,
+  type WebhookInput,
+} from '../../../src/features/webhooks/schemas.ts';
 import { ORDER_EVENT_TYPES } from '../../../src/sale/entry.ts';
 import { Act, Ask } from '../forms/ask.tsx';
 import { type Field, FormError } from '../forms/fields.ts';

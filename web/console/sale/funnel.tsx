@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
-import type { Funnel } from '../../../src/api/operations.ts';
 import type { AdminSale } from '../../../src/api/sales.ts';
 import { Transport } from '../../../src/client/transport.ts';
+import type { Funnel } from '../../../src/features/instances/schemas.ts';
 import { Act } from '../forms/ask.tsx';
 import { useLoad } from '../loading.ts';
 import { count } from '../money.ts';

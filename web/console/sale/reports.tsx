@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SaleTotals } from '../../../src/api/reports.ts';
 import type { AdminSale, AuditReport } from '../../../src/api/sales.ts';
+import type { SaleTotals } from '../../../src/features/reports/schemas.ts';
 import { Act } from '../forms/ask.tsx';
 import { useLoad } from '../loading.ts';
 import { count, money } from '../money.ts';

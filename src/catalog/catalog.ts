@@ -1,0 +1,107 @@
+import { LRUCache } from 'lru-cache';
+import { type Head, readHeads, readListedIds, readSale, type StockedSale } from '../ledger/sales.ts';
+import { Refreshing } from '../platform/refreshing.ts';
+import type { Database } from '../platform/sql/database.ts';
+
+const MAX_SALES = 2_000;
+const LISTED_AFTER_END_MS = 24 * 3_600_000;
+/** Edits are heard of within a tick. The lifetime matters only after a restored backup, so old values serve for ever. */
+const LIFETIME = { freshMs: 60_000, staleMs: Number.POSITIVE_INFINITY };
+/** An id that is not known may have been made on another instance since the last tick. This many guesses are checked. */
+const GUESSES = { most: 10, oneMoreEveryMs: 10_000 };
+
+type Found = StockedSale | undefined;
+
+/** Sales' details, in memory, so that pages, purchases and polls read no SQL. The counts in them are not kept fresh. */
+export class Catalog {
+  readonly #database: Database;
+  readonly #now: () => number;
+  /** Of every sale there is, so that a made-up id needs no query. */
+  readonly #revisions = new Map<string, number>();
+  readonly #sales = new LRUCache<string, Refreshing<Found>>({ max: MAX_SALES });
+  readonly #listed: Refreshing<string[]>;
+  #guessesSpentUntil = 0;
+
+  constructor(database: Database, now: () => number) {
+    this.#database = database;
+    this.#now = now;
+    this.#listed = new Refreshing(LIFETIME, () => readListedIds(database, now() - LISTED_AFTER_END_MS));
+  }
+
+  /** Learns which sales exist, and loads those that have not ended ahead of their first buyer. */
+  async warm(): Promise<void> {
+    const heads = await readHeads(this.#database, -1);
+    for (const head of heads) {
+      // The watcher may have had it loaded already, and before an edit.
+      if (this.#revisions.has(head.saleId)) this.noteRevision(head);
+      else this.#revisions.set(head.saleId, head.revision);
+    }
+    const coming = heads.filter((head) => head.endsAt > this.#now()).sort((a, b) => a.endsAt - b.endsAt);
+    for (const { saleId } of coming.slice(0, MAX_SALES / 2)) await this.get(saleId);
+  }
+
+  /** For an id that a buyer sent. Undefined if the sale is unknown or a draft. */
+  visible(saleId: string): Found | Promise<Found> {
+    const sale = this.#revisions.has(saleId) ? this.get(saleId) : this.#guess(saleId);
+    return sale instanceof Promise ? sale.then(unlessDraft) : unlessDraft(sale);
+  }
+
+  /** For an id from the ledger or from an operator. Drafts too. */
+  get(saleId: string): Found | Promise<Found> {
+    let cached = this.#sales.get(saleId);
+    if (cached === undefined) {
+      cached = new Refreshing(LIFETIME, () => this.#load(saleId));
+      this.#sales.set(saleId, cached);
+    }
+    return cached.get();
+  }
+
+  /** What is in memory, without waiting. */
+  held(saleId: string): Found {
+    return this.#sales.peek(saleId)?.held;
+  }
+
+  /** The ids of the public sales, in order, until a day after their end. */
+  listed(): string[] | Promise<string[]> {
+    return this.#listed.get();
+  }
+
+  noteRevision({ saleId, revision }: Pick<Head, 'saleId' | 'revision'>): void {
+    if (this.#revisions.get(saleId) === revision) return;
+    this.#revisions.set(saleId, revision);
+    this.#listed.invalidate();
+    this.#sales.peek(saleId)?.invalidate();
+    // A failure here is met again, and reported, by the first request that needs the sale.
+    Promise.resolve(this.get(saleId)).catch(() => {});
+  }
+
+  async #load(saleId: string): Promise<Found> {
+    const noted = this.#revisions.get(saleId);
+    const sale = await readSale(this.#database, saleId);
+    if (this.#revisions.get(saleId) !== noted) return sale;
+    if (sale) {
+      if (sale.revision !== noted) this.#listed.invalidate();
+      this.#revisions.set(saleId, sale.revision);
+    } else {
+      this.#revisions.delete(saleId);
+      this.#sales.delete(saleId);
+    }
+    return sale;
+  }
+
+  #guess(saleId: string): Found | Promise<Found> {
+    if (this.#sales.has(saleId)) return this.get(saleId);
+    const now = performance.now();
+    const spentUntil = Math.max(this.#guessesSpentUntil, now) + GUESSES.oneMoreEveryMs;
+    if (spentUntil > now + GUESSES.most * GUESSES.oneMoreEveryMs) return undefined;
+    this.#guessesSpentUntil = spentUntil;
+    return Promise.resolve(this.get(saleId)).then((sale) => {
+      if (sale) this.#guessesSpentUntil -= GUESSES.oneMoreEveryMs;
+      return sale;
+    });
+  }
+}
+
+function unlessDraft(sale: Found): Found {
+  return sale?.terms.visibility === 'draft' ? undefined : sale;
+}

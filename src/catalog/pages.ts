@@ -1,0 +1,101 @@
+import { hash } from 'node:crypto';
+import { formatTime } from '../api/strings.ts';
+import { publicSaleView } from '../api/views.ts';
+import type { LiveSettings } from '../features/settings/live-settings.ts';
+import type { Gate } from '../gate/gate.ts';
+import { readAvailable, type StockedSale } from '../ledger/sales.ts';
+import { Refreshing } from '../platform/refreshing.ts';
+import type { Database } from '../platform/sql/database.ts';
+import { type SaleState, saleState } from '../sale/model.ts';
+
+/** Reservations change the figure without a commit, and only time catches those. */
+const STOCK_LIFETIME = { freshMs: 250, staleMs: 700 };
+/** One body serves all who ask within this long, which is how far off its `serverTime` can be. */
+const BODY_MS = 10;
+
+/** A sale's page, ready to send. */
+export interface Page {
+  body: Buffer;
+  /** Of all but the time. */
+  digest: string;
+  /** Since when this process has served this digest. */
+  since: number;
+}
+
+interface Rendering extends Page {
+  state: SaleState;
+  onOffer: readonly number[];
+  /** The JSON after its opening brace. */
+  rest: Buffer;
+  at: number;
+}
+
+interface Slot {
+  stock: Refreshing<readonly number[]>;
+  /** The count of changes to the sale when the stock was last invalidated. */
+  changes: number;
+  rendering?: Rendering;
+}
+
+/** Sale pages. The details come from the catalog and change rarely; the stock figure is cached apart, and briefly. */
+export class Pages {
+  readonly #database: Database;
+  readonly #gate: Gate | undefined;
+  readonly #settings: LiveSettings;
+  // Keyed by the catalog's own object, so a slot goes when the sale is edited or leaves the catalog.
+  readonly #slots = new WeakMap<StockedSale, Slot>();
+  readonly #changes = new Map<string, number>();
+
+  constructor(database: Database, gate: Gate | undefined, settings: LiveSettings) {
+    this.#database = database;
+    this.#gate = gate;
+    this.#settings = settings;
+  }
+
+  noteChange(saleId: string): void {
+    this.#changes.set(saleId, (this.#changes.get(saleId) ?? 0) + 1);
+  }
+
+  of(sale: StockedSale, now: number): Page | Promise<Page> {
+    const slot = this.#slotOf(sale);
+    const changes = this.#changes.get(sale.id) ?? 0;
+    if (slot.changes !== changes) slot.stock.invalidate();
+    slot.changes = changes;
+    const onOffer = slot.stock.get();
+    if (onOffer instanceof Promise) return onOffer.then((figures) => this.#render(slot, sale, figures, now));
+    return this.#render(slot, sale, onOffer, now);
+  }
+
+  #slotOf(sale: StockedSale): Slot {
+    const slot = this.#slots.get(sale) ?? {
+      stock: new Refreshing(STOCK_LIFETIME, () => this.#readStock(sale)),
+      changes: 0,
+    };
+    this.#slots.set(sale, slot);
+    return slot;
+  }
+
+  async #readStock({ id, items }: StockedSale): Promise<readonly number[]> {
+    const skus = items.map((item) => item.terms.sku);
+    const atGate = this.#gate?.reachable && (await this.#gate.onOffer(id, skus).catch(() => null));
+    if (atGate) return atGate;
+    const available = await readAvailable(this.#database, id);
+    return skus.map((sku) => available.get(sku) ?? 0);
+  }
+
+  #render(slot: Slot, sale: StockedSale, onOffer: readonly number[], now: number): Page {
+    const state = saleState({ terms: sale.terms, paused: sale.paused || this.#settings.current.paused }, now);
+    let page = slot.rendering;
+    if (page?.state !== state || page.onOffer !== onOffer) {
+      const rest = Buffer.from(JSON.stringify(publicSaleView(sale, state, onOffer)).slice(1));
+      const digest = hash('sha1', rest, 'base64url').slice(0, 16);
+      page = { state, onOffer, rest, digest, since: page?.digest === digest ? page.since : now, body: rest, at: 0 };
+      slot.rendering = page;
+    }
+    if (Math.abs(now - page.at) >= BODY_MS) {
+      page.body = Buffer.concat([Buffer.from(`{"serverTime":"${formatTime(now)}",`), page.rest]);
+      page.at = now;
+    }
+    return page;
+  }
+}

@@ -1,0 +1,28 @@
+import type { LiveSettings } from '../../features/settings/live-settings.ts';
+import type { Flow } from '../../gate/gate.ts';
+import { shardOf } from '../../platform/redis/keys.ts';
+import type { Backlog, OrderQueue } from '../../queue/queue.ts';
+
+/** Tells the gate how fast to let purchases through, from the live settings and the state of the queue and the ledger. */
+export class FlowControl {
+  backlog: Backlog = { messages: 0, agesMs: [] };
+  readonly #settings: LiveSettings;
+  readonly #ledgerAway: () => boolean;
+
+  constructor(settings: LiveSettings, ledgerAway: () => boolean) {
+    this.#ledgerAway = ledgerAway;
+    this.#settings = settings;
+  }
+
+  async measure(queue: OrderQueue): Promise<void> {
+    this.backlog = await queue.backlog();
+  }
+
+  of(saleId: string): Flow {
+    const { buyerRate, saleRate, maxBacklogSeconds } = this.#settings.current;
+    const full = this.#ledgerAway()
+      ? 'ledger'
+      : (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000 && 'queue';
+    return { requests: buyerRate.requests, windowMs: buyerRate.windowSeconds * 1_000, ...saleRate, full };
+  }
+}

@@ -1,0 +1,59 @@
+import { randomFillSync } from 'node:crypto';
+import { Hmac } from '../platform/hmac.ts';
+
+const LIFETIME_MS = 5 * 60_000;
+const ID_LENGTH = 32;
+const TIME_DIGITS = 12;
+const RANDOM_BYTES = (ID_LENGTH - TIME_DIGITS) / 2;
+
+export interface Ticket {
+  requestId: string;
+  expiresAt: number;
+}
+
+/**
+ * A token is a request id and a signature over it, the sale and the buyer. The id begins with the time of issue,
+ * so nothing is stored and the expiry needs no field of its own.
+ */
+export class Tokens {
+  readonly #hmac: Hmac;
+  readonly #random = Buffer.alloc(RANDOM_BYTES * 400);
+  #used = this.#random.length;
+
+  constructor(key: Buffer) {
+    this.#hmac = new Hmac(key);
+  }
+
+  newId(now: number): string {
+    if (this.#used === this.#random.length) {
+      randomFillSync(this.#random);
+      this.#used = 0;
+    }
+    this.#used += RANDOM_BYTES;
+    return (
+      now.toString(16).padStart(TIME_DIGITS, '0') + this.#random.toString('hex', this.#used - RANDOM_BYTES, this.#used)
+    );
+  }
+
+  issue(saleId: string, buyerId: string, now: number): Ticket & { token: string } {
+    const requestId = this.newId(now);
+    return {
+      token: `${requestId}.${this.#hmac.sign(signed(requestId, saleId, buyerId))}`,
+      requestId,
+      expiresAt: now + LIFETIME_MS,
+    };
+  }
+
+  /** Undefined unless this deployment issued the token to this buyer for this sale. It may have expired. */
+  open(token: string, saleId: string, buyerId: string): Ticket | undefined {
+    const requestId = token.slice(0, ID_LENGTH);
+    const signature = token.slice(ID_LENGTH + 1);
+    if (token[ID_LENGTH] !== '.' || !this.#hmac.verifies(signed(requestId, saleId, buyerId), signature))
+      return undefined;
+    return { requestId, expiresAt: Number.parseInt(requestId.slice(0, TIME_DIGITS), 16) + LIFETIME_MS };
+  }
+}
+
+function signed(requestId: string, saleId: string, buyerId: string): string {
+  return `${requestId}\n${saleId}\n${buyerId}`;
+}

@@ -1,0 +1,114 @@
+import { isDeepStrictEqual } from 'node:util';
+import { holdingValue, itemValue, parseReservation, resultValue, rulesValue } from '../../formats/gate.ts';
+import { toItem, toSale } from '../../formats/rows.ts';
+import type { Inspection } from '../../gate/gate.ts';
+import { readEntries, readPage } from '../../journal/read.ts';
+import { loadHoldings, loadResults } from '../../ledger/commit/load.ts';
+import type { Scope } from '../../ledger/scope.ts';
+import type { ItemRow, SaleRow } from '../../ledger/tables.ts';
+import type { Cursor } from '../../sale/entry.ts';
+import { onSale } from '../../sale/model.ts';
+import type { Finding } from './recount.ts';
+
+const MAX_FINDINGS = 20;
+
+/** What the ledger did after the gate's position, which the gate cannot be blamed for not knowing. */
+interface Since {
+  edited: boolean;
+  availableThen: Map<string, number>;
+  buyerIds: Set<string>;
+  ids: Set<string>;
+}
+
+/** Compares the gate with the ledger as it stood at the gate's own position in the journal. */
+export async function compareGate(
+  scope: Scope,
+  sale: SaleRow,
+  items: readonly ItemRow[],
+  gate: Inspection,
+): Promise<Finding[]> {
+  const { position } = gate;
+  // A gate that is absent or being rebuilt answers nobody.
+  if (!position.ready) return [];
+  const [entry] = await readEntries(scope.db, scope.saleId, position.number, position.number);
+  if (entry?.id !== position.id) {
+    return [{ code: 'gate_diverged', detail: `the gate is at entry ${position.number} of another history` }];
+  }
+
+  const since = await changesSince(scope, position, gate);
+  const wrong: string[] = [];
+  const check = (what: string, atGate: unknown, inLedger: unknown): void => {
+    if (!isDeepStrictEqual(atGate, inLedger))
+      wrong.push(`${what} is ${atGate} at the gate and ${inLedger} in the ledger`);
+  };
+  check('the number of results', gate.results.size, entry.totals.results);
+  check('the number of buyers', gate.holdings.size, entry.totals.buyers);
+  if (!since.edited) {
+    check('the set of rules', gate.rules, rulesValue(toSale(sale)));
+    check('the number of items', gate.items.size, items.length);
+    for (const item of items.map(toItem)) {
+      const { terms } = item;
+      const then = { available: since.availableThen.get(terms.sku) ?? onSale(item), limit: terms.limitPerBuyer ?? 0 };
+      check(`item ${JSON.stringify(terms.sku)} (available, limit)`, gate.items.get(terms.sku), itemValue(then));
+    }
+  }
+
+  const buyerIds = [...gate.holdings.values.keys()].filter((buyerId) => !since.buyerIds.has(buyerId));
+  const holdings = await loadHoldings(scope, buyerIds);
+  for (const buyerId of buyerIds) {
+    const holding = holdings.get(buyerId);
+    check(`buyer ${JSON.stringify(buyerId)}`, gate.holdings.values.get(buyerId), holding && holdingValue(holding));
+  }
+  const ids = [...gate.results.values.keys(), ...gate.reservations.values.keys()].filter((id) => !since.ids.has(id));
+  const results = await loadResults(scope, ids);
+  for (const id of ids) {
+    const result = results.get(id);
+    check(`request ${id}`, gate.results.values.get(id), result && resultValue(result));
+    if (result && gate.reservations.values.has(id)) wrong.push(`request ${id} is settled and still reserved`);
+  }
+  if (!reservedAddsUp(gate)) wrong.push('the reserved units are not the sum of the reservations');
+  return wrong.slice(0, MAX_FINDINGS).map((detail) => ({ code: 'gate_mismatch', detail }));
+}
+
+async function changesSince({ db, saleId }: Scope, position: Cursor, gate: Inspection): Promise<Since> {
+  const since: Since = { edited: false, availableThen: new Map(), buyerIds: new Set(), ids: new Set() };
+  for (let cursor = position, atHead = false; !atHead; ) {
+    const page = await readPage(db, saleId, cursor);
+    ({ cursor, atHead } = page);
+    for (const entry of page.entries) {
+      since.edited ||= entry.sale !== undefined;
+      for (const { sku, was } of entry.items) if (!since.availableThen.has(sku)) since.availableThen.set(sku, was);
+      for (const [buyerId] of entry.holdings) if (gate.holdings.values.has(buyerId)) since.buyerIds.add(buyerId);
+      for (const { result } of entry.events) {
+        if (gate.results.values.has(result.id) || gate.reservations.values.has(result.id)) since.ids.add(result.id);
+      }
+    }
+  }
+  return since;
+}
+
+/** Can be told only while the sample holds every reservation. */
+function reservedAddsUp({ reservations, reserved }: Inspection): boolean {
+  if (reservations.size > reservations.values.size) return true;
+  const sums = new Map<string, Map<string, number>>();
+  for (const record of reservations.values.values()) {
+    const { buyerId, sku, quantity } = parseReservation(record).request;
+    for (const field of [`s${sku}`, `b${buyerId}`]) {
+      const sum = sums.get(field) ?? new Map<string, number>();
+      sums.set(field, sum.set(sku, (sum.get(sku) ?? 0) + quantity));
+    }
+  }
+  return (
+    reserved.size === sums.size &&
+    [...reserved.values].every(([field, value]) => isDeepStrictEqual(storedSum(field, value), sums.get(field)))
+  );
+}
+
+/** Undefined for a value that cannot be read, which is one more way to be wrong. */
+function storedSum(field: string, value: string): Map<string, unknown> | undefined {
+  try {
+    return new Map(field.startsWith('s') ? [[field.slice(1), Number(value)]] : Object.entries(JSON.parse(value)));
+  } catch {
+    return undefined;
+  }
+}

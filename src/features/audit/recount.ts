@@ -1,0 +1,99 @@
+import { sql } from 'kysely';
+import type { Scope } from '../../ledger/scope.ts';
+import { type ItemRow, keyRange, type SaleRow } from '../../ledger/tables.ts';
+
+export interface Finding {
+  code: string;
+  detail: string;
+}
+
+const UNPAID = sql`case when status = 'UNPAID' then quantity else 0 end`;
+const PAID = sql`case when status = 'PAID' then quantity - refunded_quantity else 0 end`;
+const EXAMPLES = 10;
+
+/** Counts a sale again from its orders, in SQL and without the rules, and reports what disagrees. */
+export async function recount(scope: Scope, sale: SaleRow, items: readonly ItemRow[]): Promise<Finding[]> {
+  return [
+    ...(await recountStock(scope, sale, items)),
+    ...(await recountHoldings(scope, sale)),
+    ...(await checkJournal(scope, sale)),
+  ];
+}
+
+async function recountStock({ db, saleId }: Scope, sale: SaleRow, items: readonly ItemRow[]): Promise<Finding[]> {
+  type Sums = { sku: string; results: number; orders: number; unpaid: number; paid: number; written_off: number };
+  const { rows } = await sql<Sums>`select sku, count(*) as results,
+      sum(case when status = 'FAILED' then 0 else 1 end) as orders,
+      sum(${UNPAID}) as unpaid, sum(${PAID}) as paid, sum(written_off) as written_off
+    from spillway_orders where sale_id = ${saleId} group by sku`.execute(db);
+  const findings: Finding[] = [];
+  const sums = new Map(rows.map((row) => [row.sku, row]));
+  for (const item of items) {
+    const name = JSON.stringify(item.sku);
+    const sum = sums.get(item.sku) ?? { orders: 0, unpaid: 0, paid: 0, written_off: 0 };
+    sums.delete(item.sku);
+    const taken = sum.unpaid + sum.paid + sum.written_off;
+    if (taken > item.stock) {
+      findings.push({ code: 'oversold', detail: `${name}: orders take ${taken} units of a stock of ${item.stock}` });
+    }
+    const expected = { ...sum, available: item.stock - taken };
+    for (const column of ['available', 'unpaid', 'paid', 'written_off', 'orders'] as const) {
+      if (item[column] === expected[column]) continue;
+      const detail = `${name}: ${column} is ${item[column]}, but its orders make it ${expected[column]}`;
+      findings.push({ code: 'stock_mismatch', detail });
+    }
+  }
+  for (const { sku, orders } of sums.values()) {
+    if (orders > 0)
+      findings.push({ code: 'stock_mismatch', detail: `${JSON.stringify(sku)} has orders but is no item` });
+  }
+  const unpaid = rows.reduce((total, row) => total + row.unpaid, 0);
+  if (unpaid !== sale.unpaid) {
+    findings.push({
+      code: 'count_mismatch',
+      detail: `${unpaid} units are unpaid, but ${sale.unpaid} are watched for expiry`,
+    });
+  }
+  const results = rows.reduce((total, row) => total + row.results, 0);
+  if (results !== sale.results) {
+    findings.push({ code: 'count_mismatch', detail: `${results} results are stored, but ${sale.results} were made` });
+  }
+  return findings;
+}
+
+async function recountHoldings({ db, saleId }: Scope, sale: SaleRow): Promise<Finding[]> {
+  const [from, below] = keyRange(saleId);
+  const inSale = sql`spillway_holdings where id >= ${from} and id < ${below}`;
+  // A union and one grouping, because a join of two tables without statistics can be planned as a nested scan.
+  const { rows } = await sql<{ buyer: string; held: number; counted: number; cap: number }>`
+    select buyer, sum(held) as held, sum(counted) as counted, sum(cap) as cap from (
+      select buyer_id as buyer, ${UNPAID} + ${PAID} as held, 0 as counted, 0 as cap
+        from spillway_orders where sale_id = ${saleId}
+      union all
+      select substr(id, ${sql.lit(from.length + 1)}), 0, units, cap from ${inSale}
+    ) as u group by buyer having sum(held) <> sum(counted) or sum(held) > sum(cap) limit ${sql.lit(EXAMPLES)}`.execute(
+    db,
+  );
+  const findings = rows.map(({ buyer, held, counted, cap }) => ({
+    code: held > cap ? 'over_limit' : 'holding_mismatch',
+    detail: `buyer ${JSON.stringify(buyer)} holds ${held} units, counted as ${counted} under a limit of ${cap}`,
+  }));
+  const buyers = (await sql<{ n: number }>`select count(*) as n from ${inSale}`.execute(db)).rows[0]?.n;
+  if (buyers !== sale.buyers) {
+    findings.push({ code: 'count_mismatch', detail: `${buyers} buyers are stored, but ${sale.buyers} have bought` });
+  }
+  return findings;
+}
+
+async function checkJournal({ db, saleId }: Scope, sale: SaleRow): Promise<Finding[]> {
+  const { rows } = await sql<{ entries: number; last: number | null }>`select count(*) as entries, max(number) as last
+    from spillway_journal where sale_id = ${saleId}`.execute(db);
+  const { entries = 0, last = 0 } = rows[0] ?? {};
+  if (entries === sale.head_number && last === sale.head_number) return [];
+  return [
+    {
+      code: 'journal_gap',
+      detail: `the journal has ${entries} entries up to ${last}, and its head is ${sale.head_number}`,
+    },
+  ];
+}

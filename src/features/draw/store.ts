@@ -1,0 +1,45 @@
+import { updateRows } from '../../platform/sql/bulk.ts';
+import type { Database } from '../../platform/sql/database.ts';
+
+export async function readProofPart(database: Database, saleId: string, part: number): Promise<string | undefined> {
+  const row = await database.read((db) =>
+    db
+      .selectFrom('spillway_proofs')
+      .select('body')
+      .where('sale_id', '=', saleId)
+      .where('part', '=', part)
+      .executeTakeFirst(),
+  );
+  return row?.body;
+}
+
+export type Ranking = [key: string, rank: number, won: string | null];
+
+/**
+ * One step of a draw: a part of its proof, and the ranks of some places. The part's primary key makes the step happen
+ * once, so a drawer that was slow cannot touch places that are already being served. It needs no lock, because
+ * nothing else changes a closed draw's places.
+ */
+export function writeDrawStep(
+  database: Database,
+  saleId: string,
+  part: number,
+  body: string,
+  ranks: Ranking[],
+): Promise<void> {
+  return database.write(async (db) => {
+    const query = db
+      .selectFrom('spillway_proofs')
+      .select('part')
+      .where('sale_id', '=', saleId)
+      .where('part', '=', part);
+    if (await query.executeTakeFirst()) return;
+    await db.insertInto('spillway_proofs').values({ sale_id: saleId, part, body }).execute();
+    await updateRows(
+      { db, dialect: database.dialect },
+      'spillway_places',
+      { columns: { id: 'key', drawn: 'integer', won: 'key' }, values: ranks },
+      { copy: ['drawn', 'won'], set: { turn: 'v.drawn' }, where: "t.status = 'WAITING'" },
+    );
+  });
+}

@@ -1,0 +1,26 @@
+import { DEFAULT_PAGE, IdParams } from '../../api/common.ts';
+import type { Engine } from '../../app/engine.ts';
+import { sendProblem } from '../../http/problems.ts';
+import { couldExist, type Http } from '../../http/routing.ts';
+import { readFeed } from './feed.ts';
+import { DEFAULT_EVENT_TYPES, FeedPage, FeedQuery } from './schemas.ts';
+
+export function adminEventRoutes(http: Http, { database, catalog }: Pick<Engine, 'database' | 'catalog'>): void {
+  http.get(
+    '/admin/sales/:id/events',
+    {
+      schema: {
+        summary: "Read a sale's events, oldest first",
+        params: IdParams,
+        querystring: FeedQuery,
+        response: { 200: FeedPage },
+      },
+    },
+    async ({ params: { id }, query: { limit = DEFAULT_PAGE, cursor = '0', events } }, reply) => {
+      const sale = couldExist(id) ? await catalog.get(id) : undefined;
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const page = await readFeed(database, sale, { cursor, limit, types: events?.split(',') ?? DEFAULT_EVENT_TYPES });
+      return page ?? sendProblem(reply, 'cursor_diverged');
+    },
+  );
+}

@@ -1,0 +1,51 @@
+import Type, { type Static } from 'typebox';
+import { OneOf, PageQuery, Time } from '../../api/common.ts';
+import { Order } from '../../api/orders.ts';
+import { ORDER_EVENT_TYPES, type OrderEventType } from '../../sale/entry.ts';
+
+/** What a shop gets unless it names others. */
+export const DEFAULT_EVENT_TYPES: readonly OrderEventType[] = [
+  'order.created',
+  'order.paid',
+  'order.expired',
+  'order.cancelled',
+  'order.refund_due',
+  'order.refunded',
+];
+
+export const EventType = OneOf(ORDER_EVENT_TYPES);
+
+/** The body of a webhook. */
+export const EventBody = Type.Object({ type: EventType, timestamp: Time, data: Order });
+export type EventBody = Static<typeof EventBody>;
+
+export const FeedEvent = Type.Object({
+  id: Type.String({ description: "The same as the webhook's `webhook-id`." }),
+  ...EventBody.properties,
+});
+export type FeedEvent = Static<typeof FeedEvent>;
+
+const ANY_TYPE = `(${ORDER_EVENT_TYPES.join('|').replaceAll('.', '\\.')})`;
+
+export const FeedCursor = Type.String({
+  pattern: '^(0?|[1-9]\\d{0,14}\\.[0-9a-f]{16}(\\.\\d{1,9})?)$',
+  description: "a `next` from the sale's events",
+});
+
+export const FeedQuery = Type.Object({
+  limit: PageQuery.limit,
+  cursor: Type.Optional(FeedCursor),
+  events: Type.Optional(
+    Type.String({
+      pattern: `^${ANY_TYPE}(,${ANY_TYPE})*$`,
+      description: `a comma-separated list of ${ORDER_EVENT_TYPES.join(', ')}`,
+    }),
+  ),
+});
+
+export const FeedPage = Type.Object({
+  events: Type.Array(FeedEvent),
+  next: Type.String({ description: 'Where to go on from, now or later. Never null.' }),
+  more: Type.Boolean({ description: 'False once the end of the journal is reached.' }),
+});
+export type FeedPage = Static<typeof FeedPage>;

@@ -1,0 +1,24 @@
+import type { Engine } from '../../app/engine.ts';
+import { LEDGER_BATCH } from '../../ledger/commit/committer.ts';
+import { forEachSale } from '../../platform/each-sale.ts';
+import type { Running } from '../../platform/loop.ts';
+import { dueOrders, salesWithDueOrders } from './due.ts';
+
+/** Enough to keep the ledger busy, and few enough that a purchase does not wait long behind them. */
+const STEP = 3 * LEDGER_BATCH;
+
+/** Gives back the units of orders that nobody paid. The ledger judges each again, so several schedulers do no harm. */
+export function startExpiry(engine: Pick<Engine, 'database' | 'committer' | 'clock' | 'log'>): Running {
+  const { database, committer, clock, log } = engine;
+  const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
+    for (let more = true; more && !signal.aborted; ) {
+      const ids = await dueOrders(database, saleId, clock.now(), STEP);
+      await Promise.all(ids.map((orderId) => committer.submit(saleId, { type: 'expire', orderId })));
+      more = ids.length === STEP;
+    }
+  };
+  return forEachSale(
+    { name: 'expiry', everyMs: 400, find: () => salesWithDueOrders(database, clock.now()), work },
+    log,
+  );
+}

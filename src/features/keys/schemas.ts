@@ -1,0 +1,26 @@
+import Type, { type Static } from 'typebox';
+import { Exact, OneOf, SaleId, Time } from '../../api/common.ts';
+
+/** Each allows all that those before it do. */
+export const KEY_SCOPES = ['metrics', 'read', 'orders', 'admin'] as const;
+export type KeyScope = (typeof KEY_SCOPES)[number];
+
+/** A name goes into paths and timelines, so it has the form of a sale's id. */
+export const KeyInput = Exact({ name: SaleId, scope: OneOf(KEY_SCOPES) });
+export type KeyInput = Static<typeof KeyInput>;
+
+export const ApiKey = Type.Object({
+  ...KeyInput.properties,
+  createdAt: Time,
+  createdBy: Type.String({ description: '`admin` (the master key) or `key:<name>`.' }),
+});
+export type ApiKey = Static<typeof ApiKey>;
+
+export const NewApiKey = Type.Object({
+  ...ApiKey.properties,
+  key: Type.String({ description: 'Shown this once. Only its hash is stored.' }),
+});
+export type NewApiKey = Static<typeof NewApiKey>;
+
+export const ApiKeyList = Type.Object({ keys: Type.Array(ApiKey) });
+export type ApiKeyList = Static<typeof ApiKeyList>;

@@ -1,0 +1,36 @@
+import { readClock } from '../../ledger/commit/load.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Refusal } from '../../sale/commands.ts';
+import type { KeyRow } from './tables.ts';
+
+/** Every instance keeps them all in memory. */
+export const MAX_KEYS = 1_000;
+
+export function readKeys(database: Database): Promise<KeyRow[]> {
+  return database.read((db) => db.selectFrom('spillway_keys').selectAll().orderBy('name').execute());
+}
+
+/** Of two that take one name at once, one breaks the primary key, starts again and is refused. */
+export function insertKey(database: Database, key: Omit<KeyRow, 'created_at'>): Promise<KeyRow | Refusal> {
+  return database.write<KeyRow | Refusal>(async (db) => {
+    const taken = await db.selectFrom('spillway_keys').select('name').execute();
+    if (taken.some(({ name }) => name === key.name)) {
+      const detail = `A key named ${key.name} exists. Revoke it, or choose another name.`;
+      return { refused: 'invalid_state', field: 'name', detail };
+    }
+    if (taken.length >= MAX_KEYS) {
+      return { refused: 'invalid_state', detail: `There can be at most ${MAX_KEYS} keys. Revoke one first.` };
+    }
+    const row = { ...key, created_at: await readClock(db, database.dialect) };
+    await db.insertInto('spillway_keys').values(row).execute();
+    return row;
+  });
+}
+
+/** Whether there was such a key. */
+export async function deleteKey(database: Database, name: string): Promise<boolean> {
+  const { numDeletedRows } = await database.write((db) =>
+    db.deleteFrom('spillway_keys').where('name', '=', name).executeTakeFirst(),
+  );
+  return numDeletedRows > 0n;
+}

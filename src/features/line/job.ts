@@ -1,0 +1,46 @@
+import type { Engine } from '../../app/engine.ts';
+import { readStockedSale, type StockedSale } from '../../ledger/sales.ts';
+import { forEachSale } from '../../platform/each-sale.ts';
+import { type Running, waitAtMost } from '../../platform/loop.ts';
+import { isRefusal, type Serve } from '../../sale/commands.ts';
+import { awaitsDraw } from '../../sale/model.ts';
+import { holdDraw } from '../draw/hold.ts';
+import { salesWithDueLine } from '../expiry/due.ts';
+
+const WAIT_FOR_GATE_MS = 2_000;
+
+type Needs = Pick<Engine, 'database' | 'committer' | 'gate' | 'sync' | 'settings' | 'clock' | 'log'>;
+
+/** Holds draws when their time comes, and turns the units that are kept for a line into orders. */
+export function startLines(engine: Needs): Running {
+  const { database, committer, settings, clock, log } = engine;
+  const step = async (saleId: string, signal: AbortSignal): Promise<boolean> => {
+    const sale = await readStockedSale(database, saleId);
+    if (sale === undefined) return false;
+    if (sale.draw?.stage === 'closed') return holdDraw(database, committer, saleId, signal).then(() => true);
+    if (!awaitsDraw(sale) && settings.current.paused) return false;
+    const outcome = await (awaitsDraw(sale)
+      ? committer.submit(saleId, { type: 'closeDraw' })
+      : committer.submit(saleId, { type: 'serve', reading: await readGate(engine, sale) }));
+    return !isRefusal(outcome) && outcome.more;
+  };
+  const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
+    while (!signal.aborted && (await step(saleId, signal)));
+  };
+  return forEachSale({ name: 'lines', everyMs: 250, find: () => salesWithDueLine(database, clock.now()), work }, log);
+}
+
+/** Once the gate has heard of a recall it reserves no more of those units, so what it has reserved by then is all. */
+async function readGate({ gate, sync }: Needs, { id, items, line }: StockedSale): Promise<Serve['reading']> {
+  if (gate === undefined || sync === undefined) return 'no gate';
+  const skus = items.filter((item) => item.recalled > 0).map((item) => item.terms.sku);
+  if (skus.length === 0) return undefined;
+  // A gate that cannot be read in time may have reserved anything, and the recalled units go back on sale.
+  let reserved = new Map<string, number>();
+  const read = async (): Promise<void> => {
+    await sync.sync(id);
+    reserved = await gate.reserved(id, skus);
+  };
+  await waitAtMost(WAIT_FOR_GATE_MS, read());
+  return { recalls: line.recalls, reserved };
+}

@@ -1,0 +1,98 @@
+import Type from 'typebox';
+import { SaleId } from '../../api/common.ts';
+import { formatTime } from '../../api/strings.ts';
+import type { Engine } from '../../app/engine.ts';
+import { standingOf } from '../../checkout/eligibility.ts';
+import { sendProblem, sendRefusal } from '../../http/problems.ts';
+import type { Http } from '../../http/routing.ts';
+import { traceFrom } from '../../platform/telemetry/trace.ts';
+import { isRefusal, type Placed } from '../../sale/commands.ts';
+import { awaitsDraw, type Sale } from '../../sale/model.ts';
+import { ticketOf } from '../draw/shuffle.ts';
+import { JoinInput, Place } from './schemas.ts';
+
+type Needs = Pick<Engine, 'catalog' | 'lines' | 'committer' | 'tokens' | 'settings' | 'clock'>;
+
+const config = { limitedAs: 'line' } as const;
+const OF_SALE = { querystring: Type.Object({ saleId: SaleId }), response: { 200: Place } };
+
+export function lineRoutes(http: Http, { catalog, lines, committer, tokens, settings, clock }: Needs): void {
+  http.post(
+    '/seckill/line',
+    { config, schema: { summary: 'Join the waitlist, or enter the draw', body: JoinInput, response: { 200: Place } } },
+    async ({ body: { saleId, skus, quantity = 1, channel = '' }, buyer, headers }, reply) => {
+      const sale = await catalog.visible(saleId);
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      if (!sale.terms.waitlist && sale.draw === undefined) return sendProblem(reply, 'no_line');
+      const now = clock.now();
+      const wish = {
+        id: tokens.newId(now),
+        buyerId: buyer.id,
+        skus,
+        quantity,
+        channel,
+        trace: traceFrom(headers.traceparent),
+      };
+      const outcome = await lines.join(saleId, {
+        type: 'join',
+        wish,
+        ...standingOf(sale, buyer, settings.current, now),
+      });
+      return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now);
+    },
+  );
+
+  http.get(
+    '/seckill/line',
+    { config, schema: { ...OF_SALE, summary: "Read the buyer's place" } },
+    async ({ query: { saleId }, buyer }, reply) => {
+      reply.header('cache-control', 'no-store');
+      const sale = await catalog.visible(saleId);
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const placed = await lines.read(saleId, buyer.id);
+      return placed ? placeView(sale, placed, clock.now()) : sendProblem(reply, 'not_in_line');
+    },
+  );
+
+  http.delete(
+    '/seckill/line',
+    { config, schema: { ...OF_SALE, summary: 'Leave the line' } },
+    async ({ query: { saleId }, buyer }, reply) => {
+      const sale = await catalog.visible(saleId);
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const outcome = await committer.submit(saleId, { type: 'leave', buyerId: buyer.id });
+      return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, clock.now());
+    },
+  );
+}
+
+function placeView(sale: Sale, { place, position }: Placed, now: number): Place {
+  const { id, quantity } = place;
+  const skus = [...place.skus];
+  const status = statusOf(sale, place, now);
+  const entered = sale.draw && (place.drawn !== null || (place.status === 'WAITING' && place.turn === null));
+  return {
+    id,
+    saleId: sale.id,
+    skus,
+    quantity,
+    status,
+    position: status === 'WAITING' || status === 'WON' ? (position ?? null) : null,
+    joinedAt: formatTime(place.joinedAt),
+    receipt:
+      entered && sale.draw
+        ? { saleId: sale.id, seedHash: sale.draw.seedHash, ticket: ticketOf(id), skus, quantity }
+        : undefined,
+  };
+}
+
+function statusOf(sale: Sale, place: Placed['place'], now: number): Place['status'] {
+  if (place.status !== 'WAITING') return place.status;
+  const { drawAt = 0, endsAt } = sale.terms;
+  // Ranks are written a step at a time, and shown only once all are.
+  if (place.turn === null || (place.drawn !== null && awaitsDraw(sale))) {
+    return sale.draw?.stage === 'open' && drawAt > endsAt && now >= endsAt ? 'CLOSED' : 'ENTERED';
+  }
+  if (place.won !== null) return 'WON';
+  return now >= endsAt ? 'CLOSED' : 'WAITING';
+}

@@ -1,0 +1,39 @@
+import Type, { type Static } from 'typebox';
+import { Exact, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time } from '../../api/common.ts';
+import { PurchaseInput } from '../../api/orders.ts';
+import { LIMITS } from '../../sale/limits.ts';
+
+export const JoinInput = Exact({
+  saleId: SaleId,
+  skus: Type.Array(OpaqueId, {
+    minItems: 1,
+    maxItems: LIMITS.skusPerPlace,
+    uniqueItems: true,
+    description: 'The most wanted first. The place gets one of them.',
+  }),
+  quantity: Type.Optional(Quantity),
+  channel: PurchaseInput.properties.channel,
+});
+export type JoinInput = Static<typeof JoinInput>;
+
+/** What an entrant keeps, to check the draw against. */
+export const Receipt = Type.Object({
+  saleId: SaleId,
+  seedHash: Type.String(),
+  ticket: Type.String({ description: "The place's name in the public proof." }),
+  skus: Type.Array(OpaqueId),
+  quantity: Quantity,
+});
+export type Receipt = Static<typeof Receipt>;
+
+export const Place = Type.Object({
+  id: RequestId,
+  saleId: SaleId,
+  skus: Type.Array(OpaqueId),
+  quantity: Quantity,
+  status: OneOf(['ENTERED', 'WAITING', 'WON', 'SERVED', 'LEFT', 'CLOSED']),
+  position: OrNull(Type.Integer({ description: 'From 1, while it is WAITING or has WON.' })),
+  joinedAt: Time,
+  receipt: Type.Optional(Receipt),
+});
+export type Place = Static<typeof Place>;

@@ -1,0 +1,68 @@
+import Type from 'typebox';
+import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
+import { OrderDetail, OrderPage } from '../../api/orders.ts';
+import { timelineView } from '../../api/views.ts';
+import type { Engine } from '../../app/engine.ts';
+import { sendProblem } from '../../http/problems.ts';
+import { couldExist, type Http, pageOf } from '../../http/routing.ts';
+import { listOrders, readOrder } from '../../ledger/orders.ts';
+import { traceIdOf } from '../../platform/telemetry/trace.ts';
+import { inquire, inquireForBuyer } from '../requests/inquiries.ts';
+import { RequestList, RequestReport, RequestSearch } from '../requests/schemas.ts';
+import { orderViews, viewOf } from './views.ts';
+
+export function adminOrderRoutes(http: Http, engine: Pick<Engine, 'database' | 'catalog' | 'gate'>): void {
+  const { database, catalog } = engine;
+
+  http.get(
+    '/admin/sales/:id/orders',
+    {
+      schema: {
+        summary: "List a sale's orders, oldest first",
+        params: IdParams,
+        querystring: Type.Object(PageQuery),
+        response: { 200: OrderPage },
+      },
+    },
+    async ({ params: { id }, query: { limit = DEFAULT_PAGE, cursor = '0' } }, reply) => {
+      if (!/^\d{1,15}$/.test(cursor)) throw new InvalidInput('cursor', 'must be the `next` of the page before');
+      if (!couldExist(id) || (await catalog.get(id)) === undefined) return sendProblem(reply, 'unknown_sale');
+      const orders = await listOrders(database, id, Number(cursor), limit + 1);
+      const { rows, next } = pageOf(orders, limit, (order) => String(order.number));
+      return { orders: await orderViews(catalog, rows), next };
+    },
+  );
+
+  http.get(
+    '/admin/orders/:id',
+    { schema: { summary: 'Read an order and its timeline', params: IdParams, response: { 200: OrderDetail } } },
+    async ({ params: { id } }, reply) => {
+      const found = couldExist(id) ? await readOrder(database, id) : undefined;
+      if (found === undefined) return sendProblem(reply, 'unknown_order');
+      return {
+        ...(await viewOf(catalog, found)),
+        traceId: traceIdOf(found.order),
+        timeline: timelineView(found.order),
+      };
+    },
+  );
+
+  http.get(
+    '/admin/requests/:id',
+    { schema: { summary: 'Tell what became of a purchase', params: IdParams, response: { 200: RequestReport } } },
+    async ({ params: { id } }, reply) =>
+      (couldExist(id) ? await inquire(engine, id) : undefined) ?? sendProblem(reply, 'unknown_request'),
+  );
+
+  http.get(
+    '/admin/requests',
+    {
+      schema: {
+        summary: "List a buyer's purchases that are processing or have failed, newest first",
+        querystring: RequestSearch,
+        response: { 200: RequestList },
+      },
+    },
+    ({ query }) => inquireForBuyer(engine, query.buyerId),
+  );
+}

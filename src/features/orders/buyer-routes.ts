@@ -1,0 +1,43 @@
+import Type from 'typebox';
+import { IdParams, SaleId } from '../../api/common.ts';
+import { Order, OrderList } from '../../api/orders.ts';
+import type { Engine } from '../../app/engine.ts';
+import { sendProblem } from '../../http/problems.ts';
+import type { Http } from '../../http/routing.ts';
+import { ordersOfBuyer } from '../../ledger/orders.ts';
+import { LIMITS } from '../../sale/limits.ts';
+import { BUYER } from '../../sale/model.ts';
+import { changeOrder } from './change-order.ts';
+import { orderViews } from './views.ts';
+
+export function buyerOrderRoutes(http: Http, engine: Pick<Engine, 'database' | 'catalog' | 'orders'>): void {
+  const { database, catalog } = engine;
+
+  http.get(
+    '/seckill/orders',
+    {
+      config: { limitedAs: 'orders' },
+      schema: {
+        summary: "List the buyer's own orders, newest first",
+        querystring: Type.Object({ saleId: Type.Optional(SaleId) }),
+        response: { 200: OrderList },
+      },
+    },
+    async ({ query: { saleId }, buyer }, reply) => {
+      reply.header('cache-control', 'no-store');
+      if (saleId !== undefined && (await catalog.visible(saleId)) === undefined)
+        return sendProblem(reply, 'unknown_sale');
+      return { orders: await orderViews(catalog, await ordersOfBuyer(database, buyer.id, saleId, LIMITS.page)) };
+    },
+  );
+
+  http.post(
+    '/seckill/orders/:id/cancel',
+    {
+      config: { limitedAs: 'orders' },
+      schema: { summary: "Cancel one of the buyer's unpaid orders", params: IdParams, response: { 200: Order } },
+    },
+    ({ params, buyer }, reply) =>
+      changeOrder(engine, reply, { type: 'cancel', orderId: params.id, actor: BUYER, buyerId: buyer.id }),
+  );
+}

@@ -1,0 +1,32 @@
+import { type Committer, LEDGER_BATCH } from '../../ledger/commit/committer.ts';
+import { salesOfOrders } from '../../ledger/orders.ts';
+import { Batcher } from '../../platform/batcher.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import { isRefusal, type OrderCommand, type Refusal } from '../../sale/commands.ts';
+import type { OrderRecord } from '../../sale/model.ts';
+
+/** Changes an order that is known by its id alone. */
+export class Orders {
+  readonly #committer: Committer;
+  readonly #sales: Batcher<string, string | undefined>;
+
+  constructor(database: Database, committer: Committer) {
+    this.#committer = committer;
+    this.#sales = new Batcher({
+      maxBatch: LEDGER_BATCH,
+      maxRunning: 1,
+      maxWaiting: 10_000,
+      run: async (_key, ids) => {
+        const sales = await salesOfOrders(database, ids);
+        return ids.map((id) => sales.get(id));
+      },
+    });
+  }
+
+  async change(command: OrderCommand): Promise<{ saleId: string; order: OrderRecord } | Refusal> {
+    const saleId = await this.#sales.submit('', command.orderId);
+    if (saleId === undefined) return { refused: 'unknown_order' };
+    const outcome = await this.#committer.submit(saleId, command);
+    return isRefusal(outcome) ? outcome : { saleId, order: outcome };
+  }
+}

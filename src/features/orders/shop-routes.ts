@@ -1,0 +1,37 @@
+import { IdParams } from '../../api/common.ts';
+import { ExtendInput, Order, PayInput, RefundInput } from '../../api/orders.ts';
+import { parseTime } from '../../api/strings.ts';
+import type { Engine } from '../../app/engine.ts';
+import type { Http } from '../../http/routing.ts';
+import { changeOrder } from './change-order.ts';
+
+const ON_ORDER = { params: IdParams, response: { 200: Order } };
+
+/** What a shop's checkout tells the engine. Each call can be repeated safely. */
+export function adminCheckoutRoutes(http: Http, engine: Pick<Engine, 'orders' | 'catalog'>): void {
+  http.post(
+    '/admin/orders/:id/pay',
+    { schema: { ...ON_ORDER, summary: 'Record a payment', body: PayInput } },
+    ({ params, body, actor }, reply) => changeOrder(engine, reply, { ...body, type: 'pay', orderId: params.id, actor }),
+  );
+
+  http.post(
+    '/admin/orders/:id/cancel',
+    { schema: { ...ON_ORDER, summary: 'Cancel an unpaid order, for good' } },
+    ({ params, actor }, reply) => changeOrder(engine, reply, { type: 'cancel', orderId: params.id, actor }),
+  );
+
+  http.post(
+    '/admin/orders/:id/extend',
+    { schema: { ...ON_ORDER, summary: 'Give more time to pay', body: ExtendInput } },
+    ({ params, body, actor }, reply) =>
+      changeOrder(engine, reply, { type: 'extend', orderId: params.id, actor, payBy: parseTime(body.payBy) }),
+  );
+
+  http.post(
+    '/admin/orders/:id/refund',
+    { schema: { ...ON_ORDER, summary: 'Record a refund, whole or in part', body: RefundInput } },
+    ({ params, body, actor }, reply) =>
+      changeOrder(engine, reply, { ...body, type: 'refund', orderId: params.id, actor }),
+  );
+}

@@ -1,0 +1,76 @@
+import { hkdfSync, randomBytes } from 'node:crypto';
+import { formatTime } from '../../api/strings.ts';
+import type { Engine } from '../../app/engine.ts';
+import { readSale } from '../../ledger/sales.ts';
+import { isRefusal, type Refusal } from '../../sale/commands.ts';
+import { toDefinition } from '../sales/definition.ts';
+import { isRehearsalId, REHEARSAL_LIMITS, REHEARSAL_PREFIX, type Rehearsal, type RehearsalInput } from './schemas.ts';
+import { deleteRehearsal, listRehearsals, retireRehearsal } from './store.ts';
+
+const SKU = 'rehearsal';
+/** The gate goes by Redis's clock, which may be behind the database's. */
+const OPENED_BEFORE_MS = 60_000;
+
+export type RehearsalNeeds = Pick<Engine, 'database' | 'deployment' | 'committer' | 'catalog' | 'gate' | 'clock'>;
+
+/** The end is part of it, so whoever holds the secret cannot make a credential that lasts longer. */
+export function rehearsalSecret(tokenKey: Buffer, saleId: string, endsAt: number): string {
+  return Buffer.from(hkdfSync('sha256', tokenKey, '', `rehearsal\n${saleId}\n${endsAt}`, 32)).toString('base64url');
+}
+
+/** Clears away the rehearsals that have ended, and opens a new one. */
+export async function openRehearsal(
+  needs: RehearsalNeeds,
+  { units, seconds }: RehearsalInput,
+): Promise<Rehearsal | Refusal> {
+  const { database, deployment, committer, clock } = needs;
+  let running = 0;
+  for (const { id, endsAt } of await listRehearsals(database)) {
+    if (endsAt <= clock.now()) await removeRehearsal(needs, id);
+    else running++;
+  }
+  if (running >= REHEARSAL_LIMITS.atOnce) {
+    const detail = `${running} rehearsals are running, which is the limit. End one, or wait until one ends.`;
+    return { refused: 'invalid_state', detail };
+  }
+
+  const id = REHEARSAL_PREFIX + randomBytes(16).toString('hex');
+  const now = clock.now();
+  const { terms, items } = toDefinition({
+    title: 'Rehearsal',
+    startsAt: formatTime(now - OPENED_BEFORE_MS),
+    endsAt: formatTime(now + seconds * 1_000),
+    currency: 'XTS',
+    visibility: 'unlisted',
+    // No order expires while it runs, so each unit is sold once.
+    paymentWindowSeconds: seconds,
+    items: [{ sku: SKU, title: 'Rehearsal', price: 0, stock: units }],
+  });
+  const definition = { terms: { ...terms, rehearsal: true as const }, items };
+  const outcome = await committer.submit(id, { type: 'define', saleId: id, definition, expect: 'none' });
+  if (isRefusal(outcome)) return outcome;
+  const secret = rehearsalSecret(deployment.tokenKey, id, terms.endsAt);
+  return { id, sku: SKU, startsAt: formatTime(now), endsAt: formatTime(terms.endsAt), secret };
+}
+
+/** Removing one that is gone already is no error, so a caller whose answer was lost can ask again. */
+export async function removeRehearsal(needs: RehearsalNeeds, saleId: string): Promise<Refusal | undefined> {
+  const { database, committer, catalog, gate } = needs;
+  const sale = await readSale(database, saleId);
+  if (sale === undefined && !isRehearsalId(saleId)) return { refused: 'unknown_sale' };
+  if (sale && !sale.terms.rehearsal) {
+    return { refused: 'invalid_state', detail: 'This is a real sale. Only a rehearsal can be removed.' };
+  }
+  // If Redis is away, the scheduler drops the gate once it is back.
+  const dropGate = (): Promise<unknown> | undefined => gate?.wipe(saleId, 'anywhere', 'forget').catch(() => {});
+
+  await committer.submit(saleId, { type: 'end' });
+  await retireRehearsal(database, saleId);
+  await dropGate();
+  await deleteRehearsal(database, saleId);
+  // A sync that was under way may have brought it back.
+  await dropGate();
+  // No sale has this revision, so the catalog reads again.
+  catalog.noteRevision({ saleId, revision: 0 });
+  return undefined;
+}

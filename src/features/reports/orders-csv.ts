@@ -1,0 +1,57 @@
+import { stringify } from 'csv-stringify/sync';
+import { formatTime } from '../../api/strings.ts';
+import type { SaleOrder } from '../../ledger/orders.ts';
+import type { OrderRecord, Payment } from '../../sale/model.ts';
+
+type Cell = string | number | bigint | undefined;
+type Guard = (text: string) => string;
+
+/** Also the full-width signs, which East Asian editions accept, and the apostrophe, so that the guard can be undone. */
+const FORMULA = /^(?:\s*[=+\-@＝＋－＠]|')/;
+/** What Excel would read as a number, date or time: 007 becomes 7, 1e5 becomes 100000, and 3-4 a day in March. */
+const NUMERIC = /^\s*[($.]?\d[\d\s.,:/%)-]*(?:e[+-]?\d+)?$/i;
+/** Excel shows these as they are. From twelve digits it shows 1.23E+11, and past fifteen it loses the rest. */
+const HARMLESS = /^(?:0|[1-9]\d{0,10})$/;
+
+const keepAsText: Guard = (text) =>
+  FORMULA.test(text) || (NUMERIC.test(text) && !HARMLESS.test(text)) ? `'${text}` : text;
+
+const applied = (order: OrderRecord): Payment | undefined => order.payments.find((payment) => payment.applied);
+
+const COLUMNS: Readonly<Record<string, (order: OrderRecord, text: Guard, saleId: string) => Cell>> = {
+  id: (order, text) => text(order.id),
+  saleId: (_order, text, saleId) => text(saleId),
+  buyerId: (order, text) => text(order.buyerId),
+  sku: (order, text) => text(order.sku),
+  status: (order) => order.status,
+  quantity: (order) => order.quantity,
+  refundedQuantity: (order) => order.refundedQuantity,
+  currency: (order) => order.currency,
+  unitPrice: (order) => order.unitPrice,
+  amount: (order) => order.unitPrice * order.quantity,
+  refundedAmount: (order) => order.unitPrice * order.refundedQuantity,
+  rejectedAmount: (order) => order.payments.reduce((sum, each) => (each.applied ? sum : sum + BigInt(each.amount)), 0n),
+  channel: (order, text) => text(order.channel),
+  createdAt: (order) => formatTime(order.createdAt),
+  payBy: (order) => formatTime(order.payBy),
+  paymentId: (order, text) => text(applied(order)?.paymentId ?? ''),
+  paidAt: (order) => {
+    const payment = applied(order);
+    return payment && formatTime(payment.receivedAt);
+  },
+};
+
+/** Where lists are separated by semicolons, a spreadsheet would start a new cell at one. */
+const FORMAT = { record_delimiter: 'windows', quoted_match: ';' } as const;
+
+/** The file, a page at a time. `verbatim` is for programs: it leaves out all that is there for a spreadsheet's sake. */
+export async function* ordersCsv(pages: AsyncIterable<SaleOrder[]>, verbatim: boolean): AsyncGenerator<string> {
+  const guard: Guard = verbatim ? (text) => text : keepAsText;
+  const cells = Object.values(COLUMNS);
+  // Without the byte order mark, Excel reads the file in the system's legacy encoding.
+  yield stringify([Object.keys(COLUMNS)], { ...FORMAT, bom: !verbatim });
+  for await (const page of pages) {
+    const rows = page.map(({ order, saleId }) => cells.map((cell) => cell(order, guard, saleId)));
+    yield stringify(rows, FORMAT);
+  }
+}

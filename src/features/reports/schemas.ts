@@ -1,0 +1,52 @@
+import Type, { type Static, type TInteger } from 'typebox';
+import { Exact, OpaqueId, PageQuery, SaleId } from '../../api/common.ts';
+import { OrderStatus } from '../../api/orders.ts';
+
+/** A misspelt filter is an error: ignored, it would show everyone's orders as one buyer's. */
+export const OrderSearch = Exact({
+  buyerId: Type.Optional(OpaqueId),
+  paymentId: Type.Optional(OpaqueId),
+  status: Type.Optional(OrderStatus),
+  saleId: Type.Optional(SaleId),
+  ...PageQuery,
+});
+export type OrderSearch = Static<typeof OrderSearch>;
+
+export const ExportQuery = Exact({
+  verbatim: Type.Optional(
+    Type.Boolean({ description: 'For programs: no byte order mark, and no apostrophes. Not safe in a spreadsheet.' }),
+  ),
+});
+
+const Money = (description: string): TInteger => Type.Integer({ description });
+
+const Tally = Type.Object({
+  orders: Type.Integer(),
+  units: Type.Integer({ description: 'As ordered, before refunds.' }),
+  amount: Money('As ordered, before refunds.'),
+});
+
+export const SaleTotals = Type.Object({
+  saleId: SaleId,
+  currency: Type.String(),
+  byStatus: Type.Object({
+    UNPAID: Tally,
+    PAID: Tally,
+    EXPIRED: Tally,
+    CANCELLED: Tally,
+    REFUND_DUE: Tally,
+    REFUNDED: Tally,
+  }),
+  money: Type.Object(
+    {
+      received: Money('Every payment recorded, applied or not.'),
+      refunded: Money('Returned by the refunds recorded.'),
+      refundDue: Money('Paid for orders that got no goods, and not yet refunded.'),
+      rejected: Money('Payments that were not applied, which the shop must return.'),
+      net: Money('Paid for goods that buyers keep.'),
+      unpaid: Money('Awaited for unpaid orders. Not part of `received`.'),
+    },
+    { description: 'In minor units. received = net + refunded + refundDue + rejected.' },
+  ),
+});
+export type SaleTotals = Static<typeof SaleTotals>;

@@ -1,0 +1,67 @@
+import { sql } from 'kysely';
+import { listOrders, type SaleOrder, toSaleOrder } from '../../ledger/orders.ts';
+import { readStockedSale } from '../../ledger/sales.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import { LIMITS } from '../../sale/limits.ts';
+import type { OrderStatus } from '../../sale/model.ts';
+
+export interface OrderFilter {
+  buyerId?: string | undefined;
+  paymentId?: string | undefined;
+  status?: OrderStatus | undefined;
+  saleId?: string | undefined;
+}
+
+export type Position = Pick<SaleOrder, 'saleId' | 'number'>;
+
+/** The orders that match every filter given, sale by sale and within a sale in the order of their commits. */
+export function searchOrders(
+  database: Database,
+  { buyerId, paymentId, status, saleId }: OrderFilter,
+  after: Position | undefined,
+  limit: number,
+): Promise<SaleOrder[]> {
+  // A buyer or a payment has few orders. The function keeps planners from walking the sale's index to save a sort.
+  const narrow = buyerId !== undefined || paymentId !== undefined;
+  const sale = narrow ? sql<string>`trim(sale_id)` : sql<string>`sale_id`;
+
+  return database.read(async (db) => {
+    let query = db
+      .selectFrom('spillway_orders')
+      .selectAll()
+      .where('status', status === undefined ? '<>' : '=', status ?? 'FAILED')
+      .orderBy(sale)
+      .orderBy('number');
+    if (saleId !== undefined) query = query.where(sale, '=', saleId);
+    if (buyerId !== undefined) query = query.where('buyer_id', '=', buyerId);
+    if (paymentId !== undefined) {
+      const paid = db.selectFrom('spillway_payments').select('order_id').where('payment_id', '=', paymentId);
+      query = query.where('id', 'in', paid);
+    }
+    if (after === undefined) return (await query.limit(limit).execute()).map(toSaleOrder);
+
+    // Two plain ranges, which every database can seek to, in place of one comparison of pairs.
+    const rows = await query.where(sale, '=', after.saleId).where('number', '>', after.number).limit(limit).execute();
+    const room = limit - rows.length;
+    if (room > 0) rows.push(...(await query.where(sale, '>', after.saleId).limit(room).execute()));
+    return rows.map(toSaleOrder);
+  });
+}
+
+/** How many orders a sale has, or undefined if there is no such sale. */
+export async function countOrders(database: Database, saleId: string): Promise<number | undefined> {
+  const sale = await readStockedSale(database, saleId);
+  return sale?.items.reduce((sum, item) => sum + item.orders, 0);
+}
+
+/** A sale's first `count` orders. No connection is held between pages, so a slow reader costs the database nothing. */
+export async function* pagesOfOrders(database: Database, saleId: string, count: number): AsyncGenerator<SaleOrder[]> {
+  for (let left = count, after = 0; left > 0; ) {
+    const page = (await listOrders(database, saleId, after, LIMITS.page)).slice(0, left);
+    const last = page.at(-1);
+    if (last === undefined) throw new Error(`${left} of the ${count} orders of sale ${saleId} are missing`);
+    yield page;
+    left -= page.length;
+    after = last.number;
+  }
+}

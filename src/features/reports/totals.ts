@@ -1,0 +1,62 @@
+import { type RawBuilder, sql } from 'kysely';
+import { toSale } from '../../formats/rows.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Refusal } from '../../sale/commands.ts';
+import { ORDER_STATUSES, type OrderStatus } from '../../sale/model.ts';
+import type { SaleTotals } from './schemas.ts';
+
+/**
+ * SQLite fails when a sum of integers overflows. With the factor it adds doubles, and the others add decimals: either
+ * is exact below 2^53, and as no term is negative, a sum that passes 2^53 never comes out below it.
+ */
+const sumOf = (amount: string): RawBuilder<number> => sql<number>`sum(${sql.raw(amount)} * 1.0)`;
+
+const TOO_LARGE: Refusal = {
+  refused: 'invalid_state',
+  detail: `A total is above ${Number.MAX_SAFE_INTEGER}, which JSON cannot carry exactly. Add up orders.csv instead.`,
+};
+
+/** Orders and payments are read from one snapshot, so the totals add up under traffic too. */
+export function readTotals(database: Database, saleId: string): Promise<SaleTotals | Refusal> {
+  return database.snapshot<SaleTotals | Refusal>(async (db) => {
+    const sale = await db.selectFrom('spillway_sales').selectAll().where('id', '=', saleId).executeTakeFirst();
+    if (sale === undefined) return { refused: 'unknown_sale' };
+    const groups = await db
+      .selectFrom('spillway_orders')
+      .select([
+        'status',
+        sql<number>`count(*)`.as('orders'),
+        sql<number>`sum(quantity)`.as('units'),
+        sumOf('unit_price * quantity').as('amount'),
+        sumOf('unit_price * refunded_quantity').as('refunded'),
+      ])
+      .where('sale_id', '=', saleId)
+      .groupBy('status')
+      .execute();
+    const payments = await db
+      .selectFrom('spillway_payments')
+      .select(['applied', sumOf('amount').as('amount')])
+      .where('sale_id', '=', saleId)
+      .groupBy('applied')
+      .execute();
+
+    const of = (status: OrderStatus): Omit<(typeof groups)[number], 'status'> =>
+      groups.find((group) => group.status === status) ?? { orders: 0, units: 0, amount: 0, refunded: 0 };
+    const money = {
+      received: payments.reduce((sum, group) => sum + group.amount, 0),
+      refunded: groups.reduce((sum, group) => sum + group.refunded, 0),
+      refundDue: of('REFUND_DUE').amount - of('REFUND_DUE').refunded,
+      rejected: payments.find((group) => group.applied === 0)?.amount ?? 0,
+      net: of('PAID').amount - of('PAID').refunded,
+      unpaid: of('UNPAID').amount,
+    };
+    if (![...Object.values(money), ...groups.map((group) => group.amount)].every(Number.isSafeInteger))
+      return TOO_LARGE;
+
+    const tallies = ORDER_STATUSES.map((status) => {
+      const { orders, units, amount } = of(status);
+      return [status, { orders, units, amount }];
+    });
+    return { saleId, currency: toSale(sale).terms.currency, byStatus: Object.fromEntries(tallies), money };
+  });
+}

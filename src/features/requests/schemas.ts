@@ -1,0 +1,25 @@
+import Type, { type Static } from 'typebox';
+import { Exact, OneOf, OpaqueId, RequestId, SaleId, Time } from '../../api/common.ts';
+import { DeadLetter } from '../instances/schemas.ts';
+
+/** What became of a purchase, as an operator sees it. */
+export const RequestReport = Type.Object({
+  requestId: RequestId,
+  saleId: SaleId,
+  status: OneOf(['PROCESSING', 'SUCCESS', 'FAILED']),
+  buyerId: Type.String(),
+  sku: Type.String(),
+  quantity: Type.Integer(),
+  endedAt: Type.Optional(Time),
+  code: Type.Optional(Type.String({ description: 'With FAILED: why.' })),
+  deadLetter: Type.Optional(Type.Pick(DeadLetter, ['attempts', 'error'])),
+});
+export type RequestReport = Static<typeof RequestReport>;
+
+export const RequestSearch = Exact({ buyerId: OpaqueId });
+
+export const RequestList = Type.Object({
+  requests: Type.Array(RequestReport),
+  complete: Type.Boolean({ description: 'False if Redis did not answer, or there was too much to search.' }),
+});
+export type RequestList = Static<typeof RequestList>;

@@ -1,0 +1,56 @@
+import { InvalidInput } from '../../api/common.ts';
+import { SALE_DEFAULTS, type SaleInput } from '../../api/sales.ts';
+import { parseTime } from '../../api/strings.ts';
+import type { Definition } from '../../sale/model.ts';
+
+/** Fills in the defaults, and checks what a schema cannot. Fields are set in a fixed order, whatever the input's. */
+export function toDefinition(input: SaleInput): Definition {
+  const sale = { ...SALE_DEFAULTS, ...input };
+  const startsAt = parseTime(sale.startsAt);
+  const endsAt = parseTime(sale.endsAt);
+  if (endsAt <= startsAt) throw new InvalidInput('endsAt', 'must be after startsAt');
+
+  const { eligibility, presale } = sale;
+  const early = presale && { claim: presale.claim, oneOf: presale.oneOf, startsAt: parseTime(presale.startsAt) };
+  if (early && early.startsAt >= startsAt) throw new InvalidInput('presale.startsAt', 'must be before startsAt');
+
+  const drawAt = sale.drawAt === undefined ? undefined : parseTime(sale.drawAt);
+  if (sale.mode !== 'draw' && drawAt !== undefined) throw new InvalidInput('drawAt', 'needs "mode": "draw"');
+  if (sale.mode === 'draw' && !(drawAt !== undefined && drawAt > startsAt && drawAt <= endsAt)) {
+    throw new InvalidInput('drawAt', 'is required for a draw, after startsAt and no later than endsAt');
+  }
+  if (sale.ordersPerMinute !== undefined && sale.mode !== 'draw' && !sale.waitlist) {
+    throw new InvalidInput('ordersPerMinute', 'paces a line, and needs a waitlist or a draw');
+  }
+
+  const seen = new Set<string>();
+  const items = sale.items.map(({ sku, title, description, imageUrl, price, stock, limitPerBuyer }, index) => {
+    if (seen.has(sku)) throw new InvalidInput(`items[${index}].sku`, `repeats ${JSON.stringify(sku)}`);
+    seen.add(sku);
+    return { sku, title, description, imageUrl, price, stock, limitPerBuyer };
+  });
+  return {
+    terms: {
+      title: sale.title,
+      description: sale.description,
+      startsAt,
+      endsAt,
+      currency: sale.currency,
+      limitPerBuyer: sale.limitPerBuyer,
+      lapsesPerBuyer: sale.lapsesPerBuyer,
+      paymentWindowSeconds: sale.paymentWindowSeconds,
+      paymentGraceSeconds: sale.paymentGraceSeconds,
+      visibility: sale.visibility,
+      showStock: sale.showStock,
+      waitlist: sale.waitlist,
+      mode: sale.mode,
+      drawAt,
+      ordersPerMinute: sale.ordersPerMinute,
+      checkoutUrl: sale.checkoutUrl,
+      loginUrl: sale.loginUrl,
+      eligibility: eligibility && { claim: eligibility.claim, oneOf: eligibility.oneOf },
+      presale: early,
+    },
+    items,
+  };
+}

@@ -1,0 +1,101 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { FastifyReply } from 'fastify';
+import Type from 'typebox';
+import { DEFAULT_PAGE, IdParams, PageQuery, SaleId } from '../../api/common.ts';
+import { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../../api/sales.ts';
+import { adminSaleView } from '../../api/views.ts';
+import type { Engine } from '../../app/engine.ts';
+import { sendProblem, sendRefusal } from '../../http/problems.ts';
+import { type Answer, couldExist, type Http, pageOf } from '../../http/routing.ts';
+import { listSales, readStockedSale } from '../../ledger/sales.ts';
+import { type Define, type End, isRefusal, type Switch } from '../../sale/commands.ts';
+import { newSeed } from '../draw/shuffle.ts';
+import { isRehearsalId } from '../rehearsal/schemas.ts';
+import { toDefinition } from './definition.ts';
+
+type Needs = Pick<Engine, 'database' | 'committer' | 'auditor' | 'settings' | 'clock'>;
+
+const SWITCHES = [
+  ['pause', 'Pause a sale', { type: 'switch', paused: true }],
+  ['resume', 'Resume a sale', { type: 'switch', paused: false }],
+  ['end', 'End a sale now', { type: 'end' }],
+] as const;
+
+export function adminSaleRoutes(http: Http, { database, committer, auditor, settings, clock }: Needs): void {
+  const sendSale = async (reply: FastifyReply, id: string): Answer<AdminSale> => {
+    const sale = couldExist(id) ? await readStockedSale(database, id) : undefined;
+    if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+    reply.header('etag', `"${sale.revision}"`);
+    return adminSaleView(sale, settings.current.paused, clock.now());
+  };
+  const edit = async (reply: FastifyReply, id: string, command: Define | Switch | End): Answer<AdminSale> => {
+    if (!couldExist(id)) return sendProblem(reply, 'unknown_sale');
+    if (command.type === 'define' && isRehearsalId(id)) {
+      const detail = 'Ids of this form belong to rehearsals, which cannot be made or edited here.';
+      return sendProblem(reply, 'edit_refused', { detail });
+    }
+    const outcome = await committer.submit(id, command);
+    return isRefusal(outcome) ? sendRefusal(reply, outcome) : sendSale(reply.code(outcome.created ? 201 : 200), id);
+  };
+
+  http.put(
+    '/admin/sales/:id',
+    {
+      schema: {
+        summary: 'Create or update a sale from its whole definition',
+        description: 'Honours `If-Match` with the `ETag` of an earlier read, and `If-None-Match: *` to create only.',
+        params: Type.Object({ id: SaleId }),
+        body: SaleInput,
+        response: { 200: AdminSale, 201: AdminSale },
+      },
+    },
+    ({ params: { id }, body, headers }, reply) =>
+      edit(reply, id, {
+        type: 'define',
+        saleId: id,
+        definition: toDefinition(body),
+        seed: newSeed(),
+        expect: expected(headers),
+      }),
+  );
+
+  http.get(
+    '/admin/sales',
+    { schema: { summary: 'List all sales', querystring: Type.Object(PageQuery), response: { 200: AdminSalePage } } },
+    async ({ query: { limit = DEFAULT_PAGE, cursor } }) => {
+      const sales = await listSales(database, { after: cursor, limit: limit + 1 });
+      const { rows, next } = pageOf(sales, limit, (sale) => sale.id);
+      return { sales: rows.map((sale) => adminSaleView(sale, settings.current.paused, clock.now())), next };
+    },
+  );
+
+  http.get(
+    '/admin/sales/:id',
+    {
+      schema: { summary: 'Read a sale and its stock from the ledger', params: IdParams, response: { 200: AdminSale } },
+    },
+    ({ params }, reply) => sendSale(reply, params.id),
+  );
+
+  for (const [action, summary, command] of SWITCHES) {
+    http.post(
+      `/admin/sales/:id/${action}`,
+      { schema: { summary, params: IdParams, response: { 200: AdminSale } } },
+      ({ params }, reply) => edit(reply, params.id, command),
+    );
+  }
+
+  http.get(
+    '/admin/sales/:id/audit',
+    { schema: { summary: 'Recount a sale and compare its gate', params: IdParams, response: { 200: AuditReport } } },
+    async ({ params: { id } }, reply) =>
+      (couldExist(id) ? await auditor.audit(id) : undefined) ?? sendProblem(reply, 'unknown_sale'),
+  );
+}
+
+// A proxy that compresses the answer marks its ETag weak, so the mark is ignored.
+function expected(headers: IncomingHttpHeaders): Define['expect'] {
+  const match = headers['if-match'];
+  if (match === undefined) return headers['if-none-match'] === '*' ? 'none' : undefined;
+  return match === '*' ? 'any' : match.split(',').map((tag) => Number(/^\s*(?:W\/)?"?(\d+)"?\s*$/.exec(tag)?.[1]));
+}

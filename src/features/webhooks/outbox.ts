@@ -1,0 +1,166 @@
+// A webhook's outbox, which is also its failure log.
+
+import { keyIn } from '../../ledger/tables.ts';
+import { insertRows } from '../../platform/sql/bulk.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Db } from '../../platform/sql/dialect.ts';
+import { CHUNK, revise, withWebhook } from './store.ts';
+import type { DeliveryRow, DeliveryState } from './tables.ts';
+
+export interface NewDelivery {
+  eventId: string;
+  traceparent: string;
+  body: string;
+  at: number;
+}
+
+/** An event that is in the outbox already, as in a replay, starts afresh. */
+export async function addDeliveries(
+  { dialect }: Database,
+  db: Db,
+  webhookId: string,
+  deliveries: NewDelivery[],
+): Promise<void> {
+  if (deliveries.length === 0) return;
+  const ids = deliveries.map(({ eventId }) => keyIn(webhookId, eventId));
+  await db.deleteFrom('spillway_deliveries').where(dialect.isIn('id', ids)).execute();
+  await insertRows({ db, dialect }, 'spillway_deliveries', {
+    columns: {
+      id: 'key',
+      webhook_id: 'key',
+      event_id: 'key',
+      traceparent: 'key',
+      body: 'text',
+      state: 'key',
+      attempts: 'integer',
+      due_at: 'integer',
+    },
+    values: deliveries.map(({ eventId, traceparent, body, at }) => {
+      return [keyIn(webhookId, eventId), webhookId, eventId, traceparent, body, 'new', 0, at];
+    }),
+  });
+}
+
+/** The first deliveries in one state, by when they are due. */
+export function readDeliveries(
+  database: Database,
+  webhookId: string,
+  { state, order, limit }: { state: DeliveryState; order: 'asc' | 'desc'; limit: number },
+): Promise<DeliveryRow[]> {
+  return database.read((db) =>
+    db
+      .selectFrom('spillway_deliveries')
+      .selectAll()
+      .where('webhook_id', '=', webhookId)
+      .where('state', '=', state)
+      .orderBy('due_at', order)
+      .limit(limit)
+      .execute(),
+  );
+}
+
+export interface Attempt {
+  delivery: DeliveryRow;
+  /** Absent when it was accepted. Without `retryAt` it is given up. */
+  failure?: { at: number; error: string; retryAt: number | undefined };
+}
+
+/** `goneAt` is the revision at which the endpoint answered 410. It is disabled unless it has been changed since. */
+export async function recordAttempts(
+  database: Database,
+  webhookId: string,
+  attempts: Attempt[],
+  goneAt: number | undefined,
+): Promise<void> {
+  const { dialect } = database;
+  const accepted = attempts.flatMap(({ delivery, failure }) => (failure ? [] : delivery.id));
+  const values = attempts.flatMap(({ delivery, failure }) => {
+    if (failure === undefined) return [];
+    const { at, error, retryAt } = failure;
+    const state: DeliveryState = retryAt === undefined ? 'failed' : 'retrying';
+    return [[delivery.id, delivery.attempts + 1, state, retryAt ?? at, delivery.first_failed_at ?? at, at, error]];
+  });
+  const copied = {
+    attempts: 'integer',
+    state: 'key',
+    due_at: 'integer',
+    first_failed_at: 'integer',
+    last_failed_at: 'integer',
+    last_error: 'key',
+  } as const;
+  const set = Object.fromEntries(Object.keys(copied).map((column) => [column, `v.${column}`]));
+  await withWebhook(database, webhookId, async (db, webhook) => {
+    if (accepted.length > 0) await db.deleteFrom('spillway_deliveries').where(dialect.isIn('id', accepted)).execute();
+    if (values.length > 0) {
+      // A row that was replayed during the attempt is left to start afresh.
+      const rows = { columns: { id: 'key', ...copied } as const, values };
+      await dialect.update('spillway_deliveries', rows, set, 't.attempts + 1 = v.attempts').execute(db);
+    }
+    if (webhook.revision === goneAt) await revise(db, webhook, { disabled: 1 });
+  });
+}
+
+export async function countDeliveries(database: Database, webhookId: string): Promise<Record<DeliveryState, number>> {
+  const rows = await database.read((db) =>
+    db
+      .selectFrom('spillway_deliveries')
+      .select((eb) => ['state' as const, eb.fn.countAll().as('total')])
+      .where('webhook_id', '=', webhookId)
+      .groupBy('state')
+      .execute(),
+  );
+  const counts = { new: 0, retrying: 0, failed: 0 };
+  for (const { state, total } of rows) counts[state] = Number(total);
+  return counts;
+}
+
+/** Newest first, by the first failure, which later attempts do not move. */
+export function listFailures(
+  database: Database,
+  webhookId: string,
+  before: { at: number; eventId: string },
+  limit: number,
+): Promise<DeliveryRow[]> {
+  return database.read((db) =>
+    db
+      .selectFrom('spillway_deliveries')
+      .selectAll()
+      .where('webhook_id', '=', webhookId)
+      .where('first_failed_at', '<=', before.at)
+      .where((eb) => eb.or([eb('first_failed_at', '<', before.at), eb('event_id', '<', before.eventId)]))
+      .orderBy('first_failed_at', 'desc')
+      .orderBy('event_id', 'desc')
+      .limit(limit)
+      .execute(),
+  );
+}
+
+/** Starts afresh one failed delivery, or all that had failed by `now`. Gives their number, or undefined for no webhook. */
+export async function replayFailures(
+  database: Database,
+  webhookId: string,
+  now: number,
+  eventId?: string,
+): Promise<number | undefined> {
+  for (let total = 0; ; ) {
+    const count = await withWebhook(database, webhookId, async (db, webhook) => {
+      const all = db.selectFrom('spillway_deliveries').select('id').limit(CHUNK);
+      const query =
+        eventId === undefined
+          ? all.where('webhook_id', '=', webhookId).where('first_failed_at', '<=', now)
+          : all.where('id', '=', keyIn(webhookId, eventId)).where('state', '<>', 'new');
+      const ids = (await query.execute()).map((row) => row.id);
+      if (ids.length === 0) return 0;
+      await db
+        .updateTable('spillway_deliveries')
+        .set({ state: 'new', attempts: 0, due_at: now, first_failed_at: null, last_failed_at: null, last_error: null })
+        .where(database.dialect.isIn('id', ids))
+        .execute();
+      await revise(db, webhook);
+      return ids.length;
+    });
+    if (count === undefined) return undefined;
+    total += count;
+    if (count < CHUNK) return total;
+  }
+}

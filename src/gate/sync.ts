@@ -1,0 +1,107 @@
+import { follow, type Page } from '../journal/read.ts';
+import { readHeads } from '../ledger/sales.ts';
+import { Batcher } from '../platform/batcher.ts';
+import type { Database } from '../platform/sql/database.ts';
+import { type Cursor, type Entry, START } from '../sale/entry.ts';
+import type { Gate, Position } from './gate.ts';
+
+/** Values in one call to the gate, unless one entry has more. This keeps each script to a few milliseconds. */
+const STEP = 1_000;
+/** A committer fills a gap of this many entries. A longer one is the scheduler's, so that not every instance replays it. */
+const SMALL_GAP = 50;
+
+/** Keeps each gate in step with its journal. Warm-up, results, returned stock and recovery are all this one thing. */
+export class GateSync {
+  readonly #gate: Gate;
+  readonly #database: Database;
+  readonly #retiredBefore: () => number;
+  // Callers who arrive during a sync share the next one.
+  readonly #syncs = new Batcher<void, void>({
+    maxBatch: Number.POSITIVE_INFINITY,
+    maxRunning: 8,
+    maxWaiting: 10_000,
+    run: (saleId) => this.#catchUp(saleId).then(() => []),
+  });
+
+  /** A sale that ended before `retiredBefore` has no gate. */
+  constructor(gate: Gate, database: Database, retiredBefore: () => number) {
+    this.#gate = gate;
+    this.#database = database;
+    this.#retiredBefore = retiredBefore;
+  }
+
+  /** Hands the gate an entry that was just committed, and whatever it lacks before that. */
+  async publish(entry: Entry): Promise<void> {
+    const at = await this.#gate.apply(entry.saleId, [entry], entry.id);
+    const lacking = !at.ready || (at.number <= entry.number && at.id !== entry.id);
+    if (lacking && entry.number - at.number <= SMALL_GAP) await this.sync(entry.saleId);
+  }
+
+  /** Resolves once the gate has all that was committed before the call. */
+  sync(saleId: string): Promise<void> {
+    return this.#syncs.submit(saleId, undefined);
+  }
+
+  /** For a gate that is at the right position with the wrong values. */
+  async rebuild(saleId: string): Promise<void> {
+    await this.#gate.wipe(saleId, 'anywhere', 'rebuild');
+    await this.sync(saleId);
+  }
+
+  /** Retires the gates whose time is up. Returns the sales whose gate is missing or is not at the journal's head. */
+  async survey(): Promise<string[]> {
+    const cutoff = this.#retiredBefore();
+    const present = await this.#gate.sales();
+    const heads = await readHeads(this.#database, cutoff, present);
+    const checks = await Promise.allSettled(
+      heads.map(async ({ saleId, cursor, endsAt }) => {
+        if (endsAt <= cutoff && (await this.#gate.wipe(saleId, 'anywhere', 'retire'))) return [];
+        const at = await this.#gate.position(saleId);
+        return at.ready && at.id === cursor.id && at.number === cursor.number ? [] : [saleId];
+      }),
+    );
+    // A gate that does not answer counts as behind: one dead Cluster node must not end the survey of the rest.
+    const behind = checks.flatMap((check, at) =>
+      check.status === 'fulfilled' ? check.value : (heads[at]?.saleId ?? []),
+    );
+    const known = new Set(heads.map((head) => head.saleId));
+    return [...behind, ...present.filter((saleId) => !known.has(saleId))];
+  }
+
+  // The gate is read before the ledger. So a position that the ledger lacks is another history, never a newer commit.
+  async #catchUp(saleId: string): Promise<void> {
+    let at: Cursor = await this.#gate.position(saleId);
+    if (at.number === 0 && (await this.#retired(saleId))) return;
+    await follow(this.#database, saleId, at, async (page) => {
+      if (page.cursor.number === 0) {
+        await this.#gate.wipe(saleId, at, 'forget');
+        return START;
+      }
+      if (page.diverged) await this.#gate.wipe(saleId, at, 'rebuild');
+      const position = await this.#apply(saleId, page);
+      at = position;
+      // Under traffic the committers carry the gate on from here.
+      return page.atHead && position.ready && position.number > page.cursor.number ? undefined : position;
+    });
+  }
+
+  /** A late payment must not bring a whole sale back into Redis. */
+  async #retired(saleId: string): Promise<boolean> {
+    const [head] = await readHeads(this.#database, Number.MAX_SAFE_INTEGER, [saleId]);
+    return head !== undefined && head.endsAt <= this.#retiredBefore() && this.#gate.wipe(saleId, START, 'retire');
+  }
+
+  async #apply(saleId: string, { entries, atHead, cursor }: Page): Promise<Position> {
+    let run: Entry[] = [];
+    let size = 0;
+    for (const entry of entries) {
+      size += entry.events.length + entry.items.length;
+      if (size > STEP && run.length > 0) {
+        await this.#gate.apply(saleId, run, '');
+        [run, size] = [[], entry.events.length + entry.items.length];
+      }
+      run.push(entry);
+    }
+    return this.#gate.apply(saleId, run, atHead ? cursor.id : '');
+  }
+}

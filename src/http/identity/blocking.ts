@@ -1,0 +1,39 @@
+import type { IncomingMessage } from 'node:http';
+import type { LiveSettings } from '../../features/settings/live-settings.ts';
+import { RangeSet } from '../../platform/addresses.ts';
+
+const MAX_PROXIES = 20;
+
+export class Blocking {
+  readonly #settings: LiveSettings;
+  readonly #proxies: RangeSet;
+
+  constructor(settings: LiveSettings, trustedProxies: readonly string[]) {
+    this.#settings = settings;
+    this.#proxies = new RangeSet(trustedProxies);
+  }
+
+  blocksBuyer(buyerId: string): boolean {
+    return this.#settings.blockedBuyers.has(buyerId);
+  }
+
+  blocksAddressOf(request: IncomingMessage): boolean {
+    const ranges = this.#settings.blockedRanges;
+    if (ranges.empty) return false;
+    // A connection that was reset has no address any more, but the request that it sent would still be served.
+    return request.socket.remoteAddress === undefined || ranges.has(this.#clientOf(request));
+  }
+
+  /** Each proxy appends the address that it saw. So the list is true from the right, as far as proxies are trusted. */
+  #clientOf({ socket, headers }: IncomingMessage): string {
+    const hops = headers['x-forwarded-for']?.toString().split(',').slice(-MAX_PROXIES) ?? [];
+    let address = socket.remoteAddress ?? '';
+    while (hops.length > 0 && this.#proxies.has(address)) address = withoutPort(hops.pop()?.trim() ?? '');
+    return address;
+  }
+}
+
+// Some load balancers write 203.0.113.7:4711 and [2001:db8::7]:4711.
+function withoutPort(hop: string): string {
+  return hop.replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
+}

@@ -1,0 +1,40 @@
+import type { Running } from '../platform/loop.ts';
+import { isOpen, primaries, type RedisClient } from '../platform/redis/client.ts';
+
+const RESUBSCRIBE_MS = 2_000;
+
+/** Tells other instances at once that a sale has a new entry. A ring may be lost: it only hurries the next tick. */
+export class Bell {
+  readonly #redis: RedisClient;
+  readonly #connect: () => RedisClient;
+  readonly #channel: string;
+
+  /** `connect` makes a further client, as one that listens can do nothing else. */
+  constructor(redis: RedisClient, connect: () => RedisClient, channel: string) {
+    this.#redis = redis;
+    this.#connect = connect;
+    this.#channel = channel;
+  }
+
+  ring(saleId: string, entryId: string): void {
+    // A Cluster passes a message from any node to all, but ioredis would pick the dead ones too.
+    const server = primaries(this.#redis).find(isOpen);
+    server?.publish(this.#channel, `${saleId} ${entryId}`).catch(() => {});
+  }
+
+  listen(listener: (saleId: string, entryId: string) => void): Running {
+    const client = this.#connect();
+    const subscribe = (): unknown => client.subscribe(this.#channel).catch(() => {});
+    client.on('ready', subscribe);
+    // A listener sends nothing else, and would never find out that its server has gone silent.
+    const timer = setInterval(subscribe, RESUBSCRIBE_MS);
+    client.on('message', (_channel: string, message: string) => listener(...(message.split(' ') as [string, string])));
+    client.connect().catch(() => {});
+    return {
+      stop: async () => {
+        clearInterval(timer);
+        client.disconnect();
+      },
+    };
+  }
+}

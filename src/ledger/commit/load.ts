@@ -1,0 +1,107 @@
+import { sql } from 'kysely';
+import { toHolding, toItem, toLine, toResult, toSale } from '../../formats/rows.ts';
+import type { Db, Dialect } from '../../platform/sql/dialect.ts';
+import type { Command } from '../../sale/commands.ts';
+import type { State } from '../../sale/draft.ts';
+import type { Holding, ResultRecord } from '../../sale/model.ts';
+import { needsOf } from '../../sale/needs.ts';
+import { loadPlaces, loadStretch } from '../places.ts';
+import type { Scope } from '../scope.ts';
+import { type ItemRow, keyIn, keyRange, type SaleRow } from '../tables.ts';
+
+export interface Loaded {
+  state: State;
+  now: number;
+  saleRow: SaleRow | undefined;
+  itemRows: ReadonlyMap<string, ItemRow>;
+}
+
+/** Locks the sale's row, which is the only lock a command takes, and reads what the commands need. */
+export async function load(scope: Scope, commands: readonly Command[]): Promise<Loaded> {
+  const needs = needsOf(commands);
+  // A connection runs statements in the order in which they were started, so the reads follow the lock.
+  const [{ saleRow, now }, places, results, holdings, itemRows] = await Promise.all([
+    lockSale(scope),
+    loadPlaces(scope, [...needs.placesOf]),
+    loadResults(scope, [...needs.ids]),
+    loadHoldings(scope, [...needs.buyerIds]),
+    loadItems(scope, needs.allItems ? 'all' : [...needs.skus]),
+  ]);
+  const line = saleRow && toLine(saleRow);
+  const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, itemRows) : undefined;
+
+  // Then what those lead to. A batch of new purchases leads to nothing.
+  const served = [...places.values()].filter((place) => place.status === 'SERVED').map((place) => place.id);
+  for (const [id, result] of await loadResults(scope, served)) results.set(id, result);
+  for (const place of stretch?.places ?? []) places.set(place.buyerId, place);
+  const found = [...results.values(), ...places.values()];
+  const beyond = (known: ReadonlySet<string>, names: string[]): string[] =>
+    [...new Set(names)].filter((name) => !known.has(name));
+  const [moreHoldings, moreItems] = await Promise.all([
+    loadHoldings(
+      scope,
+      beyond(
+        needs.buyerIds,
+        found.map((each) => each.buyerId),
+      ),
+    ),
+    loadItems(
+      scope,
+      needs.allItems
+        ? []
+        : beyond(
+            needs.skus,
+            found.flatMap((each) => ('sku' in each ? each.sku : each.skus)),
+          ),
+    ),
+  ]);
+  for (const [buyerId, holding] of moreHoldings) holdings.set(buyerId, holding);
+  itemRows.push(...moreItems);
+  const items = new Map(itemRows.map((row) => [row.sku, toItem(row)]));
+  return {
+    state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch },
+    now,
+    saleRow,
+    itemRows: new Map(itemRows.map((row) => [row.sku, row])),
+  };
+}
+
+// The clock is read outside the subquery, and so after any wait for the lock.
+async function lockSale({ db, dialect, saleId }: Scope): Promise<Pick<Loaded, 'saleRow' | 'now'>> {
+  const { rows } = await sql<SaleRow & { now: number }>`select s.*, ${dialect.now} as now
+    from (select * from spillway_sales where id = ${saleId} ${dialect.forUpdate}) as s`.execute(db);
+  const saleRow = rows[0];
+  return { saleRow, now: saleRow?.now ?? (await readClock(db, dialect)) };
+}
+
+export async function readClock(db: Db, dialect: Dialect): Promise<number> {
+  return (await db.selectNoFrom(dialect.now.as('now')).executeTakeFirstOrThrow()).now;
+}
+
+export async function loadResults({ db, dialect, saleId }: Scope, ids: string[]): Promise<Map<string, ResultRecord>> {
+  if (ids.length === 0) return new Map();
+  // The sale is checked here rather than in SQL, which leaves the planner only the primary key.
+  const rows = await db.selectFrom('spillway_orders').selectAll().where(dialect.isIn('id', ids)).execute();
+  return new Map(rows.filter((row) => row.sale_id === saleId).map((row) => [row.id, toResult(row)]));
+}
+
+export async function loadHoldings({ db, dialect, saleId }: Scope, buyerIds: string[]): Promise<Map<string, Holding>> {
+  if (buyerIds.length === 0) return new Map();
+  const keys = buyerIds.map((buyerId) => keyIn(saleId, buyerId));
+  const rows = await db
+    .selectFrom('spillway_holdings')
+    .select(['id', 'detail'])
+    .where(dialect.isIn('id', keys))
+    .execute();
+  return new Map(rows.map((row) => [row.id.slice(saleId.length + 1), toHolding(row)]));
+}
+
+export async function loadItems({ db, dialect, saleId }: Scope, skus: string[] | 'all'): Promise<ItemRow[]> {
+  const query = db.selectFrom('spillway_items').selectAll();
+  if (skus === 'all') {
+    const [from, below] = keyRange(saleId);
+    return query.where('id', '>=', from).where('id', '<', below).orderBy('ordinal').execute();
+  }
+  const keys = skus.map((sku) => keyIn(saleId, sku));
+  return keys.length === 0 ? [] : query.where(dialect.isIn('id', keys)).execute();
+}

@@ -1,0 +1,49 @@
+import type { Kysely, RawBuilder } from 'kysely';
+import type { TableName, Tables } from '../../ledger/tables.ts';
+import type { ColumnType, TableDefinition } from './table-definition.ts';
+
+export type Db = Kysely<Tables>;
+
+export type Value = string | number | null;
+
+/** Rows for one bulk statement, whose text and parameter count do not grow with their number. */
+export interface Rows {
+  columns: Readonly<Record<string, ColumnType>>;
+  values: readonly (readonly Value[])[];
+}
+
+/**
+ * All that differs between databases. Its driver throws BusyError for whatever is the server's or the network's
+ * trouble, and ConflictError for a lost race; any other error is a fault of the statement.
+ */
+export interface Dialect {
+  writer: Db;
+  reader: Db;
+  poolSizes: { reader: number; writer: number };
+  /** The writer can be sent statements ahead of their replies, and runs none of them after one has failed. */
+  pipelines: boolean;
+  /** Write transactions that can usefully run at once. */
+  maxWriters: number;
+  /** The statements that open each kind of transaction. */
+  begin: { write: readonly string[]; snapshot: readonly string[] };
+  /** The server's clock in milliseconds, read when evaluated rather than when the transaction began. */
+  now: RawBuilder<number>;
+  forUpdate: RawBuilder<unknown>;
+  isIn(column: string, keys: readonly string[]): RawBuilder<boolean>;
+  insert(table: TableName, rows: Rows): RawBuilder<unknown>;
+  /** Updates table `t` from rows `v`, matched on the first column. `set` and `where` are SQL over the two. */
+  update(table: TableName, rows: Rows, set: Readonly<Record<string, string>>, where: string): RawBuilder<unknown>;
+  hasTable(db: Db, table: TableName): Promise<boolean>;
+  /** Runs `work` inside a write transaction while no other process migrates. */
+  whileMigrating(db: Db, work: () => Promise<void>): Promise<void>;
+  /** Statements that can be run again after a crash. */
+  createTable(table: TableDefinition): string[];
+  /** What an operator should change on the server, though the ledger can run without. */
+  warnings?(): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+/** Another transaction won a race. Running the whole transaction again will see what it did. */
+export class ConflictError extends Error {
+  override name = 'ConflictError';
+}

@@ -1,0 +1,121 @@
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
+import pg from 'pg';
+import { BusyError } from '../../errors.ts';
+import { ConflictError, type Db, type Dialect, type Value } from '../dialect.ts';
+import { TIMEOUTS } from '../timeouts.ts';
+import { DDL } from './ddl.ts';
+import { bulkStatements } from './standard.ts';
+
+const MAX_WRITERS = 6;
+const MAX_READERS = 8;
+const MIGRATION_LOCK = 0x5911_7a71;
+
+/** Unique violation, serialization failure, deadlock. */
+const CONFLICTS = /^(23505|40001|40P01)$/;
+/** Connection, read-only standby, idle timeout, login, missing database, resources, lock timeout, shutdown, I/O. */
+const OUTAGES = /^(08...|25006|25P03|28...|3D000|53...|55...|57...|58...)$/;
+
+// Set for each transaction rather than each session, so that a pooler in between changes nothing.
+const BEGIN_WRITE = [
+  'begin isolation level read committed',
+  `set local lock_timeout = ${TIMEOUTS.lockWaitMs}`,
+  `set local idle_in_transaction_session_timeout = ${TIMEOUTS.idleTransactionMs}`,
+  `set local statement_timeout = ${TIMEOUTS.statementMs}`,
+  // A buyer is told SUCCESS on the strength of this commit. A stricter server setting is left as it is.
+  "select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'",
+  // Every write finds its rows by key. Tables that were empty a second ago would otherwise be planned as scans.
+  'set local enable_seqscan = off',
+  'set local enable_hashjoin = off',
+  'set local enable_mergejoin = off',
+  'set local jit = off',
+].join('; ');
+
+export function openPostgres(url: string): Dialect {
+  const writer = connect(url, MAX_WRITERS, TIMEOUTS.statementMs);
+  const reader = connect(url, MAX_READERS, TIMEOUTS.readMs);
+  return {
+    writer,
+    reader,
+    poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
+    pipelines: true,
+    maxWriters: MAX_WRITERS - 2,
+    begin: { write: [BEGIN_WRITE], snapshot: ['begin isolation level repeatable read read only'] },
+    now: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
+    forUpdate: sql`for update`,
+    isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${arrayOf(keys)}::text[])`,
+    ...bulkStatements((columns) => {
+      const arrays = columns.map(({ sqlType, values }) => sql`${arrayOf(values)}::${sql.raw(sqlType)}[]`);
+      return sql`unnest(${sql.join(arrays)}) as v(${sql.raw(columns.map(({ name }) => name).join(', '))})`;
+    }),
+    hasTable: async (db, table) => {
+      const { rows } = await sql<{ found: boolean }>`select to_regclass(${table}) is not null as found`.execute(db);
+      return rows[0]?.found === true;
+    },
+    whileMigrating: async (db, work) => {
+      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
+      await work();
+    },
+    ...DDL.postgres,
+    close: async () => {
+      await Promise.all([writer.destroy(), reader.destroy()]);
+    },
+  };
+}
+
+/**
+ * pg escapes an array's elements one by one, which took a twentieth of the time of an order. A JSON array is a
+ * PostgreSQL one but for its brackets, as long as it has no escapes but those of quotes and backslashes.
+ */
+function arrayOf(values: readonly Value[]): string | readonly Value[] {
+  const json = JSON.stringify(values);
+  return /\\[^"\\]/.test(json) ? values : `{${json.slice(1, -1)}}`;
+}
+
+function connect(url: string, max: number, replyMs: number): Db {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'spillway',
+    max,
+    types,
+    keepAlive: true,
+    pipeline: true,
+    idleTimeoutMillis: 60_000,
+    connectionTimeoutMillis: TIMEOUTS.connectMs,
+    query_timeout: replyMs + 1_000,
+  });
+  // A broken connection also fails the statement that uses it, which is where it is handled.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  const guarded: PostgresPool = {
+    connect: () => pool.connect().then(guard, (error) => Promise.reject(translate(error))),
+    end: () => pool.end(),
+  };
+  return new Kysely({ dialect: new PostgresDialect({ pool: guarded }) });
+}
+
+/** After an outage the connection's state is unknown: it takes no further statement, and is not used again. */
+function guard(client: pg.PoolClient): PostgresPoolClient {
+  let outage: BusyError | undefined;
+  const query = async (text: string, values: unknown[]): Promise<pg.QueryResult> => {
+    if (outage) throw outage;
+    try {
+      return await client.query(text, values);
+    } catch (cause) {
+      const error = translate(cause);
+      if (error instanceof BusyError) outage = error;
+      throw error;
+    }
+  };
+  return { query, release: () => client.release(outage) } as unknown as PostgresPoolClient;
+}
+
+function translate(cause: unknown): unknown {
+  if (cause instanceof pg.DatabaseError) {
+    if (CONFLICTS.test(cause.code ?? '')) return new ConflictError(cause.message);
+    if (!OUTAGES.test(cause.code ?? '')) return cause;
+  }
+  return new BusyError('the database is unavailable', { cause });
+}

@@ -1,0 +1,86 @@
+import { Worker } from 'node:worker_threads';
+import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from 'kysely';
+import { BusyError } from '../../errors.ts';
+import { ConflictError } from '../dialect.ts';
+import type { Reply, Statement, ThreadSetup } from './sqlite-thread.ts';
+
+// A thread can only load compiled code. This path leads to it from both src/ and dist/.
+const THREAD = new URL('../../../../dist/platform/sql/dialects/sqlite-thread.js', import.meta.url);
+const MAX_WAITING = 10_000;
+const CONFLICTS = /^SQLITE_CONSTRAINT_(PRIMARYKEY|UNIQUE)/;
+const OUTAGES = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|CANTOPEN|READONLY)/;
+
+class ThreadConnection implements DatabaseConnection {
+  readonly worker: Worker;
+  /** Set once the thread has died. */
+  failure: BusyError | undefined;
+  readonly #unsent: Statement[] = [];
+  readonly #waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = [];
+
+  constructor(setup: ThreadSetup) {
+    this.worker = new Worker(THREAD, { workerData: setup });
+    this.worker.on('message', (replies: Reply[]) => {
+      for (const reply of replies) this.#waiting.shift()?.resolve(reply);
+    });
+    this.worker.on('error', (cause) => this.#fail(cause));
+    this.worker.on('exit', () => this.#fail(new Error('its thread has ended')));
+  }
+
+  #fail(cause: unknown): void {
+    this.failure ??= new BusyError('the database is unavailable', { cause });
+    for (const { reject } of this.#waiting.splice(0)) reject(this.failure);
+  }
+
+  async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
+    if (this.failure) throw this.failure;
+    // Statements that start together go in one message, as each message wakes the thread and each reply wakes this one.
+    if (this.#unsent.push({ text: sql, parameters }) === 1)
+      process.nextTick(() => this.worker.postMessage(this.#unsent.splice(0)));
+    const reply = await new Promise<Reply>((resolve, reject) => this.#waiting.push({ resolve, reject }));
+    if ('rows' in reply) return { rows: reply.rows as R[], numAffectedRows: BigInt(reply.changes ?? 0) };
+    const cause = new Error(reply.error.message);
+    if (CONFLICTS.test(reply.error.code)) throw new ConflictError(cause.message);
+    throw OUTAGES.test(reply.error.code) ? new BusyError('the database is unavailable', { cause }) : cause;
+  }
+
+  streamQuery(): never {
+    throw new Error('the ledger pages by key and does not stream');
+  }
+}
+
+/** A kysely driver over a few connections, each in a thread that starts when it is first needed. */
+export function threadDriver(setup: ThreadSetup, size: number): Driver {
+  const threads = new Set<ThreadConnection>();
+  const idle: ThreadConnection[] = [];
+  const waiting: ((thread: ThreadConnection) => void)[] = [];
+  const start = (): ThreadConnection => {
+    const thread = new ThreadConnection(setup);
+    threads.add(thread);
+    return thread;
+  };
+  const notUsed = (): never => {
+    throw new Error('transactions are opened by Database');
+  };
+  return {
+    init: async () => {},
+    acquireConnection: async () => {
+      const thread = idle.pop() ?? (threads.size < size ? start() : undefined);
+      if (thread) return thread;
+      if (waiting.length >= MAX_WAITING) throw new BusyError('the database is overloaded');
+      return new Promise((resolve) => waiting.push(resolve));
+    },
+    releaseConnection: async (connection) => {
+      const thread = connection as ThreadConnection;
+      if (thread.failure) threads.delete(thread);
+      const next = waiting.shift();
+      if (next) next(thread.failure ? start() : thread);
+      else if (!thread.failure) idle.push(thread);
+    },
+    beginTransaction: notUsed,
+    commitTransaction: notUsed,
+    rollbackTransaction: notUsed,
+    destroy: async () => {
+      await Promise.all([...threads].map((thread) => thread.worker.terminate()));
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
+import Database from 'libsql';
+import { StartError } from '../../errors.ts';
+import type { Db, Dialect } from '../dialect.ts';
+import { TIMEOUTS } from '../timeouts.ts';
+import { DDL } from './ddl.ts';
+import { threadDriver } from './sqlite-driver.ts';
+import { bulkStatements } from './standard.ts';
+
+/** Enough that an audit and an export leave one for buyers. */
+const READERS = 3;
+const SHARED = `pragma busy_timeout = ${TIMEOUTS.lockWaitMs};`;
+const WRITER = `${SHARED} pragma journal_mode = wal; pragma synchronous = full; pragma cache_size = -32000;`;
+const READER = `${SHARED} pragma query_only = on;`;
+
+export function openSqlite(dataDir: string): Dialect {
+  const unlock = lockFolder(dataDir);
+  const file = join(dataDir, 'spillway.db');
+  const writer = connect(file, WRITER, 1);
+  const reader = connect(file, READER, READERS);
+  return {
+    writer,
+    reader,
+    poolSizes: { reader: READERS, writer: 1 },
+    pipelines: true,
+    maxWriters: 1,
+    begin: { write: ['begin immediate'], snapshot: ['begin'] },
+    now: sql<number>`cast(round(unixepoch('subsec') * 1000) as integer)`,
+    // `begin immediate` has locked the whole file.
+    forUpdate: sql``,
+    isIn: (column, keys) => sql<boolean>`${sql.ref(column)} in (select value from json_each(${JSON.stringify(keys)}))`,
+    ...bulkStatements((columns) => {
+      const fields = columns.map(({ name }, index) => `value ->> ${index} as ${name}`);
+      const rows = columns[0]?.values.map((_, at) => columns.map(({ values }) => values[at]));
+      // Each row is parsed once rather than once a column. The offset keeps SQLite from undoing that.
+      const parsed = sql`select jsonb(value) as value from json_each(${JSON.stringify(rows)}) limit -1 offset 0`;
+      return sql`(select ${sql.raw(fields.join(', '))} from (${parsed})) as v`;
+    }),
+    hasTable: async (db, table) => {
+      const { rows } = await sql`select 1 from sqlite_schema where name = ${table}`.execute(db);
+      return rows.length > 0;
+    },
+    whileMigrating: (_db, work) => work(),
+    ...DDL.sqlite,
+    close: async () => {
+      await reader.destroy();
+      await writer.destroy();
+      unlock();
+    },
+  };
+}
+
+function connect(file: string, pragmas: string, size: number): Db {
+  return new Kysely({
+    dialect: {
+      createAdapter: () => new SqliteAdapter(),
+      createDriver: () => threadDriver({ file, pragmas }, size),
+      createIntrospector: (db) => new SqliteIntrospector(db),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+    },
+  });
+}
+
+/** The lock is the operating system's, so it ends with the process however that ends. */
+function lockFolder(dataDir: string): () => void {
+  let lock: Database.Database | undefined;
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    lock = new Database(join(dataDir, 'spillway.lock'));
+    lock.exec('begin exclusive');
+  } catch (cause) {
+    lock?.close();
+    const { code, message } = cause as Error & { code?: string };
+    throw new StartError(
+      code === 'SQLITE_BUSY'
+        ? `Another Spillway process is using ${dataDir}. Stop it, or set SPILLWAY_DATA_DIR to another folder. To run several processes, set SPILLWAY_DATABASE_URL.`
+        : `SPILLWAY_DATA_DIR (${dataDir}) cannot be used: ${message}. Set it to a folder that this user can write to.`,
+    );
+  }
+  const held = lock;
+  return () => {
+    held.exec('rollback');
+    held.close();
+  };
+}

@@ -1,0 +1,170 @@
+import { Batcher } from '../../platform/batcher.ts';
+import { BusyError } from '../../platform/errors.ts';
+import { loop, type Running, together } from '../../platform/loop.ts';
+import type { RedisClient } from '../../platform/redis/connection.ts';
+import { type Keys, SHARDS, shardOf } from '../../platform/redis/keys.ts';
+import { fromShards } from '../../platform/redis/shards.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
+import type { Request } from '../../sale/model.ts';
+import type { Backlog, Handler, Message, OrderQueue } from '../queue.ts';
+import type { Broker } from './broker.ts';
+
+/** With the longest ids, this many still fit in a record. */
+const REQUESTS_PER_RECORD = 600;
+const PROBE_EVERY_MS = 3_000;
+
+const UNFINISHED = `#!lua flags=no-writes
+local oldest, time = redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2], redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+return { redis.call('ZCARD', KEYS[1]), oldest and now - oldest or 0, now }`;
+
+/** A record of the orders topic. docs/brokers.md describes it. */
+interface OrdersRecord {
+  deployment: string;
+  saleId: string;
+  /** The stream's messages that it carries. */
+  messages: string[];
+  requests: Request[];
+  /** A probe has no requests. Whatever of its shard was admitted before this time has been delivered, or is lost. */
+  probe?: { shard: number; before: number };
+}
+
+export interface RelayParts {
+  /** The stream that the gate writes, which is now the broker's outbox. */
+  stream: OrderQueue;
+  broker: Broker;
+  redis: RedisClient;
+  keys: Keys;
+  deploymentId: string;
+  log: Log;
+}
+
+/**
+ * A broker as the order queue. A message leaves the stream only once the broker has it.
+ *
+ * The backlog is kept in Redis, because RocketMQ cannot report one and Kafka's has no age. That is bookkeeping only:
+ * if it is lost or wrong, no request is.
+ */
+export class RelayedQueue implements OrderQueue {
+  readonly #parts: RelayParts;
+  /** The records that this process is handling, and their shards. */
+  readonly #inHand = new Map<Promise<void>, number>();
+
+  constructor(parts: RelayParts) {
+    this.#parts = parts;
+  }
+
+  consume(handler: Handler): Running {
+    const { stream, broker, log } = this.#parts;
+    let stopping = false;
+    // The messages that gather during one send go in the next together, so that batches stay large.
+    const outgoing = new Batcher<Message, void>({
+      maxBatch: REQUESTS_PER_RECORD,
+      maxRunning: SHARDS.length,
+      maxWaiting: Number.POSITIVE_INFINITY,
+      run: async (saleId, messages) => {
+        // A silent broker would hold up the stop for a timeout a batch. What is unsent stays in the stream.
+        if (stopping) throw new BusyError('the relay is stopping');
+        await this.#relay(saleId, messages);
+        return [];
+      },
+    });
+    const running = together([
+      stream.consume((message) => outgoing.submit(message.saleId, message)),
+      broker.consume((value) => this.#receive(value, handler)),
+      loop('probes', PROBE_EVERY_MS, log, () => this.#probe()),
+    ]);
+    return {
+      stop: () => {
+        stopping = true;
+        return running.stop();
+      },
+    };
+  }
+
+  async backlog(): Promise<Backlog> {
+    // The stream first: a message is marked before it leaves the stream, so this order misses none.
+    const waiting = await this.#parts.stream.backlog();
+    const relayed = await this.#unfinished();
+    return {
+      messages: relayed.reduce((sum, [count]) => sum + count, waiting.messages),
+      agesMs: relayed.map(([, ageMs], shard) => Math.max(ageMs, waiting.agesMs[shard] ?? 0)),
+    };
+  }
+
+  async #relay(saleId: string, messages: readonly Message[]): Promise<void> {
+    const { redis, keys, log } = this.#parts;
+    const marks = messages.flatMap(({ id }) => [Number.parseInt(id, 10), id]);
+    // A full Redis refuses the marks, and is only emptied if the messages move on.
+    await redis.zadd(keys.sale(saleId).relayed, ...marks).catch(() => {});
+    const records: Pick<OrdersRecord, 'messages' | 'requests'>[] = [];
+    for (const { id, requests } of messages) {
+      const last = records.at(-1);
+      if (last && last.requests.length + requests.length <= REQUESTS_PER_RECORD) {
+        last.messages.push(id);
+        last.requests.push(...requests);
+      } else records.push({ messages: [id], requests: [...requests] });
+    }
+    await Promise.all(records.map((record) => this.#send(shardOf(saleId), { saleId, ...record }))).catch(
+      async (err: unknown) => {
+        log.warn({ err, saleId }, 'the broker did not take a message, which stays in the stream');
+        // It counts as backlog there.
+        await redis.zrem(keys.sale(saleId).relayed, ...messages.map(({ id }) => id)).catch(() => {});
+        throw err;
+      },
+    );
+  }
+
+  #send(shard: number, record: Omit<OrdersRecord, 'deployment'>): Promise<void> {
+    const value = JSON.stringify({ deployment: this.#parts.deploymentId, ...record });
+    return this.#parts.broker.send('orders', { shard, key: record.saleId, value });
+  }
+
+  async #receive(value: string, handler: Handler): Promise<void> {
+    const { redis, keys, deploymentId, log } = this.#parts;
+    const record = parseRecord(value);
+    if (record?.deployment !== deploymentId) {
+      log.warn('skipped a record on the orders topic that this deployment did not write');
+    } else if (record.probe) {
+      const { shard, before } = record.probe;
+      // Delivered is not yet done: the records ahead of the probe keep their marks for as long as the ledger takes.
+      const ahead = [...this.#inHand].filter(([, of]) => of === shard).map(([handling]) => handling);
+      if ((await Promise.allSettled(ahead)).some(({ status }) => status === 'rejected')) return;
+      await redis.zremrangebyscore(keys.shard(shard).relayed, '-inf', before).catch(() => {});
+    } else {
+      const { saleId, messages, requests } = record;
+      const handling = handler({ id: messages[0] ?? '', saleId, requests });
+      this.#inHand.set(handling, shardOf(saleId));
+      await handling.finally(() => this.#inHand.delete(handling));
+      await redis.zrem(keys.sale(saleId).relayed, ...messages).catch(() => {});
+    }
+  }
+
+  /** A mark whose message the broker lost would count as backlog for ever. A probe that comes through clears it. */
+  async #probe(): Promise<void> {
+    const probes = (await this.#unfinished()).map(([, ageMs, now], shard) => {
+      const probe = { shard, before: now - PROBE_EVERY_MS };
+      return ageMs > PROBE_EVERY_MS ? this.#send(shard, { saleId: '', messages: [], requests: [], probe }) : undefined;
+    });
+    await Promise.all(probes);
+  }
+
+  #unfinished(): Promise<[count: number, ageMs: number, now: number][]> {
+    const { redis, keys } = this.#parts;
+    return fromShards<[number, number, number]>(
+      [0, 0, 0],
+      (shard) => redis.eval(UNFINISHED, 1, keys.shard(shard).relayed) as Promise<never>,
+    );
+  }
+}
+
+function parseRecord(value: string): OrdersRecord | undefined {
+  try {
+    // One that could never be handled would come again for ever.
+    const record: OrdersRecord = JSON.parse(value);
+    const whole = Array.isArray(record.messages) && record.requests.every(({ id }) => typeof id === 'string');
+    return whole && typeof record.saleId === 'string' ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}

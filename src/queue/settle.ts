@@ -1,0 +1,77 @@
+import { ExponentialBackoff, fullJitterGenerator, handleType, retry } from 'cockatiel';
+import type { Engine } from '../app/engine.ts';
+import { BusyError } from '../platform/errors.ts';
+import { pause } from '../platform/loop.ts';
+import { traceIdOf } from '../platform/telemetry/trace.ts';
+import type { Request } from '../sale/model.ts';
+import { keepDeadLetter } from './dead-letters.ts';
+
+const ATTEMPTS = 16;
+const MAX_ERROR_CHARACTERS = 1_000;
+/** About 13 seconds in all: well inside the backlog's bound, which a message in hand counts against. */
+const delayMs = (attempt: number): number => 50 * 1.35 ** (attempt - 1) * (0.8 + 0.4 * Math.random());
+
+/** An outage is waited out however long it lasts, and uses up no attempts. */
+const throughOutages = retry(handleType(BusyError), {
+  backoff: new ExponentialBackoff({ initialDelay: 200, maxDelay: 2_000, generator: fullJitterGenerator }),
+});
+
+export type SettleNeeds = Pick<Engine, 'database' | 'committer' | 'clock' | 'log' | 'metrics'>;
+
+/** Gives each admitted request its result. Rejects only if the signal aborts first. */
+export async function settle(
+  needs: SettleNeeds,
+  saleId: string,
+  requests: readonly Request[],
+  signal: AbortSignal,
+): Promise<void> {
+  let left = requests;
+  for (let attempt = 1; ; attempt++) {
+    const rejected = await throughOutages.execute(() => commit(needs, saleId, left), signal);
+    if (rejected.size === 0) return;
+    if (attempt === ATTEMPTS) {
+      for (const [request, error] of rejected)
+        await throughOutages.execute(() => giveUp(needs, saleId, request, error), signal);
+      return;
+    }
+    left = [...rejected.keys()];
+    await pause(delayMs(attempt), signal);
+    signal.throwIfAborted();
+  }
+}
+
+/** Returns the requests that the database rejected. The committer has told them apart from the rest of their batch. */
+async function commit(
+  { committer, metrics }: SettleNeeds,
+  saleId: string,
+  requests: readonly Request[],
+): Promise<Map<Request, unknown>> {
+  const rejected = new Map<Request, unknown>();
+  await Promise.all(
+    requests.map((request) =>
+      committer.submit(saleId, { type: 'buy', request, admitted: true }).catch((error: unknown) => {
+        metrics.retries.add(error instanceof BusyError ? 'outage' : 'rejected');
+        if (error instanceof BusyError) throw error;
+        rejected.set(request, error);
+      }),
+    ),
+  );
+  return rejected;
+}
+
+async function giveUp(needs: SettleNeeds, saleId: string, request: Request, err: unknown): Promise<void> {
+  const { database, committer, clock, log } = needs;
+  log.error(
+    { err, saleId, requestId: request.id, traceId: traceIdOf(request) },
+    'a request cannot be committed, and is kept as a dead letter',
+  );
+  needs.metrics.repairs.add('dead_letter');
+  const error = String(err).slice(0, MAX_ERROR_CHARACTERS);
+  await keepDeadLetter(database, { saleId, failedAt: clock.now(), request, attempts: ATTEMPTS, error });
+  await committer.submit(saleId, { type: 'abandon', request }).catch((rejection: unknown) => {
+    if (rejection instanceof BusyError) throw rejection;
+    // Even a failure cannot be stored with these values. Its id alone still ends the reservation.
+    const bare = { id: request.id, buyerId: '', sku: '', quantity: 1, channel: '', trace: '' };
+    return committer.submit(saleId, { type: 'abandon', request: bare });
+  });
+}

@@ -1,0 +1,30 @@
+import { setMaxListeners } from 'node:events';
+import type { Running } from '../platform/loop.ts';
+import type { OrderQueue } from './queue.ts';
+import { type SettleNeeds, settle } from './settle.ts';
+
+/** Turns admitted requests into orders. The committer batches them and bounds the transactions. */
+export function startWorker(queue: OrderQueue, needs: SettleNeeds): Running {
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const consuming = queue.consume(async ({ id, saleId, requests }) => {
+    try {
+      await settle(needs, saleId, requests, stopping.signal);
+    } catch (err) {
+      needs.log.warn({ err, saleId, requests: requests.length }, 'a message was not committed and will come again');
+      throw err;
+    }
+    needs.metrics.timeToOrder.observe(
+      'queue',
+      Math.max(needs.clock.now() - Number.parseInt(id, 10), 0),
+      requests.length,
+    );
+  });
+  return {
+    // What can be committed now still is. What would have to wait is left to the next worker.
+    stop: () => {
+      stopping.abort();
+      return consuming.stop();
+    },
+  };
+}

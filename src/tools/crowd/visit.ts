@@ -1,0 +1,144 @@
+import { pause } from '../../platform/loop.ts';
+import type { CrowdOptions, Habits, Pace } from './options.ts';
+import { type Random, seeded } from './random.ts';
+import type { Departure, Reply, Step, Wish } from './record.ts';
+import type { Call, Heard, Wire } from './wire.ts';
+
+export type Setting = CrowdOptions & { habits: Habits; pace: Pace; wire: Wire };
+type Ending = Pick<Departure, 'outcome' | 'code'>;
+
+/** Thrown without a stack, because a whole crowd may give up at once. */
+const OUT_OF_PATIENCE = Symbol('out of patience');
+const RESEND_MS = 100;
+
+/** One buyer, from arriving to leaving. It keeps to docs/api.md, and hides no attempt from the recorder. */
+export class Visit {
+  readonly #setting: Setting;
+  readonly #buyer: number;
+  readonly #jwt: string;
+  readonly #wish: Wish;
+  readonly #random: Random;
+  readonly #givesUpAt: number;
+  #gateway: number;
+  #id: string | undefined;
+
+  constructor(setting: Setting, buyer: number) {
+    this.#setting = setting;
+    this.#buyer = buyer;
+    this.#jwt = setting.jwtOf(buyer);
+    this.#random = seeded(setting.seed, buyer);
+    this.#wish = setting.wishOf(buyer, this.#random);
+    this.#gateway = Math.floor(this.#random() * setting.gateways.length);
+    this.#givesUpAt = performance.now() + setting.pace.patienceMs;
+  }
+
+  async run(): Promise<Ending> {
+    try {
+      return await this.#shop();
+    } catch (error) {
+      if (error === OUT_OF_PATIENCE) return { outcome: 'gave_up' };
+      throw error;
+    }
+  }
+
+  async #shop(): Promise<Ending> {
+    const { saleId, catalog, habits } = this.#setting;
+    if (catalog !== undefined) await this.#once('page', { method: 'GET', path: `/seckill/sales/${saleId}` }, catalog);
+    const { status, code } = await this.#buy();
+    if (status === 'SUCCESS') return this.#settle();
+    if (status === 'FAILED') return { outcome: 'failed', code };
+    return code === 'sold_out' && this.#chance('wait', habits.wait) ? this.#wait() : { outcome: 'refused', code };
+  }
+
+  async #buy(): Promise<Reply> {
+    const { saleId, habits } = this.#setting;
+    for (;;) {
+      this.#id = undefined;
+      const ticket = await this.#call('token', { method: 'POST', path: '/seckill/token', body: { saleId } });
+      if (ticket.token === undefined) return ticket;
+      this.#id = ticket.requestId;
+      const purchase = { saleId, ...this.#wish, token: ticket.token };
+      const first: Call = { method: 'POST', path: '/seckill', body: purchase };
+      const again: Call = { ...first, body: { ...purchase, retry: true } };
+
+      let reply = await this.#call('buy', first, again);
+      for (let polls = 0; reply.status === 'PROCESSING'; polls++) {
+        await this.#rest(this.#pollMs(polls));
+        const path = `/seckill/result/poll?saleId=${saleId}&requestId=${this.#id}`;
+        reply = await this.#call('poll', { method: 'GET', path });
+        if (reply.code === 'unknown_request') reply = await this.#call('buy', again);
+      }
+      if (reply.status === 'SUCCESS' && this.#chance('repeat', habits.repeat)) await this.#call('buy', again);
+      // This is said only of a token that was never spent.
+      if (reply.code !== 'token_expired') return reply;
+    }
+  }
+
+  async #wait(): Promise<Ending> {
+    const { saleId, pace, signal } = this.#setting;
+    const { sku, quantity } = this.#wish;
+    const path = `/seckill/line?saleId=${saleId}`;
+    const leavesAt = performance.now() + pace.lineMs;
+    this.#id = undefined;
+    const body = { saleId, skus: [sku], quantity };
+    let place = await this.#call('join', { method: 'POST', path: '/seckill/line', body });
+    for (let polls = 0; place.status === 'WAITING' || place.status === 'WON'; polls++) {
+      await this.#rest(2 * this.#pollMs(polls), signal);
+      place = await (signal?.aborted || performance.now() >= leavesAt
+        ? this.#call('leave', { method: 'DELETE', path })
+        : this.#call('place', { method: 'GET', path }));
+    }
+    if (place.code !== undefined) return { outcome: 'refused', code: place.code };
+    if (place.status !== 'SERVED') return { outcome: 'left_line' };
+    this.#id = place.id;
+    return this.#settle();
+  }
+
+  async #settle(): Promise<Ending> {
+    const { habits, pace, checkout, seed } = this.#setting;
+    const random = seeded(seed, `${this.#buyer}/settle`);
+    const choice = random();
+    if (choice >= habits.pay + habits.cancel) return { outcome: 'ordered' };
+    await pause(random() * pace.thinkMs);
+    if (checkout && choice < habits.pay) {
+      const body = { paymentId: `crowd-${this.#id}` };
+      const pay: Call = { method: 'POST', path: `/admin/orders/${this.#id}/pay`, body, bearer: checkout.key };
+      const { status } = await this.#call('pay', pay, pay, checkout.url);
+      return { outcome: status === 'PAID' ? 'paid' : 'ordered' };
+    }
+    const { status } = await this.#call('cancel', { method: 'POST', path: `/seckill/orders/${this.#id}/cancel` });
+    return { outcome: status === 'CANCELLED' ? 'cancelled' : 'ordered' };
+  }
+
+  /** Resends for as long as the outcome is unknown or the buyer is told to slow down. */
+  async #call(step: Step, first: Call, again = first, origin?: string): Promise<Reply> {
+    for (let failures = 0; ; failures++) {
+      const { status, reply, retryAfterMs } = await this.#once(step, failures === 0 ? first : again, origin);
+      if (status !== 0 && status !== 429 && status < 500) return reply;
+      this.#gateway++;
+      await this.#rest((retryAfterMs ?? 0) + RESEND_MS * 2 ** Math.min(failures, 3) * this.#random());
+    }
+  }
+
+  async #once(step: Step, call: Call, origin?: string): Promise<Heard> {
+    const { wire, gateways, recorder } = this.#setting;
+    const to = origin ?? (gateways[this.#gateway % gateways.length] as string);
+    const heard = await wire.send(to, { bearer: this.#jwt, ...call });
+    recorder.answer({ buyer: this.#buyer, wish: this.#wish, step, id: this.#id, ...heard });
+    return heard;
+  }
+
+  async #rest(ms: number, signal?: AbortSignal): Promise<void> {
+    if (performance.now() + ms > this.#givesUpAt) throw OUT_OF_PATIENCE;
+    await pause(ms, signal);
+  }
+
+  #pollMs(polls: number): number {
+    return this.#setting.pace.pollMs * Math.min(1.5 ** polls, 8);
+  }
+
+  /** Each habit has a stream of its own, so that a buyer's character does not depend on how many calls failed. */
+  #chance(habit: string, share: number): boolean {
+    return share > 0 && seeded(this.#setting.seed, `${this.#buyer}/${habit}`)() < share;
+  }
+}

@@ -1,0 +1,154 @@
+import { expect } from 'vitest';
+import { parseRequestLine } from '../../../src/formats/packed.ts';
+import { readStockedSale } from '../../../src/ledger/sales.ts';
+import type { Command } from '../../../src/sale/commands.ts';
+import type { Request } from '../../../src/sale/model.ts';
+import type { Json } from '../../support/api.ts';
+import { requestOf, wordFor } from '../../support/model.ts';
+import { SKUS, type World } from './world.ts';
+
+const BUYERS = 12;
+
+const admitted = (requests: Request[]): Command[] =>
+  requests.map((request) => ({ type: 'buy', request, admitted: true }));
+
+/** Notes what a buyer is told, and returns it in a word. */
+function tell(world: World, { id }: Request, answer: Json): string {
+  const word = answer === 'admitted' ? answer : wordFor(answer);
+  if (word === 'admitted' || word === 'PROCESSING') world.promised.add(id);
+  else if (answer.status) {
+    const won = answer.status !== 'FAILED';
+    expect(world.told.get(id) ?? won, `the answers to ${id} agree`).toBe(won);
+    world.told.set(id, won);
+  }
+  return word;
+}
+
+async function buyDirect(world: World, request: Request) {
+  return tell(world, request, (await world.commit([{ type: 'buy', request, admitted: false }]))[0]);
+}
+
+export async function buy(world: World, request: Request) {
+  const [onOffer = 0] = (await world.parts.gate.onOffer(world.saleId, [request.sku])) ?? [];
+  const [verdict] = await world.parts.admit(world.saleId, request);
+  if (verdict === 'admitted') expect(onOffer, 'units on offer').toBeGreaterThanOrEqual(request.quantity);
+  return verdict === 'direct' ? buyDirect(world, request) : tell(world, request, verdict);
+}
+
+function someRequest(world: World): Request {
+  const again = world.below(4) === 0 && world.pick(world.requests);
+  if (again) return again;
+  const fields = { id: world.newId(), sku: world.pick(SKUS), quantity: 1 + world.below(2) };
+  const request = requestOf(`buyer-${world.below(BUYERS)}`, fields);
+  world.requests.push(request);
+  return request;
+}
+
+export async function messages(world: World) {
+  const entries = await world.parts.redis.xrange(world.keys.stream, '-', '+');
+  return entries.map(([id, fields]) => ({ id, commands: admitted(fields[3].split('\n').map(parseRequestLine)) }));
+}
+
+export async function reserved(world: World) {
+  const { found } = await world.parts.gate.reservations(world.saleId, '0');
+  return admitted(found.map(({ request }) => request).sort((a, b) => a.id.localeCompare(b.id)));
+}
+
+export async function serveCommand({ ledger, parts, saleId }: World): Promise<Command> {
+  const sale = await readStockedSale(ledger.database, saleId);
+  await parts.sync.sync(saleId);
+  const reading = { recalls: sale?.line.recalls ?? 0, reserved: await parts.gate.reserved(saleId, SKUS) };
+  return { type: 'serve', reading };
+}
+
+/** Commits now, and keeps a copy that may arrive again. */
+async function send(world: World, commands: Command[]) {
+  world.late.push(commands);
+  return (await world.commit(commands)).map(wordFor).join();
+}
+
+const onOrder = (command: (world: World) => Json) => async (world: World) => {
+  const row = world.pick((await world.rows()).filter(({ status }) => status === 'UNPAID' || world.below(4) === 0));
+  return row && send(world, [{ orderId: row.id, actor: 'admin', ...command(world) }]);
+};
+
+async function restore(world: World, snapshot: [string, Buffer | null][]) {
+  const { redis } = world.parts;
+  await redis.del(Object.values(world.keys));
+  for (const [key, dump] of snapshot) if (dump) await redis.restore(key, 0, dump);
+  world.promised.clear();
+}
+
+/** Each move, with how often it is chosen. What it returns goes into the trace. */
+export const MOVES: Record<string, [weight: number, move: (world: World) => Promise<unknown>]> = {
+  buy: [16, (world) => buy(world, someRequest(world))],
+  buyDirect: [3, (world) => buyDirect(world, someRequest(world))],
+  deliver: [
+    8,
+    async (world) => {
+      const message = world.pick(await messages(world));
+      if (message === undefined) return;
+      const words = await send(world, message.commands);
+      if (world.below(4) > 0) await world.parts.redis.xdel(world.keys.stream, message.id);
+      return words;
+    },
+  ],
+  loseMessage: [
+    2,
+    async (world) => {
+      const message = world.pick(await messages(world));
+      return message && world.parts.redis.xdel(world.keys.stream, message.id);
+    },
+  ],
+  compensate: [1, async (world) => world.late.push(await reserved(world))],
+  arriveLate: [5, async (world) => (await world.commit(world.pick(world.late) ?? [])).map(wordFor).join()],
+  advance: [
+    26,
+    async (world) => {
+      const task = world.pick(world.tasks);
+      for (let stops = 1 + world.below(6); task && !task.done && stops > 0; stops--) {
+        await task.advance(world.below(15) === 0);
+      }
+      world.tasks = world.tasks.filter(({ done }) => !done);
+      return world.tasks.length;
+    },
+  ],
+  publishAgain: [2, (world) => world.begin((sync) => sync.publish(world.pick(world.entries) as Json))],
+  sync: [3, (world) => world.begin((sync) => sync.sync(world.saleId))],
+  rebuild: [1, (world) => world.begin((sync) => sync.rebuild(world.saleId))],
+  pay: [2, onOrder((world) => ({ type: 'pay', paymentId: world.newId() }))],
+  cancel: [3, onOrder(() => ({ type: 'cancel' }))],
+  expire: [3, onOrder(() => ({ type: 'expire' }))],
+  refund: [2, onOrder((world) => ({ type: 'refund', refundId: world.newId(), restock: world.below(3) > 0 }))],
+  edit: [
+    3,
+    async (world) => {
+      const sku = world.pick(SKUS) as string;
+      const stock = { ...world.stock, [sku]: Math.max(world.stock[sku] + world.below(7) - 2, 0) };
+      const [outcome] = await world.commit([world.definition(stock)]);
+      if (!outcome.refused) world.stock = stock;
+      return outcome.refused;
+    },
+  ],
+  switch: [2, (world) => send(world, [{ type: 'switch', paused: world.below(8) === 0 }])],
+  join: [
+    2,
+    (world) => {
+      const { sku, ...wish } = requestOf(`buyer-${world.below(BUYERS)}`, { id: world.newId(), sku: world.pick(SKUS) });
+      return world
+        .commit([{ type: 'join', wish: { ...wish, skus: [sku] }, soldOutAtGate: true }])
+        .then(([o]) => o.refused);
+    },
+  ],
+  leave: [1, (world) => send(world, [{ type: 'leave', buyerId: `buyer-${world.below(BUYERS)}` }])],
+  serve: [3, async (world) => send(world, [await serveCommand(world)])],
+  snapshot: [
+    2,
+    async ({ snapshots, keys, parts }) => {
+      const dump = async (key: string): Promise<[string, Buffer | null]> => [key, await parts.redis.dumpBuffer(key)];
+      return snapshots.push(await Promise.all(Object.values(keys).map(dump)));
+    },
+  ],
+  turnBack: [1, (world) => restore(world, world.pick(world.snapshots) ?? [])],
+  flush: [1, (world) => restore(world, [])],
+};

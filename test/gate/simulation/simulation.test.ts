@@ -1,0 +1,106 @@
+// Replay one run with SIMULATION_SEED=7, or try more with SIMULATION_RUNS=500.
+import { expect, it } from 'vitest';
+import { readStockedSale } from '../../../src/ledger/sales.ts';
+import { useGate } from '../../support/gates.ts';
+import { useLedger } from '../../support/ledgers.ts';
+import { requestOf } from '../../support/model.ts';
+import { describeWith } from '../../support/shared.ts';
+import { buy, MOVES, messages, reserved, serveCommand } from './moves.ts';
+import { LIMIT, SKUS, World } from './world.ts';
+
+const STEPS = 200;
+const { SIMULATION_SEED, SIMULATION_RUNS = 8 } = process.env;
+const SEEDS = SIMULATION_SEED ? [Number(SIMULATION_SEED)] : Array.from({ length: +SIMULATION_RUNS }, (_, n) => n + 1);
+const DECK = Object.entries(MOVES).flatMap(([name, [weight]]) => Array<string>(weight).fill(name));
+
+/** What must hold at every moment. Returns the units of each item that no order has taken. */
+async function check(world: World) {
+  const rows = await world.rows();
+  const free = { ...world.stock };
+  const held: Record<string, number> = {};
+  for (const row of rows) {
+    const units = ['UNPAID', 'PAID'].includes(row.status) ? row.quantity - row.refunded_quantity : 0;
+    free[row.sku] -= units + row.written_off;
+    held[row.buyer_id] = (held[row.buyer_id] ?? 0) + units;
+  }
+  expect(Math.min(...Object.values(free)), 'units left').toBeGreaterThanOrEqual(0);
+  expect(Math.max(0, ...Object.values(held)), "a buyer's units").toBeLessThanOrEqual(LIMIT);
+  const won = new Map(rows.map((row) => [row.id, row.status !== 'FAILED']));
+  expect(
+    [...world.told].filter(([id, told]) => won.get(id) !== told),
+    'false answers',
+  ).toEqual([]);
+  const pending = new Set(await world.parts.redis.hkeys(world.keys.reservations));
+  expect(
+    [...world.promised].filter((id) => !won.has(id) && !pending.has(id)),
+    'forgotten requests',
+  ).toEqual([]);
+  expect((await world.parts.audit(world.saleId))?.findings).toEqual([]);
+  return free;
+}
+
+/** With the faults over, the background work alone must end every request and put every free unit on sale. */
+async function converge(world: World) {
+  const { parts, saleId } = world;
+  const drain = async () => {
+    for (const { id, commands } of await messages(world)) {
+      await world.commit(commands);
+      await parts.redis.xdel(world.keys.stream, id);
+    }
+    await world.commit(await reserved(world));
+    for (let more = true; more; ) [{ more }] = await world.commit([await serveCommand(world)]);
+    await world.finishTasks();
+    if ((await parts.sync.survey()).includes(saleId)) await parts.sync.sync(saleId);
+    expect(await parts.audit(saleId)).toEqual({ ok: true, pending: 0, findings: [] });
+    return check(world);
+  };
+  await world.commit([{ type: 'switch', paused: false }]);
+  const free = await drain();
+  expect(await parts.gate.onOffer(saleId, SKUS)).toEqual(SKUS.map((sku) => free[sku]));
+  for (const sku of SKUS) {
+    for (let unit = 0; unit <= free[sku]; unit++) {
+      const request = requestOf(`last-${sku}-${unit}`, { id: world.newId(), sku });
+      expect(await buy(world, request)).toBe(unit < free[sku] ? 'admitted' : 'sold_out');
+    }
+  }
+  expect(await drain()).toEqual({ x: 0, y: 0 });
+  expect((await readStockedSale(world.ledger.database, saleId))?.items).toMatchObject(
+    SKUS.map(() => ({ available: 0 })),
+  );
+}
+
+describeWith(['redis'], 'the real rules and scripts, under reordered, repeated and dropped steps', () => {
+  const ledger = useLedger('sqlite');
+  const parts = useGate(ledger);
+
+  async function simulate(seed: number, steps: number) {
+    const world = new World(seed, ledger, parts);
+    const trace: string[] = [];
+    try {
+      await parts.redis.del(world.keys.stream);
+      await world.commit([world.definition()]);
+      await world.finishTasks();
+      for (let step = 1; step <= steps; step++) {
+        world.now += 1_000;
+        const name = world.pick(DECK) as string;
+        trace.push(`${step} ${name}`);
+        trace[step - 1] += ` ${(await MOVES[name][1](world)) ?? ''}`;
+        await check(world);
+      }
+      await converge(world);
+    } catch (error) {
+      (error as Error).message +=
+        `\nReplay with SIMULATION_SEED=${seed}. The last steps:\n${trace.slice(-25).join('\n')}`;
+      throw error;
+    }
+    return trace;
+  }
+
+  it.for(SEEDS)('keep the promises and converge (seed %i)', async (seed) => {
+    await simulate(seed, STEPS);
+  });
+
+  it('take the same course from the same seed', async () => {
+    expect(await simulate(0, 80)).toEqual(await simulate(0, 80));
+  });
+});

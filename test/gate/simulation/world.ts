@@ -1,0 +1,100 @@
+import { createHash } from 'node:crypto';
+import { GateSync } from '../../../src/gate/sync.ts';
+import type { Command } from '../../../src/sale/commands.ts';
+import { decide } from '../../../src/sale/decide.ts';
+import type { Entry } from '../../../src/sale/entry.ts';
+import type { Request } from '../../../src/sale/model.ts';
+import { type Json, uniqueId } from '../../support/api.ts';
+import type { useGate } from '../../support/gates.ts';
+import type { Ledger } from '../../support/ledgers.ts';
+import { defineOf } from '../../support/model.ts';
+import { startTask, type Task } from './tasks.ts';
+
+export const SKUS = ['x', 'y'];
+export const LIMIT = 3;
+
+/** One sale, and all that is under way in it. Every choice comes from the seed, and one thing runs at a time. */
+export class World {
+  readonly saleId = uniqueId('sale');
+  readonly ledger: Ledger;
+  readonly parts: ReturnType<typeof useGate>;
+  /** The ledger's clock, which the simulation moves. */
+  now = Date.now();
+  stock: Record<string, number> = { x: 6, y: 4 };
+  readonly requests: Request[] = [];
+  /** The gate said `PROCESSING`, and Redis has lost nothing since. */
+  readonly promised = new Set<string>();
+  /** Whether each request that was answered with a result got an order. */
+  readonly told = new Map<string, boolean>();
+  readonly entries: Entry[] = [];
+  tasks: Task[] = [];
+  /** Work that was begun earlier and may arrive at any time, any number of times. */
+  readonly late: Command[][] = [];
+  readonly snapshots: [key: string, dump: Buffer | null][][] = [];
+  readonly #seed: number;
+  #draws = 0;
+  #ids = 0;
+
+  constructor(seed: number, ledger: Ledger, parts: ReturnType<typeof useGate>) {
+    this.#seed = seed;
+    this.ledger = ledger;
+    this.parts = parts;
+  }
+
+  below(bound: number) {
+    return (
+      createHash('sha256')
+        .update(`${this.#seed} ${this.#draws++}`)
+        .digest()
+        .readUInt32BE() % bound
+    );
+  }
+
+  pick<T>(list: readonly T[]): T | undefined {
+    return list[this.below(list.length || 1)];
+  }
+
+  /** Ids sort in the order of their making, and differ from those of another run in the same ledger. */
+  newId() {
+    return this.saleId.slice(-12) + String(this.#ids++).padStart(20, '0');
+  }
+
+  get keys() {
+    return this.parts.keys.sale(this.saleId);
+  }
+
+  definition(stock = this.stock) {
+    const terms = { limitPerBuyer: LIMIT, waitlist: true, paymentWindowSeconds: 30, paymentGraceSeconds: 0 };
+    const items = SKUS.map((sku) => ({ sku, stock: stock[sku] }));
+    return defineOf(this.saleId, terms, items);
+  }
+
+  /** Commits, and begins to tell the gate, as the committer does. */
+  async commit(commands: Command[]): Promise<Json[]> {
+    const { outcomes, entry } = await this.ledger.commit(this.saleId, commands, (state, batch) =>
+      decide(state, batch, this.now),
+    );
+    if (entry) {
+      this.entries.push(entry);
+      await this.begin((sync) => sync.publish(entry));
+    }
+    return outcomes;
+  }
+
+  /** Each task has a GateSync of its own, as if it ran in another process. */
+  async begin(work: (sync: GateSync) => Promise<unknown>) {
+    const task = await startTask(this.parts.gate, (gate) => work(new GateSync(gate, this.ledger.database, () => 0)));
+    if (!task.done) this.tasks.push(task);
+  }
+
+  async finishTasks() {
+    for (const task of this.tasks.splice(0)) while (!task.done) await task.advance();
+  }
+
+  /** Orders and failures, straight from their table. */
+  rows() {
+    return this.ledger.database.read((db) =>
+      db.selectFrom('spillway_orders').selectAll().where('sale_id', '=', this.saleId).orderBy('id').execute(),
+    );
+  }
+}

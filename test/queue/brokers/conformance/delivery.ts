@@ -1,0 +1,116 @@
+import { expect, it } from 'vitest';
+import { shardOf } from '../../../../src/platform/redis/keys.ts';
+import type { Deployment } from '../../../support/setups.ts';
+import { admit, expectOrders, latch, patiently, type QueueServer, readJson, startGateway } from './support.ts';
+
+export function deliveryTests(deployment: Deployment) {
+  it('hands over several messages at once, and counts them as backlog until they are done', async () => {
+    const { api, queue, work, drained } = await startGateway(deployment);
+    const sale = await api.createSale();
+    const ids = await admit(api, sale, 1);
+    expect((await queue.backlog()).messages).toBe(1);
+
+    const inHand: string[] = [];
+    const held = latch();
+    const worker = work(({ requests }) => {
+      inHand.push(...requests.map(({ id }) => id));
+      return held.opened;
+    });
+    try {
+      await patiently(() => expect(inHand).toContain(ids[0]));
+      const since = performance.now();
+      ids.push(...(await admit(api, sale, 1)));
+      await patiently(() => expect(inHand).toContain(ids[1]));
+      await patiently(async () => expect((await queue.backlog()).messages).toBe(2));
+      const waitedMs = Math.floor(performance.now() - since);
+      const { agesMs } = await queue.backlog();
+      expect(agesMs[shardOf(sale.id)]).toBeGreaterThanOrEqual(waitedMs);
+      expect(agesMs.filter((ageMs) => ageMs > 0)).toHaveLength(1);
+      held.open();
+      await expectOrders(api, sale, ids);
+      await drained();
+    } finally {
+      held.open();
+      await worker.stop();
+    }
+  });
+
+  it('brings a message again after its handler has rejected it, even if later ones are done', async () => {
+    const { api, work, drained } = await startGateway(deployment);
+    const sale = await api.createSale();
+    const [first] = await admit(api, sale, 1);
+    let rejections = 0;
+    const choosy = work(({ requests }) => {
+      if (!requests.some(({ id }) => id === first)) return;
+      rejections++;
+      throw new Error('not now');
+    });
+    let later: string[] = [];
+    try {
+      await patiently(() => expect(rejections).toBeGreaterThan(0));
+      later = await admit(api, sale, 1);
+      await expectOrders(api, sale, later);
+      await patiently(() => expect(rejections).toBeGreaterThan(1));
+    } finally {
+      await choosy.stop();
+    }
+
+    const next = work();
+    try {
+      await expectOrders(api, sale, [first, ...later]);
+      await drained();
+    } finally {
+      await next.stop();
+    }
+  });
+
+  it('compensates a reservation whose message is lost, and does not count it as backlog for ever', async () => {
+    const { api, queue, redis, keysOf, drained } = await startGateway(deployment);
+    const sale = await api.createSale();
+    const ids = await admit(api, sale, 1);
+    const { stream, relayed } = keysOf(sale);
+    const [[messageId]] = await redis.xrange(stream, '-', '+');
+    await redis.xdel(stream, messageId);
+    if (deployment.env.SPILLWAY_QUEUE_URL) {
+      // All that is left of a record that the broker acknowledged and then lost.
+      await redis.zadd(relayed, Number.parseInt(messageId, 10), messageId);
+      expect((await queue.backlog()).messages).toBe(1);
+    }
+
+    await deployment.start({ SPILLWAY_ROLES: 'worker,scheduler' });
+    await expectOrders(api, sale, ids);
+    await drained();
+    await api.cleanAudit(sale);
+  });
+}
+
+export function relayTests(deployment: Deployment, server: () => QueueServer) {
+  it('lets no probe clear the backlog while an earlier record is still in hand', async () => {
+    const { api, redis, keysOf, work, drained } = await startGateway(deployment);
+    const sale = await api.createSale();
+    const { relayed } = keysOf(sale);
+    const probes = async () =>
+      (await readJson(server(), 'orders')).filter(({ probe }) => probe?.shard === shardOf(sale.id)).length;
+    const inHand: string[] = [];
+    const held = latch();
+    const worker = work(({ requests }) => {
+      inHand.push(...requests.map(({ id }) => id));
+      return held.opened;
+    });
+    try {
+      const [first] = await admit(api, sale, 1);
+      await patiently(() => expect(inHand).toContain(first));
+      const earlier = await probes();
+      await redis.zadd(relayed, Date.now() - 5_000, 'lost');
+      await patiently(async () => expect(await probes()).toBeGreaterThan(earlier));
+      const [afterProbe] = await admit(api, sale, 1);
+      await patiently(() => expect(inHand).toContain(afterProbe));
+      expect(await redis.zcard(relayed)).toBe(3);
+      held.open();
+      await drained();
+    } finally {
+      held.open();
+      await worker.stop();
+    }
+  });
+}

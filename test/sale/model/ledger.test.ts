@@ -1,0 +1,42 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { toItem } from '../../../src/formats/rows.ts';
+import { loadHoldings, loadItems, loadResults } from '../../../src/ledger/commit/load.ts';
+import { loadPlaces } from '../../../src/ledger/places.ts';
+import { decide } from '../../../src/sale/decide.ts';
+import { eachLedger } from '../../support/ledgers.ts';
+import { BUYERS, games, lineGames } from './moves.ts';
+import { play, seed } from './play.ts';
+
+eachLedger('random games', (ledger) => {
+  const subject = {
+    async commit(saleId, commands, now) {
+      const { outcomes, entry } = await ledger.commit(saleId, commands, (state, batch) => decide(state, batch, now));
+      return { outcomes, events: [...(entry?.events ?? [])] };
+    },
+    read: (saleId, ids) =>
+      ledger.database.read(async (db) => {
+        const scope = { db, dialect: ledger.database.dialect, saleId };
+        return {
+          items: new Map((await loadItems(scope, 'all')).map((row) => [row.sku, toItem(row)])),
+          holdings: await loadHoldings(scope, BUYERS),
+          places: await loadPlaces(scope, BUYERS),
+          results: await loadResults(scope, ids),
+        };
+      }),
+  };
+
+  it.for([
+    ['no line', games],
+    ['a waitlist', lineGames],
+  ])('stores what the reference holds, with %s and a clean audit', ([, games]) =>
+    fc.assert(
+      fc.asyncProperty(games, async (game) => {
+        const { saleId } = await play(game, subject);
+        expect(await ledger.audit(saleId)).toEqual({ ok: true, pending: 0, findings: [] });
+      }),
+      // Shrinking a game takes hundreds of replays, too many for a database.
+      { seed, numRuns: Number(process.env.GAMES ?? 15), endOnFailure: true },
+    ),
+  );
+});

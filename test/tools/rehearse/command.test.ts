@@ -1,0 +1,107 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { ADMIN_KEY, type Api, bodyOf, eventually } from '../../support/api.ts';
+import { launch, tempFolder } from '../../support/program.ts';
+import { eachSetup } from '../../support/setups.ts';
+
+const salesAt = async (api: Api) => bodyOf(await api.admin('GET', '/admin/sales')).sales;
+
+function begin(url: string, line: string) {
+  const cwd = tempFolder();
+  const env = { SPILLWAY_URL: url, SPILLWAY_ADMIN_KEY: ADMIN_KEY };
+  return { cwd, ...launch(['rehearse', ...line.split(' ')], { cwd, env }) };
+}
+
+const untilOrdered = (api: Api) =>
+  eventually(async () => {
+    const [sale] = await salesAt(api);
+    expect(sale.items[0].unpaid).toBeGreaterThan(0);
+    return sale;
+  }, 30_000);
+
+eachSetup(
+  'spillway rehearse',
+  ({ start, manyInstances }) => {
+    it('sends a crowd, audits, cleans up and writes a report', async () => {
+      const { api, url } = await start(manyInstances ? { SPILLWAY_ROLES: 'admin,worker,scheduler' } : {});
+      const buyerUrl = manyInstances ? (await start({ SPILLWAY_ROLES: 'gateway' })).url : url;
+      const run = begin(url, `--buyers 200 --units 30 --rate 400 --buyer-url ${buyerUrl} --report r.html --json`);
+      const { code, stdout, stderr } = await run.exited;
+      expect(code, stdout + stderr).toBe(0);
+      expect(JSON.parse(stdout)).toMatchObject({
+        removed: true,
+        ledger: { orders: 30, audit: { ok: true, pending: 0 } },
+        crowd: { funnel: { arrived: 200, token: 200, ordered: 30 }, outcomes: { ordered: 30, sold_out: 170 } },
+      });
+      expect(stderr).toContain('\n200/200 buyers, 0 waiting, 30 orders');
+      expect(stderr).not.toContain('\r');
+      expect(await salesAt(api)).toEqual([]);
+      const page = readFileSync(join(run.cwd, 'r.html'), 'utf8');
+      expect(page.match(/<svg /g)).toHaveLength(4);
+      expect(page).not.toMatch(/NaN|Infinity|undefined|src=|href=/);
+    });
+  },
+  { autostart: false },
+);
+
+eachSetup(
+  'spillway rehearse in trouble',
+  ({ start }) => {
+    const fresh = () => start({ SPILLWAY_DATA_DIR: tempFolder() });
+
+    it('cleans up on Ctrl-C', async () => {
+      const { api, url } = await fresh();
+      const run = begin(url, '--buyers 10000 --units 1000 --rate 50');
+      await untilOrdered(api);
+      expect((await run.stop('SIGINT')).code).toBe(130);
+      expect(await salesAt(api)).toEqual([]);
+    });
+
+    it('cleans up when buyers cannot get in', async () => {
+      const [{ api, url }, stranger] = [await fresh(), await fresh()];
+      const { code, stderr } = await begin(url, `--buyers 5 --units 1 --rate 50 --buyer-url ${stranger.url}`).exited;
+      expect(code).toBe(1);
+      expect(stderr).toContain(`A buyer gets no token at ${stranger.url}/ (unauthenticated)`);
+      expect(await salesAt(api)).toEqual([]);
+    });
+
+    it('fails, with a report, when the orders are not as expected', async () => {
+      const { api, url } = await fresh();
+      bodyOf(await api.admin('PATCH', '/admin/settings', { paused: true }));
+      const run = begin(url, '--buyers 5 --units 2 --rate 50');
+      const { code, stdout } = await run.exited;
+      expect(code).toBe(2);
+      expect(stdout).toMatch(/Orders in the ledger: 0, not 2\.\n.*5 paused/);
+      expect(readFileSync(join(run.cwd, readdirSync(run.cwd)[0] as string), 'utf8')).toContain('5 paused');
+      expect(await salesAt(api)).toEqual([]);
+    });
+
+    it('fails on a finding of the audit', async () => {
+      const { api, url, app } = await fresh();
+      const { auditor, database } = app.engine;
+      const audit = auditor.audit.bind(auditor);
+      auditor.audit = async (saleId) => {
+        await database.write((db) => db.deleteFrom('spillway_holdings').execute());
+        return audit(saleId);
+      };
+      const { code, stdout } = await begin(url, '--buyers 5 --units 2 --rate 50').exited;
+      expect(code).toBe(2);
+      expect(stdout).toContain('The audit found');
+      expect(await salesAt(api)).toEqual([]);
+    });
+
+    it.each([
+      ['--buyers 1e3 --units 1 --rate 1', 'a whole number from 1'],
+      ['--buyers 1000000 --units 1 --rate 1', 'more than six hours'],
+      ['--buyers 1 --units 1 --rate 1 --report missing/r.html', 'cannot be written (ENOENT)'],
+      ['--buyers 1 --units 1 --rate 1 --buyer-url shop', '--buyer-url must give an address'],
+    ])('refuses %s before it opens anything', async (line, message) => {
+      const { code, stderr } = await begin((await fresh()).url, line).exited;
+      expect(code).toBe(1);
+      expect(stderr).toContain(message);
+      expect(stderr).not.toContain('Opened');
+    });
+  },
+  { only: ['embedded'], autostart: false },
+);

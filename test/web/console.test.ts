@@ -1,0 +1,255 @@
+import { readFileSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { keepDeadLetter } from '../../src/queue/dead-letters.ts';
+import { ADMIN_KEY, type Api, apiAt, bodyOf, item, SKU, secondsFromNow } from '../support/api.ts';
+import { describeInBrowser, PHONE } from '../support/browser.ts';
+import { startEngine } from '../support/engine.ts';
+import { launchDemo, tempFolder } from '../support/program.ts';
+import { startReceiver } from '../support/receiver.ts';
+
+type Within = Page | Locator;
+
+const press = (within: Within, name: string) => within.getByRole('button', { name, exact: true }).click();
+const follow = (within: Within, name: string) => within.getByRole('link', { name, exact: true }).click();
+const sees = (within: Within, text: string) => within.getByText(text).first().waitFor();
+const field = (within: Within, label: string) => within.getByLabel(label, { exact: true }).and(within.locator('[id]'));
+
+async function fill(within: Within, texts: Record<string, string>) {
+  for (const [label, text] of Object.entries(texts)) await field(within, label).fill(text);
+}
+
+/** Presses a button that asks first, and answers. */
+async function ask(page: Page, label: string, confirm: string, texts: Record<string, string> = {}) {
+  await press(page, label);
+  await fill(page, texts);
+  await press(page.getByRole('dialog'), confirm);
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+}
+
+/** Waits for a fault among the notes of the field that has the focus. */
+const faultAt = (page: Page, label: string, text: string) =>
+  sees(field(page, label).and(page.locator(':focus')).locator('..'), text);
+
+async function signIn(page: Page, key: string) {
+  await fill(page, { 'Admin key or API key': key });
+  await press(page, 'Sign in');
+}
+
+describeInBrowser('the console', (openPage) => {
+  let engine: Awaited<ReturnType<typeof startEngine>>;
+  let api: Api;
+  let folder: string;
+  beforeAll(async () => {
+    folder = await mkdtemp(join(tmpdir(), 'spillway-test-'));
+    engine = await startEngine({ SPILLWAY_DATA_DIR: folder });
+    api = engine.api;
+  });
+  afterAll(async () => {
+    await engine?.stop();
+    await rm(folder, { recursive: true, force: true });
+  });
+
+  const read = async (path: string) => bodyOf(await api.admin('GET', `/admin/${path}`));
+  async function open(route: string, options?: BrowserContextOptions) {
+    const page = await openPage(options);
+    await page.goto(`${engine.url}/console#/${route}`);
+    await signIn(page, ADMIN_KEY);
+    return page;
+  }
+
+  it('makes a key, tells what a narrow one may not do, and shuts out a revoked one', async () => {
+    const sale = await api.createSale();
+    const page = await open('keys');
+    await ask(page, 'New key', 'Make key', { Name: 'watcher' });
+    const key = await page.locator('.secret').innerText();
+    await press(page, 'Sign out');
+    await signIn(page, 'wrong');
+    await sees(page, 'That key is wrong');
+    await signIn(page, key);
+    await sees(page, 'Your key is not allowed to see this');
+
+    await page.goto(`${engine.url}/console#/sales/${sale.id}`);
+    await page.reload();
+    await press(page, 'Pause');
+    await sees(page, 'Your key is not allowed to do this');
+    expect(await page.context().storageState()).toEqual({ cookies: [], origins: [] });
+    bodyOf(await api.admin('DELETE', '/admin/keys/watcher'), 204);
+    await sees(page, 'That key no longer works');
+  });
+
+  it('creates a sale with exact prices and times, and keeps markup as text', async () => {
+    const title = '<script>document.body.remove()</script><img src=x>';
+    const page = await open('new-sale', { timezoneId: 'Europe/Berlin' });
+    await field(page, 'Time zone').selectOption('Asia/Shanghai');
+    await fill(page, { Id: 'spring', Title: title, Currency: 'USD', SKU: 'tea', Name: title, Stock: '5' });
+    await fill(page, { Starts: '2097-02-06T20:00', Ends: '2097-02-06T19:00', Price: '19.999' });
+    await sees(page, 'Your time: 6 Feb 2097');
+    await press(page, 'Create sale');
+    await faultAt(page, 'Price', 'USD has 2 decimal places');
+    await fill(page, { Price: '19.99' });
+    await press(page, 'Create sale');
+    await faultAt(page, 'Ends', 'must be after the start');
+    await fill(page, { Ends: '2097-02-06T21:00' });
+    await press(page, 'Create sale');
+
+    await page.getByRole('heading', { name: title, exact: true }).waitFor();
+    await sees(page, '13:00:00 CET');
+    expect(await read('sales/spring')).toMatchObject({
+      startsAt: '2097-02-06T12:00:00.000Z',
+      items: [{ price: 1999 }],
+    });
+    await follow(page, 'Sales');
+    await page.getByRole('link', { name: title }).waitFor();
+    expect(await page.locator('body script, body img').count()).toBe(0);
+  });
+
+  it("edits a sale without losing a field, a millisecond or somebody else's edit", async () => {
+    const sale = await api.createSale({
+      description: 'Two\r\nlines',
+      eligibility: { claim: 'tier', oneOf: [3, '3'] },
+      presale: { claim: 'vip', startsAt: secondsFromNow(-600) },
+    });
+    const page = await open(`sales/${sale.id}/edit`);
+    await fill(page, { Title: 'Mine', 'Seconds to pay': '300' });
+    const theirs = await api.updateSale(sale, { title: 'Theirs', items: [item(SKU, { stock: 77 }), item('new')] });
+    await press(page, 'Save changes');
+    await faultAt(page, 'Title', 'Somebody else has changed this to “Theirs”');
+    expect((await read(`sales/${sale.id}`)).revision).toBe(theirs.revision);
+
+    await press(page, 'Save changes');
+    await sees(page, 'Live funnel');
+    const mine = { title: 'Mine', paymentWindowSeconds: 300, revision: theirs.revision + 1 };
+    expect(await read(`sales/${sale.id}`)).toEqual({ ...theirs, ...mine, serverTime: expect.any(String) });
+  });
+
+  it('runs a sale from a phone', async () => {
+    const sale = await api.createSale({ stock: 1 });
+    const page = await open(`sales/${sale.id}`, { viewport: PHONE });
+    const order = await api.buyer().order(sale);
+    await api.buyer().buy(sale);
+    await expect.poll(() => page.locator('[data-step]').allInnerTexts()).toEqual(['2', '0', '1', '1', '1', '0']);
+    expect(await page.getByRole('button', { name: 'crowd' }).count()).toBe(0);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.width);
+
+    await ask(page, 'Restock', 'Add units', { 'Units to add': '4' });
+    expect(await api.stock(sale)).toMatchObject({ stock: 5, available: 4 });
+    await press(page, 'Pause');
+    await sees(page, 'Nobody can buy');
+    expect(await api.buyer().purchase(sale)).toMatchObject({ code: 'paused' });
+    await press(page, 'Resume');
+    await press(page, 'Run audit');
+    await sees(page, 'Everything adds up');
+    const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Export CSV')]);
+    expect(readFileSync(await download.path(), 'utf8')).toContain(order.id);
+    await ask(page, 'End', 'Go back');
+    expect((await read(`sales/${sale.id}`)).state).toBe('OPEN');
+    await ask(page, 'End', 'End the sale');
+    expect((await read(`sales/${sale.id}`)).state).toBe('ENDED');
+  });
+
+  it('finds orders by any id, and extends, cancels and refunds them', async () => {
+    const sale = await api.createSale();
+    const [unpaid, paid] = [await api.buyer('a&b=张伟?').order(sale), await api.buyer().order(sale)];
+    bodyOf(await api.admin('POST', `/admin/orders/${paid.id}/pay`, { paymentId: 'pay-1' }));
+    const page = await open('orders');
+    await search(page, unpaid.buyerId);
+    await follow(page, unpaid.id);
+    await ask(page, 'Extend', 'Extend');
+    await ask(page, 'Cancel order', 'Cancel it');
+    await expect
+      .poll(() => page.locator('.timeline strong').allInnerTexts())
+      .toEqual(['Created', 'Extended', 'Cancelled']);
+
+    await follow(page, 'Orders');
+    for (const id of [` ${paid.id} `, 'pay-1']) {
+      await search(page, id);
+      await expect.poll(() => page.locator('td .id').allInnerTexts()).toEqual([paid.id]);
+    }
+    await follow(page, paid.id);
+    await ask(page, 'Refund', 'Record refund', { 'Refund id': 'refund-1' });
+    await sees(page, '99.00 CNY, refund refund-1');
+    expect(await api.stock(sale)).toMatchObject({ available: 9, writtenOff: 1 });
+  });
+
+  it('answers "I won but have no order"', async () => {
+    const { committer, database, tokens } = engine.app.engine;
+    const sale = await api.createSale({ stock: 0 });
+    const [late, dead] = ['late', 'dead'].map((buyerId) => {
+      return { id: tokens.newId(Date.now()), buyerId, sku: SKU, quantity: 1, channel: '', trace: '' };
+    });
+    await committer.submit(sale.id, { type: 'buy', request: late, admitted: true });
+    await keepDeadLetter(database, {
+      saleId: sale.id,
+      failedAt: 1,
+      request: dead,
+      attempts: 16,
+      error: 'disk says no',
+    });
+    await committer.submit(sale.id, { type: 'abandon', request: dead });
+
+    const page = await open('system');
+    await sees(page, String(process.pid));
+    await follow(page, dead.id);
+    await sees(page, 'given up after 16 attempts: disk says no');
+    await search(page, 'late');
+    await sees(page, 'The last units had gone');
+    await search(page, '0'.repeat(32));
+    await sees(page, 'Nothing is known of this id');
+  });
+
+  it('changes only the settings that were typed, and logs it', async () => {
+    const page = await open('settings');
+    await fill(page, { Burst: '1234', 'Blocked addresses': '203.0.113.0/24\nnonsense' });
+    bodyOf(await api.admin('PATCH', '/admin/settings', { blockedBuyers: ['bot'] }));
+    await press(page, 'Save settings');
+    await faultAt(page, 'Blocked addresses', 'Entry 2 must be');
+    await fill(page, { 'Blocked addresses': '203.0.113.0/24' });
+    await press(page, 'Save settings');
+    await sees(page.getByRole('region', { name: 'Changes' }), '"burst":1234');
+    expect(await read('settings')).toMatchObject({ blockedBuyers: ['bot'], blockedRanges: ['203.0.113.0/24'] });
+  });
+
+  it('adds a webhook, shows its failures and replays them', async () => {
+    const receiver = await startReceiver(() => 500);
+    const page = await open('webhooks');
+    await ask(page, 'New webhook', 'Add webhook', { Id: 'shop', URL: receiver.url });
+    receiver.secret = await page.locator('.secret').innerText();
+    const order = await api.buyer().order(await api.createSale());
+    await follow(page, 'shop');
+    await sees(page, 'HTTP 500');
+    receiver.respond = () => 204;
+    const [replay] = await Promise.all([page.waitForResponse(/\/replay$/), press(page, 'Replay all')]);
+    expect(replay.status()).toBe(202);
+    expect(await receiver.waitFor(1)).toMatchObject([{ body: { data: { id: order.id } } }]);
+    await ask(page, 'Delete', 'Delete it');
+    await sees(page, 'There are no webhooks yet');
+  });
+
+  it('sends one crowd at a time in the demo, for the admin key only', async () => {
+    const cwd = tempFolder();
+    const demo = await launchDemo({ cwd });
+    const key = readFileSync(demo.banner.match(/Admin key +(\S+)/)?.[1] ?? '', 'utf8').trim();
+    const send = async (bearer?: string) =>
+      (await apiAt(demo.url).call('POST', '/demo/crowd', { bearer, body: { saleId: 'demo' } })).status;
+    expect(await send()).toBe(401);
+
+    const page = await openPage();
+    await page.goto(`${demo.url}/console#/sales/demo`);
+    await signIn(page, key);
+    await press(page, 'Send a crowd of 3,000');
+    await sees(page, 'The crowd is buying');
+    expect(await send(key)).toBe(409);
+    await expect.poll(() => page.locator('[data-step="soldOut"]').innerText()).not.toBe('0');
+  });
+});
+
+async function search(page: Page, id: string) {
+  await fill(page, { 'Buyer, payment, order or request id': id });
+  // By the time of this call, the results of the search before are gone.
+  const asked = page.waitForRequest((request) => new URL(request.url()).searchParams.get('paymentId') === id);
+  await Promise.all([asked, press(page, 'Search')]);
+}
