@@ -4,11 +4,16 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
-    // Each worker drives real servers, and the build machines have two cores for all of them.
-    maxWorkers: 2,
+    tags: [{ name: 'slow', description: '`npm run test:all` runs it, and `npm test` does not.' }],
+    // Tests spend much of their time waiting for servers, so it takes more than two workers to keep two cores busy.
+    maxWorkers: 4,
+    // A worker loads the engine once, not once for each file. So a test must undo whatever it changes in its process.
+    isolate: false,
+    restoreMocks: true,
+    // These limits only end a test that hangs. No test may rely on them to prove that something is quick.
     testTimeout: 120_000,
     hookTimeout: 120_000,
     teardownTimeout: 30_000,
-    expect: { poll: { timeout: 30_000 } },
+    expect: { poll: { timeout: 60_000 } },
   },
 });

@@ -1,10 +1,11 @@
+// @module-tag slow
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { exec, launchDemo, ROOT, tempFolder } from '../support/program.ts';
 
-// These need the npm registry and take minutes, so `npm run test:install` runs them and `npm test` does not.
+// These need the npm registry and take minutes, so `npm run test:install` runs them and no other script does.
 const TIMEOUT_MS = 600_000;
 
 async function expectToSellAfterInstalling(source: string) {

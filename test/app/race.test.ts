@@ -1,3 +1,4 @@
+// @module-tag slow
 import pg from 'pg';
 import { expect, it } from 'vitest';
 import { bodyOf, eventually, tally } from '../support/api.ts';

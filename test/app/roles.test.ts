@@ -1,5 +1,6 @@
+// @module-tag slow
 // Every role in a process of its own, behind the nginx configuration that deploy/ ships.
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { createClient } from '../../src/client/index.ts';
 import { ROLES } from '../../src/platform/roles.ts';
 import { apiAt, bodyOf, expectProblem, mintJwt, SKU, tally, uniqueId } from '../support/api.ts';
@@ -30,16 +31,17 @@ function suite({ spawn }) {
   const front = apiAt(() => nginx.url);
   const back = apiAt(() => nginx.adminUrl);
 
-  beforeAll(async () => {
+  beforeEach(async () => {
+    for (const role of ROLES) running[role] = [];
     await Promise.all(
       [...ROLES, 'gateway', 'gateway'].map(async (role) => {
         const instance = await spawn({ SPILLWAY_ROLES: role });
-        running[role] = [...(running[role] ?? []), instance];
+        running[role].push(instance);
       }),
     );
     nginx = await startNginx(Object.fromEntries(ROLES.map((role) => [role, running[role].map(({ url }) => url)])));
   });
-  afterAll(() => nginx?.stop());
+  afterEach(() => nginx?.stop());
 
   it('are each listed and healthy, and serve only their own paths', async () => {
     await expect
@@ -133,5 +135,5 @@ function suite({ spawn }) {
 
 // Under CI a missing nginx fails the suite, like any other server.
 describe.runIf(findProgram(nginxProgram) || process.env.CI === 'true')('behind nginx', () => {
-  eachSetup('roles apart', suite, { only: ['redis+postgres'], autostart: false });
+  eachSetup('roles apart', suite, { only: ['redis+postgres'], autostart: false, freshStores: true });
 });

@@ -1,3 +1,4 @@
+// @module-tag slow
 // What a crowd costs the database, counted where statements enter the driver.
 import pg from 'pg';
 import { expect, it, onTestFinished, vi } from 'vitest';

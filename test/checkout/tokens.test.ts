@@ -1,5 +1,5 @@
-import { expect, it } from 'vitest';
-import { bodyOf, eventually, expectProblem, item, secondsFromNow } from '../support/api.ts';
+import { expect, it, vi } from 'vitest';
+import { bodyOf, expectProblem, item, secondsFromNow } from '../support/api.ts';
 import { eachSetup } from '../support/setups.ts';
 
 eachSetup('purchase tokens', ({ api }) => {
@@ -120,14 +120,11 @@ eachSetup(
       const { api, app } = await start();
       const sale = await api.createSale();
       const [ann, bob] = [api.buyer(), api.buyer()];
-      // Backdated, so that the test need not wait five minutes.
-      const issuedAt = Date.now() - 297_000;
-      const [spent, unspent] = [ann, bob].map(({ id }) => app.engine.tokens.issue(sale.id, id, issuedAt).token);
+      const [spent, unspent] = [(await ann.token(sale)).token, (await bob.token(sale)).token];
       const order = await ann.order(sale, { token: spent });
 
-      await eventually(async () => {
-        expectProblem(await bob.buy(sale, { token: unspent, sku: 'kite' }), 403, 'token_expired');
-      });
+      vi.spyOn(app.engine.clock, 'now').mockReturnValue(Date.now() + 301_000);
+      expectProblem(await bob.buy(sale, { token: unspent, sku: 'kite' }), 403, 'token_expired');
       expectProblem(await bob.buy(sale, { token: unspent }), 403, 'token_expired');
       expect(await ann.order(sale, { token: spent })).toEqual(order);
       expect(await api.orders(sale)).toEqual([order]);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { parseSaleFile } from '../../src/cli/sale/file.ts';
 import { createClient } from '../../src/client/index.ts';
+import { reachDrawTime } from '../features/draw/draw-time.ts';
 import { proofFor, toRows, toText } from '../features/draw/second-opinion.ts';
 import { ADMIN_KEY, eventually, item, mintJwt, SKU, saleDefinition, secondsFromNow } from '../support/api.ts';
 import { launch, tempFolder } from '../support/program.ts';
@@ -19,14 +20,16 @@ eachSetup(
   'the line, from the command line and the client',
   ({ start }) => {
     it('verifies a real draw without a key, and rejects forgeries of it', async () => {
-      const { url, api } = await start();
+      const instance = await start();
+      const { url, api } = instance;
       const { run, save, read } = shell(url);
       const items = [item(SKU, { stock: 2 }), item('金', { stock: 1 })];
-      const sale = await api.createSale({ mode: 'draw', drawAt: secondsFromNow(5), items });
+      const sale = await api.createSale({ mode: 'draw', drawAt: secondsFromNow(600), items });
       const clients = Array.from({ length: 8 }, (_, n) => createClient({ url, jwt: mintJwt(`entrant-${n}`) }));
       const places = await Promise.all(clients.map((each) => each.joinLine({ saleId: sale.id, skus: [SKU, '金'] })));
       const anyone = createClient({ url });
       const seedHash = (await anyone.sale(sale.id)).draw?.seedHash ?? '';
+      await reachDrawTime(instance, sale);
       await eventually(async () => expect(await api.orders(sale)).toHaveLength(3));
       await eventually(async () => expect((await anyone.sale(sale.id)).draw?.stage).toBe('drawn'));
 
@@ -72,7 +75,7 @@ eachSetup(
         stderr: expect.stringContaining('Cannot read'),
       });
       expect(await run('draw verify proof --seed-hash=')).toMatchObject({ code: 1, stdout: '' });
-    }, 120_000);
+    });
 
     it('joins, reads and leaves a waitlist', async () => {
       const { url, api } = await start();
@@ -109,7 +112,7 @@ eachSetup(
       await createClient({ url, jwt: mintJwt('ann', { tier: 2 }) }).joinLine({ saleId: 'raffle', skus: [SKU] });
       const shown = new RegExp(`waiting +1\ndraw +open\nseedHash +${sale.draw.seedHash}\n\n.* KEPT `);
       expect((await run('sale show raffle')).stdout).toMatch(shown);
-    }, 120_000);
+    });
   },
   { only: ['embedded'], autostart: false },
 );

@@ -38,7 +38,7 @@ eachSetup(
       const { app, client, purchase, poll, sockets } = await queued('push', { timeoutMs: 600_000 });
       const listen = vi.spyOn(app.engine.feeds, 'listen');
       poll.mockReturnValue(new Promise(() => {}));
-      const outcome = client.buy(purchase, { deadlineMs: 20_000 });
+      const outcome = client.buy(purchase, { deadlineMs: 600_000 });
       await eventually(() => expect([listen.mock.calls.length, poll.mock.calls.length]).toEqual([1, 1]));
       await listen.mock.results[0].value.ready;
       await start({ SPILLWAY_ROLES: 'worker' });

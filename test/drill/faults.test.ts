@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { check } from '../../drill/checker/check.ts';
 import type { Evidence, OrderRow, Said } from '../../drill/checker/evidence.ts';

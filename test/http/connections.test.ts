@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { expectProblem } from '../support/api.ts';
 import { eachSetup } from '../support/setups.ts';
 
@@ -11,9 +11,11 @@ eachSetup(
       const { url, stop } = await start();
       const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
       await once(socket, 'connect');
+      // The clock stands still, so the time limit for stalled clients cannot be what closes the connection.
+      vi.spyOn(performance, 'now').mockReturnValue(performance.now());
       await Promise.all([stop(), new Promise((resolve) => socket.resume().on('close', resolve))]);
       expect(socket.destroyed).toBe(true);
-    }, 8_000);
+    });
 
     it.for(['Infinity', '1e999', '-1e999', 'NaN'])('refuses a limit of %s', async (limit) => {
       const { api } = await start();

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { bodyOf, expectProblem } from '../support/api.ts';
+import { configure } from '../support/crowds.ts';
 import { eachSetup } from '../support/setups.ts';
 
 const SHOP = 'https://shop.example';
@@ -14,6 +15,7 @@ eachSetup(
       api.call('OPTIONS', path, { headers: { origin, 'access-control-request-method': 'POST' } });
 
     it('allows no origin by default', async () => {
+      await configure(api);
       expect((await from(SHOP, 'GET', '/seckill/sales')).headers[ALLOW]).toBeUndefined();
       expectProblem(await preflight(SHOP, '/seckill'), 403, 'forbidden');
     });

@@ -14,7 +14,7 @@ async function expectShedding(api: Api) {
   expect((await api.admin('GET', '/admin/settings')).status).toBe(200);
 }
 
-const served = (api: Api) => eventually(async () => expect((await api.get('/seckill/time')).status).toBe(200), 5000);
+const served = (api: Api) => eventually(async () => expect((await api.get('/seckill/time')).status).toBe(200));
 
 eachSetup(
   'shedding',

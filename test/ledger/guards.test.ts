@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { expect, it } from 'vitest';
 import { type Decide, decide } from '../../src/sale/decide.ts';
-import { eachLedger } from '../support/ledgers.ts';
+import { eachLedger, type Ledger } from '../support/ledgers.ts';
 import { buyOf } from '../support/model.ts';
 
 const blindToStock: Decide = (state, commands, now) => {
@@ -22,28 +22,29 @@ const forgetsToDeduct: Decide = (state, commands, now) => {
 
 const blindToResults: Decide = (state, commands, now) => decide({ ...state, results: new Map() }, commands, now);
 
-eachLedger('the guards, when the rules are wrong', (ledger) => {
-  const race = (saleId: string, rules: Decide, buyers: string[]) =>
-    Promise.allSettled(buyers.map((buyer) => ledger.commit(saleId, [buyOf(buyer)], rules)));
-  const won = (settled) => settled.filter((each) => each.status === 'fulfilled').length;
-  const twelve = [...'abcdefghijkl'];
-  const codes = async (saleId: string) => (await ledger.audit(saleId))?.findings.map((finding) => finding.code);
+const race = (ledger: Ledger, saleId: string, rules: Decide, buyers: string[]) =>
+  Promise.allSettled(buyers.map((buyer) => ledger.commit(saleId, [buyOf(buyer)], rules)));
+const won = (settled) => settled.filter((each) => each.status === 'fulfilled').length;
+const twelve = [...'abcdefghijkl'];
+const codes = async (ledger: Ledger, saleId: string) =>
+  (await ledger.audit(saleId))?.findings.map((finding) => finding.code);
 
+eachLedger('the guards, when the rules are wrong', (ledger) => {
   it('stop an oversell', async () => {
     const saleId = await ledger.createSale({}, [{ stock: 3 }]);
-    expect(won(await race(saleId, blindToStock, twelve))).toBe(3);
-    expect(await codes(saleId)).toEqual([]);
+    expect(won(await race(ledger, saleId, blindToStock, twelve))).toBe(3);
+    expect(await codes(ledger, saleId)).toEqual([]);
   });
 
   it('stop an order that takes no stock', async () => {
     const saleId = await ledger.createSale();
-    expect(won(await race(saleId, forgetsToDeduct, twelve))).toBe(0);
+    expect(won(await race(ledger, saleId, forgetsToDeduct, twelve))).toBe(0);
   });
 
   it('hold a buyer to the limit', async () => {
     const saleId = await ledger.createSale({ limitPerBuyer: 2 });
-    expect(won(await race(saleId, blindToLimits, Array(6).fill('ann')))).toBe(2);
-    expect(await codes(saleId)).toEqual([]);
+    expect(won(await race(ledger, saleId, blindToLimits, Array(6).fill('ann')))).toBe(2);
+    expect(await codes(ledger, saleId)).toEqual([]);
   });
 
   it('take one lot of stock for a request', async () => {
@@ -61,12 +62,14 @@ eachLedger('the guards, when the rules are wrong', (ledger) => {
       await db.deleteFrom('spillway_orders').where('id', '=', order.id).execute();
       await db.deleteFrom('spillway_journal').where('sale_id', '=', saleId).where('number', '=', 1).execute();
     });
-    expect(new Set(await codes(saleId))).toEqual(
+    expect(new Set(await codes(ledger, saleId))).toEqual(
       new Set(['stock_mismatch', 'count_mismatch', 'holding_mismatch', 'journal_gap']),
     );
   });
+});
 
-  // Last, because it spoils this suite's database.
+// A suite of its own, because the test spoils its database.
+eachLedger('the guards, when they are removed', (ledger) => {
   it('are all that stops it: without them the same race oversells, and the audit says so', async () => {
     const saleId = await ledger.createSale({}, [{ stock: 3 }]);
     const removal =
@@ -74,7 +77,7 @@ eachLedger('the guards, when the rules are wrong', (ledger) => {
         ? sql`pragma ignore_check_constraints = on`
         : sql`alter table spillway_items drop constraint spillway_items_not_oversold`;
     await removal.execute(ledger.database.dialect.writer);
-    expect(won(await race(saleId, blindToStock, twelve))).toBe(12);
-    expect(await codes(saleId)).toContain('oversold');
+    expect(won(await race(ledger, saleId, blindToStock, twelve))).toBe(12);
+    expect(await codes(ledger, saleId)).toContain('oversold');
   });
 });

@@ -1,3 +1,4 @@
+// @module-tag slow
 import pg from 'pg';
 import { expect, it, onTestFinished } from 'vitest';
 import { createAdminClient } from '../../src/client/index.ts';

@@ -37,7 +37,7 @@ export const mintJwt = (buyerId: Json, claims: Json = {}) =>
   sign({ sub: buyerId, exp: Math.floor(Date.now() / 1000) + 3600, ...claims });
 
 /** Repeats `check` until it stops throwing, and returns its value. */
-export const eventually = <T>(check: () => T | Promise<T>, timeoutMs = 15_000) =>
+export const eventually = <T>(check: () => T | Promise<T>, timeoutMs = 60_000) =>
   vi.waitFor(check, { timeout: timeoutMs, interval: 20 });
 
 export const item = (sku: Json, fields: Json = {}) => ({

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, onTestFinished } from 'vitest';
 import { Auditor } from '../../src/features/audit/auditor.ts';
 import { transact } from '../../src/ledger/commit/commit-batch.ts';
 import { readStockedSale } from '../../src/ledger/sales.ts';
@@ -36,8 +36,9 @@ export async function emptyLedger(kind: LedgerKind): Promise<{ config: DatabaseC
   return { config, database };
 }
 
-/** A migrated ledger for the enclosing suite. Its fields are filled in before the first test. */
-export function useLedger(kind: LedgerKind) {
+/** A migrated ledger for the enclosing suite, or a fresh one for each test. Its fields are filled in before a test runs. */
+export function useLedger(kind: LedgerKind, { freshStores = false } = {}) {
+  const [before, after] = freshStores ? [beforeEach, afterEach] : [beforeAll, afterAll];
   let drop: () => Promise<void>;
   const ledger = {
     kind,
@@ -57,12 +58,12 @@ export function useLedger(kind: LedgerKind) {
     item: async (saleId: string, index = 0) => (await readStockedSale(ledger.database, saleId))?.items[index],
     audit: (saleId: string) => new Auditor(ledger.database, undefined).audit(saleId),
   };
-  beforeAll(async () => {
+  before(async () => {
     ({ config: ledger.config, drop } = await emptyStore(kind));
     ledger.database = await openDatabase(ledger.config);
     ledger.deploymentId = (await migrate(ledger.database)).id;
   });
-  afterAll(async () => {
+  after(async () => {
     await ledger.database?.dialect.close();
     await drop?.();
   });

@@ -77,7 +77,7 @@ export async function startReceiver(respond: Respond = () => 204) {
       return webhook;
     },
     /** Waits until this many different events have been accepted, and returns them. */
-    waitFor: (count: number, timeoutMs = 30_000): Promise<Received[]> =>
+    waitFor: (count: number, timeoutMs?: number): Promise<Received[]> =>
       eventually(() => {
         const events = new Map(receiver.accepted.map((each) => [each.id, each]));
         expect(events.size).toBe(count);

@@ -52,6 +52,8 @@ interface SuiteOptions {
   env?: Env;
   /** False when the tests start every instance themselves. */
   autostart?: boolean;
+  /** True when each test needs empty stores, because it counts all that they hold or leaves them changed. */
+  freshStores?: boolean;
 }
 
 /**
@@ -74,7 +76,7 @@ export function eachSetup(name: string, suite: (deployment: Deployment) => void,
 
 export type Deployment = ReturnType<typeof deploy>;
 
-function deploy(name: SetupName, { env = {}, autostart = true }: SuiteOptions) {
+function deploy(name: SetupName, { env = {}, autostart = true, freshStores = false }: SuiteOptions) {
   const setup: Setup = SETUPS[name];
   const settings: Env = {};
   const cleanups: (() => unknown)[] = [];
@@ -105,16 +107,19 @@ function deploy(name: SetupName, { env = {}, autostart = true }: SuiteOptions) {
     return instance;
   }
 
-  beforeAll(async () => {
+  async function open() {
     const folder = await mkdtemp(join(tmpdir(), 'spillway-test-'));
     cleanups.push(() => rm(folder, { recursive: true, force: true }));
     const stores = await setup.open();
     if (stores.drop) cleanups.push(stores.drop);
     Object.assign(settings, { SPILLWAY_DATA_DIR: folder }, stores.env, env);
     if (autostart) firstUrl = (await start()).url;
-  });
-  beforeEach(() => {
+  }
+
+  if (!freshStores) beforeAll(open);
+  beforeEach(async () => {
     suiteCleanups = cleanups.length;
+    if (freshStores) await open();
   });
   afterEach(() => cleanUpTo(suiteCleanups));
   afterAll(() => cleanUpTo(0));

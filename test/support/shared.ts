@@ -27,8 +27,16 @@ export async function freshDatabase(kind: DatabaseKind): Promise<Database> {
   return databaseKinds[kind](await response.text());
 }
 
-/** A `describe` for suites that need servers. Without one it is skipped aloud, and under `CI=true` it fails. */
+/** They take many seconds to start, and each run of `npm test` covers two other databases. */
+const SLOW_SERVERS: ServerKind[] = ['mysql', 'mariadb'];
+
+/**
+ * A `describe` for suites that need servers. Without one it is skipped aloud, and under `CI=true` it fails.
+ * A suite that needs MySQL or MariaDB gets the tag `slow`.
+ */
 export function describeWith(needs: readonly ServerKind[], name: string, suite: () => void): void {
   const missing = needs.filter((kind) => !inject('sharedServers').installed.includes(kind));
-  describeUnless(missing.map((kind) => describeMissing(serverKinds[kind].program)).join(', and '), name, suite);
+  const reasons = missing.map((kind) => describeMissing(serverKinds[kind].program));
+  const tags = needs.some((kind) => SLOW_SERVERS.includes(kind)) ? ['slow'] : [];
+  describeUnless(reasons.join(', and '), name, suite, tags);
 }

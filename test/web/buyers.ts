@@ -2,11 +2,11 @@ import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { beforeAll, expect } from 'vitest';
 import { type Api, apiAt, mintJwt, type Sale } from '../support/api.ts';
 import { describeInBrowser, type OpenPage, PHONE } from '../support/browser.ts';
-import { eachSetup } from '../support/setups.ts';
+import { type Deployment, eachSetup } from '../support/setups.ts';
 
 interface Stage {
   api: Api;
-  engine: { url: string };
+  engine: Awaited<ReturnType<Deployment['start']>>;
   openPage: OpenPage;
   /** The storefront on a phone, signed in as the shop would do it. `prepare` runs before it loads. */
   visit(sale: Sale, buyerId: string, options?: VisitOptions): Promise<Page>;
@@ -18,9 +18,9 @@ type VisitOptions = BrowserContextOptions & { claims?: object; prepare?(page: Pa
 export function describeForBuyers(name: string, suite: (stage: Stage) => void) {
   describeInBrowser(name, (openPage) => {
     const body: Parameters<typeof eachSetup>[1] = ({ start }) => {
-      const engine = { url: '' };
+      const engine = {} as Stage['engine'];
       beforeAll(async () => {
-        engine.url = (await start()).url;
+        Object.assign(engine, await start());
       });
       const visit: Stage['visit'] = async (sale, buyerId, { claims, prepare, ...options } = {}) => {
         const page = await openPage({ viewport: PHONE, ...options });

@@ -1,5 +1,8 @@
+// @module-tag slow
+
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { reachDrawTime } from '../features/draw/draw-time.ts';
 import { inLine, soldOut } from '../features/line/calls.ts';
 import { item, secondsFromNow } from '../support/api.ts';
 import { launchDemo, tempFolder } from '../support/program.ts';
@@ -47,9 +50,10 @@ describeForBuyers("the storefront's line", ({ api, engine, openPage, visit }) =>
 
   it("shows a draw's result to the winner and to the loser", async () => {
     const pages = await Promise.all([openPage(), openPage()]);
-    const sale = await api.createSale({ mode: 'draw', drawAt: secondsFromNow(4), stock: 1 });
+    const sale = await api.createSale({ mode: 'draw', drawAt: secondsFromNow(600), stock: 1 });
     const entrants = ['ann', 'bob'].map((id) => inLine(api, sale, id));
     await Promise.all(entrants.map((entrant) => entrant.join()));
+    await reachDrawTime(engine, sale);
     await Promise.all(
       pages.map((page, index) => page.goto(`${engine.url}/sale/${sale.id}#jwt=${entrants[index].jwt}`)),
     );

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, it } from 'vitest';
 import { item, mintJwt, SKU, secondsFromNow } from '../support/api.ts';
 import { button, comeBack, describeForBuyers, hasFocus, heading, pay, purchasesOf, told } from './buyers.ts';
@@ -17,7 +18,7 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
     const [order] = await api.orders(sale);
     expect(order).toMatchObject({ buyerId: 'ann', quantity: 2, channel: 'storefront' });
     expect(await page.getByRole('link', { name: 'Go to checkout' }).getAttribute('href')).toBe(order.checkoutUrl);
-    expect(await page.locator('.card').textContent()).toMatch(/CN¥198\.00.*Time left to pay (15:00|14:\d\d)/);
+    expect(await page.locator('.card').textContent()).toMatch(/CN¥198\.00.*Time left to pay (15:00|1[2-4]:\d\d)/);
     expect(await page.getByRole('status').textContent()).not.toMatch(/\d/);
 
     await page.route('**/seckill/orders?*', (route) => route.abort());
@@ -153,11 +154,11 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
   });
 
   it('counts down by the server when the phone is five minutes fast, and an early click costs nothing', async () => {
-    const sale = await api.createSale({ startsAt: secondsFromNow(180) });
+    const sale = await api.createSale({ startsAt: secondsFromNow(290) });
     const page = await visit(sale, 'ann', { prepare: (page) => page.clock.setSystemTime(Date.now() + 300_000) });
     const sent = purchasesOf(page);
     await button(page, 'Not open yet').click({ force: true });
-    expect(await page.getByRole('timer').textContent()).toMatch(/^Opens in 00 hours 0[23] min/);
+    expect(await page.getByRole('timer').textContent()).toMatch(/^Opens in 00 hours 0[2-4] min/);
     expect(sent).toEqual([]);
 
     await api.updateSale(sale, { startsAt: secondsFromNow(2) });

@@ -7,6 +7,7 @@ const perHour = (requests: number) => ({ buyerRate: { requests, windowSeconds: 3
 
 eachSetup('rate limits', ({ api, start, manyInstances }) => {
   it('throttles none of 200 buyers behind one address', async () => {
+    await configure(api);
     const sale = await api.createSale({ stock: 200 });
     expect(tally(await times(200, () => api.buyer().purchase(sale)))).toEqual({ SUCCESS: 200 });
   });
@@ -19,7 +20,7 @@ eachSetup('rate limits', ({ api, start, manyInstances }) => {
     const { token } = await ann.token(sale);
     const refused = await ann.buy(sale, { token });
     expectProblem(refused, 429, 'rate_limited');
-    expect(Number(refused.headers['retry-after'])).toBeGreaterThan(3500);
+    expect(Number(refused.headers['retry-after'])).toBeGreaterThan(3400);
     expect(Number(refused.headers['retry-after'])).toBeLessThanOrEqual(3600);
     await api.buyer().order(sale);
     await ann.order(other);

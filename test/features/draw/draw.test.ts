@@ -5,13 +5,10 @@ import { bodyOf, eventually, expectProblem, item, SKU, secondsFromNow } from '..
 import { checkoutOf } from '../../support/orders.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
 import { atRest, inLine, NO_SCHEDULER } from '../line/calls.ts';
+import { reachDrawTime } from './draw-time.ts';
 
-/** Long enough for a few calls on a busy machine. */
-const ENTRY_SECONDS = 3;
-
-const drawOf = (api, fields) => api.createSale({ mode: 'draw', drawAt: secondsFromNow(ENTRY_SECONDS), ...fields });
+const drawOf = (api, fields) => api.createSale({ mode: 'draw', drawAt: secondsFromNow(600), ...fields });
 const stageOf = async (api, sale) => bodyOf(await api.admin('GET', `/admin/sales/${sale.id}`)).draw.stage;
-const untilPast = (time) => eventually(() => expect(Date.now()).toBeGreaterThan(Date.parse(time)));
 
 async function enter(api, sale, count) {
   const buyers = Array.from({ length: count }, () => inLine(api, sale));
@@ -50,7 +47,7 @@ eachSetup(
       expect(entrants[0].place).toMatchObject({ status: 'ENTERED', position: null, receipt: { seedHash } });
       expectProblem(await late.buy(sale), 409, 'draw_only');
 
-      await untilPast(sale.definition.drawAt);
+      await reachDrawTime(first, sale);
       const entrant = inLine(first.api, sale, entrants[0].id);
       expectProblem(await late.tryJoin(), 409, 'drawing');
       expectProblem(await entrant.leave(), 409, 'drawing');
@@ -99,14 +96,14 @@ eachSetup(
       const instance = await start();
       const { api } = instance;
       const control = async (sale, action) => bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/${action}`));
-      const drawAt = secondsFromNow(ENTRY_SECONDS);
+
       const [ending, paused, spare, draft, dropped] = await Promise.all(
-        [{ endsAt: drawAt }, {}, { stock: 5 }, { visibility: 'draft' }, {}].map((fields) =>
-          drawOf(api, { drawAt, stock: 2, ...fields }),
-        ),
+        [{}, {}, { stock: 5 }, { visibility: 'draft' }, {}].map((fields) => drawOf(api, { stock: 2, ...fields })),
       );
       const entrants = await Promise.all([ending, paused, spare, dropped].map((sale) => enter(api, sale, 3)));
       await Promise.all([control(paused, 'pause'), control(dropped, 'end')]);
+      for (const sale of [dropped, draft, paused, spare]) await reachDrawTime(instance, sale);
+      await reachDrawTime(instance, ending, { ends: true });
 
       // Winners are served after the end, and losers are not.
       const ended = (await resultOf(instance, ending, entrants[0])).ranked;

@@ -102,8 +102,10 @@ eachSetup(
       expect(keyReads()).toBeLessThanOrEqual(2 + (performance.now() - startedAt) / (READ_GAP_MS - 2));
 
       selects.mockClear();
+      const checkedAt = performance.now();
       for (let check = 0; check < 200; check++) expect(await app.engine.keys.find(key)).toBeDefined();
-      expect(keyReads()).toBeLessThan(5);
+      // A key that was found is trusted for more than half a second.
+      expect(keyReads()).toBeLessThan(5 + (performance.now() - checkedAt) / 500);
     });
 
     if (!manyInstances) return;

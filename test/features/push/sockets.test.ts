@@ -88,8 +88,15 @@ eachSetup(
     it('are closed at the heartbeat after the JWT expires or the buyer is blocked', async () => {
       const beat = takeOverHeartbeats();
       const { api, url, sale } = await selling();
-      const exp = Math.ceil(Date.now() / 1_000) + 1;
-      const expiring = await logIn(url, mintJwt('ann', { exp }), sale);
+      // If the JWT expires before its login arrives, the next try gets twice the time.
+      let seconds = 0.5;
+      const { exp, ...expiring } = await eventually(async () => {
+        seconds *= 2;
+        const exp = Math.ceil(Date.now() / 1_000) + seconds;
+        const opened = await logIn(url, mintJwt('ann', { exp }), sale);
+        expect(opened.messages).toEqual([{ type: 'ready' }]);
+        return { exp, ...opened };
+      });
       const blocked = await logIn(url, mintJwt('bot'), sale);
       expect([...expiring.messages, ...blocked.messages]).toEqual([{ type: 'ready' }, { type: 'ready' }]);
       bodyOf(await api.admin('PATCH', '/admin/settings', { blockedBuyers: ['bot'] }));

@@ -72,5 +72,5 @@ eachSetup(
       expectProblem(await api.admin('POST', '/admin/rehearsals', { units: 1, seconds: 1 }), 409, 'invalid_state');
     });
   },
-  { only: EVERY_DATABASE, autostart: false },
+  { only: EVERY_DATABASE, autostart: false, freshStores: true },
 );

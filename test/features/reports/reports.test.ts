@@ -21,7 +21,7 @@ async function search(api, filter) {
 }
 
 eachSetup(
-  'search and totals',
+  'searching all orders',
   ({ start }) => {
     it('finds orders by buyer, payment, status and sale, across pages and sales', async () => {
       const { api } = await start();
@@ -45,7 +45,13 @@ eachSetup(
       for (const paymentId of ['p&1', 'twice']) expect(await search(api, { paymentId })).toEqual(ids(2));
       expect(await search(api, { paymentId: 'p2', buyerId: '张伟' })).toEqual([]);
     });
+  },
+  { autostart: false, only: EVERY_DATABASE },
+);
 
+eachSetup(
+  'queries and totals',
+  ({ start }) => {
     it('does not count a failed request as an order', async () => {
       const { api, app } = await start();
       const sale = await api.createSale({ stock: 0 });

@@ -56,5 +56,5 @@ eachSetup(
       expect(await there.buyer().purchase(sale)).toMatchObject({ status: 'SUCCESS' });
     });
   },
-  { autostart: false },
+  { autostart: false, freshStores: true },
 );

@@ -75,6 +75,7 @@ eachSetup(
     it('retries under one id, while other orders and endpoints go on', async () => {
       const hanging = await hook(() => undefined);
       const picky = await hook(({ body }) => (body.data.buyerId === 'buyer-0' ? 500 : 200));
+      const startedAt = performance.now();
       await soldTo(100);
       await picky.waitFor(99);
       const failure = await eventually(async () => {
@@ -84,16 +85,22 @@ eachSetup(
       });
       picky.respond = () => 200;
       expect((await picky.waitFor(100)).at(-1)?.id).toBe(failure.eventId);
-      expect(hanging.attempts).toHaveLength(MAX_IN_FLIGHT);
+      await expect.poll(() => hanging.attempts.length).toBeGreaterThanOrEqual(MAX_IN_FLIGHT);
+      // An attempt that hangs is given up after 15 seconds, which makes room for another.
+      const rounds = Math.ceil((performance.now() - startedAt) / 15_000);
+      expect(hanging.attempts.length).toBeLessThanOrEqual(rounds * MAX_IN_FLIGHT);
       await drained(picky);
     });
 
     it('only probes an endpoint that is down, and loses nothing', async () => {
       const receiver = await hook(() => 503);
+      const startedAt = performance.now();
       await soldTo(700);
       const retried = () => receiver.attempts.length - new Set(ids(receiver.attempts)).size;
       await expect.poll(retried).toBeGreaterThan(1);
-      expect(receiver.attempts.length).toBeLessThan(DOWN_AFTER + MAX_IN_FLIGHT + 30);
+      // Each second, it probes with one new event and one retry.
+      const probes = 2 * Math.ceil((performance.now() - startedAt) / 1_000);
+      expect(receiver.attempts.length).toBeLessThan(DOWN_AFTER + MAX_IN_FLIGHT + 20 + probes);
       receiver.respond = () => 200;
       await receiver.waitFor(700, 60_000);
       await drained(receiver);

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, it } from 'vitest';
 import { listWebhooks } from '../../../src/features/webhooks/store.ts';
 import { bodyOf } from '../../support/api.ts';
@@ -45,5 +46,5 @@ eachSetup(
       expect(receiver.attempts).toHaveLength(22);
     });
   },
-  { autostart: false },
+  { autostart: false, freshStores: true },
 );

@@ -42,5 +42,5 @@ it('sends what another scheduler left in the outbox while its own lease had laps
   await database.write((db) => addDeliveries(database, db, id, [left]));
   courier.update(await lease(180_000));
   await courier.step();
-  expect(await receiver.waitFor(1, 3_000)).toMatchObject([{ id: 'evt_left' }]);
+  expect(await receiver.waitFor(1)).toMatchObject([{ id: 'evt_left' }]);
 });

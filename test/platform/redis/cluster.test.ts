@@ -1,4 +1,5 @@
-import { beforeEach, expect, it, onTestFinished } from 'vitest';
+// @module-tag slow
+import { expect, it, onTestFinished } from 'vitest';
 import { createRedis, isUsable } from '../../../src/platform/redis/connection.ts';
 import { SHARDS, shardOf } from '../../../src/platform/redis/keys.ts';
 import { eventually } from '../../support/api.ts';
@@ -9,7 +10,6 @@ import { deployOn, listenTo, openSale, useServers } from './support.ts';
 
 describeWith(['redis', 'postgres'], 'Redis Cluster', () => {
   const cluster = useServers(() => startCluster({ password: 'p@ss/word' }));
-  beforeEach(() => cluster.whole());
 
   async function connectionsEver() {
     const reports = await Promise.all(cluster.nodes.map((node) => cluster.ask(node, 'info', 'stats')));
@@ -29,7 +29,7 @@ describeWith(['redis', 'postgres'], 'Redis Cluster', () => {
 
     const [, , last] = cluster.nodes;
     await cluster.ask(last, 'config', 'set', 'maxmemory-policy', 'allkeys-lru');
-    onTestFinished(() => cluster.ask(last, 'config', 'set', 'maxmemory-policy', 'noeviction'));
+
     await expect(startOn(cluster.url.split(',')[0])).rejects.toThrow(
       `:${last.port}) with maxmemory-policy allkeys-lru`,
     );
@@ -108,7 +108,6 @@ describeWith(['redis', 'postgres'], 'Redis Cluster', () => {
 
 describeWith(['redis', 'postgres'], 'Redis Cluster without replicas', () => {
   const cluster = useServers(() => startCluster({ replicas: false }));
-  beforeEach(() => cluster.whole());
 
   it('outlives a node that goes silent while it is being sent ASKING', async () => {
     const redis = createRedis(cluster.url, 500);
@@ -133,7 +132,7 @@ describeWith(['redis', 'postgres'], 'Redis Cluster without replicas', () => {
     while (homes[shardOf(stranded.id)] !== doomed) stranded = await api.createSale({ stock: 5 });
 
     await doomed.kill();
-    onTestFinished(doomed.restart);
+
     await buyers.sellsThroughGate();
     expect(await engine.gate?.sales()).toContain(sale.id);
     expect((await engine.queue?.backlog())?.agesMs).toHaveLength(SHARDS.length);

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, it } from 'vitest';
 import { eventually } from '../../support/api.ts';
 import { RACE_TIMEOUT_MS, raceForHundred } from '../../support/race.ts';
@@ -32,7 +33,6 @@ describeWith(['redis', 'postgres'], 'Redis Sentinel', () => {
   });
 
   it('loses nothing when the primary dies in mid-sale', async () => {
-    await group.whole();
     const { api, engine } = await (await deployOn(group.url)).start();
     const { buyers } = await openSale(api);
     const expectHeard = listenTo(engine.bell);

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { beforeEach, expect, onTestFinished } from 'vitest';
 import { Keys } from '../../../src/platform/redis/keys.ts';
 import { type Api, bodyOf, eventually, type Sale } from '../../support/api.ts';
 import { type Env, spawnEngine, startEngine } from '../../support/engine.ts';
@@ -7,11 +7,14 @@ import { freshDatabase } from '../../support/shared.ts';
 const BUYERS_AT_ONCE = 8;
 export const RECOVERY_MS = 45_000;
 
-/** Servers for the enclosing suite. */
+/** New servers for each test of the enclosing suite, because tests kill them and move their data. */
 export function useServers<T extends { stop(): Promise<void> }>(start: () => Promise<T>): T {
   const servers = {} as T;
-  beforeAll(async () => void Object.assign(servers, await start()));
-  afterAll(() => servers.stop?.());
+  beforeEach(async () => {
+    Object.assign(servers, await start());
+    // Registered first, so it runs after the test's engines have stopped.
+    onTestFinished(() => servers.stop());
+  });
   return servers;
 }
 

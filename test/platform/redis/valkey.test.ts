@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, it, onTestFinished } from 'vitest';
 import { eventually, tally } from '../../support/api.ts';
 import { describeUnless } from '../../support/missing.ts';

@@ -71,9 +71,13 @@ describeWith(['mysql'], 'connecting to MySQL', () => {
 
   it('checks the name on the certificate only under VERIFY_IDENTITY', async () => {
     const { writer } = (await open()).dialect;
+    const present = async (key: string, cert: string) => {
+      await sql`set global ssl_key = ${key}, global ssl_cert = ${cert}`.execute(writer);
+      await sql`alter instance reload tls`.execute(writer);
+    };
     const { key, cert } = certify('elsewhere');
-    await sql`set global ssl_key = ${key}, global ssl_cert = ${cert}`.execute(writer);
-    await sql`alter instance reload tls`.execute(writer);
+    await present(key, cert);
+    onTestFinished(() => present(join(folder, 'localhost.key'), join(folder, 'localhost.pem')));
     expect(await cipher(`ssl-mode=VERIFY_CA&ssl-ca=${cert}`)).toMatch(/AES|CHACHA/);
     await expect(cipher(`ssl-mode=VERIFY_IDENTITY&ssl-ca=${cert}`)).rejects.toMatchObject(failure(/does not match/));
   });

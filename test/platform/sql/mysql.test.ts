@@ -15,7 +15,7 @@ const first = async (db, query) => (await query.execute(db)).rows[0];
 
 for (const kind of ['mysql', 'mariadb'] as const) {
   describeWith([kind], `on ${kind}`, () => {
-    const ledger = useLedger(kind);
+    const ledger = useLedger(kind, { freshStores: true });
     const scope = (db, saleId = '') => ({ db, dialect: ledger.database.dialect, saleId });
 
     /** Opens a transaction, runs `work` in it, and keeps it open until the returned function is called. */
@@ -38,7 +38,7 @@ for (const kind of ['mysql', 'mariadb'] as const) {
       };
     }
 
-    // First, while the tables are small enough for a scan to look cheap.
+    // The tables are small enough for a scan to look cheap.
     it("changes and removes one sale's rows while all of another's are locked", async () => {
       const other = await ledger.createSale();
       await ledger.run(other, buyOf('ann'));
@@ -133,8 +133,8 @@ for (const kind of ['mysql', 'mariadb'] as const) {
 
     it("takes a silent holder's lock away, and reads the clock after the wait", async () => {
       const saleId = await ledger.createSale();
-      const release = await hold((db) => load(scope(db, saleId), []));
       const asked = Date.now();
+      const release = await hold((db) => load(scope(db, saleId), []));
       const { entry } = await ledger.commit(saleId, [buyOf('ann')]);
       expect(entry.at).toBeGreaterThan(asked + 2_000);
       expect(entry.at).toBeLessThanOrEqual(Date.now());

@@ -5,7 +5,7 @@ import { useLedger } from '../../support/ledgers.ts';
 import { buyOf } from '../../support/model.ts';
 import { describeWith } from '../../support/shared.ts';
 
-describeWith(['postgres'], 'on PostgreSQL', () => {
+describeWith(['postgres'], "PostgreSQL's planner", () => {
   const ledger = useLedger('postgres');
 
   it('finds rows by key in tables whose statistics say that they are empty', async () => {
@@ -39,6 +39,10 @@ describeWith(['postgres'], 'on PostgreSQL', () => {
     database.write = write;
     expect(read).toBe(200);
   });
+});
+
+describeWith(['postgres'], 'a connection to PostgreSQL', () => {
+  const ledger = useLedger('postgres');
 
   it('calls a lost connection busy, and carries on with a new one', async () => {
     const lost = ledger.database.write((db) => sql`select pg_terminate_backend(pg_backend_pid())`.execute(db));

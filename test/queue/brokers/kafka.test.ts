@@ -1,3 +1,4 @@
+// @module-tag slow
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { Admin, Consumer, producerSendsChannel } from '@platformatic/kafka';
 import { expect, it, onTestFinished } from 'vitest';

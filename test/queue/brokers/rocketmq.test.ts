@@ -1,3 +1,4 @@
+// @module-tag slow
 import { startRocketMq } from '../../support/servers/rocketmq.ts';
 import { describeQueue } from './conformance.ts';
 import { adapterTests } from './rocketmq/adapter.ts';

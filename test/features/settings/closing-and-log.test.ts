@@ -49,6 +49,7 @@ eachSetup(
       for (let maxSockets = 1; maxSockets <= 21; maxSockets++) await admin.changeSettings({ maxSockets });
       await admin.changeSettings({ maxSockets: 21 });
       expectProblem(await api.admin('PATCH', '/admin/settings', { maxInFlight: 0 }), 400, 'invalid_request');
+      const before = Date.now();
       await createAdminClient({ url, key }).changeSettings({ blockedBuyers: ['张伟'] });
 
       const log: Json[] = [];
@@ -57,7 +58,8 @@ eachSetup(
         ['key:night', { blockedBuyers: ['张伟'] }],
         ...(await times(21, (n) => ['admin', { maxSockets: 21 - n }])),
       ]);
-      expect(Math.abs(Date.parse(log[0].at) - Date.now())).toBeLessThan(60_000);
+      expect(Date.parse(log[0].at)).toBeGreaterThan(before - 1_000);
+      expect(Date.parse(log[0].at)).toBeLessThan(Date.now() + 1_000);
     });
 
     it('keeps a pause that overtakes a slow read', async () => {

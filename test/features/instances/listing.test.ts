@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
 import { expect, it } from 'vitest';
-import { listInstances, recordHeartbeat, SILENCE_MS } from '../../src/features/instances/store.ts';
-import { ROLES } from '../../src/platform/roles.ts';
-import { VERSION } from '../../src/platform/version.ts';
-import { bodyOf, expectProblem } from '../support/api.ts';
-import { EVERY_DATABASE, eachSetup } from '../support/setups.ts';
+import { listInstances, recordHeartbeat, SILENCE_MS } from '../../../src/features/instances/store.ts';
+import { ROLES } from '../../../src/platform/roles.ts';
+import { VERSION } from '../../../src/platform/version.ts';
+import { bodyOf, expectProblem } from '../../support/api.ts';
+import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
 
 const listedBy = (api) => async () => bodyOf(await api.admin('GET', '/admin/instances')).instances;
 
@@ -61,5 +61,5 @@ eachSetup(
       expect(await others()).toHaveLength(2);
     });
   },
-  { only: EVERY_DATABASE, autostart: false },
+  { only: EVERY_DATABASE, autostart: false, freshStores: true },
 );

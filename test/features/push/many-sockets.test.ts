@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, it } from 'vitest';
 import { eventually, mintJwt, SKU } from '../../support/api.ts';
 import { pipeline } from '../../support/pipeline.ts';

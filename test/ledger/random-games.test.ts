@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { toItem } from '../../../src/formats/rows.ts';
-import { loadHoldings, loadItems, loadResults } from '../../../src/ledger/commit/load.ts';
-import { loadPlaces } from '../../../src/ledger/places.ts';
-import { decide } from '../../../src/sale/decide.ts';
-import { eachLedger } from '../../support/ledgers.ts';
-import { BUYERS, games, lineGames } from './moves.ts';
-import { play, seed } from './play.ts';
+import { toItem } from '../../src/formats/rows.ts';
+import { loadHoldings, loadItems, loadResults } from '../../src/ledger/commit/load.ts';
+import { loadPlaces } from '../../src/ledger/places.ts';
+import { decide } from '../../src/sale/decide.ts';
+import { BUYERS, games, lineGames } from '../sale/model/moves.ts';
+import { play, seed } from '../sale/model/play.ts';
+import { eachLedger } from '../support/ledgers.ts';
 
 eachLedger('random games', (ledger) => {
   const subject = {

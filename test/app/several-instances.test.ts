@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { bodyOf, eventually, expectProblem, item, SKU, tally } from '../../support/api.ts';
-import { eachSetup, WITH_REDIS } from '../../support/setups.ts';
+import { bodyOf, eventually, expectProblem, item, SKU, tally } from '../support/api.ts';
+import { eachSetup, WITH_REDIS } from '../support/setups.ts';
 
 const WITHOUT_WORKER = { SPILLWAY_ROLES: 'catalog,gateway,admin' };
 

@@ -86,7 +86,7 @@ eachSetup('running a line', ({ api }) => {
     for (const [fields, status, code] of [
       [{ waitlist: false }, 409, 'no_line'],
       [{ visibility: 'draft' }, 404, 'unknown_sale'],
-      [{ startsAt: secondsFromNow(60) }, 409, 'not_started'],
+      [{ startsAt: secondsFromNow(600) }, 409, 'not_started'],
       [{ eligibility: { claim: 'member' } }, 403, 'not_eligible'],
     ]) {
       const other = await api.createSale({ waitlist: true, stock: 0, ...fields });
@@ -137,7 +137,7 @@ eachSetup(
       expect(await inLine((await start()).api, sale, 'cy').served()).toMatchObject({ quantity: 2 });
     });
   },
-  { autostart: false },
+  { autostart: false, freshStores: true },
 );
 
 eachSetup(

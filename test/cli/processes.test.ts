@@ -1,3 +1,4 @@
+// @module-tag slow
 // Launched as a user's shell would: the harness's own guard against orphans would pass to the children and hide a fault.
 import { once } from 'node:events';
 import { request } from 'node:http';
@@ -115,5 +116,5 @@ eachSetup(
       expect(stderr).toMatch(/^The database at SPILLWAY_DATABASE_URL cannot be used: .*\n$/);
     });
   },
-  { only: ['redis+postgres'] },
+  { only: ['redis+postgres'], freshStores: true },
 );

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { runCrowd } from '../../src/tools/crowd/crowd.ts';
-import type { CrowdOptions } from '../../src/tools/crowd/options.ts';
-import type { Answer, Departure } from '../../src/tools/crowd/record.ts';
-import { startProxy } from '../support/proxy.ts';
+import { runCrowd } from '../../../src/tools/crowd/crowd.ts';
+import type { CrowdOptions } from '../../../src/tools/crowd/options.ts';
+import type { Answer, Departure } from '../../../src/tools/crowd/record.ts';
+import { startProxy } from '../../support/proxy.ts';
 
 /** A crowd whose gateway breaks every connection. */
 async function crowd(change: Partial<CrowdOptions>) {

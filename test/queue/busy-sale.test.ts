@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, it } from 'vitest';
 import { shardOf } from '../../src/platform/redis/keys.ts';
 import { bodyOf, mintJwt, SKU } from '../support/api.ts';

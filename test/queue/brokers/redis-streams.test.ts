@@ -1,3 +1,0 @@
-import { describeQueue } from './conformance.ts';
-
-describeQueue('Redis Streams');

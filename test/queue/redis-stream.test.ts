@@ -1,0 +1,3 @@
+import { describeQueue } from './brokers/conformance.ts';
+
+describeQueue('Redis Streams');
