@@ -25,8 +25,16 @@ export interface Outcome {
   resumedMs: number | undefined;
 }
 
+interface Options {
+  /** How long to wait for gate and ledger to agree. */
+  agreeWithinMs?: number;
+  /** Faults that strike in place of the plan's. */
+  faults?: Fault[];
+}
+
 /** One sale, one crowd, and the plan's faults. Rejects if a fault could not be made to strike or to end. */
-export async function runDrill(stage: Stage, plan: Plan, agreeWithinMs = DEADLINE_MS): Promise<Outcome> {
+export async function runDrill(stage: Stage, plan: Plan, options: Options = {}): Promise<Outcome> {
+  const { agreeWithinMs = DEADLINE_MS } = options;
   const saleId = `drill-${plan.seed}-${randomBytes(3).toString('hex')}`;
   const terms = { limitPerBuyer: LIMIT, items: ITEMS };
   const opened = Date.now();
@@ -50,7 +58,7 @@ export async function runDrill(stage: Stage, plan: Plan, agreeWithinMs = DEADLIN
 
   const traffic = new Traffic(stage, saleId, plan.seed);
   const scene: Scene = { stage, saleId, traffic, random: seeded(plan.seed, 'faults'), notes: {} };
-  const faults: Fault[] = plan.faults.map((name) => FAULTS[name]);
+  const faults: Fault[] = options.faults ?? plan.faults.map((name) => FAULTS[name]);
   let endedAt: number;
   try {
     endedAt = await inflict(scene, faults, plan);

@@ -9,14 +9,14 @@ import { Instance } from './instance.ts';
 import { Ledger } from './ledger.ts';
 import { type StackName, stacks } from './stacks.ts';
 
-export const DIST = join(import.meta.dirname, '../../dist');
+const PROGRAM = join(import.meta.dirname, '../../dist/cli/main.js');
 const DAY_MS = 86_400_000;
 
 export type Stage = Awaited<ReturnType<typeof build>>;
 type Keep = <T extends { close(): unknown }>(part: T) => T;
 
 /** Starts real servers and a process for each role, two for the gateway. One stage serves many drills, one at a time. */
-export async function openStage(stackName: StackName, dist = DIST): Promise<Stage> {
+export async function openStage(stackName: StackName): Promise<Stage> {
   const parts: { close(): unknown }[] = [];
   const close = async (): Promise<void> => void (await Promise.all(parts.splice(0).map((part) => part.close())));
   const keep: Keep = (part) => {
@@ -24,14 +24,14 @@ export async function openStage(stackName: StackName, dist = DIST): Promise<Stag
     return part;
   };
   try {
-    return await build(stackName, dist, keep, close);
+    return await build(stackName, keep, close);
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-async function build(stackName: StackName, dist: string, keep: Keep, close: () => Promise<void>) {
+async function build(stackName: StackName, keep: Keep, close: () => Promise<void>) {
   const stack = keep(await stacks[stackName]());
   const ledger = keep(await Ledger.start());
   const sqlProxies = { worker: keep(await openProxy(ledger.url)), others: keep(await openProxy(ledger.url)) };
@@ -39,7 +39,7 @@ async function build(stackName: StackName, dist: string, keep: Keep, close: () =
   const jwtSecret = randomBytes(24).toString('hex');
   const instance = (name: string, roles = name): Instance =>
     keep(
-      new Instance(name, join(dist, 'cli/main.js'), {
+      new Instance(name, PROGRAM, {
         ...stack.env,
         SPILLWAY_DATABASE_URL: (roles === 'worker' ? sqlProxies.worker : sqlProxies.others).url,
         SPILLWAY_ADMIN_KEY: adminKey,

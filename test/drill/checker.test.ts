@@ -1,58 +1,141 @@
 // @module-tag slow
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+// A checker that found nothing would pass every drill. These tests give it something to find.
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { check } from '../../drill/checker/check.ts';
+import type { Breach, Evidence, OrderRow, Said } from '../../drill/checker/evidence.ts';
+import { compareGate } from '../../drill/checker/read.ts';
 import { runDrill } from '../../drill/drill.ts';
-import { type Kind, planOf } from '../../drill/plan.ts';
-import { DIST, openStage } from '../../drill/stage/stage.ts';
-import { ROOT, tempFolder } from '../support/program.ts';
+import type { Fault } from '../../drill/faults/fault.ts';
+import { planOf } from '../../drill/plan.ts';
+import { openStage, type Stage } from '../../drill/stage/stage.ts';
+import { ITEMS, LIMIT } from '../../drill/traffic.ts';
+import { until } from '../../drill/until.ts';
 import { describeWith } from '../support/shared.ts';
 
-type Patch = [file: string, from: string, to: string];
+/** A drill has deadlines of its own, whose errors say what it was waiting for. */
+const TIMEOUT_MS = 400_000;
+const PLAN = { ...planOf(1, 'scheduler-killed'), openSeconds: 1 };
 
-/** Drills a copy of the built program with these changes made to it. */
-async function drillBroken(kind: Kind, patches: Patch[], agreeWithinMs?: number) {
-  const folder = tempFolder();
-  const dist = join(folder, 'dist');
-  cpSync(DIST, dist, { recursive: true });
-  for (const name of ['package.json', 'node_modules']) symlinkSync(join(ROOT, name), join(folder, name));
-  for (const [file, from, to] of patches) {
-    const source = readFileSync(join(dist, file), 'utf8');
-    expect(source, `the guard in ${file}`).toContain(from);
-    writeFileSync(join(dist, file), source.replace(from, to));
-  }
-  const stage = await openStage('redis', dist);
-  onTestFinished(stage.close);
-  const { breaches } = await runDrill(stage, { ...planOf(1, kind), openSeconds: 1 }, agreeWithinMs);
-  return breaches.map(({ promise, detail }) => `${promise}: ${detail}`);
-}
+const inWords = (breaches: Breach[]) => breaches.map(({ promise, detail }) => `${promise}: ${detail}`);
 
-// A drill has deadlines of its own, whose errors say what it was waiting for.
-vi.setConfig({ testTimeout: 400_000 });
+/** The engine sells ten units of an item, of which the checker knows that there are two. */
+const tooMuchStock: Fault = {
+  target: 'sale',
+  harms: [],
+  async strike({ stage, saleId, traffic }) {
+    const path = `/admin/sales/${saleId}`;
+    const { title, currency, startsAt, endsAt } = await stage.operate<Record<string, string>>('GET', path);
+    const items = ITEMS.map((item) => (item.sku === 'rare' ? { ...item, stock: 10 } : item));
+    await stage.operate('PUT', path, {
+      title,
+      currency,
+      startsAt,
+      endsAt,
+      items,
+      limitPerBuyer: LIMIT,
+      waitlist: true,
+    });
+    let round = 0;
+    const lasting = `select 1 from spillway_orders
+      where sale_id = $1 and sku = 'rare' and buyer_id like '%-extra%' and status = 'UNPAID'`;
+    await until('three more units to be sold', async () => {
+      await traffic.send(`extra${round++}`, Array(3).fill({ sku: 'rare', quantity: 1 }));
+      return (await stage.ledger.query(lasting, saleId)).length >= 3;
+    });
+    return () => {};
+  },
+};
 
-describeWith(['redis', 'postgres'], 'the checker fails an engine', () => {
-  test('that does not check the stock', async () => {
-    const breaches = await drillBroken('redis-killed', [
-      ['gate/lua/admit.lua', 'if quantity > onOffer then', 'if false then'],
-      ['sale/buy.js', 'request.quantity > available', 'false'],
-      ['ledger/schema.js', "not_oversold: 'available >= 0 and ", "not_oversold: '"],
-    ]);
-    expect(breaches).toContainEqual(expect.stringMatching(/^never oversold: orders held/));
+/** A real reservation is still in the gate after its request has ended, and no scheduler runs that would repair it. */
+const reservationKept: Fault = {
+  target: 'redis',
+  harms: ['lock held'],
+  async strike({ stage, saleId, traffic }) {
+    const { client } = stage.stack;
+    const { reservations } = stage.keys.sale(saleId);
+    const thaw = stage.worker.freeze();
+    let kept: string[] | undefined;
+    await until('a reservation', async () => {
+      [kept] = Object.entries(await client.hgetall(reservations));
+      return kept;
+    }).finally(thaw);
+
+    return async () => {
+      await traffic.stop();
+      const unsettled = `select 1 from spillway_orders where sale_id = $1 and status = 'UNPAID'
+        union all select 1 from spillway_items where sale_id = $1 and kept + recalled > 0`;
+      await until('the sale to come to rest', async () => {
+        const changing = await stage.ledger.query(unsettled, saleId);
+        return changing.length === 0 && (await compareGate(stage, saleId)).length === 0;
+      });
+      await stage.scheduler.kill();
+      await client.hset(reservations, ...(kept as string[]));
+    };
+  },
+};
+
+describeWith(['redis', 'postgres'], "the drill's checker", () => {
+  describe('finds, in a running deployment,', { timeout: TIMEOUT_MS }, () => {
+    async function breachesUnder(fault: Fault, agreeWithinMs?: number) {
+      const stage = await openStage('redis');
+      onTestFinished(stage.close);
+      return inWords((await runDrill(stage, PLAN, { faults: [fault], agreeWithinMs })).breaches);
+    }
+
+    test('an item that is oversold', async () => {
+      expect(await breachesUnder(tooMuchStock)).toContainEqual(expect.stringMatching(/^never oversold: orders held/));
+    });
+
+    test('a reservation that is never released', async () => {
+      expect(await breachesUnder(reservationKept, 0)).toContainEqual(
+        expect.stringMatching(/^never undersold: the gate keeps 1 reservations/),
+      );
+    });
   });
 
-  test('that takes a resent request for a new one', async () => {
-    const breaches = await drillBroken('replies-lost', [
-      ['http/routes/purchase.js', 'id: ticket.requestId', 'id: retry ? tokens.newId(now) : ticket.requestId'],
-    ]);
-    expect(breaches).toContainEqual(expect.stringMatching(/^once: no request of/));
-  });
+  describe('finds, in a real record that was altered,', () => {
+    let stage: Stage | undefined;
+    let sound: Evidence;
+    beforeAll(async () => {
+      stage = await openStage('redis');
+      sound = (await runDrill(stage, PLAN, { faults: [] })).evidence;
+      expect(check(sound)).toEqual([]);
+    }, TIMEOUT_MS);
+    afterAll(() => stage?.close());
 
-  test('whose gate never lets go of a reservation', async () => {
-    const breaches = await drillBroken(
-      'redis-flushed',
-      [['gate/lua/apply.lua', 'if n == 0 then return end', 'do return end']],
-      3_000,
-    );
-    expect(breaches).toContainEqual(expect.stringMatching(/^never undersold: the gate keeps [1-9]\d* reservations/));
+    const success = ({ answers }: Evidence) => answers.findLast(({ reply }) => reply.status === 'SUCCESS') as Said;
+    const rowOf = (record: Evidence) => record.orders.find(({ id }) => id === success(record).id) as OrderRow;
+    const say = (record: Evidence, change: Partial<Said>) => record.answers.push({ ...success(record), ...change });
+
+    test.each<[string, string, (record: Evidence) => unknown]>([
+      [
+        'a resent request that was taken for a new one',
+        'once: no request of',
+        (record) => record.orders.push({ ...rowOf(record), id: 'second' }),
+      ],
+      ['SUCCESS without its row', 'no false answer', (record) => Object.assign(rowOf(record), { id: 'other' })],
+      [
+        'a winner who is told "sold out"',
+        'no false answer',
+        (record) => say(record, { step: 'buy', status: 409, reply: { code: 'sold_out' } }),
+      ],
+      [
+        'a request left PROCESSING',
+        'every request ends',
+        (record) => say(record, { step: 'buy', id: 'other', status: 202, reply: { status: 'PROCESSING' } }),
+      ],
+      [
+        'a request that was forgotten for no reason',
+        'every request ends',
+        (record) => say(record, { step: 'poll', status: 404, reply: { code: 'unknown_request' } }),
+      ],
+      ['a unit that stayed unsold', 'never undersold', (record) => Object.assign(rowOf(record), { status: 'EXPIRED' })],
+      ['an internal error', 'stays up', (record) => say(record, { status: 500, reply: {} })],
+      ['a call that a live gateway did not answer', 'stays up', (record) => say(record, { status: 0, reply: {} })],
+    ])('%s', (_what, breach, alter) => {
+      const record = structuredClone(sound);
+      alter(record);
+      expect(inWords(check(record))).toContainEqual(expect.stringMatching(`^${breach}`));
+    });
   });
 });

@@ -42,10 +42,11 @@ eachSetup('rate limits', ({ api, start, manyInstances }) => {
   });
 
   it('limits polls, which leaves tokens and purchases alone', async () => {
-    await configure(api, { buyerRate: { requests: 1, windowSeconds: 10 } });
+    await configure(api, { buyerRate: { requests: 1, windowSeconds: 120 } });
     const [sale, ann] = [await api.createSale(), api.buyer()];
-    const polls = await times(105, async () => (await ann.poll(sale, '0'.repeat(32))).body);
-    expect(tally(polls)).toEqual({ unknown_request: 100, rate_limited: 5 });
+    // Ten for each second of the window, which is as long as a test may take.
+    const polls = await times(1_205, async () => (await ann.poll(sale, '0'.repeat(32))).body);
+    expect(tally(polls)).toEqual({ unknown_request: 1_200, rate_limited: 5 });
     expect([200, 202]).toContain((await ann.buy(sale)).status);
   });
 
