@@ -11,7 +11,7 @@ type Ending = Pick<Departure, 'outcome' | 'code'>;
 const OUT_OF_PATIENCE = Symbol('out of patience');
 const RESEND_MS = 100;
 
-/** One buyer, from arriving to leaving. It keeps to docs/api.md, and hides no attempt from the recorder. */
+/** One buyer, from arriving to leaving. It keeps to docs/api-buyer.md, and hides no attempt from the recorder. */
 export class Visit {
   readonly #setting: Setting;
   readonly #buyer: number;
