@@ -1,14 +1,63 @@
-// Between rows and the values of the rules.
+// Converts between the ledger's rows and the values of the rules, in both directions.
+import { crc32 } from 'node:zlib';
+import type { Tables } from '../platform/sql/table.ts';
+import { EMPTY_LINE, type Line, lineDueAt, type Place } from '../sale/line/place.ts';
+import {
+  type Holding,
+  type Item,
+  type OrderRecord,
+  type OrderStatus,
+  type Payment,
+  type ResultRecord,
+  type Sale,
+  unitsHeld,
+} from '../sale/model.ts';
+import { holdingJson, unpackHolding } from './packed.ts';
 
-import type { PlaceRow } from '../ledger/line-tables.ts';
-import type { HoldingRow, ItemRow, OrderRow, SaleRow } from '../ledger/tables.ts';
-import { EMPTY_LINE, type Line, type Place } from '../sale/line/place.ts';
-import type { Holding, Item, OrderRecord, OrderStatus, ResultRecord, Sale } from '../sale/model.ts';
-import { unpackHolding } from './packed.ts';
+type SaleRow = Tables['spillway_sales'];
+type ItemRow = Tables['spillway_items'];
+type HoldingRow = Tables['spillway_holdings'];
+type OrderRow = Tables['spillway_orders'];
+type PaymentRow = Tables['spillway_payments'];
+type PlaceRow = Tables['spillway_places'];
+
+/**
+ * The key of an item, a holding or a place. It is one column. With two, a query planner whose statistics are older
+ * than the sale would read all of the sale's rows for each batch.
+ */
+export function keyIn(saleId: string, name: string): string {
+  return `${saleId}:${name}`;
+}
+
+/** The bounds of one sale's keys. `;` is the character after `:`, and a sale id contains neither. */
+export function keyRange(saleId: string): [from: string, below: string] {
+  return [`${saleId}:`, `${saleId};`];
+}
 
 export function toSale(row: SaleRow): Sale {
   const draw = row.draw === null ? undefined : JSON.parse(row.draw);
   return { id: row.id, revision: row.revision, paused: row.paused === 1, terms: JSON.parse(row.terms), draw };
+}
+
+export type SaleColumns = Pick<SaleRow, 'revision' | 'paused' | 'terms' | 'draw' | 'visibility' | 'ends_at'>;
+
+export function fromSale(sale: Sale): SaleColumns {
+  return {
+    revision: sale.revision,
+    paused: Number(sale.paused),
+    terms: JSON.stringify(sale.terms),
+    draw: sale.draw ? JSON.stringify(sale.draw) : null,
+    visibility: sale.terms.visibility,
+    ends_at: sale.terms.endsAt,
+  };
+}
+
+export function fromLine(sale: Sale, line: Line): Pick<SaleRow, 'line' | 'line_due'> {
+  const dueAt = lineDueAt(sale, line);
+  return {
+    line: line === EMPTY_LINE ? null : JSON.stringify(line),
+    line_due: dueAt === null ? null : Math.ceil(dueAt),
+  };
 }
 
 export function toLine(row: Pick<SaleRow, 'line'>): Line {
@@ -32,6 +81,29 @@ export function toPlace(row: PlaceRow): Place {
   };
 }
 
+export function fromPlace(saleId: string, place: Place): PlaceRow {
+  return {
+    id: keyIn(saleId, place.buyerId),
+    sale_id: saleId,
+    place_id: place.id,
+    skus: JSON.stringify(place.skus),
+    mask: skuMask(place.skus),
+    quantity: place.quantity,
+    status: place.status,
+    channel: place.channel,
+    trace: place.trace,
+    joined_at: place.joinedAt,
+    turn: place.turn,
+    drawn: place.drawn,
+    won: place.won,
+  };
+}
+
+/** One bit for the hash of each SKU. */
+export function skuMask(skus: readonly string[]): number {
+  return skus.reduce((mask, sku) => mask | (1 << (crc32(sku) % 31)), 0);
+}
+
 export function toItem(row: ItemRow): Item {
   const { available, unpaid, paid, orders, wanted, kept, allotted, recalled } = row;
   const terms = JSON.parse(row.terms);
@@ -48,6 +120,32 @@ export function toItem(row: ItemRow): Item {
     allotted,
     recalled,
   };
+}
+
+export function fromItem(saleId: string, item: Item, version: number): ItemRow {
+  const { terms, available, unpaid, paid, orders, wanted, kept, allotted, recalled } = item;
+  return {
+    id: keyIn(saleId, terms.sku),
+    sale_id: saleId,
+    sku: terms.sku,
+    ordinal: item.position,
+    terms: JSON.stringify(terms),
+    stock: terms.stock,
+    available,
+    unpaid,
+    paid,
+    written_off: item.writtenOff,
+    orders,
+    wanted,
+    kept,
+    allotted,
+    recalled,
+    version,
+  };
+}
+
+export function fromHolding(saleId: string, buyerId: string, holding: Holding, cap: number): HoldingRow {
+  return { id: keyIn(saleId, buyerId), units: unitsHeld(holding), cap, detail: holdingJson(holding) };
 }
 
 export function toHolding(row: Pick<HoldingRow, 'detail'>): Holding {
@@ -94,7 +192,37 @@ export function toOrder(row: OrderRow): OrderRecord {
   };
 }
 
-export function detailOf(result: ResultRecord): string | null {
+/** `number` is the result's place among the sale's results. */
+export function fromResult(saleId: string, number: number, result: ResultRecord): OrderRow {
+  const order = result.status === 'FAILED' ? undefined : result;
+  return {
+    id: result.id,
+    sale_id: saleId,
+    number,
+    buyer_id: result.buyerId,
+    sku: result.sku,
+    quantity: result.quantity,
+    status: result.status,
+    version: order?.version ?? 1,
+    unit_price: order?.unitPrice ?? 0,
+    currency: order?.currency ?? '',
+    refunded_quantity: order?.refundedQuantity ?? 0,
+    written_off: order?.writtenOff ?? 0,
+    channel: result.channel,
+    trace: result.trace,
+    created_at: result.createdAt,
+    pay_by: order?.payBy ?? 0,
+    expires_at: order?.status === 'UNPAID' ? order.expiresAt : null,
+    detail: detailOf(result),
+  };
+}
+
+export function fromPayment(saleId: string, orderId: string, { paymentId, amount, applied }: Payment): PaymentRow {
+  const id = `${orderId}:${paymentId}`;
+  return { id, payment_id: paymentId, order_id: orderId, sale_id: saleId, amount, applied: Number(applied) };
+}
+
+function detailOf(result: ResultRecord): string | null {
   if (result.status === 'FAILED') return JSON.stringify({ code: result.code });
   return result.steps.length === 0 ? null : JSON.stringify({ payments: result.payments, steps: result.steps });
 }

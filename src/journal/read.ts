@@ -1,64 +1,11 @@
-import {
-  type PackedHolding,
-  type PackedResult,
-  packHolding,
-  packResult,
-  unpackHolding,
-  unpackResult,
-} from '../formats/packed.ts';
-import type { JournalRow } from '../ledger/tables.ts';
+import { toEntry } from '../formats/journal.ts';
 import type { Database } from '../platform/sql/database.ts';
 import type { Db } from '../platform/sql/dialect.ts';
-import { type Cursor, type Entry, type EventType, START } from '../sale/entry.ts';
+import { type Cursor, type Entry, START } from '../sale/entry.ts';
 
 /** A page ends at whichever comes first, but always holds one entry. */
 const PAGE_ENTRIES = 500;
 const PAGE_CHARACTERS = 512 * 1_024;
-
-interface Body extends Pick<Entry, 'totals' | 'sale' | 'items' | 'removedSkus'> {
-  holdings: [buyerId: string, holding: PackedHolding][];
-  events: [type: EventType, id: string, trace: string, result: PackedResult, returned: number][];
-}
-
-export async function appendEntry(db: Db, entry: Entry): Promise<void> {
-  const { saleId, number, id, parent, at, totals, sale, items, removedSkus } = entry;
-  const body = JSON.stringify({
-    totals,
-    sale,
-    items,
-    removedSkus,
-    holdings: entry.holdings.map(([buyerId, holding]) => [buyerId, packHolding(holding)]),
-    events: entry.events.map(({ type, result, returned = 0 }) => [
-      type,
-      result.id,
-      result.trace,
-      packResult(result),
-      returned,
-    ]),
-  } satisfies Body);
-  await db
-    .insertInto('spillway_journal')
-    .values({ sale_id: saleId, number, id, parent, committed_at: at, size: body.length, body })
-    .execute();
-}
-
-function toEntry(row: JournalRow): Entry {
-  const body: Body = JSON.parse(row.body);
-  return {
-    ...body,
-    saleId: row.sale_id,
-    number: row.number,
-    id: row.id,
-    parent: row.parent,
-    at: row.committed_at,
-    holdings: body.holdings.map(([buyerId, holding]) => [buyerId, unpackHolding(holding)]),
-    events: body.events.map(([type, id, trace, result, returned]) => ({
-      type,
-      result: unpackResult(id, result, trace),
-      returned: returned || undefined,
-    })),
-  };
-}
 
 /** Entries `from` to `to`, both included. */
 export async function readEntries(db: Db, saleId: string, from: number, to: number): Promise<Entry[]> {

@@ -1,171 +1,133 @@
-// The rows as queries see them. schema.ts creates them.
+// The tables that a commit writes. formats/rows.ts converts between their rows and the values of the rules.
+import { type RowOf, table } from '../platform/sql/table.ts';
 
-import type { KeyTables } from '../features/keys/tables.ts';
-import type { WebhookTables } from '../features/webhooks/tables.ts';
-import type { LineTables } from './line-tables.ts';
-
-export interface MetaRow {
-  name: string;
-  value: string;
-}
-
-export interface SettingsRow {
-  version: number;
-  changed_at: number;
-  actor: string;
-  /** JSON: the settings that this version changed, and all that differ from their defaults. */
-  patch: string;
-  body: string;
-}
-
-export interface SaleRow {
-  id: string;
-  revision: number;
-  paused: number;
-  terms: string;
-  visibility: string;
-  ends_at: number;
-  head_number: number;
-  head_id: string;
-  results: number;
-  buyers: number;
+export const SALES = table('spillway_sales', {
+  id: 'key',
+  revision: 'integer',
+  paused: 'integer',
+  terms: 'text',
+  visibility: 'key',
+  ends_at: 'integer',
+  head_number: 'integer',
+  head_id: 'key',
+  results: 'integer',
+  buyers: 'integer',
   /** Unpaid units over all items, by which the scheduler passes over the sales that have none. */
-  unpaid: number;
+  unpaid: 'integer',
   /** JSON, null for a sale that has no draw or has had nobody in line. */
-  draw: string | null;
-  line: string | null;
+  draw: 'text?',
+  line: 'text?',
   /** When the line next needs the scheduler. */
-  line_due: number | null;
-  changed_at: number;
-}
+  line_due: 'integer?',
+  changed_at: 'integer',
+});
+export type SaleRow = RowOf<typeof SALES>;
 
-export interface ItemRow {
-  id: string;
-  sale_id: string;
-  sku: string;
-  ordinal: number;
-  terms: string;
-  stock: number;
-  available: number;
-  unpaid: number;
-  paid: number;
-  written_off: number;
-  orders: number;
-  wanted: number;
-  kept: number;
-  allotted: number;
-  recalled: number;
-  version: number;
-}
+export const ITEMS = table('spillway_items', {
+  id: 'key',
+  sale_id: 'key',
+  sku: 'key',
+  ordinal: 'integer',
+  terms: 'text',
+  stock: 'integer',
+  available: 'integer',
+  unpaid: 'integer',
+  paid: 'integer',
+  written_off: 'integer',
+  orders: 'integer',
+  wanted: 'integer',
+  kept: 'integer',
+  allotted: 'integer',
+  recalled: 'integer',
+  version: 'integer',
+});
+export type ItemRow = RowOf<typeof ITEMS>;
 
-export interface HoldingRow {
-  id: string;
-  units: number;
+export const HOLDINGS = table('spillway_holdings', {
+  id: 'key',
+  units: 'integer',
   /** The most that `units` may be: the sale's limit, or more if the buyer held more before the limit was lowered. */
-  cap: number;
-  detail: string;
-}
+  cap: 'integer',
+  detail: 'text',
+});
+export type HoldingRow = RowOf<typeof HOLDINGS>;
 
 /** An order, or a failed request. They share a table so that one primary key allows one result per request. */
-export interface OrderRow {
-  id: string;
-  sale_id: string;
+export const ORDERS = table('spillway_orders', {
+  id: 'key',
+  sale_id: 'key',
   /** Counts the sale's results in the order of their commits. */
-  number: number;
-  buyer_id: string;
-  sku: string;
-  quantity: number;
-  status: string;
-  version: number;
-  unit_price: number;
-  currency: string;
-  refunded_quantity: number;
-  written_off: number;
-  channel: string;
-  trace: string;
-  created_at: number;
-  pay_by: number;
+  number: 'integer',
+  buyer_id: 'key',
+  sku: 'key',
+  quantity: 'integer',
+  status: 'key',
+  version: 'integer',
+  unit_price: 'integer',
+  currency: 'key',
+  refunded_quantity: 'integer',
+  written_off: 'integer',
+  channel: 'key',
+  trace: 'key',
+  created_at: 'integer',
+  pay_by: 'integer',
   /** Null unless the order is unpaid. */
-  expires_at: number | null;
+  expires_at: 'integer?',
   /** JSON: an order's payments and steps, or a failure's code. Null for a new order. */
-  detail: string | null;
-}
+  detail: 'text?',
+});
+export type OrderRow = RowOf<typeof ORDERS>;
 
 /** A copy of each payment in its order's `detail`, for search and for totals. */
-export interface PaymentRow {
-  id: string;
-  payment_id: string;
-  order_id: string;
-  sale_id: string;
-  amount: number;
-  applied: number;
-}
+export const PAYMENTS = table('spillway_payments', {
+  id: 'key',
+  payment_id: 'key',
+  order_id: 'key',
+  sale_id: 'key',
+  amount: 'integer',
+  applied: 'integer',
+});
+export type PaymentRow = RowOf<typeof PAYMENTS>;
 
-/** A request that the workers gave up on. */
-export interface DeadLetterRow {
-  id: string;
-  sale_id: string;
-  failed_at: number;
-  /** JSON: the request, and the last error. */
-  body: string;
-}
+/** One row for each sale and buyer, which is what allows a buyer one place. Joining again overwrites it. */
+export const PLACES = table('spillway_places', {
+  id: 'key',
+  sale_id: 'key',
+  place_id: 'key',
+  /** JSON. */
+  skus: 'text',
+  /** A bit for each SKU's hash, so that SQL can skip most places that do not want an item. */
+  mask: 'integer',
+  quantity: 'integer',
+  status: 'key',
+  channel: 'key',
+  trace: 'key',
+  joined_at: 'integer',
+  turn: 'integer?',
+  drawn: 'integer?',
+  won: 'key?',
+});
+export type PlaceRow = RowOf<typeof PLACES>;
 
-export interface InstanceRow {
-  id: string;
-  host: string;
-  pid: number;
-  /** Comma-separated. */
-  roles: string;
-  version: string;
-  started_at: number;
-  seen_at: number;
-  stats: string;
-}
+export const JOURNAL = table('spillway_journal', {
+  sale_id: 'key',
+  number: 'integer',
+  id: 'key',
+  parent: 'key',
+  committed_at: 'integer',
+  size: 'integer',
+  body: 'text',
+});
+export type JournalRow = RowOf<typeof JOURNAL>;
 
-/** How far a sale's journal has been published to the broker, and who is at it until when. */
-export interface TopicCursorRow {
-  sale_id: string;
-  number: number;
-  entry_id: string;
-  owner: string;
-  leased_until: number;
-}
-
-export interface JournalRow {
-  sale_id: string;
-  number: number;
-  id: string;
-  parent: string;
-  committed_at: number;
-  size: number;
-  body: string;
-}
-
-export interface Tables extends LineTables, WebhookTables, KeyTables {
-  spillway_meta: MetaRow;
-  spillway_settings: SettingsRow;
-  spillway_sales: SaleRow;
-  spillway_items: ItemRow;
-  spillway_holdings: HoldingRow;
-  spillway_orders: OrderRow;
-  spillway_payments: PaymentRow;
-  spillway_dead_letters: DeadLetterRow;
-  spillway_instances: InstanceRow;
-  spillway_topic_cursors: TopicCursorRow;
-  spillway_journal: JournalRow;
-}
-
-export type TableName = keyof Tables;
-
-/**
- * Items and holdings are keyed by one column. With two, a planner whose statistics predate the sale looks up the
- * sale alone and filters its rows, which makes each batch as slow as the sale is large.
- */
-export function keyIn(saleId: string, name: string): string {
-  return `${saleId}:${name}`;
-}
-
-/** The bounds of one sale's keys: `;` follows `:`, and a sale id holds neither. */
-export function keyRange(saleId: string): [from: string, below: string] {
-  return [`${saleId}:`, `${saleId};`];
+declare module '../platform/sql/table.ts' {
+  interface Tables {
+    spillway_sales: SaleRow;
+    spillway_items: ItemRow;
+    spillway_holdings: HoldingRow;
+    spillway_orders: OrderRow;
+    spillway_payments: PaymentRow;
+    spillway_places: PlaceRow;
+    spillway_journal: JournalRow;
+  }
 }

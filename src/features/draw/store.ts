@@ -1,3 +1,4 @@
+import { PLACES } from '../../ledger/tables.ts';
 import { updateRows } from '../../platform/sql/bulk.ts';
 import type { Database } from '../../platform/sql/database.ts';
 
@@ -35,11 +36,7 @@ export function writeDrawStep(
       .where('part', '=', part);
     if (await query.executeTakeFirst()) return;
     await db.insertInto('spillway_proofs').values({ sale_id: saleId, part, body }).execute();
-    await updateRows(
-      { db, dialect: database.dialect },
-      'spillway_places',
-      { columns: { id: 'key', drawn: 'integer', won: 'key' }, values: ranks },
-      { copy: ['drawn', 'won'], set: { turn: 'v.drawn' }, where: "t.status = 'WAITING'" },
-    );
+    const rows = ranks.map(([id, rank, won]) => ({ id, drawn: rank, turn: rank, won }));
+    await updateRows({ db, dialect: database.dialect }, PLACES, rows, { where: "t.status = 'WAITING'" });
   });
 }

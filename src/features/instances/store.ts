@@ -1,6 +1,6 @@
-import { readClock } from '../../ledger/commit/load.ts';
 import type { Role } from '../../platform/roles.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { readClock } from '../../platform/sql/database.ts';
 
 /** An instance that has been silent for this long is taken to be dead. */
 export const SILENCE_MS = 15_000;

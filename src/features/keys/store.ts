@@ -1,5 +1,5 @@
-import { readClock } from '../../ledger/commit/load.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { readClock } from '../../platform/sql/database.ts';
 import type { Refusal } from '../../sale/commands.ts';
 import type { KeyRow } from './tables.ts';
 

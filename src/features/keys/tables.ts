@@ -1,22 +1,17 @@
-import type { TableDefinition } from '../../platform/sql/table-definition.ts';
+import { type RowOf, table } from '../../platform/sql/table.ts';
 
-export interface KeyRow {
-  name: string;
-  scope: string;
+export const KEYS = table('spillway_keys', {
+  name: 'key',
+  scope: 'key',
   /** SHA-256 of the key, in hex. */
-  digest: string;
-  created_at: number;
-  created_by: string;
-}
+  digest: 'key',
+  created_at: 'integer',
+  created_by: 'key',
+});
+export type KeyRow = RowOf<typeof KEYS>;
 
-export interface KeyTables {
-  spillway_keys: KeyRow;
+declare module '../../platform/sql/table.ts' {
+  interface Tables {
+    spillway_keys: KeyRow;
+  }
 }
-
-export const KEY_TABLES: readonly TableDefinition[] = [
-  {
-    name: 'spillway_keys',
-    columns: { name: 'key', scope: 'key', digest: 'key', created_at: 'integer', created_by: 'key' },
-    primaryKey: ['name'],
-  },
-];

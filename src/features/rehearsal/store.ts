@@ -1,6 +1,6 @@
 // Removing a rehearsal. Each step is one short transaction, and may be repeated or run by two instances at once.
 import { sql } from 'kysely';
-import { keyRange } from '../../ledger/tables.ts';
+import { keyRange } from '../../formats/rows.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import { isRehearsalId, REHEARSAL_PREFIX } from './schemas.ts';

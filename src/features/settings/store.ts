@@ -1,5 +1,5 @@
-import { readClock } from '../../ledger/commit/load.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { readClock } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 
 /** The settings that an operator has set. Each change adds a version, so the table is also their log. */

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
-import type { TopicCursorRow } from '../../ledger/tables.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { type Cursor, START } from '../../sale/entry.ts';
+import type { TopicCursorRow } from './tables.ts';
 
 /** The first time that a broker is configured, what is already in the journals is taken as published. */
 export function startTopicsOnce(database: Database): Promise<void> {

@@ -1,11 +1,11 @@
 // A webhook's outbox, which is also its failure log.
 
-import { keyIn } from '../../ledger/tables.ts';
-import { insertRows } from '../../platform/sql/bulk.ts';
+import { keyIn } from '../../formats/rows.ts';
+import { insertRows, updateMatchingRows } from '../../platform/sql/bulk.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import { CHUNK, revise, withWebhook } from './store.ts';
-import type { DeliveryRow, DeliveryState } from './tables.ts';
+import { DELIVERIES, type DeliveryRow, type DeliveryState } from './tables.ts';
 
 export interface NewDelivery {
   eventId: string;
@@ -24,21 +24,20 @@ export async function addDeliveries(
   if (deliveries.length === 0) return;
   const ids = deliveries.map(({ eventId }) => keyIn(webhookId, eventId));
   await db.deleteFrom('spillway_deliveries').where(dialect.isIn('id', ids)).execute();
-  await insertRows({ db, dialect }, 'spillway_deliveries', {
-    columns: {
-      id: 'key',
-      webhook_id: 'key',
-      event_id: 'key',
-      traceparent: 'key',
-      body: 'text',
-      state: 'key',
-      attempts: 'integer',
-      due_at: 'integer',
-    },
-    values: deliveries.map(({ eventId, traceparent, body, at }) => {
-      return [keyIn(webhookId, eventId), webhookId, eventId, traceparent, body, 'new', 0, at];
-    }),
-  });
+  const rows = deliveries.map(({ eventId, traceparent, body, at }) => ({
+    id: keyIn(webhookId, eventId),
+    webhook_id: webhookId,
+    event_id: eventId,
+    traceparent,
+    body,
+    state: 'new',
+    attempts: 0,
+    due_at: at,
+    first_failed_at: null,
+    last_failed_at: null,
+    last_error: null,
+  }));
+  await insertRows({ db, dialect }, DELIVERIES, rows);
 }
 
 /** The first deliveries in one state, by when they are due. */
@@ -74,28 +73,24 @@ export async function recordAttempts(
 ): Promise<void> {
   const { dialect } = database;
   const accepted = attempts.flatMap(({ delivery, failure }) => (failure ? [] : delivery.id));
-  const values = attempts.flatMap(({ delivery, failure }) => {
+  const failed = attempts.flatMap(({ delivery, failure }) => {
     if (failure === undefined) return [];
     const { at, error, retryAt } = failure;
     const state: DeliveryState = retryAt === undefined ? 'failed' : 'retrying';
-    return [[delivery.id, delivery.attempts + 1, state, retryAt ?? at, delivery.first_failed_at ?? at, at, error]];
+    return {
+      id: delivery.id,
+      attempts: delivery.attempts + 1,
+      state,
+      due_at: retryAt ?? at,
+      first_failed_at: delivery.first_failed_at ?? at,
+      last_failed_at: at,
+      last_error: error,
+    };
   });
-  const copied = {
-    attempts: 'integer',
-    state: 'key',
-    due_at: 'integer',
-    first_failed_at: 'integer',
-    last_failed_at: 'integer',
-    last_error: 'key',
-  } as const;
-  const set = Object.fromEntries(Object.keys(copied).map((column) => [column, `v.${column}`]));
   await withWebhook(database, webhookId, async (db, webhook) => {
     if (accepted.length > 0) await db.deleteFrom('spillway_deliveries').where(dialect.isIn('id', accepted)).execute();
-    if (values.length > 0) {
-      // A row that was replayed during the attempt is left to start afresh.
-      const rows = { columns: { id: 'key', ...copied } as const, values };
-      await dialect.update('spillway_deliveries', rows, set, 't.attempts + 1 = v.attempts').execute(db);
-    }
+    // A row that was replayed during the attempt is left to start afresh.
+    await updateMatchingRows({ db, dialect }, DELIVERIES, failed, { where: 't.attempts + 1 = v.attempts' });
     if (webhook.revision === goneAt) await revise(db, webhook, { disabled: 1 });
   });
 }

@@ -1,9 +1,10 @@
 // The endpoints, and the leases by which one scheduler at a time serves each.
+
 import { sql, type UpdateObject } from 'kysely';
-import { readClock } from '../../ledger/commit/load.ts';
-import type { Tables } from '../../ledger/tables.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { readClock } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
+import type { Tables } from '../../platform/sql/table.ts';
 import type { WebhookRow } from './tables.ts';
 
 /** Rows that an operator's call changes in one transaction, so that orders do not wait long for the writer. */

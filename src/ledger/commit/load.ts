@@ -1,13 +1,13 @@
 import { sql } from 'kysely';
-import { toHolding, toItem, toLine, toResult, toSale } from '../../formats/rows.ts';
-import type { Db, Dialect } from '../../platform/sql/dialect.ts';
+import { keyIn, keyRange, toHolding, toItem, toLine, toResult, toSale } from '../../formats/rows.ts';
+import { readClock } from '../../platform/sql/database.ts';
 import type { Command } from '../../sale/commands.ts';
 import type { State } from '../../sale/draft.ts';
 import type { Holding, ResultRecord } from '../../sale/model.ts';
 import { needsOf } from '../../sale/needs.ts';
 import { loadPlaces, loadStretch } from '../places.ts';
 import type { Scope } from '../scope.ts';
-import { type ItemRow, keyIn, keyRange, type SaleRow } from '../tables.ts';
+import type { ItemRow, SaleRow } from '../tables.ts';
 
 export interface Loaded {
   state: State;
@@ -72,10 +72,6 @@ async function lockSale({ db, dialect, saleId }: Scope): Promise<Pick<Loaded, 's
     from (select * from spillway_sales where id = ${saleId} ${dialect.forUpdate}) as s`.execute(db);
   const saleRow = rows[0];
   return { saleRow, now: saleRow?.now ?? (await readClock(db, dialect)) };
-}
-
-export async function readClock(db: Db, dialect: Dialect): Promise<number> {
-  return (await db.selectNoFrom(dialect.now.as('now')).executeTakeFirstOrThrow()).now;
 }
 
 export async function loadResults({ db, dialect, saleId }: Scope, ids: string[]): Promise<Map<string, ResultRecord>> {

@@ -1,33 +1,73 @@
-import type { Scope } from '../../ledger/scope.ts';
-import type { TableName } from '../../ledger/tables.ts';
-import type { Rows } from './dialect.ts';
+// Statements that write many rows at once, and check how many they changed.
+import type { Db, Dialect, Rows, Value } from './dialect.ts';
+import type { ColumnType, RowOf, Table } from './table.ts';
 
-type Target = Pick<Scope, 'db' | 'dialect'>;
+interface Target {
+  db: Db;
+  dialect: Dialect;
+}
 
-/** A guard found that a row was not as the transaction believed. The transaction is rolled back. */
+/** A row was not in the state that the transaction expected. The transaction is rolled back. */
 export class GuardError extends Error {
   override name = 'GuardError';
 }
 
-export function expectRows(table: TableName, expected: number, actual: bigint | undefined): void {
-  if (Number(actual) !== expected) throw new GuardError(`${table}: ${actual} rows changed, not ${expected}`);
+export function expectRows(table: Table, expected: number, actual: bigint | number | undefined): void {
+  if (Number(actual) !== expected) throw new GuardError(`${table.name}: ${actual} rows changed, not ${expected}`);
 }
 
-export async function insertRows({ db, dialect }: Target, table: TableName, rows: Rows): Promise<void> {
-  if (rows.values.length === 0) return;
-  const { numAffectedRows } = await dialect.insert(table, rows).execute(db);
-  expectRows(table, rows.values.length, numAffectedRows);
-}
-
-/** Every row must meet `where`. Columns in `copy` are set to the given row's value. */
-export async function updateRows(
+export async function insertRows<T extends Table>(
   { db, dialect }: Target,
-  table: TableName,
-  rows: Rows,
-  change: { copy: readonly string[]; set?: Readonly<Record<string, string>>; where: string },
+  table: T,
+  rows: readonly RowOf<T>[],
 ): Promise<void> {
-  if (rows.values.length === 0) return;
-  const set = { ...Object.fromEntries(change.copy.map((column) => [column, `v.${column}`])), ...change.set };
-  const { numAffectedRows } = await dialect.update(table, rows, set, change.where).execute(db);
-  expectRows(table, rows.values.length, numAffectedRows);
+  if (rows.length === 0) return;
+  const statement = dialect.insert(table.name, toValues(table, Object.keys(table.columns), rows));
+  expectRows(table, rows.length, (await statement.execute(db)).numAffectedRows);
+}
+
+/** The `id` of a row and its new values. A field `old_x` is not stored: it is there for `where` to compare with `x`. */
+export type RowUpdate<T extends Table> = { id: string } & Partial<RowOf<T>> & {
+    [Name in keyof RowOf<T> & string as `old_${Name}`]?: RowOf<T>[Name];
+  };
+
+/** SQL over the stored row `t` and the given row `v`. */
+interface UpdateSql {
+  /** A column that is not named here is set to the given value. */
+  set?: Readonly<Record<string, string>>;
+  where: string;
+}
+
+/** Updates the rows that meet `where`, and returns their number. All given rows must have the same fields. */
+export async function updateMatchingRows<T extends Table>(
+  { db, dialect }: Target,
+  table: T,
+  rows: readonly RowUpdate<T>[],
+  { set, where }: UpdateSql,
+): Promise<number> {
+  if (rows[0] === undefined) return 0;
+  const fields = Object.keys(rows[0]).filter((name) => name !== 'id');
+  const copied = fields.filter((name) => name in table.columns).map((name) => [name, `v.${name}`]);
+  const values = toValues(table, ['id', ...fields], rows);
+  const statement = dialect.update(table.name, values, { ...Object.fromEntries(copied), ...set }, where);
+  return Number((await statement.execute(db)).numAffectedRows);
+}
+
+/** Like `updateMatchingRows`, but throws a GuardError unless every row meets `where`. */
+export async function updateRows<T extends Table>(
+  target: Target,
+  table: T,
+  rows: readonly RowUpdate<T>[],
+  sql: UpdateSql,
+): Promise<void> {
+  expectRows(table, rows.length, await updateMatchingRows(target, table, rows, sql));
+}
+
+function toValues({ columns }: Table, fields: string[], rows: readonly object[]): Rows {
+  const typeOf = (field: string): ColumnType =>
+    (columns[field] ?? columns[field.replace(/^old_/, '')])?.replace('?', '') as ColumnType;
+  return {
+    columns: Object.fromEntries(fields.map((field) => [field, typeOf(field)])),
+    values: (rows as Record<string, Value>[]).map((row) => fields.map((field) => row[field] ?? null)),
+  };
 }

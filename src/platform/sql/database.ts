@@ -52,3 +52,8 @@ export class Database {
     }
   }
 }
+
+/** The database server's time, in milliseconds. */
+export async function readClock(db: Db, dialect: Dialect): Promise<number> {
+  return (await db.selectNoFrom(dialect.now.as('now')).executeTakeFirstOrThrow()).now;
+}

@@ -1,6 +1,6 @@
 import type { Kysely, RawBuilder } from 'kysely';
-import type { TableName, Tables } from '../../ledger/tables.ts';
-import type { ColumnType, TableDefinition } from './table-definition.ts';
+import type { ColumnType, TableName, Tables } from './table.ts';
+import type { TableDefinition } from './table-definition.ts';
 
 export type Db = Kysely<Tables>;
 
@@ -30,9 +30,9 @@ export interface Dialect {
   now: RawBuilder<number>;
   forUpdate: RawBuilder<unknown>;
   isIn(column: string, keys: readonly string[]): RawBuilder<boolean>;
-  insert(table: TableName, rows: Rows): RawBuilder<unknown>;
+  insert(table: string, rows: Rows): RawBuilder<unknown>;
   /** Updates table `t` from rows `v`, matched on the first column. `set` and `where` are SQL over the two. */
-  update(table: TableName, rows: Rows, set: Readonly<Record<string, string>>, where: string): RawBuilder<unknown>;
+  update(table: string, rows: Rows, set: Readonly<Record<string, string>>, where: string): RawBuilder<unknown>;
   hasTable(db: Db, table: TableName): Promise<boolean>;
   /** Runs `work` inside a write transaction while no other process migrates. */
   whileMigrating(db: Db, work: () => Promise<void>): Promise<void>;

@@ -1,5 +1,4 @@
-/** `key` is at most 320 bytes and compared byte for byte; `text` is any length; `integer` has 64 bits. */
-export type ColumnType = 'key' | 'text' | 'integer';
+import type { ColumnType } from './table.ts';
 
 export interface TableDefinition {
   name: `spillway_${string}`;

@@ -1,16 +1,18 @@
 import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
-import { load, readClock } from '../../../src/ledger/commit/load.ts';
+import { load } from '../../../src/ledger/commit/load.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
+import { HOLDINGS, ORDERS } from '../../../src/ledger/tables.ts';
 import { BusyError } from '../../../src/platform/errors.ts';
 import { insertRows, updateRows } from '../../../src/platform/sql/bulk.ts';
+import { readClock } from '../../../src/platform/sql/database.ts';
 import { sessionSql } from '../../../src/platform/sql/dialects/mysql-session.ts';
 import { migrate, migrationSql } from '../../../src/platform/sql/migrations/migrate.ts';
+import { META } from '../../../src/platform/sql/table.ts';
 import { emptyLedger, useLedger } from '../../support/ledgers.ts';
 import { buyOf, defineOf } from '../../support/model.ts';
 import { describeWith } from '../../support/shared.ts';
 
-const META = { name: 'key', value: 'text' } as const;
 const first = async (db, query) => (await query.execute(db)).rows[0];
 
 for (const kind of ['mysql', 'mariadb'] as const) {
@@ -86,20 +88,20 @@ for (const kind of ['mysql', 'mariadb'] as const) {
       const engines = sql`select distinct engine as engine from information_schema.tables where table_schema = database()`;
       expect((await engines.execute(database.dialect.reader)).rows).toEqual([{ engine: 'InnoDB' }]);
       const text = `秒杀😀 \\' "?" \\`.repeat(20_000);
-      const stored = (db) => first(db, sql`select value from spillway_meta where name = ${'😀\\'}`);
+      const stored = (db) => first(db, sql`select detail as value from spillway_holdings where id = ${'😀\\'}`);
       await database.write(async (db) => {
-        await insertRows(scope(db), 'spillway_meta', { columns: META, values: [['😀\\', text]] });
+        await insertRows(scope(db), HOLDINGS, [{ id: '😀\\', units: 0, cap: 0, detail: text }]);
         expect(await stored(db)).toEqual({ value: text });
-        const rows = { columns: META, values: [['😀\\', `${text}!`]] };
+        const rows = [{ id: '😀\\', detail: `${text}!` }];
         // The second time changes nothing, and must still count the row.
-        for (const _ of [1, 2]) await updateRows(scope(db), 'spillway_meta', rows, { copy: ['value'], where: 'true' });
+        for (const _ of [1, 2]) await updateRows(scope(db), HOLDINGS, rows, { where: 'true' });
         expect(await stored(db)).toEqual({ value: `${text}!` });
       });
     });
 
     it('refuses a key that is too long, and keeps the statement out of the error', async () => {
-      const rows = { columns: META, values: [['k'.repeat(321), 'hunter2']] };
-      const error = await ledger.database.write((db) => insertRows(scope(db), 'spillway_meta', rows)).catch((e) => e);
+      const rows = [{ name: 'k'.repeat(321), value: 'hunter2' }];
+      const error = await ledger.database.write((db) => insertRows(scope(db), META, rows)).catch((e) => e);
       expect(error.message).toMatch(/too long/);
       expect(JSON.stringify(error)).not.toContain('hunter2');
     });
@@ -109,8 +111,8 @@ for (const kind of ['mysql', 'mariadb'] as const) {
       const { id } = await ledger.run(saleId, buyOf('ann'));
       const clear = (key) =>
         ledger.database.write(async (db) => {
-          const rows = { columns: { id: 'key', expires_at: 'integer', detail: 'text' }, values: [[key, null, null]] };
-          await updateRows(scope(db), 'spillway_orders', rows, { copy: ['expires_at', 'detail'], where: 'true' });
+          const rows = [{ id: key, expires_at: null, detail: null }];
+          await updateRows(scope(db), ORDERS, rows, { where: 'true' });
           return first(db, sql`select expires_at, detail from spillway_orders where id = ${id}`);
         });
       await expect(clear(`${id} `)).rejects.toThrow('0 rows changed');

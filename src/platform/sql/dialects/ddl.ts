@@ -1,6 +1,7 @@
 // How each database spells the schema. No driver is loaded here, so the SQL can be printed without a connection.
 import type { Dialect } from '../dialect.ts';
-import type { ColumnType, TableDefinition } from '../table-definition.ts';
+import type { ColumnType } from '../table.ts';
+import type { TableDefinition } from '../table-definition.ts';
 
 type TypeNames = Readonly<Record<ColumnType, string>>;
 

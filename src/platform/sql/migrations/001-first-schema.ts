@@ -1,6 +1,3 @@
-import { KEY_TABLES } from '../../../features/keys/tables.ts';
-import { WEBHOOK_TABLES } from '../../../features/webhooks/tables.ts';
-import { LINE_TABLES } from '../../../ledger/line-tables.ts';
 import type { TableDefinition } from '../table-definition.ts';
 
 /** The first migration. The checks are the database's own guard of the promises, whatever the rules decide. */
@@ -136,7 +133,74 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
     columns: { sale_id: 'key', number: 'integer', entry_id: 'key', owner: 'key', leased_until: 'integer' },
     primaryKey: ['sale_id'],
   },
-  ...LINE_TABLES,
-  ...WEBHOOK_TABLES,
-  ...KEY_TABLES,
+  {
+    name: 'spillway_places',
+    columns: {
+      id: 'key',
+      sale_id: 'key',
+      place_id: 'key',
+      skus: 'text',
+      mask: 'integer',
+      quantity: 'integer',
+      status: 'key',
+      channel: 'key',
+      trace: 'key',
+      joined_at: 'integer',
+      turn: 'integer?',
+      drawn: 'integer?',
+      won: 'key?',
+    },
+    primaryKey: ['id'],
+    indexes: { by_turn: ['sale_id', 'turn'] },
+  },
+  {
+    name: 'spillway_proofs',
+    columns: { sale_id: 'key', part: 'integer', body: 'text' },
+    primaryKey: ['sale_id', 'part'],
+  },
+  {
+    name: 'spillway_webhooks',
+    columns: {
+      id: 'key',
+      revision: 'integer',
+      url: 'text',
+      event_types: 'text',
+      secret: 'key',
+      old_secret: 'key',
+      old_secret_until: 'integer',
+      disabled: 'integer',
+      created_at: 'integer',
+      lease_owner: 'key',
+      lease_until: 'integer',
+    },
+    primaryKey: ['id'],
+  },
+  {
+    name: 'spillway_webhook_cursors',
+    columns: { webhook_id: 'key', sale_id: 'key', entry_number: 'integer', entry_id: 'key', skipped: 'integer' },
+    primaryKey: ['webhook_id', 'sale_id'],
+  },
+  {
+    name: 'spillway_deliveries',
+    columns: {
+      id: 'key',
+      webhook_id: 'key',
+      event_id: 'key',
+      traceparent: 'key',
+      body: 'text',
+      state: 'key',
+      attempts: 'integer',
+      due_at: 'integer',
+      first_failed_at: 'integer?',
+      last_failed_at: 'integer?',
+      last_error: 'key?',
+    },
+    primaryKey: ['id'],
+    indexes: { by_due: ['webhook_id', 'state', 'due_at'], by_failure: ['webhook_id', 'first_failed_at'] },
+  },
+  {
+    name: 'spillway_keys',
+    columns: { name: 'key', scope: 'key', digest: 'key', created_at: 'integer', created_by: 'key' },
+    primaryKey: ['name'],
+  },
 ];
