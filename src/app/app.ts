@@ -1,16 +1,18 @@
 import type { FastifyInstance } from 'fastify';
 import { StartError } from '../platform/errors.ts';
 import { createLog, type Log } from '../platform/telemetry/log.ts';
+import { Metrics } from '../platform/telemetry/metrics.ts';
 import type { Config } from './config.ts';
-import { createEngine, type Engine } from './engine.ts';
-import { startJobs } from './jobs.ts';
-import { buildServer } from './server.ts';
-import { openStores } from './stores.ts';
+import { type Core, createCore } from './core.ts';
+import { observeStores } from './observe.ts';
+import { startRoles } from './roles/roles.ts';
+import { openStores, type Stores } from './stores.ts';
 
 export interface App {
   /** Not yet listening, so that routes can still be added. */
   http: FastifyInstance;
-  engine: Engine;
+  stores: Stores;
+  core: Core;
   log: Log;
   /** Resolves to the base URL. */
   listen(): Promise<string>;
@@ -33,12 +35,12 @@ export async function buildApp(config: Config): Promise<App> {
       : undefined;
     closers.push(() => tracing?.close());
     const stores = await openStores(config, log, (closer) => closers.push(closer));
-    const engine = createEngine({ ...stores, tracing }, log);
-    await engine.watcher.tick();
-    await engine.catalog.warm();
-    const http = await buildServer(engine, config);
-    closers.push(startJobs(engine, config.roles).stop, () => http.close());
-    return { http, engine, log, close, listen: () => listen(http, config, log) };
+    const telemetry = { log, metrics: new Metrics(), tracing };
+    observeStores(stores, telemetry);
+    const core = await createCore(stores, telemetry);
+    const { http, jobs } = await startRoles(config, stores, core, telemetry);
+    closers.push(jobs.stop, () => http.close());
+    return { http, stores, core, log, close, listen: () => listen(http, config, log) };
   } catch (error) {
     await close();
     throw error;

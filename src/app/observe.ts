@@ -1,27 +1,21 @@
+// Connects the stores, the commits and the queue to the metrics, the traces and the log.
 import type { FlowControl } from '../checkout/admission/flow.ts';
-import type { Gate } from '../gate/gate.ts';
-import type { Committer } from '../ledger/commit/committer.ts';
 import type { Clock } from '../platform/clock.ts';
-import type { Database } from '../platform/sql/database.ts';
 import type { Log } from '../platform/telemetry/log.ts';
 import type { Metrics } from '../platform/telemetry/metrics.ts';
 import { isSampled, type Tracing, traceIdOf } from '../platform/telemetry/trace.ts';
+import type { Entry } from '../sale/entry.ts';
+import type { Stores } from './stores.ts';
 
 const SLOW_SQL_MS = 500;
 
-interface Parts {
-  metrics: Metrics;
-  database: Database;
-  gate?: Gate | undefined;
-  committer: Committer;
-  flow: FlowControl;
-  clock: Clock;
-  tracing?: Tracing | undefined;
+export interface Telemetry {
   log: Log;
+  metrics: Metrics;
+  tracing: Tracing | undefined;
 }
 
-/** Connects the stores and the committer to the metrics, the traces and the log. */
-export function observe({ metrics, database, gate, committer, flow, clock, tracing, log }: Parts): void {
+export function observeStores({ database, gate }: Stores, { metrics, log }: Telemetry): void {
   const breakers = Object.entries({ ledger: database.breaker, ...(gate && { redis: gate.breaker }) });
   for (const [dependency, breaker] of breakers) {
     breaker.onChange = (open) => log.warn({ dependency }, open ? 'a breaker has opened' : 'a breaker has closed');
@@ -31,33 +25,10 @@ export function observe({ metrics, database, gate, committer, flow, clock, traci
     if (ms > SLOW_SQL_MS) metrics.slowSql.add(kind);
   };
   if (gate) gate.onScript = (name, ms) => metrics.scripts.observe(name, ms);
-  committer.onBatch = (size) => metrics.batchSize.observe('ledger', size);
-  committer.onEntry(({ saleId, number, at, events }) => {
-    const everyEvent = log.isLevelEnabled('debug');
-    for (const { type, result } of events) {
-      metrics.events.add(type);
-      const sampled = result.trace !== '' && isSampled(result.trace);
-      if (!sampled && !everyEvent) continue;
-      log[sampled ? 'info' : 'debug']({ saleId, requestId: result.id, traceId: traceIdOf(result) }, type);
-      const attributes = { 'spillway.sale': saleId, 'spillway.request': result.id, 'spillway.entry': number };
-      if (sampled)
-        tracing?.start(`commit ${type}`, 'CONSUMER', result.trace, Math.max(clock.now() - at, 0)).end(attributes);
-    }
-  });
 
   const open = (): Record<string, number> =>
     Object.fromEntries(breakers.map(([name, breaker]) => [name, Number(breaker.open)]));
   metrics.gauge('spillway_breaker_open', '1 while calls to the dependency are being refused.', open, 'dependency');
-  metrics.gauge(
-    'spillway_queue_backlog_messages',
-    'Messages that no worker has finished, as a gateway sees it.',
-    () => flow.backlog.messages,
-  );
-  metrics.gauge(
-    'spillway_queue_backlog_age_seconds',
-    'The age of the oldest of them.',
-    () => Math.max(0, ...flow.backlog.agesMs) / 1_000,
-  );
   metrics.gauge(
     'spillway_sql_pool_demand',
     'Callers that hold a connection or wait for one.',
@@ -72,4 +43,32 @@ export function observe({ metrics, database, gate, committer, flow, clock, traci
     'pool',
     'sum',
   );
+}
+
+export function observeBacklog(flow: FlowControl, metrics: Metrics): void {
+  metrics.gauge(
+    'spillway_queue_backlog_messages',
+    'Messages that no worker has finished, as a gateway sees it.',
+    () => flow.backlog.messages,
+  );
+  metrics.gauge(
+    'spillway_queue_backlog_age_seconds',
+    'The age of the oldest of them.',
+    () => Math.max(0, ...flow.backlog.agesMs) / 1_000,
+  );
+}
+
+export function commitReporter(clock: Clock, { metrics, tracing, log }: Telemetry): (entry: Entry) => void {
+  return ({ saleId, number, at, events }) => {
+    const everyEvent = log.isLevelEnabled('debug');
+    for (const { type, result } of events) {
+      metrics.events.add(type);
+      const sampled = result.trace !== '' && isSampled(result.trace);
+      if (!sampled && !everyEvent) continue;
+      log[sampled ? 'info' : 'debug']({ saleId, requestId: result.id, traceId: traceIdOf(result) }, type);
+      if (!sampled) continue;
+      const span = tracing?.start(`commit ${type}`, 'CONSUMER', result.trace, Math.max(clock.now() - at, 0));
+      span?.end({ 'spillway.sale': saleId, 'spillway.request': result.id, 'spillway.entry': number });
+    }
+  };
 }

@@ -1,17 +1,29 @@
-import { startTopicsOnce } from '../features/topics/store.ts';
+import { subscribeTopicsOnce } from '../features/topics/job.ts';
 import { Gate } from '../gate/gate.ts';
-import { Bell } from '../journal/notices.ts';
+import { CommitNotices } from '../journal/notices.ts';
 import { StartError } from '../platform/errors.ts';
 import { connectChecked, createRedis } from '../platform/redis/connection.ts';
 import { Keys } from '../platform/redis/keys.ts';
-import { migrate } from '../platform/sql/migrations/migrate.ts';
+import type { Database } from '../platform/sql/database.ts';
+import { type Deployment, migrate } from '../platform/sql/migrations/migrate.ts';
 import { openDatabase } from '../platform/sql/open.ts';
 import type { Log } from '../platform/telemetry/log.ts';
+import type { Broker } from '../queue/brokers/broker.ts';
 import { openBroker } from '../queue/brokers/open-broker.ts';
 import { RelayedQueue } from '../queue/brokers/relay.ts';
+import type { OrderQueue } from '../queue/queue.ts';
 import { RedisStreamQueue } from '../queue/redis-stream.ts';
 import type { Config } from './config.ts';
-import type { Stores } from './engine.ts';
+
+/** What a process connects to. The gate, the queue and the notices come together with Redis, or not at all. */
+export interface Stores {
+  database: Database;
+  deployment: Deployment;
+  gate?: Gate;
+  queue?: OrderQueue;
+  notices?: CommitNotices;
+  broker?: Broker | undefined;
+}
 
 /** Registers how to close something that was opened. */
 export type Defer = (close: () => unknown) => void;
@@ -33,9 +45,9 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   const broker = queueUrl === undefined ? undefined : await openBroker({ url: queueUrl, deploymentId, log });
   defer(() => broker?.close());
   const queue = broker ? new RelayedQueue({ stream, broker, redis, keys, deploymentId, log }) : stream;
-  if (broker) await startTopicsOnce(database);
-  const bell = new Bell(redis, () => createRedis(redisUrl), keys.commits);
-  return { database, deployment, gate: new Gate(redis, keys), queue, bell, broker };
+  if (broker) await subscribeTopicsOnce(database);
+  const notices = new CommitNotices(redis, () => createRedis(redisUrl), keys.commits);
+  return { database, deployment, gate: new Gate(redis, keys), queue, notices, broker };
 }
 
 /** Turns a failure of the first work on a database into an error that names the setting and the fix. */

@@ -75,9 +75,17 @@ export class Catalog {
     Promise.resolve(this.get(saleId)).catch(() => {});
   }
 
+  /** For a sale that was deleted. The next reader waits for the ledger's answer. */
+  forget(saleId: string): void {
+    this.#listed.invalidate();
+    this.#revisions.delete(saleId);
+    this.#sales.delete(saleId);
+  }
+
   async #load(saleId: string): Promise<Found> {
     const noted = this.#revisions.get(saleId);
     const sale = await readSale(this.#database, saleId);
+    // A sale that was edited or deleted meanwhile has its new state noted already.
     if (this.#revisions.get(saleId) !== noted) return sale;
     if (sale) {
       if (sale.revision !== noted) this.#listed.invalidate();

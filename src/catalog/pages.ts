@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { formatTime } from '../api/strings.ts';
 import { publicSaleView } from '../api/views.ts';
-import type { LiveSettings } from '../features/settings/live-settings.ts';
 import type { Gate } from '../gate/gate.ts';
 import { readAvailable, type StockedSale } from '../ledger/sales.ts';
 import { Refreshing } from '../platform/refreshing.ts';
@@ -13,8 +12,11 @@ const STOCK_LIFETIME = { freshMs: 250, staleMs: 700 };
 /** One body serves all who ask within this long, which is how far off its `serverTime` can be. */
 const BODY_MS = 10;
 
+/** The live setting that pauses every sale. */
+type PauseSetting = { readonly current: { paused: boolean } };
+
 /** A sale's page, ready to send. */
-export interface Page {
+export interface SalePage {
   body: Buffer;
   /** Of all but the time. */
   digest: string;
@@ -22,7 +24,7 @@ export interface Page {
   since: number;
 }
 
-interface Rendering extends Page {
+interface Rendering extends SalePage {
   state: SaleState;
   onOffer: readonly number[];
   /** The JSON after its opening brace. */
@@ -32,8 +34,8 @@ interface Rendering extends Page {
 
 interface Slot {
   stock: Refreshing<readonly number[]>;
-  /** The count of changes to the sale when the stock was last invalidated. */
-  changes: number;
+  /** The head of the sale's journal when the stock was last invalidated. */
+  headId: string | undefined;
   rendering?: Rendering;
 }
 
@@ -41,26 +43,26 @@ interface Slot {
 export class Pages {
   readonly #database: Database;
   readonly #gate: Gate | undefined;
-  readonly #settings: LiveSettings;
+  readonly #settings: PauseSetting;
   // Keyed by the catalog's own object, so a slot goes when the sale is edited or leaves the catalog.
   readonly #slots = new WeakMap<StockedSale, Slot>();
-  readonly #changes = new Map<string, number>();
+  readonly #heads = new Map<string, string>();
 
-  constructor(database: Database, gate: Gate | undefined, settings: LiveSettings) {
+  constructor(database: Database, gate: Gate | undefined, settings: PauseSetting) {
     this.#database = database;
     this.#gate = gate;
     this.#settings = settings;
   }
 
-  noteChange(saleId: string): void {
-    this.#changes.set(saleId, (this.#changes.get(saleId) ?? 0) + 1);
+  noteHead(saleId: string, headId: string): void {
+    this.#heads.set(saleId, headId);
   }
 
-  of(sale: StockedSale, now: number): Page | Promise<Page> {
+  of(sale: StockedSale, now: number): SalePage | Promise<SalePage> {
     const slot = this.#slotOf(sale);
-    const changes = this.#changes.get(sale.id) ?? 0;
-    if (slot.changes !== changes) slot.stock.invalidate();
-    slot.changes = changes;
+    const headId = this.#heads.get(sale.id);
+    if (slot.headId !== headId) slot.stock.invalidate();
+    slot.headId = headId;
     const onOffer = slot.stock.get();
     if (onOffer instanceof Promise) return onOffer.then((figures) => this.#render(slot, sale, figures, now));
     return this.#render(slot, sale, onOffer, now);
@@ -69,7 +71,7 @@ export class Pages {
   #slotOf(sale: StockedSale): Slot {
     const slot = this.#slots.get(sale) ?? {
       stock: new Refreshing(STOCK_LIFETIME, () => this.#readStock(sale)),
-      changes: 0,
+      headId: undefined,
     };
     this.#slots.set(sale, slot);
     return slot;
@@ -83,7 +85,7 @@ export class Pages {
     return skus.map((sku) => available.get(sku) ?? 0);
   }
 
-  #render(slot: Slot, sale: StockedSale, onOffer: readonly number[], now: number): Page {
+  #render(slot: Slot, sale: StockedSale, onOffer: readonly number[], now: number): SalePage {
     const state = saleState({ terms: sale.terms, paused: sale.paused || this.#settings.current.paused }, now);
     let page = slot.rendering;
     if (page?.state !== state || page.onOffer !== onOffer) {

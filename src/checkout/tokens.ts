@@ -6,7 +6,8 @@ const ID_LENGTH = 32;
 const TIME_DIGITS = 12;
 const RANDOM_BYTES = (ID_LENGTH - TIME_DIGITS) / 2;
 
-export interface Ticket {
+/** What a token says. */
+export interface TokenFacts {
   requestId: string;
   expiresAt: number;
 }
@@ -35,7 +36,7 @@ export class Tokens {
     );
   }
 
-  issue(saleId: string, buyerId: string, now: number): Ticket & { token: string } {
+  issue(saleId: string, buyerId: string, now: number): TokenFacts & { token: string } {
     const requestId = this.newId(now);
     return {
       token: `${requestId}.${this.#hmac.sign(signed(requestId, saleId, buyerId))}`,
@@ -45,7 +46,7 @@ export class Tokens {
   }
 
   /** Undefined unless this deployment issued the token to this buyer for this sale. It may have expired. */
-  open(token: string, saleId: string, buyerId: string): Ticket | undefined {
+  open(token: string, saleId: string, buyerId: string): TokenFacts | undefined {
     const requestId = token.slice(0, ID_LENGTH);
     const signature = token.slice(ID_LENGTH + 1);
     if (token[ID_LENGTH] !== '.' || !this.#hmac.verifies(signed(requestId, saleId, buyerId), signature))

@@ -1,10 +1,11 @@
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
-import type { DeadLetter, DeadLetterPage, Funnel, Instance, InstanceList } from '../features/instances/schemas.ts';
+import type { Funnel } from '../features/funnel/schemas.ts';
+import type { Instance, InstanceList } from '../features/instances/schemas.ts';
 import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../features/keys/schemas.ts';
 import type { OrderSearch, SaleTotals } from '../features/reports/schemas.ts';
-import type { RequestList, RequestReport } from '../features/requests/schemas.ts';
+import type { DeadLetter, DeadLetterPage, RequestList, RequestReport } from '../features/requests/schemas.ts';
 import type { Settings, SettingsLog, SettingsPatch } from '../features/settings/schemas.ts';
 import type {
   Failure,

@@ -2,11 +2,12 @@ export type { Problem } from '../api/common.ts';
 export type { Order, OrderDetail, PayInput, RefundInput, Result, Token } from '../api/orders.ts';
 export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales.ts';
 export type { EventBody, FeedEvent, FeedPage } from '../features/events/schemas.ts';
-export type { DeadLetter, Funnel, Instance } from '../features/instances/schemas.ts';
+export type { Funnel } from '../features/funnel/schemas.ts';
+export type { Instance } from '../features/instances/schemas.ts';
 export type { ApiKey, KeyInput, KeyScope, NewApiKey } from '../features/keys/schemas.ts';
 export type { JoinInput, Place, Receipt } from '../features/line/schemas.ts';
 export type { SaleTotals } from '../features/reports/schemas.ts';
-export type { RequestList, RequestReport } from '../features/requests/schemas.ts';
+export type { DeadLetter, RequestList, RequestReport } from '../features/requests/schemas.ts';
 export type { Settings } from '../features/settings/schemas.ts';
 export type { Failure, Webhook, WebhookDetail, WebhookInput, WebhookWithSecret } from '../features/webhooks/schemas.ts';
 export {

@@ -1,7 +1,8 @@
 // Not @fastify/cors, which merges its options anew for every request, with an Origin or without.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { LiveSettings } from '../features/settings/live-settings.ts';
 import { sendProblem } from './problems.ts';
+
+export type CorsSettings = { readonly current: { corsOrigins: readonly string[] } };
 
 const BUYER_PATH = /^\/seckill(?:[/?]|$)/;
 
@@ -28,7 +29,7 @@ export function allowOrigin(request: FastifyRequest, reply: FastifyReply, origin
 }
 
 /** On the root, so that it runs before a JWT is asked for, and for paths that have no route. */
-export function useCors(http: FastifyInstance, settings: LiveSettings): void {
+export function useCors(http: FastifyInstance, settings: CorsSettings): void {
   http.addHook('onRequest', (request, reply, done) => {
     const allowed = allowOrigin(request, reply, settings.current.corsOrigins);
     if (request.method !== 'OPTIONS' || request.headers.origin === undefined || !BUYER_PATH.test(request.url)) done();

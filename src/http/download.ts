@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 const STALL_MS = 60_000;
 
 /** Ends the work when the client leaves or stalls, and breaks the connection when the work fails. */
-export function tie(file: Readable, socket: Socket): void {
+export function watchDownload(file: Readable, socket: Socket): void {
   const stop = (): void => void file.destroy();
   // A reset rather than a close, which to a proxy that speaks HTTP/1.0 is how a complete answer ends.
   const cut = (): void => void socket.resetAndDestroy();

@@ -1,5 +1,4 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import type { LiveSettings } from '../features/settings/live-settings.ts';
 import { Lane } from './lane.ts';
 import { sendProblem } from './problems.ts';
 
@@ -9,6 +8,8 @@ declare module 'fastify' {
     inFlight: boolean;
   }
 }
+
+export type LoadLimits = { readonly current: { maxInFlight: number; maxDelayMs: number; maxConnections: number } };
 
 /** Buyers' requests started in one turn of the event loop. */
 const PER_TURN = 32;
@@ -30,7 +31,7 @@ const KEPT_ALIVE = 0.9;
  * or clients that ask again at once would have the process do nothing but refuse them.
  */
 export class Shedder {
-  readonly #settings: LiveSettings;
+  readonly #settings: LoadLimits;
   readonly #connections: { readonly size: number };
   readonly #waiting = new Lane(() => this.#perTurn);
   readonly #refusals = new Lane(() => this.#perTurn * REFUSALS_PER_START);
@@ -38,7 +39,7 @@ export class Shedder {
   #recentAccepts = 0;
   #loopDelayMs = 0;
 
-  constructor(http: FastifyInstance, settings: LiveSettings, connections: { readonly size: number }) {
+  constructor(http: FastifyInstance, settings: LoadLimits, connections: { readonly size: number }) {
     this.#settings = settings;
     this.#connections = connections;
     http.server.on('connection', () => {

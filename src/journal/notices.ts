@@ -3,8 +3,11 @@ import { isOpen, primaries, type RedisClient } from '../platform/redis/client.ts
 
 const RESUBSCRIBE_MS = 2_000;
 
-/** Tells other instances at once that a sale has a new entry. A ring may be lost: it only hurries the next tick. */
-export class Bell {
+/**
+ * Tells other instances at once, over Redis pub/sub, that a sale has a new entry. If a notice is lost, their watchers
+ * find the entry a moment later.
+ */
+export class CommitNotices {
   readonly #redis: RedisClient;
   readonly #connect: () => RedisClient;
   readonly #channel: string;
@@ -16,7 +19,7 @@ export class Bell {
     this.#channel = channel;
   }
 
-  ring(saleId: string, entryId: string): void {
+  publish(saleId: string, entryId: string): void {
     // A Cluster passes a message from any node to all, but ioredis would pick the dead ones too.
     const server = primaries(this.#redis).find(isOpen);
     server?.publish(this.#channel, `${saleId} ${entryId}`).catch(() => {});

@@ -1,8 +1,8 @@
 import { TimeoutStrategy, timeout } from 'cockatiel';
-import type { LiveSettings } from '../features/settings/live-settings.ts';
-import { type Head, readPulse } from '../ledger/sales.ts';
+import { readPulse } from '../ledger/sales.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/sql/database.ts';
+import type { Hub } from './hub.ts';
 
 export const WATCH_EVERY_MS = 250;
 /** A ledger that has not answered for this long is taken to be away. */
@@ -13,27 +13,27 @@ const COMMIT_SLACK_MS = 120_000;
 /** Reads in general may take a minute. A tick that is stuck on a dead connection gives way to the next much sooner. */
 const patience = timeout(5_000, TimeoutStrategy.Aggressive);
 
-/** Learns, with one statement a tick, what other instances have changed, and tells whoever listens. */
+/** The live settings, which read themselves again when the ledger has another version of them. */
+interface Versioned {
+  catchUp(version: number): Promise<void>;
+}
+
+/** Learns what other instances have changed, with one statement a tick, and tells the hub. */
 export class Watcher {
   readonly #database: Database;
   readonly #clock: Clock;
-  readonly #settings: LiveSettings;
-  readonly #listeners = new Set<(head: Head) => void>();
+  readonly #settings: Versioned;
+  readonly #hub: Hub;
   #heads = new Map<string, string>();
   /** By the database's clock, and by this process's, which never jumps. */
   #lastSeenAt: number | undefined;
   #answeredAt = performance.now();
 
-  constructor(database: Database, clock: Clock, settings: LiveSettings) {
+  constructor(database: Database, clock: Clock, settings: Versioned, hub: Hub) {
+    this.#hub = hub;
     this.#database = database;
     this.#clock = clock;
     this.#settings = settings;
-  }
-
-  /** Calls `listener` when a sale's journal has a new head. Returns the way to stop. */
-  onChange(listener: (head: Head) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
   }
 
   /** How long ago the ledger last answered. */
@@ -50,8 +50,8 @@ export class Watcher {
     this.#answeredAt = performance.now();
     const known = this.#heads;
     this.#heads = new Map(pulse.heads.map((head) => [head.saleId, head.cursor.id]));
-    for (const head of pulse.heads) {
-      if (known.get(head.saleId) !== head.cursor.id) for (const listener of this.#listeners) listener(head);
+    for (const { saleId, cursor, revision } of pulse.heads) {
+      if (known.get(saleId) !== cursor.id) this.#hub.announce({ saleId, headId: cursor.id, revision });
     }
     await this.#settings.catchUp(pulse.settingsVersion);
   }

@@ -1,7 +1,11 @@
 import { ExponentialBackoff, fullJitterGenerator, handleType, retry } from 'cockatiel';
-import type { Engine } from '../app/engine.ts';
+import type { Committer } from '../ledger/commit/committer.ts';
+import type { Clock } from '../platform/clock.ts';
 import { BusyError } from '../platform/errors.ts';
 import { pause } from '../platform/loop.ts';
+import type { Database } from '../platform/sql/database.ts';
+import type { Log } from '../platform/telemetry/log.ts';
+import type { Metrics } from '../platform/telemetry/metrics.ts';
 import { traceIdOf } from '../platform/telemetry/trace.ts';
 import type { Request } from '../sale/model.ts';
 import { keepDeadLetter } from './dead-letters.ts';
@@ -16,7 +20,13 @@ const throughOutages = retry(handleType(BusyError), {
   backoff: new ExponentialBackoff({ initialDelay: 200, maxDelay: 2_000, generator: fullJitterGenerator }),
 });
 
-export type SettleNeeds = Pick<Engine, 'database' | 'committer' | 'clock' | 'log' | 'metrics'>;
+export interface SettleNeeds {
+  database: Database;
+  committer: Committer;
+  clock: Clock;
+  log: Log;
+  metrics: Metrics;
+}
 
 /** Gives each admitted request its result. Rejects only if the signal aborts first. */
 export async function settle(

@@ -4,6 +4,8 @@ import type { Definition, Draw, OrderRecord, Request, ResultRecord } from './mod
 export type RefusalCode =
   | 'unknown_sale'
   | 'unknown_item'
+  | 'unknown_request'
+  | 'invalid_token'
   | 'token_reused'
   | 'token_expired'
   | 'not_eligible'

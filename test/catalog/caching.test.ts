@@ -26,7 +26,7 @@ eachSetup(
       const { api, app } = await start();
       const sale = await api.createSale();
       const startedAt = Date.now();
-      const now = vi.spyOn(app.engine.clock, 'now').mockReturnValue(startedAt);
+      const now = vi.spyOn(app.parts.clock, 'now').mockReturnValue(startedAt);
       onTestFinished(() => now.mockRestore());
       const ask = (etag) => api.call('GET', pathOf(sale), { headers: { 'if-none-match': `"other", ${etag}` } });
       const { etag } = (await api.get(pathOf(sale))).headers;
@@ -67,7 +67,7 @@ eachSetup(
     it('does not miss an edit made while an instance starts', async () => {
       const { api, app } = await start();
       const sale = await api.createSale();
-      const catalog = new Catalog(app.engine.database, Date.now);
+      const catalog = new Catalog(app.parts.database, Date.now);
       await catalog.get(sale.id);
       await api.updateSale(sale, { title: 'Edited' });
       await catalog.warm();
@@ -108,7 +108,7 @@ eachSetup(
       proxy[fault]();
       try {
         // The worst moment: the details are known to be out of date, and cannot be read.
-        app.engine.catalog.noteRevision({ saleId: sale.id, revision: 99 });
+        app.parts.catalog.noteRevision({ saleId: sale.id, revision: 99 });
         await api.buyer().order(sale);
         expect(bodyOf(await other.get(pathOf(sale))).items).toMatchObject([{ available: 8 }]);
         expect(bodyOf(await other.buyer('ann').poll(sale, order.id))).toMatchObject({ order });
@@ -127,7 +127,7 @@ eachSetup(
       bodyOf(await other.get(pathOf(sale)));
       proxy.cut();
       await api.buyer().order(sale);
-      app.engine.pages.noteChange(sale.id);
+      app.parts.hub.announce({ saleId: sale.id, headId: 'newer' });
       expect(bodyOf(await other.get(pathOf(sale))).items).toMatchObject([{ available: 10 }]);
       proxy.heal();
       await eventually(async () =>

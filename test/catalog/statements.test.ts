@@ -80,7 +80,7 @@ eachSetup(
       await api.buyer().order(sale);
       const answers = await pipeline(url, CROWD, (index) => {
         const { id, jwt } = buyerOf(index);
-        const { token } = app.engine.tokens.issue(sale.id, id, Date.now());
+        const { token } = app.parts.tokens.issue(sale.id, id, Date.now());
         return { path: '/seckill', bearer: jwt, body: { saleId: sale.id, sku: SKU, token } };
       });
       expect(answers).toEqual({ '409 sold_out': CROWD });

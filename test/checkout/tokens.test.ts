@@ -123,7 +123,7 @@ eachSetup(
       const [spent, unspent] = [(await ann.token(sale)).token, (await bob.token(sale)).token];
       const order = await ann.order(sale, { token: spent });
 
-      vi.spyOn(app.engine.clock, 'now').mockReturnValue(Date.now() + 301_000);
+      vi.spyOn(app.parts.clock, 'now').mockReturnValue(Date.now() + 301_000);
       expectProblem(await bob.buy(sale, { token: unspent, sku: 'kite' }), 403, 'token_expired');
       expectProblem(await bob.buy(sale, { token: unspent }), 403, 'token_expired');
       expect(await ann.order(sale, { token: spent })).toEqual(order);

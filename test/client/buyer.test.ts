@@ -98,7 +98,7 @@ eachSetup(
       const { api, app, client, sale, purchase } = await behindProxy(deployment);
       const [spent, unspent] = [await client.token(sale.id), await client.token(sale.id)];
       await client.buy({ ...purchase, token: spent });
-      const later = vi.spyOn(app.engine.clock, 'now').mockReturnValue(Date.now() + 6 * 60_000);
+      const later = vi.spyOn(app.parts.clock, 'now').mockReturnValue(Date.now() + 6 * 60_000);
       onTestFinished(() => later.mockRestore());
 
       expect(await client.buy({ ...purchase, token: spent })).toMatchObject({ requestId: spent.requestId });

@@ -1,6 +1,8 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
+import { Checkout } from '../../src/checkout/checkout.ts';
 import { type ClientOptions, createClient } from '../../src/client/index.ts';
+import { Feeds } from '../../src/features/push/feeds.ts';
 import { eventually, mintJwt, SKU } from '../support/api.ts';
 import { startProxy } from '../support/proxy.ts';
 import { eachSetup, WITH_REDIS } from '../support/setups.ts';
@@ -22,7 +24,8 @@ eachSetup(
       }
       const proxy = await startProxy(url);
       const client = createClient({ url: proxy.url, jwt: mintJwt('ann'), WebSocket: Tracked, ...options });
-      const poll = vi.spyOn(app.engine.purchases, 'poll');
+      const poll = vi.spyOn(Checkout.prototype, 'poll');
+      onTestFinished(() => void vi.restoreAllMocks());
       return { api, app, sale, proxy, client, sockets, poll, purchase: { saleId: sale.id, sku: SKU } };
     }
 
@@ -35,8 +38,8 @@ eachSetup(
     }
 
     it('takes a pushed result while its poll hangs, and closes the socket', async () => {
-      const { app, client, purchase, poll, sockets } = await queued('push', { timeoutMs: 600_000 });
-      const listen = vi.spyOn(app.engine.feeds, 'listen');
+      const { client, purchase, poll, sockets } = await queued('push', { timeoutMs: 600_000 });
+      const listen = vi.spyOn(Feeds.prototype, 'listen');
       poll.mockReturnValue(new Promise(() => {}));
       const outcome = client.buy(purchase, { deadlineMs: 600_000 });
       await eventually(() => expect([listen.mock.calls.length, poll.mock.calls.length]).toEqual([1, 1]));
@@ -105,7 +108,7 @@ eachSetup(
 
     it("measures how far the server's clock is ahead", async () => {
       const { app, client } = await queued('catalog');
-      vi.spyOn(app.engine.clock, 'now').mockImplementation(() => Date.now() + 90_000);
+      vi.spyOn(app.parts.clock, 'now').mockImplementation(() => Date.now() + 90_000);
       const startedAt = Date.now();
       const offset = await client.clockOffset();
       expect(Math.abs(offset - 90_000)).toBeLessThanOrEqual((Date.now() - startedAt) / 2 + 1);

@@ -34,7 +34,7 @@ faultSuite('a gate', ({ start, env }) => {
     await redisAt(env.SPILLWAY_REDIS_URL).hset(keysOf(engine, sale)[key], field, value);
     expect((await api.audit(sale)).findings).toMatchObject([{ code: 'gate_mismatch' }]);
 
-    await eventually(async () => expect(await engine.app.engine.gate?.onOffer(sale.id, ['lantern'])).toEqual([1]));
+    await eventually(async () => expect(await engine.app.parts.gate?.onOffer(sale.id, ['lantern'])).toEqual([1]));
     expect(await api.audit(sale)).toEqual({ ok: true, pending: 1, findings: [] });
     await admit(api, sale);
     expectProblem(await api.buyer().buy(sale), 409, 'sold_out');
@@ -62,7 +62,7 @@ faultSuite('the scheduler', ({ start, env }) => {
     const { buyer, token, requestId, result } = await admit(api, sale);
     bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/end`));
     await configure(api, { gateRetentionSeconds: 0 });
-    await app.engine.sync?.survey();
+    await app.parts.sync?.survey();
     expect(await redis.hlen(reservations)).toBe(1);
 
     await start({ SPILLWAY_ROLES: 'worker' });
@@ -72,7 +72,7 @@ faultSuite('the scheduler', ({ start, env }) => {
     expectProblem(await api.buyer().buy(sale), 409, 'ended');
 
     bodyOf(await api.admin('POST', `/admin/orders/${requestId}/pay`, { paymentId: 'late' }));
-    await app.engine.sync?.sync(sale.id);
+    await app.parts.sync?.sync(sale.id);
     expect(await keysLeft()).toBe(0);
     expect((await result()).order.status).toBe('PAID');
 

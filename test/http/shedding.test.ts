@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { type Api, eventually, expectProblem, SKU, tally } from '../support/api.ts';
+import { type Api, bodyOf, eventually, expectProblem, SKU, tally } from '../support/api.ts';
 import { configure, dial, rawPost, times } from '../support/crowds.ts';
 import { eachSetup, WITH_REDIS } from '../support/setups.ts';
 
@@ -26,7 +26,7 @@ eachSetup(
       const [sale, ann] = [await instance.api.createSale(), instance.api.buyer()];
       const body = { saleId: sale.id, sku: SKU, token: (await ann.token(sale)).token };
       const holdLedger = () =>
-        new Promise<() => void>((held) => instance.app.engine.database.write(() => new Promise<void>(held)));
+        new Promise<() => void>((held) => instance.app.parts.database.write(() => new Promise<void>(held)));
       return { ...instance, sale, holdLedger, purchase: (headers?) => rawPost('/seckill', ann.jwt, body, headers) };
     }
 
@@ -121,18 +121,20 @@ eachSetup(
   'an old backlog',
   ({ start }) => {
     it('admits nobody new until a worker has caught up', async () => {
-      const { api, app } = await start({ SPILLWAY_ROLES: 'gateway,admin,scheduler' });
+      const { api } = await start({ SPILLWAY_ROLES: 'gateway,admin,scheduler' });
+      const backlogSeconds = async () =>
+        Number(/^spillway_queue_backlog_age_seconds (.*)$/m.exec(bodyOf(await api.admin('GET', '/metrics')))?.[1]);
       await configure(api, { maxBacklogSeconds: 1 });
       const [sale, ann, bob] = [await api.createSale(), api.buyer(), api.buyer()];
       const { token } = await ann.token(sale);
       expect((await ann.buy(sale, { token })).status).toBe(202);
-      await eventually(() => expect(app.engine.flow.of(sale.id).full).toBe('queue'));
+      await eventually(async () => expect(await backlogSeconds()).toBeGreaterThan(1));
       expect(tally(await times(3, () => bob.purchase(sale)))).toEqual({ busy: 3 });
       expect((await ann.buy(sale, { token })).status).toBe(202);
       expect(await api.audit(sale)).toMatchObject({ ok: true, pending: 1 });
 
       await start({ SPILLWAY_ROLES: 'worker' });
-      await eventually(() => expect(app.engine.flow.of(sale.id).full).toBe(false));
+      await eventually(async () => expect(await backlogSeconds()).toBe(0));
       await bob.order(sale);
       await api.cleanAudit(sale);
     });

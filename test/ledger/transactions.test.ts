@@ -160,7 +160,7 @@ eachLedger('a ledger', (ledger) => {
 
   it('gathers commands that arrive together, and fails only the one that the database rejects', async () => {
     const saleId = await ledger.createSale({}, [{ stock: 5000 }]);
-    const committer = new Committer(ledger.database, undefined);
+    const committer = new Committer(ledger.database, async () => {});
     await Promise.all(crowd(2500).map((command) => committer.submit(saleId, command)));
     expect(await entriesOf(saleId)).toHaveLength(1 + 3);
 

@@ -25,7 +25,7 @@ eachSetup(
       const [near, far] = [await quietSale(true), await quietSale(false)];
       async function crowd(name, count) {
         const answers = await pipeline(url, count, (index) => {
-          const { token } = app.engine.tokens.issue(busy.id, name + index, Date.now());
+          const { token } = app.parts.tokens.issue(busy.id, name + index, Date.now());
           return { path: '/seckill', bearer: mintJwt(name + index), body: { saleId: busy.id, sku: SKU, token } };
         });
         expect(answers).toEqual({ 202: count });

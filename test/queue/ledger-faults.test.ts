@@ -25,7 +25,7 @@ faultSuite('when the database fails', ({ start, env }) => {
     const sale = await front.api.createSale();
     const proxy = await startProxy(env.SPILLWAY_DATABASE_URL as string);
     const { api, app } = await start({ SPILLWAY_DATABASE_URL: proxy.url });
-    const { committer, database } = app.engine;
+    const { committer, database } = app.parts;
     let tries = 0;
     const submit = committer.submit.bind(committer);
     // The calls are real. Each failure is merely counted.

@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { buildApp } from '../../src/app/app.ts';
 import { readConfig } from '../../src/app/config.ts';
+import { Tokens } from '../../src/checkout/tokens.ts';
 import { ADMIN_KEY, apiAt, JWT_SECRET } from './api.ts';
 
 /** Settings for an engine. `undefined` takes one of the tests' defaults away. */
@@ -36,7 +37,9 @@ export async function startEngine(env: Env) {
   };
   try {
     const url = await app.listen();
-    return { url, api: apiAt(url), app, stop };
+    // For tests that look inside, or that take a step which no route offers.
+    const parts = { ...app.stores, ...app.core, tokens: new Tokens(app.stores.deployment.tokenKey) };
+    return { url, api: apiAt(url), app: { ...app, parts }, stop };
   } catch (error) {
     await stop();
     throw error;

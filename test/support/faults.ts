@@ -27,7 +27,7 @@ export function redisAt(url: string | undefined) {
   return redis;
 }
 
-export const keysOf = ({ app }: Instance, sale: Sale) => new Keys(app.engine.deployment.id).sale(sale.id);
+export const keysOf = ({ app }: Instance, sale: Sale) => new Keys(app.parts.deployment.id).sale(sale.id);
 
 export const configure = async (api: Api, settings: Json) =>
   bodyOf(await api.admin('PATCH', '/admin/settings', settings));
@@ -43,7 +43,7 @@ export async function admit(api: Api, sale: Sale, buyer = api.buyer()) {
 
 /** Waits until the gate is at the journal's head, and purchases go through it. */
 export async function backOnGate({ app, api }: Instance, sale: Sale) {
-  const { gate, sync } = app.engine;
+  const { gate, sync } = app.parts;
   await eventually(async () => {
     expect(await sync?.survey()).not.toContain(sale.id);
     expect(gate?.breaker.open).toBe(false);

@@ -177,7 +177,7 @@ describeInBrowser('the console', (openPage) => {
   });
 
   it('answers "I won but have no order"', async () => {
-    const { committer, database, tokens } = engine.app.engine;
+    const { committer, database, tokens } = engine.app.parts;
     const sale = await api.createSale({ stock: 0 });
     const [late, dead] = ['late', 'dead'].map((buyerId) => {
       return { id: tokens.newId(Date.now()), buyerId, sku: SKU, quantity: 1, channel: '', trace: '' };

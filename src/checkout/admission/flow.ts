@@ -1,15 +1,17 @@
-import type { LiveSettings } from '../../features/settings/live-settings.ts';
 import type { Flow } from '../../gate/gate.ts';
 import { shardOf } from '../../platform/redis/keys.ts';
 import type { Backlog, OrderQueue } from '../../queue/queue.ts';
+import type { RateLimits } from './rates.ts';
+
+type FlowSettings = { readonly current: RateLimits & { maxBacklogSeconds: number } };
 
 /** Tells the gate how fast to let purchases through, from the live settings and the state of the queue and the ledger. */
 export class FlowControl {
   backlog: Backlog = { messages: 0, agesMs: [] };
-  readonly #settings: LiveSettings;
+  readonly #settings: FlowSettings;
   readonly #ledgerAway: () => boolean;
 
-  constructor(settings: LiveSettings, ledgerAway: () => boolean) {
+  constructor(settings: FlowSettings, ledgerAway: () => boolean) {
     this.#ledgerAway = ledgerAway;
     this.#settings = settings;
   }

@@ -1,9 +1,12 @@
 import { bulkhead } from 'cockatiel';
 import type { Gate, Inspection } from '../../gate/gate.ts';
+import type { GateSync } from '../../gate/sync.ts';
 import { loadItems } from '../../ledger/commit/load.ts';
 import { saleRow } from '../../ledger/sales.ts';
 import { BusyError } from '../../platform/errors.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
+import type { Metrics } from '../../platform/telemetry/metrics.ts';
 import { compareGate } from './compare-gate.ts';
 import { type Finding, recount } from './recount.ts';
 import { recountLine } from './recount-line.ts';
@@ -71,4 +74,21 @@ export class Auditor {
       return [...inLedger, ...atGate];
     });
   }
+}
+
+export interface AuditorNeeds {
+  database: Database;
+  gate: Gate | undefined;
+  sync: GateSync | undefined;
+  log: Log;
+  metrics: Metrics;
+}
+
+/** An auditor that rebuilds any gate which it finds to be wrong. */
+export function createAuditor({ database, gate, sync, log, metrics }: AuditorNeeds): Auditor {
+  return new Auditor(database, gate, (saleId, findings) => {
+    log.error({ saleId, findings }, 'a gate is wrong, and is being rebuilt');
+    metrics.repairs.add('gate_rebuild');
+    sync?.rebuild(saleId).catch((err: unknown) => log.warn({ saleId, err }, 'a gate could not be rebuilt'));
+  });
 }

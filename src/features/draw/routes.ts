@@ -2,16 +2,17 @@ import { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
 import Type from 'typebox';
 import { IdParams } from '../../api/common.ts';
-import type { Engine } from '../../app/engine.ts';
-import { tie } from '../../http/download.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import { watchDownload } from '../../http/download.ts';
 import { sendProblem } from '../../http/problems.ts';
 import { couldExist, type Http } from '../../http/routing.ts';
+import type { Database } from '../../platform/sql/database.ts';
 import { readProofPart } from './store.ts';
 
 const MAX_DOWNLOADS = 64;
 const CACHE_CHARACTERS = 32 * 1_024 * 1_024;
 
-export function proofRoute(http: Http, { catalog, database }: Pick<Engine, 'catalog' | 'database'>): void {
+export function proofRoute(http: Http, { catalog, database }: { catalog: Catalog; database: Database }): void {
   let running = 0;
   // After a draw many entrants want the same file. An empty part is the end.
   const parts = new LRUCache<string, string, { saleId: string; part: number }>({
@@ -50,7 +51,7 @@ export function proofRoute(http: Http, { catalog, database }: Pick<Engine, 'cata
       const file = Readable.from(proofOf(id), { objectMode: false });
       running++;
       file.once('close', () => running--);
-      tie(file, socket);
+      watchDownload(file, socket);
       return reply
         .type('application/x-ndjson; charset=utf-8')
         .header('content-disposition', `attachment; filename="${id}-draw.jsonl"`)

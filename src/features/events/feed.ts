@@ -1,11 +1,11 @@
 // A cursor is `0` for the start, `number.id` for the end of an entry, or `number.id.count` for a point inside one.
 
 import { readEntries, readPage } from '../../journal/read.ts';
+import type { EventCursor } from '../../journal/subscriptions/cursors.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import { type Cursor, START } from '../../sale/entry.ts';
 import type { Sale } from '../../sale/model.ts';
-import type { Position } from '../webhooks/cursors.ts';
 import { eventsOf } from './events.ts';
 import type { FeedEvent, FeedPage } from './schemas.ts';
 
@@ -15,7 +15,7 @@ const MAX_PAGES = 20;
 const endOf = ({ number, id }: Cursor): string => (number === 0 ? '0' : `${number}.${id}`);
 
 /** Undefined if the cursor is not in this sale's history. */
-export async function positionOf(db: Db, saleId: string, cursor: string): Promise<Position | undefined> {
+export async function findCursor(db: Db, saleId: string, cursor: string): Promise<EventCursor | undefined> {
   const [digits, id, count] = cursor.split('.');
   if (id === undefined) return { after: START, skipped: 0 };
   const number = Number(digits);
@@ -34,17 +34,17 @@ export interface FeedRequest {
 /** Undefined if the cursor is not in this sale's history. */
 export function readFeed(database: Database, sale: Sale, request: FeedRequest): Promise<FeedPage | undefined> {
   return database.snapshot(async (db) => {
-    let position = await positionOf(db, sale.id, request.cursor);
-    if (position === undefined) return undefined;
+    let from = await findCursor(db, sale.id, request.cursor);
+    if (from === undefined) return undefined;
     const events: FeedEvent[] = [];
     for (let pages = 1; ; pages++) {
-      const page = await readPage(db, sale.id, position.after);
-      for (const { id, entry, index, body } of eventsOf(sale, page.entries, position.skipped, request.types)) {
+      const page = await readPage(db, sale.id, from.after);
+      for (const { id, entry, index, body } of eventsOf(sale, page.entries, from.skipped, request.types)) {
         if (events.length === request.limit) return { events, next: `${endOf(entry)}.${index}`, more: true };
         events.push({ id, ...body });
       }
       if (page.atHead || pages === MAX_PAGES) return { events, next: endOf(page.cursor), more: !page.atHead };
-      position = { after: page.cursor, skipped: 0 };
+      from = { after: page.cursor, skipped: 0 };
     }
   });
 }

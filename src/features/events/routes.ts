@@ -1,11 +1,12 @@
 import { DEFAULT_PAGE, IdParams } from '../../api/common.ts';
-import type { Engine } from '../../app/engine.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem } from '../../http/problems.ts';
 import { couldExist, type Http } from '../../http/routing.ts';
+import type { Database } from '../../platform/sql/database.ts';
 import { readFeed } from './feed.ts';
 import { DEFAULT_EVENT_TYPES, FeedPage, FeedQuery } from './schemas.ts';
 
-export function adminEventRoutes(http: Http, { database, catalog }: Pick<Engine, 'database' | 'catalog'>): void {
+export function eventRoutes(http: Http, { database, catalog }: { database: Database; catalog: Catalog }): void {
   http.get(
     '/admin/sales/:id/events',
     {

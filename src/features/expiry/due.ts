@@ -24,11 +24,3 @@ export async function dueOrders(database: Database, saleId: string, now: number,
   );
   return rows.map((row) => row.id);
 }
-
-/** The sales whose line has units to hand out, or a draw to hold. */
-export async function salesWithDueLine(database: Database, now: number): Promise<string[]> {
-  const rows = await database.read((db) =>
-    db.selectFrom('spillway_sales').select('id').where('line_due', '<=', now).execute(),
-  );
-  return rows.map((row) => row.id);
-}

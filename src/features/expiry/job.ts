@@ -1,15 +1,18 @@
-import type { Engine } from '../../app/engine.ts';
+import type { Committer } from '../../ledger/commit/committer.ts';
 import { LEDGER_BATCH } from '../../ledger/commit/committer.ts';
+import type { Clock } from '../../platform/clock.ts';
 import { forEachSale } from '../../platform/each-sale.ts';
 import type { Running } from '../../platform/loop.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
 import { dueOrders, salesWithDueOrders } from './due.ts';
 
 /** Enough to keep the ledger busy, and few enough that a purchase does not wait long behind them. */
 const STEP = 3 * LEDGER_BATCH;
 
 /** Gives back the units of orders that nobody paid. The ledger judges each again, so several schedulers do no harm. */
-export function startExpiry(engine: Pick<Engine, 'database' | 'committer' | 'clock' | 'log'>): Running {
-  const { database, committer, clock, log } = engine;
+export function startExpiry(needs: { database: Database; committer: Committer; clock: Clock; log: Log }): Running {
+  const { database, committer, clock, log } = needs;
   const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
     for (let more = true; more && !signal.aborted; ) {
       const ids = await dueOrders(database, saleId, clock.now(), STEP);

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { Engine } from '../../app/engine.ts';
 import { loop, type Running, waitAtMost } from '../../platform/loop.ts';
 import { ROLES, type Role } from '../../platform/roles.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
 import { VERSION } from '../../platform/version.ts';
 import { recordHeartbeat, removeInstance, type Self } from './store.ts';
 
@@ -12,7 +13,7 @@ const LEAVE_PATIENCE_MS = 2_000;
 
 /** Keeps this process in the list of instances. `stats` is asked at each beat, and its text is stored with it. */
 export function startHeartbeat(
-  { database, log }: Pick<Engine, 'database' | 'log'>,
+  { database, log }: { database: Database; log: Log },
   roles: ReadonlySet<Role>,
   stats: () => string,
 ): Running {

@@ -1,11 +1,12 @@
 import Type from 'typebox';
-import type { Engine } from '../../app/engine.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { couldExist, type Http } from '../../http/routing.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal } from '../../sale/commands.ts';
+import type { ApiKeys } from './api-keys.ts';
 import { ApiKeyList, KeyInput, NewApiKey } from './schemas.ts';
 
-export function adminKeyRoutes(http: Http, { keys, log }: Pick<Engine, 'keys' | 'log'>): void {
+export function keyRoutes(http: Http, { keys, log }: { keys: ApiKeys; log: Log }): void {
   http.post(
     '/admin/keys',
     { schema: { summary: 'Make an API key, which is shown this once', body: KeyInput, response: { 201: NewApiKey } } },

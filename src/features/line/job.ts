@@ -1,19 +1,32 @@
-import type { Engine } from '../../app/engine.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { GateSync } from '../../gate/sync.ts';
+import type { Committer } from '../../ledger/commit/committer.ts';
 import { readStockedSale, type StockedSale } from '../../ledger/sales.ts';
+import type { Clock } from '../../platform/clock.ts';
 import { forEachSale } from '../../platform/each-sale.ts';
 import { type Running, waitAtMost } from '../../platform/loop.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal, type Serve } from '../../sale/commands.ts';
 import { awaitsDraw } from '../../sale/model.ts';
 import { holdDraw } from '../draw/hold.ts';
-import { salesWithDueLine } from '../expiry/due.ts';
+import type { LiveSettings } from '../settings/live-settings.ts';
 
 const WAIT_FOR_GATE_MS = 2_000;
 
-type Needs = Pick<Engine, 'database' | 'committer' | 'gate' | 'sync' | 'settings' | 'clock' | 'log'>;
+interface Needs {
+  database: Database;
+  committer: Committer;
+  gate: Gate | undefined;
+  sync: GateSync | undefined;
+  settings: LiveSettings;
+  clock: Clock;
+  log: Log;
+}
 
 /** Holds draws when their time comes, and turns the units that are kept for a line into orders. */
-export function startLines(engine: Needs): Running {
-  const { database, committer, settings, clock, log } = engine;
+export function startLines(needs: Needs): Running {
+  const { database, committer, settings, clock, log } = needs;
   const step = async (saleId: string, signal: AbortSignal): Promise<boolean> => {
     const sale = await readStockedSale(database, saleId);
     if (sale === undefined) return false;
@@ -21,7 +34,7 @@ export function startLines(engine: Needs): Running {
     if (!awaitsDraw(sale) && settings.current.paused) return false;
     const outcome = await (awaitsDraw(sale)
       ? committer.submit(saleId, { type: 'closeDraw' })
-      : committer.submit(saleId, { type: 'serve', reading: await readGate(engine, sale) }));
+      : committer.submit(saleId, { type: 'serve', reading: await readGate(needs, sale) }));
     return !isRefusal(outcome) && outcome.more;
   };
   const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
@@ -43,4 +56,12 @@ async function readGate({ gate, sync }: Needs, { id, items, line }: StockedSale)
   };
   await waitAtMost(WAIT_FOR_GATE_MS, read());
   return { recalls: line.recalls, reserved };
+}
+
+/** The sales whose line has units to hand out, or a draw to hold. */
+async function salesWithDueLine(database: Database, now: number): Promise<string[]> {
+  const rows = await database.read((db) =>
+    db.selectFrom('spillway_sales').select('id').where('line_due', '<=', now).execute(),
+  );
+  return rows.map((row) => row.id);
 }

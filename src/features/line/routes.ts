@@ -1,17 +1,29 @@
 import Type from 'typebox';
 import { SaleId } from '../../api/common.ts';
 import { formatTime } from '../../api/strings.ts';
-import type { Engine } from '../../app/engine.ts';
-import { standingOf } from '../../checkout/eligibility.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import { checkBuyer } from '../../checkout/buyer.ts';
+import type { Tokens } from '../../checkout/tokens.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
+import type { Committer } from '../../ledger/commit/committer.ts';
+import type { Clock } from '../../platform/clock.ts';
 import { traceFrom } from '../../platform/telemetry/trace.ts';
 import { isRefusal, type Placed } from '../../sale/commands.ts';
 import { awaitsDraw, type Sale } from '../../sale/model.ts';
 import { ticketOf } from '../draw/shuffle.ts';
+import type { LiveSettings } from '../settings/live-settings.ts';
+import type { Lines } from './lines.ts';
 import { JoinInput, Place } from './schemas.ts';
 
-type Needs = Pick<Engine, 'catalog' | 'lines' | 'committer' | 'tokens' | 'settings' | 'clock'>;
+interface Needs {
+  catalog: Catalog;
+  lines: Lines;
+  committer: Committer;
+  tokens: Tokens;
+  settings: LiveSettings;
+  clock: Clock;
+}
 
 const config = { limitedAs: 'line' } as const;
 const OF_SALE = { querystring: Type.Object({ saleId: SaleId }), response: { 200: Place } };
@@ -36,7 +48,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, sett
       const outcome = await lines.join(saleId, {
         type: 'join',
         wish,
-        ...standingOf(sale, buyer, settings.current, now),
+        ...checkBuyer(sale, buyer, settings.current.paused, now),
       });
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now);
     },

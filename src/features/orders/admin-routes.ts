@@ -2,18 +2,15 @@ import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
 import { OrderDetail, OrderPage } from '../../api/orders.ts';
 import { timelineView } from '../../api/views.ts';
-import type { Engine } from '../../app/engine.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
 import { listOrders, readOrder } from '../../ledger/orders.ts';
+import type { Database } from '../../platform/sql/database.ts';
 import { traceIdOf } from '../../platform/telemetry/trace.ts';
-import { inquire, inquireForBuyer } from '../requests/inquiries.ts';
-import { RequestList, RequestReport, RequestSearch } from '../requests/schemas.ts';
 import { orderViews, viewOf } from './views.ts';
 
-export function adminOrderRoutes(http: Http, engine: Pick<Engine, 'database' | 'catalog' | 'gate'>): void {
-  const { database, catalog } = engine;
-
+export function adminOrderRoutes(http: Http, { database, catalog }: { database: Database; catalog: Catalog }): void {
   http.get(
     '/admin/sales/:id/orders',
     {
@@ -45,24 +42,5 @@ export function adminOrderRoutes(http: Http, engine: Pick<Engine, 'database' | '
         timeline: timelineView(found.order),
       };
     },
-  );
-
-  http.get(
-    '/admin/requests/:id',
-    { schema: { summary: 'Tell what became of a purchase', params: IdParams, response: { 200: RequestReport } } },
-    async ({ params: { id } }, reply) =>
-      (couldExist(id) ? await inquire(engine, id) : undefined) ?? sendProblem(reply, 'unknown_request'),
-  );
-
-  http.get(
-    '/admin/requests',
-    {
-      schema: {
-        summary: "List a buyer's purchases that are processing or have failed, newest first",
-        querystring: RequestSearch,
-        response: { 200: RequestList },
-      },
-    },
-    ({ query }) => inquireForBuyer(engine, query.buyerId),
   );
 }

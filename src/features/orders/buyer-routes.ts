@@ -1,17 +1,19 @@
 import Type from 'typebox';
 import { IdParams, SaleId } from '../../api/common.ts';
 import { Order, OrderList } from '../../api/orders.ts';
-import type { Engine } from '../../app/engine.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
 import { ordersOfBuyer } from '../../ledger/orders.ts';
+import type { Database } from '../../platform/sql/database.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { BUYER } from '../../sale/model.ts';
 import { changeOrder } from './change-order.ts';
+import type { Orders } from './orders.ts';
 import { orderViews } from './views.ts';
 
-export function buyerOrderRoutes(http: Http, engine: Pick<Engine, 'database' | 'catalog' | 'orders'>): void {
-  const { database, catalog } = engine;
+export function buyerOrderRoutes(http: Http, needs: { database: Database; catalog: Catalog; orders: Orders }): void {
+  const { database, catalog } = needs;
 
   http.get(
     '/seckill/orders',
@@ -38,6 +40,6 @@ export function buyerOrderRoutes(http: Http, engine: Pick<Engine, 'database' | '
       schema: { summary: "Cancel one of the buyer's unpaid orders", params: IdParams, response: { 200: Order } },
     },
     ({ params, buyer }, reply) =>
-      changeOrder(engine, reply, { type: 'cancel', orderId: params.id, actor: BUYER, buyerId: buyer.id }),
+      changeOrder(needs, reply, { type: 'cancel', orderId: params.id, actor: BUYER, buyerId: buyer.id }),
   );
 }

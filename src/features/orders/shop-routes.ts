@@ -1,37 +1,38 @@
 import { IdParams } from '../../api/common.ts';
 import { ExtendInput, Order, PayInput, RefundInput } from '../../api/orders.ts';
 import { parseTime } from '../../api/strings.ts';
-import type { Engine } from '../../app/engine.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
 import type { Http } from '../../http/routing.ts';
 import { changeOrder } from './change-order.ts';
+import type { Orders } from './orders.ts';
 
 const ON_ORDER = { params: IdParams, response: { 200: Order } };
 
 /** What a shop's checkout tells the engine. Each call can be repeated safely. */
-export function adminCheckoutRoutes(http: Http, engine: Pick<Engine, 'orders' | 'catalog'>): void {
+export function shopOrderRoutes(http: Http, needs: { orders: Orders; catalog: Catalog }): void {
   http.post(
     '/admin/orders/:id/pay',
     { schema: { ...ON_ORDER, summary: 'Record a payment', body: PayInput } },
-    ({ params, body, actor }, reply) => changeOrder(engine, reply, { ...body, type: 'pay', orderId: params.id, actor }),
+    ({ params, body, actor }, reply) => changeOrder(needs, reply, { ...body, type: 'pay', orderId: params.id, actor }),
   );
 
   http.post(
     '/admin/orders/:id/cancel',
     { schema: { ...ON_ORDER, summary: 'Cancel an unpaid order, for good' } },
-    ({ params, actor }, reply) => changeOrder(engine, reply, { type: 'cancel', orderId: params.id, actor }),
+    ({ params, actor }, reply) => changeOrder(needs, reply, { type: 'cancel', orderId: params.id, actor }),
   );
 
   http.post(
     '/admin/orders/:id/extend',
     { schema: { ...ON_ORDER, summary: 'Give more time to pay', body: ExtendInput } },
     ({ params, body, actor }, reply) =>
-      changeOrder(engine, reply, { type: 'extend', orderId: params.id, actor, payBy: parseTime(body.payBy) }),
+      changeOrder(needs, reply, { type: 'extend', orderId: params.id, actor, payBy: parseTime(body.payBy) }),
   );
 
   http.post(
     '/admin/orders/:id/refund',
     { schema: { ...ON_ORDER, summary: 'Record a refund, whole or in part', body: RefundInput } },
     ({ params, body, actor }, reply) =>
-      changeOrder(engine, reply, { ...body, type: 'refund', orderId: params.id, actor }),
+      changeOrder(needs, reply, { ...body, type: 'refund', orderId: params.id, actor }),
   );
 }

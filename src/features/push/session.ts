@@ -1,21 +1,21 @@
 import type { RawData, WebSocket } from 'ws';
 import type { Pushed } from '../../api/orders.ts';
 import { resultView } from '../../api/views.ts';
-import type { Engine } from '../../app/engine.ts';
-import { mayEnter } from '../../checkout/eligibility.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import { mayEnter } from '../../checkout/buyer.ts';
 import { Unauthenticated } from '../../http/identity/identity.ts';
-import type { Doorway } from '../../http/identity/require-buyer.ts';
+import type { BuyerChecks } from '../../http/identity/require-buyer.ts';
 import { type ProblemCode, problemOf } from '../../http/problems.ts';
 import { couldExist } from '../../http/routing.ts';
 import type { Result, Sale } from '../../sale/model.ts';
-import type { Listener } from './feeds.ts';
+import type { Feeds, Listener } from './feeds.ts';
 
 const LOGIN_MS = 5_000;
 /** Hundreds of results, beyond what the kernel holds. A reader that far behind is dropped, and polls instead. */
 const MAX_UNREAD_BYTES = 256 * 1_024;
 export const SERVICE_RESTART = 1012;
 
-export type SessionParts = Doorway & Pick<Engine, 'catalog' | 'feeds'>;
+export type SessionParts = BuyerChecks & { catalog: Catalog; feeds: Feeds };
 
 /** One socket: a login, and then that buyer's results in that sale. */
 export class Session implements Listener {

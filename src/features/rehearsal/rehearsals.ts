@@ -1,7 +1,12 @@
 import { hkdfSync, randomBytes } from 'node:crypto';
 import { formatTime } from '../../api/strings.ts';
-import type { Engine } from '../../app/engine.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { Committer } from '../../ledger/commit/committer.ts';
 import { readSale } from '../../ledger/sales.ts';
+import type { Clock } from '../../platform/clock.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Deployment } from '../../platform/sql/migrations/migrate.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
 import { toDefinition } from '../sales/definition.ts';
 import { isRehearsalId, REHEARSAL_LIMITS, REHEARSAL_PREFIX, type Rehearsal, type RehearsalInput } from './schemas.ts';
@@ -11,7 +16,14 @@ const SKU = 'rehearsal';
 /** The gate goes by Redis's clock, which may be behind the database's. */
 const OPENED_BEFORE_MS = 60_000;
 
-export type RehearsalNeeds = Pick<Engine, 'database' | 'deployment' | 'committer' | 'catalog' | 'gate' | 'clock'>;
+export interface RehearsalNeeds {
+  database: Database;
+  deployment: Deployment;
+  committer: Committer;
+  catalog: Catalog;
+  gate: Gate | undefined;
+  clock: Clock;
+}
 
 /** The end is part of it, so whoever holds the secret cannot make a credential that lasts longer. */
 export function rehearsalSecret(tokenKey: Buffer, saleId: string, endsAt: number): string {
@@ -70,7 +82,6 @@ export async function removeRehearsal(needs: RehearsalNeeds, saleId: string): Pr
   await deleteRehearsal(database, saleId);
   // A sync that was under way may have brought it back.
   await dropGate();
-  // No sale has this revision, so the catalog reads again.
-  catalog.noteRevision({ saleId, revision: 0 });
+  catalog.forget(saleId);
   return undefined;
 }

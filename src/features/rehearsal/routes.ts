@@ -1,13 +1,13 @@
 import Type from 'typebox';
 import { IdParams } from '../../api/common.ts';
-import type { Engine } from '../../app/engine.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { couldExist, type Http } from '../../http/routing.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal } from '../../sale/commands.ts';
 import { openRehearsal, type RehearsalNeeds, removeRehearsal } from './rehearsals.ts';
 import { Rehearsal, RehearsalInput } from './schemas.ts';
 
-export function adminRehearsalRoutes(http: Http, engine: RehearsalNeeds & Pick<Engine, 'log'>): void {
+export function rehearsalRoutes(http: Http, needs: RehearsalNeeds, log: Log): void {
   http.post(
     '/admin/rehearsals',
     {
@@ -19,9 +19,9 @@ export function adminRehearsalRoutes(http: Http, engine: RehearsalNeeds & Pick<E
       },
     },
     async ({ body, actor }, reply) => {
-      const opened = await openRehearsal(engine, body);
+      const opened = await openRehearsal(needs, body);
       if (isRefusal(opened)) return sendRefusal(reply, opened);
-      engine.log.info({ saleId: opened.id, ...body, actor }, 'opened a rehearsal');
+      log.info({ saleId: opened.id, ...body, actor }, 'opened a rehearsal');
       reply.code(201).header('cache-control', 'no-store');
       return opened;
     },
@@ -39,9 +39,9 @@ export function adminRehearsalRoutes(http: Http, engine: RehearsalNeeds & Pick<E
     },
     async ({ params: { id }, actor }, reply) => {
       if (!couldExist(id)) return sendProblem(reply, 'unknown_sale');
-      const refusal = await removeRehearsal(engine, id);
+      const refusal = await removeRehearsal(needs, id);
       if (refusal) return sendRefusal(reply, refusal);
-      engine.log.info({ saleId: id, actor }, 'removed a rehearsal');
+      log.info({ saleId: id, actor }, 'removed a rehearsal');
       return reply.code(204).send(null);
     },
   );

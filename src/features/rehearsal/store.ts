@@ -66,14 +66,7 @@ const deletePayments: Step = async (database, db, saleId) => {
 const deleteStrays: Step = async (database, db, saleId) => {
   const letters = db.selectFrom('spillway_dead_letters').select('id').where('sale_id', '=', saleId);
   if (await deleteRows(database, db, 'spillway_dead_letters', await letters.limit(STEP_ROWS).execute())) return true;
-  await db.deleteFrom('spillway_webhook_cursors').where('sale_id', '=', saleId).execute();
-  // Earlier rehearsals' too: a publisher that was under way may have written its cursor again.
-  await db
-    .deleteFrom('spillway_topic_cursors')
-    .where('sale_id', '>', FIRST_ID)
-    .where('sale_id', '<', BELOW_ID)
-    .where('sale_id', 'not in', db.selectFrom('spillway_sales').select('id'))
-    .execute();
+  await db.deleteFrom('spillway_cursors').where('sale_id', '=', saleId).execute();
   return false;
 };
 

@@ -2,29 +2,35 @@ import { Readable } from 'node:stream';
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput } from '../../api/common.ts';
 import { OrderPage } from '../../api/orders.ts';
-import type { Engine } from '../../app/engine.ts';
-import { tie } from '../../http/download.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import { watchDownload } from '../../http/download.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal } from '../../sale/commands.ts';
 import { orderViews } from '../orders/views.ts';
 import { ordersCsv } from './orders-csv.ts';
 import { ExportQuery, OrderSearch, SaleTotals } from './schemas.ts';
-import { countOrders, type Position, pagesOfOrders, searchOrders } from './search.ts';
+import { countOrders, pagesOfOrders, type SearchCursor, searchOrders } from './search.ts';
 import { readTotals } from './totals.ts';
 
-type Needs = Pick<Engine, 'database' | 'catalog' | 'log'>;
+interface Needs {
+  database: Database;
+  catalog: Catalog;
+  log: Log;
+}
 
 export const MAX_EXPORTS = 4;
 
-export function adminReportRoutes(http: Http, engine: Needs): void {
-  const { database, catalog } = engine;
+export function reportRoutes(http: Http, needs: Needs): void {
+  const { database, catalog } = needs;
 
   http.get(
     '/admin/orders',
     { schema: { summary: 'Search orders across sales', querystring: OrderSearch, response: { 200: OrderPage } } },
     async ({ query: { limit = DEFAULT_PAGE, cursor, ...filter } }) => {
-      const orders = await searchOrders(database, filter, positionOf(cursor), limit + 1);
+      const orders = await searchOrders(database, filter, parseCursor(cursor), limit + 1);
       const { rows, next } = pageOf(orders, limit, ({ saleId, number }) => `${saleId}.${number}`);
       return { orders: await orderViews(catalog, rows), next };
     },
@@ -40,10 +46,10 @@ export function adminReportRoutes(http: Http, engine: Needs): void {
     },
   );
 
-  exportRoute(http, engine);
+  exportRoute(http, needs);
 }
 
-function positionOf(cursor: string | undefined): Position | undefined {
+function parseCursor(cursor: string | undefined): SearchCursor | undefined {
   if (cursor === undefined) return undefined;
   const [, saleId, number] = /^([\w-]+)\.(\d{1,15})$/.exec(cursor) ?? [];
   if (saleId === undefined) throw new InvalidInput('cursor', 'must be the `next` of the page before');
@@ -77,7 +83,7 @@ function exportRoute(http: Http, { database, log }: Needs): void {
       running++;
       file.once('close', () => running--);
       file.once('error', (error) => log.error({ err: error, saleId: id }, 'an export failed'));
-      tie(file, socket);
+      watchDownload(file, socket);
       return reply
         .type('text/csv; charset=utf-8')
         .header('content-disposition', `attachment; filename="${id}-orders.csv"`)

@@ -12,13 +12,13 @@ export interface OrderFilter {
   saleId?: string | undefined;
 }
 
-export type Position = Pick<SaleOrder, 'saleId' | 'number'>;
+export type SearchCursor = Pick<SaleOrder, 'saleId' | 'number'>;
 
 /** The orders that match every filter given, sale by sale and within a sale in the order of their commits. */
 export function searchOrders(
   database: Database,
   { buyerId, paymentId, status, saleId }: OrderFilter,
-  after: Position | undefined,
+  after: SearchCursor | undefined,
   limit: number,
 ): Promise<SaleOrder[]> {
   // A buyer or a payment has few orders. The function keeps planners from walking the sale's index to save a sort.

@@ -1,14 +1,18 @@
 // Answers "I won but have no order". A request moves from the gate to the ledger, so the ledger is always read last.
+
 import { formatTime } from '../../api/strings.ts';
-import type { Engine } from '../../app/engine.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { BusyError } from '../../platform/errors.ts';
+import type { Database } from '../../platform/sql/database.ts';
 import { type DeadLetter, listDeadLetters } from '../../queue/dead-letters.ts';
 import type { Request } from '../../sale/model.ts';
 import type { RequestList, RequestReport } from './schemas.ts';
 import { failuresOfBuyer, readDeadLetter, readResult, type SaleResult } from './store.ts';
 
-type Needs = Pick<Engine, 'database' | 'gate'>;
+export interface InquiryNeeds {
+  database: Database;
+  gate: Gate | undefined;
+}
 
 const MAX_REPORTS = 100;
 /** Neither reservations nor dead letters are kept by buyer, so a search by buyer reads this many of each. */
@@ -16,7 +20,7 @@ const MAX_RESERVATIONS = 100_000;
 const MAX_DEAD_LETTERS = 1_000;
 
 /** Undefined if the request is unknown. While Redis is away and may hold it, a BusyError. */
-export async function inquire({ database, gate }: Needs, id: string): Promise<RequestReport | undefined> {
+export async function inquire({ database, gate }: InquiryNeeds, id: string): Promise<RequestReport | undefined> {
   const stored = async (): Promise<RequestReport | undefined> => {
     const found = await readResult(database, id);
     return found && ended(found, found.result.status === 'FAILED' ? await readDeadLetter(database, id) : undefined);
@@ -34,7 +38,7 @@ export async function inquire({ database, gate }: Needs, id: string): Promise<Re
 }
 
 /** A buyer's requests that were taken and have no order, newest first. */
-export async function inquireForBuyer({ database, gate }: Needs, buyerId: string): Promise<RequestList> {
+export async function inquireForBuyer({ database, gate }: InquiryNeeds, buyerId: string): Promise<RequestList> {
   const reserved = gate ? await reservationsOf(gate, buyerId) : { requests: [], complete: true };
   const failures = await failuresOfBuyer(database, buyerId, MAX_REPORTS + 1);
   const letters = await listDeadLetters(database, undefined, MAX_DEAD_LETTERS);

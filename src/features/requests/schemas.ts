@@ -1,6 +1,20 @@
 import Type, { type Static } from 'typebox';
-import { Exact, OneOf, OpaqueId, RequestId, SaleId, Time } from '../../api/common.ts';
-import { DeadLetter } from '../instances/schemas.ts';
+import { Exact, Next, OneOf, OpaqueId, RequestId, SaleId, Time } from '../../api/common.ts';
+
+export const DeadLetter = Type.Object({
+  requestId: RequestId,
+  saleId: SaleId,
+  buyerId: Type.String(),
+  sku: Type.String(),
+  quantity: Type.Integer(),
+  attempts: Type.Integer(),
+  error: Type.String(),
+  failedAt: Time,
+});
+export type DeadLetter = Static<typeof DeadLetter>;
+
+export const DeadLetterPage = Type.Object({ deadLetters: Type.Array(DeadLetter), next: Next });
+export type DeadLetterPage = Static<typeof DeadLetterPage>;
 
 /** What became of a purchase, as an operator sees it. */
 export const RequestReport = Type.Object({

@@ -2,18 +2,26 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, PageQuery, SaleId } from '../../api/common.ts';
-import { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../../api/sales.ts';
+import { AdminSale, AdminSalePage, SaleInput } from '../../api/sales.ts';
 import { adminSaleView } from '../../api/views.ts';
-import type { Engine } from '../../app/engine.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { type Answer, couldExist, type Http, pageOf } from '../../http/routing.ts';
+import type { Committer } from '../../ledger/commit/committer.ts';
 import { listSales, readStockedSale } from '../../ledger/sales.ts';
+import type { Clock } from '../../platform/clock.ts';
+import type { Database } from '../../platform/sql/database.ts';
 import { type Define, type End, isRefusal, type Switch } from '../../sale/commands.ts';
 import { newSeed } from '../draw/shuffle.ts';
 import { isRehearsalId } from '../rehearsal/schemas.ts';
+import type { LiveSettings } from '../settings/live-settings.ts';
 import { toDefinition } from './definition.ts';
 
-type Needs = Pick<Engine, 'database' | 'committer' | 'auditor' | 'settings' | 'clock'>;
+interface Needs {
+  database: Database;
+  committer: Committer;
+  settings: LiveSettings;
+  clock: Clock;
+}
 
 const SWITCHES = [
   ['pause', 'Pause a sale', { type: 'switch', paused: true }],
@@ -21,7 +29,7 @@ const SWITCHES = [
   ['end', 'End a sale now', { type: 'end' }],
 ] as const;
 
-export function adminSaleRoutes(http: Http, { database, committer, auditor, settings, clock }: Needs): void {
+export function saleRoutes(http: Http, { database, committer, settings, clock }: Needs): void {
   const sendSale = async (reply: FastifyReply, id: string): Answer<AdminSale> => {
     const sale = couldExist(id) ? await readStockedSale(database, id) : undefined;
     if (sale === undefined) return sendProblem(reply, 'unknown_sale');
@@ -84,13 +92,6 @@ export function adminSaleRoutes(http: Http, { database, committer, auditor, sett
       ({ params }, reply) => edit(reply, params.id, command),
     );
   }
-
-  http.get(
-    '/admin/sales/:id/audit',
-    { schema: { summary: 'Recount a sale and compare its gate', params: IdParams, response: { 200: AuditReport } } },
-    async ({ params: { id } }, reply) =>
-      (couldExist(id) ? await auditor.audit(id) : undefined) ?? sendProblem(reply, 'unknown_sale'),
-  );
 }
 
 // A proxy that compresses the answer marks its ETag weak, so the mark is ignored.

@@ -1,14 +1,18 @@
 import Type from 'typebox';
 import { Whole } from '../../api/common.ts';
 import { formatTime } from '../../api/strings.ts';
-import type { Engine } from '../../app/engine.ts';
 import { type Http, pageOf } from '../../http/routing.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { LiveSettings } from './live-settings.ts';
 import { completePatch, Settings, SettingsLog, SettingsPatch } from './schemas.ts';
 import { readSettingsLog } from './store.ts';
 
 const LOG_PAGE = 20;
 
-export function adminSettingsRoutes(http: Http, { settings, database }: Pick<Engine, 'settings' | 'database'>): void {
+export function settingsRoutes(
+  http: Http,
+  { settings, database }: { settings: LiveSettings; database: Database },
+): void {
   http.get('/admin/settings', { schema: { summary: 'Read the live settings', response: { 200: Settings } } }, () =>
     settings.read(),
   );

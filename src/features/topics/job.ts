@@ -1,36 +1,30 @@
-import { randomUUID } from 'node:crypto';
-import type { Engine } from '../../app/engine.ts';
-import { follow } from '../../journal/read.ts';
-import { forEachSale } from '../../platform/each-sale.ts';
+import { subscribe } from '../../journal/subscriptions/cursors.ts';
+import { type RunnerNeeds, type Subscription, SubscriptionRunner } from '../../journal/subscriptions/runner.ts';
 import type { Running } from '../../platform/loop.ts';
-import { shardOf } from '../../platform/redis/keys.ts';
+import { SHARDS, shardOf } from '../../platform/redis/keys.ts';
+import type { Database } from '../../platform/sql/database.ts';
 import type { Broker } from '../../queue/brokers/broker.ts';
 import { recordsOf } from './records.ts';
-import { type Lease, leaseCursor, salesToPublish } from './store.ts';
 
-const LEASE_MS = 10_000;
+const NAME = 'topics';
 
-/** Publishes results and stock returns for the shop's own consumers, at least once. The cursor moves after the broker's acknowledgement. */
-export function startTopics(broker: Broker, engine: Pick<Engine, 'database' | 'catalog' | 'clock' | 'log'>): Running {
-  const { database, catalog, clock, log } = engine;
-  const owner = randomUUID();
-  const lease = (): Lease => ({ owner, now: clock.now(), until: clock.now() + LEASE_MS });
-  const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
-    const sale = await catalog.get(saleId);
-    const cursor = sale && (await leaseCursor(database, saleId, lease()));
-    if (sale === undefined || cursor === undefined) return;
-    await follow(database, saleId, cursor, async (page) => {
-      signal.throwIfAborted();
-      for (const { topic, value } of recordsOf(sale, page.entries)) {
-        await broker.send(topic, { shard: shardOf(saleId), key: saleId, value });
-      }
-      if (!(await leaseCursor(database, saleId, lease(), page.cursor)))
-        throw new Error('another scheduler has taken over');
-      return undefined;
-    });
+/** The first time that a broker is configured, what is already in the journals counts as published. */
+export function subscribeTopicsOnce(database: Database): Promise<void> {
+  return database.write(async (db) => {
+    if (await db.selectFrom('spillway_meta').select('name').where('name', '=', NAME).executeTakeFirst()) return;
+    await db.insertInto('spillway_meta').values({ name: NAME, value: 'started' }).execute();
+    await subscribe(db, NAME);
+  });
+}
+
+/** Publishes results and stock returns for the shop's own consumers, at least once. */
+export function startTopics(broker: Broker, needs: RunnerNeeds): Running {
+  const handle: Subscription['handle'] = async ({ sale, entries }, moveCursor) => {
+    for (const { topic, value } of recordsOf(sale, entries)) {
+      await broker.send(topic, { shard: shardOf(sale.id), key: sale.id, value });
+    }
+    return needs.database.write(moveCursor);
   };
-  return forEachSale(
-    { name: 'topics', everyMs: 500, find: () => salesToPublish(database, owner, clock.now()), work },
-    log,
-  );
+  const subscription = { name: NAME, everyMs: 500, salesAtOnce: SHARDS.length, needsLease: true, handle };
+  return new SubscriptionRunner(subscription, needs);
 }

@@ -9,7 +9,6 @@ import { eventId } from '../events/events.ts';
 
 /** Each record carries many events, since RocketMQ sends one record a call. */
 export function recordsOf(sale: Sale, entries: readonly Entry[]): { topic: Topic; value: string }[] {
-  if (sale.terms.rehearsal) return [];
   const results: object[] = [];
   const returns: object[] = [];
   for (const entry of entries) {

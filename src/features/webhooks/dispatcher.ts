@@ -1,19 +1,19 @@
+import { SubscriptionRunner } from '../../journal/subscriptions/runner.ts';
 import { loop, type Running, together } from '../../platform/loop.ts';
-import { Collector } from './collector.ts';
 import type { Context } from './context.ts';
-import { Courier } from './sender.ts';
+import { Sender } from './sender.ts';
 import { listWebhooks, releaseLeases, takeLeases } from './store.ts';
+import { fillOutbox } from './subscription.ts';
 import type { WebhookRow } from './tables.ts';
 
 const LEASE_MS = 8_000;
 const RENEW_WITH_MS_LEFT = 5_000;
-/** What gathers in this time shares a transaction. */
-const STEP_MS = 100;
+const SEND_EVERY_MS = 100;
 
 interface Served {
   webhook: WebhookRow;
-  collector: Collector;
-  courier: Courier;
+  runner: SubscriptionRunner;
+  sender: Sender;
   loops: Running;
 }
 
@@ -26,11 +26,6 @@ export class Dispatcher {
     this.#context = context;
   }
 
-  /** Tells it that a sale's journal has grown. */
-  wake(saleId: string): void {
-    for (const { collector } of this.#served.values()) collector.wake(saleId);
-  }
-
   /** One statement, unless a lease is to be taken or renewed. */
   async tick(): Promise<void> {
     const held = await this.#lease();
@@ -41,9 +36,9 @@ export class Dispatcher {
     await Promise.all(lost.map((served) => this.#drop(served)));
     for (const webhook of held) {
       const served = this.#served.get(webhook.id) ?? this.#serve(webhook);
-      if (webhook.revision !== served.webhook.revision) served.collector.wake();
+      if (webhook.revision !== served.webhook.revision) served.runner.checkAll();
       served.webhook = webhook;
-      served.courier.update(webhook);
+      served.sender.update(webhook);
     }
   }
 
@@ -69,21 +64,19 @@ export class Dispatcher {
 
   #serve(webhook: WebhookRow): Served {
     const log = this.#context.log.child({ webhookId: webhook.id });
-    const courier = new Courier(this.#context, webhook);
-    const collector = new Collector(this.#context, webhook.id, () => courier.wake());
-    const loops = together([
-      loop('collect webhooks', STEP_MS, log, (signal) => collector.step(signal)),
-      loop('send webhooks', STEP_MS, log, () => courier.step()),
-    ]);
-    const served = { webhook, collector, courier, loops };
+    const sender = new Sender(this.#context, webhook);
+    const subscription = fillOutbox(this.#context, webhook.id, () => sender.wake());
+    const runner = new SubscriptionRunner(subscription, this.#context);
+    const loops = together([runner, loop('send webhooks', SEND_EVERY_MS, log, () => sender.step())]);
+    const served = { webhook, runner, sender, loops };
     this.#served.set(webhook.id, served);
     return served;
   }
 
-  async #drop({ webhook, courier, loops }: Served): Promise<void> {
+  async #drop({ webhook, sender, loops }: Served): Promise<void> {
     this.#served.delete(webhook.id);
     await loops.stop();
-    await courier.stop().catch((err: unknown) => {
+    await sender.stop().catch((err: unknown) => {
       this.#context.log.warn({ err, webhookId: webhook.id }, 'some webhooks were not recorded and will be sent again');
     });
   }

@@ -58,7 +58,7 @@ export function readDeliveries(
   );
 }
 
-export interface Attempt {
+export interface DeliveryOutcome {
   delivery: DeliveryRow;
   /** Absent when it was accepted. Without `retryAt` it is given up. */
   failure?: { at: number; error: string; retryAt: number | undefined };
@@ -68,7 +68,7 @@ export interface Attempt {
 export async function recordAttempts(
   database: Database,
   webhookId: string,
-  attempts: Attempt[],
+  attempts: DeliveryOutcome[],
   goneAt: number | undefined,
 ): Promise<void> {
   const { dialect } = database;

@@ -1,11 +1,12 @@
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
-import type { Engine } from '../../app/engine.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
-import { positionOf } from '../events/feed.ts';
+import type { Clock } from '../../platform/clock.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import { findCursor } from '../events/feed.ts';
 import { DEFAULT_EVENT_TYPES } from '../events/schemas.ts';
-import { rewind } from './cursors.ts';
 import { countDeliveries, listFailures, replayFailures } from './outbox.ts';
 import { newSecret } from './post.ts';
 import {
@@ -21,14 +22,18 @@ import {
   WebhookList,
   WebhookWithSecret,
 } from './schemas.ts';
-import { deleteWebhook, listWebhooks, putWebhook, readWebhook, rotateSecret } from './store.ts';
+import { deleteWebhook, listWebhooks, putWebhook, readWebhook, replayFrom, rotateSecret } from './store.ts';
 import { failureView, webhookView } from './views.ts';
 
-type Needs = Pick<Engine, 'database' | 'catalog' | 'clock'>;
+interface Needs {
+  database: Database;
+  catalog: Catalog;
+  clock: Clock;
+}
 
-export function adminWebhookRoutes(http: Http, engine: Needs): void {
-  endpointRoutes(http, engine);
-  deliveryRoutes(http, engine);
+export function webhookRoutes(http: Http, needs: Needs): void {
+  endpointRoutes(http, needs);
+  deliveryRoutes(http, needs);
 }
 
 function endpointRoutes(http: Http, { database, clock }: Needs): void {
@@ -159,9 +164,9 @@ function deliveryRoutes(http: Http, { database, catalog, clock }: Needs): void {
     },
     async ({ params: { id }, body: { saleId, cursor = '0' } }, reply) => {
       if ((await catalog.get(saleId)) === undefined) return sendProblem(reply, 'unknown_sale');
-      const position = await database.read((db) => positionOf(db, saleId, cursor));
-      if (position === undefined) return sendProblem(reply, 'cursor_diverged');
-      const found = couldExist(id) && (await rewind(database, id, saleId, position));
+      const from = await database.read((db) => findCursor(db, saleId, cursor));
+      if (from === undefined) return sendProblem(reply, 'cursor_diverged');
+      const found = couldExist(id) && (await replayFrom(database, id, saleId, from));
       return found ? reply.code(202).send({ saleId, cursor }) : sendProblem(reply, 'unknown_webhook');
     },
   );

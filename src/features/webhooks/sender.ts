@@ -1,7 +1,7 @@
 import { Agent } from 'undici';
 import { waitAtMost } from '../../platform/loop.ts';
 import type { Context } from './context.ts';
-import { type Attempt, readDeliveries, recordAttempts } from './outbox.ts';
+import { type DeliveryOutcome, readDeliveries, recordAttempts } from './outbox.ts';
 import { GONE, send } from './post.ts';
 import { retryDelayMs } from './retries.ts';
 import { readWebhook } from './store.ts';
@@ -17,13 +17,13 @@ const RECORD_EVERY_MS = 250;
 const FINISH_WITHIN_MS = 2_000;
 
 /** Sends what is due in one webhook's outbox, and records the outcomes in batches. */
-export class Courier {
+export class Sender {
   readonly #context: Context;
   readonly #agent = new Agent();
   #webhook: WebhookRow;
   #waiting: DeliveryRow[] = [];
   readonly #inFlight = new Set<Promise<void>>();
-  readonly #unrecorded: Attempt[] = [];
+  readonly #unrecorded: DeliveryOutcome[] = [];
   /** The ids of all three of the above, which still look due in the outbox. */
   readonly #inHand = new Set<string>();
   #readAt = 0;

@@ -1,6 +1,7 @@
 // The endpoints, and the leases by which one scheduler at a time serves each.
 
 import { sql, type UpdateObject } from 'kysely';
+import { type EventCursor, rewind, subscribe, unsubscribe } from '../../journal/subscriptions/cursors.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { readClock } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
@@ -9,6 +10,8 @@ import type { WebhookRow } from './tables.ts';
 
 /** Rows that an operator's call changes in one transaction, so that orders do not wait long for the writer. */
 export const CHUNK = 1_000;
+
+export const subscriptionName = (webhookId: string): string => `webhook:${webhookId}`;
 
 export function listWebhooks(database: Database): Promise<WebhookRow[]> {
   return database.read((db) => db.selectFrom('spillway_webhooks').selectAll().orderBy('id').execute());
@@ -65,10 +68,7 @@ export function putWebhook(
     const blank = { old_secret: '', old_secret_until: 0, disabled: 0, lease_owner: '', lease_until: 0 };
     const webhook = { ...wanted, ...blank, revision: 1, created_at };
     await db.insertInto('spillway_webhooks').values(webhook).execute();
-    // It starts at every sale's head, and so hears nothing of the past.
-    await sql`insert into spillway_webhook_cursors (webhook_id, sale_id, entry_number, entry_id, skipped)
-      select w.id, s.id, s.head_number, s.head_id, 0
-      from spillway_webhooks as w cross join spillway_sales as s where w.id = ${wanted.id}`.execute(db);
+    await subscribe(db, subscriptionName(wanted.id));
     return webhook;
   });
 }
@@ -86,6 +86,15 @@ export function rotateSecret(
   });
 }
 
+/** Has a sale's events sent again from `to`. Gives undefined if there is no such webhook. */
+export function replayFrom(database: Database, id: string, saleId: string, to: EventCursor): Promise<true | undefined> {
+  return withWebhook(database, id, async (db, webhook) => {
+    await rewind(db, database.dialect, { subscription: subscriptionName(id), saleId }, to);
+    await revise(db, webhook);
+    return true as const;
+  });
+}
+
 /** Whether there was one. The row goes last, disabled until then, so a crash halfway leaves no orphans. */
 export async function deleteWebhook(database: Database, id: string): Promise<boolean> {
   for (;;) {
@@ -97,7 +106,7 @@ export async function deleteWebhook(database: Database, id: string): Promise<boo
         await revise(db, webhook, { disabled: 1 });
         return false;
       }
-      await db.deleteFrom('spillway_webhook_cursors').where('webhook_id', '=', id).execute();
+      await unsubscribe(db, subscriptionName(id));
       await db.deleteFrom('spillway_webhooks').where('id', '=', id).execute();
       return true;
     });

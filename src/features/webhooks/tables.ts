@@ -17,17 +17,6 @@ export const WEBHOOKS = table('spillway_webhooks', {
 });
 export type WebhookRow = RowOf<typeof WEBHOOKS>;
 
-/** How much of a sale's journal is in a webhook's outbox. Without a row, none of it is. */
-export const WEBHOOK_CURSORS = table('spillway_webhook_cursors', {
-  webhook_id: 'key',
-  sale_id: 'key',
-  entry_number: 'integer',
-  entry_id: 'key',
-  /** Events to pass over in the next entry, after a replay from the middle of it. */
-  skipped: 'integer',
-});
-export type WebhookCursorRow = RowOf<typeof WEBHOOK_CURSORS>;
-
 /** An event that a webhook has yet to accept. The row goes when it does. */
 export const DELIVERIES = table('spillway_deliveries', {
   id: 'key',
@@ -49,7 +38,6 @@ export type DeliveryState = 'new' | 'retrying' | 'failed';
 declare module '../../platform/sql/table.ts' {
   interface Tables {
     spillway_webhooks: WebhookRow;
-    spillway_webhook_cursors: WebhookCursorRow;
     spillway_deliveries: DeliveryRow;
   }
 }

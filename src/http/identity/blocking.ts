@@ -1,14 +1,18 @@
 import type { IncomingMessage } from 'node:http';
-import type { LiveSettings } from '../../features/settings/live-settings.ts';
 import { RangeSet } from '../../platform/addresses.ts';
 
 const MAX_PROXIES = 20;
 
+export interface BlockLists {
+  readonly blockedBuyers: ReadonlySet<string>;
+  readonly blockedRanges: RangeSet;
+}
+
 export class Blocking {
-  readonly #settings: LiveSettings;
+  readonly #settings: BlockLists;
   readonly #proxies: RangeSet;
 
-  constructor(settings: LiveSettings, trustedProxies: readonly string[]) {
+  constructor(settings: BlockLists, trustedProxies: readonly string[]) {
     this.#settings = settings;
     this.#proxies = new RangeSet(trustedProxies);
   }

@@ -1,12 +1,6 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import { LRUCache } from 'lru-cache';
-import { rehearsalSecret } from '../../features/rehearsal/rehearsals.ts';
-import {
-  isRehearsalBuyerId,
-  parseCredential,
-  REHEARSAL_PREFIX,
-  rehearsalBuyerId,
-} from '../../features/rehearsal/schemas.ts';
+import type { Buyer } from '../../checkout/buyer.ts';
 import { BusyError } from '../../platform/errors.ts';
 import { Hmac } from '../../platform/hmac.ts';
 import { isOpaqueId } from '../../sale/ids.ts';
@@ -27,13 +21,6 @@ interface JwksConfig {
 }
 
 export type IdentityConfig = SecretConfig | JwksConfig;
-
-export interface Buyer {
-  id: string;
-  claims: Record<string, unknown>;
-  /** For a rehearsal's buyer, the one sale that it may enter. */
-  rehearsal?: string;
-}
 
 export interface Identity {
   /** Throws, or rejects with, `Unauthenticated` or `BusyError`. */
@@ -59,7 +46,6 @@ const JWKS_COOLDOWN_MS = 1_000;
 /** Bounds how long a JWT outlives the withdrawal of its key. */
 const VERIFIED_TTL_MS = 60_000;
 const VERIFIED_MAX_CHARACTERS = 32_000_000;
-const REHEARSALS_KEPT = 100;
 
 /** `now` gives milliseconds by the database's clock, so that all instances agree on when a JWT ends. */
 export function createIdentity(config: IdentityConfig, now: Clock): Identity {
@@ -69,29 +55,6 @@ export function createIdentity(config: IdentityConfig, now: Clock): Identity {
   const secret = bySecret({ secret: config.secret, issuer: config.issuer, audience: config.audience }, now);
   // Each side pins its own algorithms and keys, so a header that lies only picks who refuses it.
   return { verify: (jwt) => (algorithmOf(jwt) === 'HS256' ? secret : jwks).verify(jwt) };
-}
-
-/** Lets in rehearsals' buyers as well. No JWT starts as their credentials do, so the shop's pay for one comparison. */
-export function withRehearsals(shop: Identity, tokenKey: Buffer, now: Clock): Identity {
-  const known = new LRUCache<string, Identity>({ max: REHEARSALS_KEPT });
-
-  function verifyRehearsal(text: string): Buyer {
-    const credential = parseCredential(text);
-    if (credential === undefined) throw new Unauthenticated("This is not a rehearsal's credential.");
-    const { saleId, endsAt, jwt } = credential;
-    if (now() >= endsAt) throw new Unauthenticated('The rehearsal has ended.');
-    const key = `${saleId}.${endsAt}`;
-    const kept = known.get(key);
-    const identity = kept ?? bySecret({ secret: rehearsalSecret(tokenKey, saleId, endsAt) }, now);
-    const { id: name, claims } = identity.verify(jwt) as Buyer;
-    // Only now, so that made-up ids push out no real one.
-    if (kept === undefined) known.set(key, identity);
-    const id = rehearsalBuyerId(saleId, name);
-    if (!isOpaqueId(id)) throw new Unauthenticated('The "sub" of a rehearsal\'s JWT must be at most 212 bytes.');
-    return { id, claims: { exp: Math.min(Number(claims.exp), endsAt / 1_000) }, rehearsal: saleId };
-  }
-
-  return { verify: (jwt) => (jwt.startsWith(REHEARSAL_PREFIX) ? verifyRehearsal(jwt) : shop.verify(jwt)) };
 }
 
 /** The header or the payload of a JWT. */
@@ -191,7 +154,6 @@ function toBuyer(claims: Claims, nowMs: number): Buyer {
   if (!isOpaqueId(sub)) {
     throw new Unauthenticated('The "sub" of the JWT must be a string of 1 to 255 bytes without control characters.');
   }
-  if (isRehearsalBuyerId(sub)) throw new Unauthenticated('The "sub" of the JWT has the form kept for rehearsals.');
   return { id: sub, claims };
 }
 

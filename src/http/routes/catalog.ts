@@ -3,8 +3,9 @@ import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, PageQuery, Time } from '../../api/common.ts';
 import { PublicSale, PublicSalePage } from '../../api/sales.ts';
 import { formatTime } from '../../api/strings.ts';
-import type { Engine } from '../../app/engine.ts';
-import type { Page } from '../../catalog/pages.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { Pages, SalePage } from '../../catalog/pages.ts';
+import type { Clock } from '../../platform/clock.ts';
 import { sendProblem } from '../problems.ts';
 import { couldExist, type Http, sendJson } from '../routing.ts';
 
@@ -16,7 +17,7 @@ const TAG_PERIOD_MS = 2_000;
 
 export function catalogRoutes(
   http: Http,
-  { catalog, pages, clock }: Pick<Engine, 'catalog' | 'pages' | 'clock'>,
+  { catalog, pages, clock }: { catalog: Catalog; pages: Pages; clock: Clock },
 ): void {
   http.get(
     '/seckill/time',
@@ -72,7 +73,7 @@ export function catalogRoutes(
 
 function sendPage(
   reply: FastifyReply,
-  { body, digest, since }: Page,
+  { body, digest, since }: SalePage,
   held: string | undefined,
   now: number,
 ): FastifyReply {

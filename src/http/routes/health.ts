@@ -1,13 +1,14 @@
 import Type from 'typebox';
 import { OneOf } from '../../api/common.ts';
-import type { Engine } from '../../app/engine.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { Watcher } from '../../journal/watcher.ts';
 import { MAX_SILENCE_MS } from '../../journal/watcher.ts';
 import { sendProblem } from '../problems.ts';
 import type { Http } from '../routing.ts';
 
 const Ready = Type.Object({ status: OneOf(['ready']), redis: OneOf(['up', 'down', 'not configured']) });
 
-export function healthRoutes(http: Http, { watcher, gate }: Pick<Engine, 'watcher' | 'gate'>): void {
+export function healthRoutes(http: Http, { watcher, gate }: { watcher: Watcher; gate: Gate | undefined }): void {
   http.get(
     '/healthz',
     { schema: { summary: 'Whether the process is alive', response: { 200: Type.Object({ status: OneOf(['ok']) }) } } },

@@ -1,9 +1,9 @@
 import Type from 'typebox';
-import type { Engine } from '../../app/engine.ts';
+import type { Metrics } from '../../platform/telemetry/metrics.ts';
 import { scraperOf } from '../../platform/telemetry/scrape.ts';
 import type { Http } from '../routing.ts';
 
-export function metricsRoute(http: Http, { metrics: { registry } }: Pick<Engine, 'metrics'>): void {
+export function metricsRoute(http: Http, { registry }: Metrics): void {
   const scrape = scraperOf(registry);
   http.get(
     '/metrics',

@@ -1,7 +1,5 @@
-import type { GateSync } from '../../gate/sync.ts';
 import { Batcher } from '../../platform/batcher.ts';
 import { BusyError } from '../../platform/errors.ts';
-import { waitAtMost } from '../../platform/loop.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Command, Outcome } from '../../sale/commands.ts';
 import { decide } from '../../sale/decide.ts';
@@ -10,25 +8,25 @@ import { transact } from './commit-batch.ts';
 
 export const LEDGER_BATCH = 1_000;
 const MAX_WAITING = 20_000;
-/** A caller usually hears of its commit after the gate has, but does not wait out a rebuild or an outage for that. */
-const WAIT_FOR_GATE_MS = 250;
 
 /** An operator's commands go ahead of the crowd. So does `serve`, which works only at the front of a batch. */
 const URGENT: ReadonlySet<Command['type']> = new Set(['define', 'switch', 'end', 'serve']);
 
 type Outcomes = (Outcome | Promise<Outcome>)[];
 
-/** The way into the ledger. Gathers each sale's commands into batches, commits them, and tells the gate. */
+/** Runs before the callers of a batch hear of its commit. It must not reject, and must not take long. */
+export type AfterCommit = (entry: Entry) => Promise<void>;
+
+/** The only way to change a sale. Gathers each sale's commands into batches, and commits them. */
 export class Committer {
   onBatch: (size: number) => void = () => {};
   readonly #database: Database;
-  readonly #sync: GateSync | undefined;
+  readonly #afterCommit: AfterCommit;
   readonly #batcher: Batcher<Command, Outcome>;
-  readonly #listeners = new Set<(entry: Entry) => void>();
 
-  constructor(database: Database, sync: GateSync | undefined) {
+  constructor(database: Database, afterCommit: AfterCommit) {
     this.#database = database;
-    this.#sync = sync;
+    this.#afterCommit = afterCommit;
     this.#batcher = new Batcher({
       maxBatch: LEDGER_BATCH,
       maxRunning: database.dialect.maxWriters,
@@ -42,22 +40,13 @@ export class Committer {
     return this.#batcher.submit(saleId, command, URGENT.has(command.type)) as Promise<Outcome<C>>;
   }
 
-  /** Calls `listener` with each entry that this process commits. Returns the way to stop. */
-  onEntry(listener: (entry: Entry) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  }
-
   async #run(saleId: string, commands: Command[], handOver: () => Promise<void>): Promise<Outcomes> {
     this.onBatch(commands.length);
     const entries: Entry[] = [];
     const outcomes = await this.#commit(saleId, commands, entries);
     // The database reads for the next batch while this one's results are told.
     await handOver();
-    for (const entry of entries) for (const listener of this.#listeners) listener(entry);
-    const sync = this.#sync;
-    // If this fails, the scheduler's next check brings the gate up.
-    if (sync) await waitAtMost(WAIT_FOR_GATE_MS, Promise.all(entries.map((entry) => sync.publish(entry))));
+    await Promise.all(entries.map(this.#afterCommit));
     return outcomes;
   }
 

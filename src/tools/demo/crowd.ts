@@ -3,7 +3,8 @@ import { createSigner } from 'fast-jwt';
 import Type from 'typebox';
 import { Exact, SaleId } from '../../api/common.ts';
 import type { App } from '../../app/app.ts';
-import { requireAdmin } from '../../http/identity/require-buyer.ts';
+import { ApiKeys } from '../../features/keys/api-keys.ts';
+import { requireAdmin } from '../../features/keys/require-key.ts';
 import { sendProblem } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
 import { readStockedSale } from '../../ledger/sales.ts';
@@ -18,7 +19,7 @@ const LOGIN_LIFETIME_MS = 600_000;
 const Status = Type.Object({ running: Type.Boolean(), buyers: Type.Integer() });
 
 /** Lets the console send one simulated crowd at a time through this process's own API. */
-export function addCrowd({ http, engine, log }: App, adminKey: string, jwtSecret: string): void {
+export function addCrowd({ http, stores, log }: App, adminKey: string, jwtSecret: string): void {
   const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: LOGIN_LIFETIME_MS });
   const stopping = new AbortController();
   let running = false;
@@ -47,7 +48,7 @@ export function addCrowd({ http, engine, log }: App, adminKey: string, jwtSecret
 
   http.addHook('preClose', async () => stopping.abort());
   http.register(async (scope: Http) => {
-    requireAdmin(scope, adminKey, engine.keys);
+    requireAdmin(scope, adminKey, new ApiKeys(stores.database));
     scope.get('/demo/crowd', { schema: { hide: true, response: { 200: Status } } }, () => ({
       running,
       buyers: BUYERS,
@@ -56,7 +57,7 @@ export function addCrowd({ http, engine, log }: App, adminKey: string, jwtSecret
       '/demo/crowd',
       { schema: { hide: true, body: Exact({ saleId: SaleId }), response: { 202: Status } } },
       async ({ body: { saleId } }, reply) => {
-        const sale = await readStockedSale(engine.database, saleId);
+        const sale = await readStockedSale(stores.database, saleId);
         if (sale === undefined) return sendProblem(reply, 'unknown_sale');
         if (running)
           return sendProblem(reply, 'invalid_state', { detail: 'A crowd is under way. Wait for it to leave.' });

@@ -63,7 +63,7 @@ faultSuite('when Redis fails', ({ start, env }) => {
     const redis = redisAt(url);
     await redis.config('SET', 'maxmemory', '1');
     for (let count = 0; count < 5; count++) expect(await api.buyer().buy(sale)).toMatchObject(SOLD_DIRECT);
-    expect(app.engine.gate?.breaker.open).toBe(true);
+    expect(app.parts.gate?.breaker.open).toBe(true);
     const buyer = api.buyer();
     expectProblem(await buyer.poll(sale, (await buyer.token(sale)).requestId), 404, 'unknown_request');
 
@@ -91,7 +91,7 @@ faultSuite('when Redis fails', ({ start, env }) => {
     expect(await buyer.buy(sale)).toMatchObject(SOLD_DIRECT);
     expect(proxy.dropped()).toBe(1);
     const other = await start();
-    await eventually(async () => expect((await other.app.engine.queue?.backlog())?.messages).toBe(0));
+    await eventually(async () => expect((await other.app.parts.queue?.backlog())?.messages).toBe(0));
     await other.api.cleanAudit(sale);
     expect(await api.orders(sale)).toHaveLength(1);
   });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { Windows } from '../../../src/checkout/admission/rates.ts';
+import { SlidingWindows } from '../../../src/platform/sliding-windows.ts';
 import { eventually, uniqueId } from '../../support/api.ts';
 import { describeWith, sharedRedisUrl } from '../../support/shared.ts';
 
@@ -38,7 +38,7 @@ function slidesAWindow(play: Play) {
 
 describe('the sliding window of one process', () => {
   slidesAWindow(async (limit, times) => {
-    const windows = new Windows();
+    const windows = new SlidingWindows();
     return times.map((now) => windows.take('ann', limit, WINDOW_MS, now));
   });
 });

@@ -8,7 +8,7 @@ import type { Sale } from '../../support/api.ts';
  * ends at that same moment. The engine then holds the draw by its clock, as usual.
  */
 export async function reachDrawTime({ app }, sale: Sale, { ends = false } = {}) {
-  const { database } = app.engine;
+  const { database } = app.parts;
   const stored = await readStockedSale(database, sale.id);
   const drawAt = Date.now() - 1;
   const terms = { ...stored.terms, drawAt, ...(ends && { endsAt: drawAt }) };

@@ -52,7 +52,7 @@ eachSetup(
       expectProblem(await late.tryJoin(), 409, 'drawing');
       expectProblem(await entrant.leave(), 409, 'drawing');
       expect(await entrant.join()).toEqual(entrants[0].place);
-      const { database, committer } = first.app.engine;
+      const { database, committer } = first.app.parts;
       await committer.submit(sale.id, { type: 'closeDraw' });
       const edit = { ...sale.definition, items: [item(SKU, { stock: 3 })] };
       expectProblem(await first.api.admin('PUT', `/admin/sales/${sale.id}`, edit), 409, 'edit_refused');

@@ -38,7 +38,7 @@ eachSetup(
     });
 
     it('loses one that is silent, clears its row away, and takes it back if it speaks again', async () => {
-      const { database } = (await start()).app.engine;
+      const { database } = (await start()).app.parts;
       const beat = (id, stats = '') =>
         recordHeartbeat(database, { id, host: 'elsewhere', pid: 1, roles: ['push'], version: VERSION }, 0, stats);
       const others = async () => (await listInstances(database)).filter(({ host }) => host === 'elsewhere');

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { fastify } from 'fastify';
 import { expect, it, vi } from 'vitest';
-import { READ_GAP_MS } from '../../../src/features/keys/api-keys.ts';
+import { ApiKeys, READ_GAP_MS } from '../../../src/features/keys/api-keys.ts';
+import { requireAdmin } from '../../../src/features/keys/require-key.ts';
 import { readKeys } from '../../../src/features/keys/store.ts';
-import { requireAdmin } from '../../../src/http/identity/require-buyer.ts';
 import { ADMIN_KEY, bodyOf, eventually, expectProblem, tally, uniqueId } from '../../support/api.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
 
@@ -20,7 +20,7 @@ eachSetup(
       const { key, ...made } = await makeKey(first.api, 'read');
       expect(made).toMatchObject({ scope: 'read', createdBy: 'admin' });
       expect(bodyOf(await first.api.admin('GET', '/admin/keys')).keys).toContainEqual(made);
-      expect(JSON.stringify(await readKeys(first.app.engine.database))).not.toContain(key.slice(4));
+      expect(JSON.stringify(await readKeys(first.app.parts.database))).not.toContain(key.slice(4));
       await first.stop();
       bodyOf(await read((await start()).api, key));
     });
@@ -60,7 +60,7 @@ eachSetup(
     it('lets a route name its scope, unless it is about webhooks', async () => {
       const { api, app } = await start();
       const http = fastify();
-      requireAdmin(http, ADMIN_KEY, app.engine.keys);
+      requireAdmin(http, ADMIN_KEY, new ApiKeys(app.parts.database));
       for (const url of ['/metrics', '/admin/webhooks']) http.get(url, { config: { scope: 'metrics' } }, () => 'ok');
       const status = async (scope, url) => {
         const authorization = `Bearer ${(await makeKey(api, scope)).key}`;
@@ -92,7 +92,7 @@ eachSetup(
     it('shares reads among wrong keys, and lets good ones in meanwhile', async () => {
       const { api, app } = await start();
       const { key } = await makeKey(api, 'read');
-      const selects = vi.spyOn(app.engine.database.dialect.reader, 'selectFrom');
+      const selects = vi.spyOn(app.parts.database.dialect.reader, 'selectFrom');
       const keyReads = () => selects.mock.calls.filter(([table]) => table === 'spillway_keys').length;
 
       const startedAt = performance.now();
@@ -102,8 +102,9 @@ eachSetup(
       expect(keyReads()).toBeLessThanOrEqual(2 + (performance.now() - startedAt) / (READ_GAP_MS - 2));
 
       selects.mockClear();
+      const keys = new ApiKeys(app.parts.database);
       const checkedAt = performance.now();
-      for (let check = 0; check < 200; check++) expect(await app.engine.keys.find(key)).toBeDefined();
+      for (let check = 0; check < 200; check++) expect(await keys.find(key)).toBeDefined();
       // A key that was found is trusted for more than half a second.
       expect(keyReads()).toBeLessThan(5 + (performance.now() - checkedAt) / 500);
     });

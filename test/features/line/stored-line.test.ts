@@ -17,7 +17,7 @@ const joinsOf = (count, fields?) => Array.from({ length: count }, (_, index) => 
 eachLedger('a line in the ledger', (ledger) => {
   const drawAt = Date.now() - HOUR / 2;
   const hold = (saleId, signal = new AbortController().signal, database = ledger.database) =>
-    holdDraw(database, new Committer(ledger.database, undefined), saleId, signal);
+    holdDraw(database, new Committer(ledger.database, async () => {}), saleId, signal);
   const rowsOf = (table, saleId) =>
     ledger.database.read((db) => db.selectFrom(table).selectAll().where('sale_id', '=', saleId).execute());
 

@@ -17,7 +17,7 @@ eachSetup(
     });
     const api = apiAt(() => instance.url);
     const shop = checkoutOf(api);
-    const database = () => instance.app.engine.database;
+    const database = () => instance.app.parts.database;
 
     /** The types of the order's events in the journal, after its creation. */
     async function announced(order) {

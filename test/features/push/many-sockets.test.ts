@@ -18,7 +18,7 @@ eachSetup(
       const sale = await api.createSale({ stock: SOCKETS });
       const buyers = Array.from({ length: SOCKETS }, (_, index) => {
         const id = `buyer-${index}`;
-        return { id, jwt: mintJwt(id), ...app.engine.tokens.issue(sale.id, id, Date.now()) };
+        return { id, jwt: mintJwt(id), ...app.parts.tokens.issue(sale.id, id, Date.now()) };
       });
       const sockets: Awaited<ReturnType<typeof logIn>>[] = [];
       while (sockets.length < SOCKETS) {

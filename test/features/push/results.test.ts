@@ -28,7 +28,7 @@ async function expectEveryChange({ api, app }: Instance, pushUrl: string) {
     channel: '',
     trace: '',
   };
-  await app.engine.committer.submit(sale.id, { type: 'buy', admitted: true, request });
+  await app.parts.committer.submit(sale.id, { type: 'buy', admitted: true, request });
 
   const failed = { type: 'result', requestId: request.id, status: 'FAILED', code: 'sold_out' };
   await eventually(() => expect(bobs.messages).toEqual([{ type: 'ready' }, failed]));
@@ -77,7 +77,7 @@ eachSetup(
 
     it('are hurried by Redis, and need no tick', async () => {
       const push = await start({ SPILLWAY_ROLES: 'push' });
-      vi.spyOn(push.app.engine.watcher, 'tick').mockResolvedValue();
+      vi.spyOn(push.app.parts.watcher, 'tick').mockResolvedValue();
       await expectEveryChange(await start(), push.url);
     });
 

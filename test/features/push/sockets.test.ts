@@ -114,9 +114,9 @@ eachSetup(
       const [slow, quick] = [await logIn(url, jwt, sale), await logIn(url, jwt, sale)];
       slow.socket.pause();
       const buy = () => {
-        const id = app.engine.tokens.newId(Date.now());
+        const id = app.parts.tokens.newId(Date.now());
         const request = { id, buyerId: 'ann', sku: SKU, quantity: 1, channel: '', trace: '' };
-        return app.engine.committer.submit(sale.id, { type: 'buy', admitted: true, request });
+        return app.parts.committer.submit(sale.id, { type: 'buy', admitted: true, request });
       };
       for (let made = 0; made < orders; made += 100) await Promise.all(Array.from({ length: 100 }, buy));
       await eventually(() => expect(quick.results().length).toBe(orders));

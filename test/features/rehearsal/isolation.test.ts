@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import { createSigner } from 'fast-jwt';
 import { expect, it, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
-import { recordsOf } from '../../../src/features/topics/records.ts';
-import { readEntries } from '../../../src/journal/read.ts';
+import { startTopics } from '../../../src/features/topics/job.ts';
 import { bodyOf, eventually, expectProblem, type Json, saleDefinition } from '../../support/api.ts';
 import { startReceiver } from '../../support/receiver.ts';
 import { eachSetup } from '../../support/setups.ts';
@@ -111,14 +110,23 @@ eachSetup(
       await eventually(() => expect(receiver.accepted.map(({ body }) => body.data.id)).toContain(order.id));
       expect(receiver.attempts.filter(({ raw }) => raw.includes(rehearsal.id))).toEqual([]);
 
-      const { catalog, database } = app.engine;
-      const heard = async (id: string) => ({
-        feed: bodyOf(await api.admin('GET', `/admin/sales/${id}/events`)).events.length,
-        topics: recordsOf((await catalog.get(id)) as Json, await database.read((db) => readEntries(db, id, 1, 9)))
-          .length,
+      const feed = async (id: string) => bodyOf(await api.admin('GET', `/admin/sales/${id}/events`)).events;
+      expect(await feed(sale.id)).toHaveLength(1);
+      expect(await feed(rehearsal.id)).toEqual([]);
+
+      const { catalog, database, hub, clock } = app.parts;
+      const keys = new Set<string>();
+      const broker = { send: async (_topic, { key }) => void keys.add(key) };
+      const topics = startTopics(broker, {
+        database,
+        hub,
+        log: app.log,
+        now: clock.now,
+        sale: (id) => catalog.get(id),
       });
-      expect(await heard(sale.id)).toEqual({ feed: 1, topics: 1 });
-      expect(await heard(rehearsal.id)).toEqual({ feed: 0, topics: 0 });
+      await eventually(() => expect(keys).toContain(sale.id));
+      await topics.stop();
+      expect(keys).not.toContain(rehearsal.id);
     });
   },
   { autostart: false },

@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import { expect, it, onTestFinished } from 'vitest';
-import { leaseCursor } from '../../../src/features/topics/store.ts';
+import { subscribe } from '../../../src/journal/subscriptions/cursors.ts';
 import { keepDeadLetter } from '../../../src/queue/dead-letters.ts';
 import { bodyOf, eventually, expectProblem } from '../../support/api.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
@@ -11,7 +11,7 @@ eachSetup(
   ({ start, env }) => {
     it('leaves nothing of it, and all of a real sale', async () => {
       const { api, app } = await start();
-      const { committer, database, tokens, gate } = app.engine;
+      const { committer, database, tokens, gate } = app.parts;
       const sale = { id: 'rehearsal-dinner', definition: (await api.createSale()).definition };
       bodyOf(await api.admin('PUT', `/admin/sales/${sale.id}`, sale.definition), 201);
       const realOrder = await api.buyer().order(sale);
@@ -25,8 +25,8 @@ eachSetup(
       const requests = Array.from({ length: 1_100 }, (_, name) => requestOf(name));
       await Promise.all(requests.map((request) => committer.submit(id, { type: 'buy', request, admitted: true })));
       await keepDeadLetter(database, { saleId: id, failedAt: 1, request: requestOf(-1), attempts: 1, error: '' });
-      await leaseCursor(database, id, { owner: 'test', now: 0, until: 1 });
-      expect(await tablesNaming(app.engine, id)).toHaveLength(8);
+      await database.write((db) => subscribe(db, `test:${id}`));
+      expect(await tablesNaming(app.parts, id)).toHaveLength(8);
       if (gate) expect(await gate.sales()).toContain(id);
 
       // Twice at once, while requests that were admitted are still coming off the queue.
@@ -38,7 +38,7 @@ eachSetup(
       };
       const [first, second] = await Promise.all([remove(), remove(), late()]);
       expect([first.status, second.status, (await remove()).status]).toEqual([204, 204, 204]);
-      expect(await tablesNaming(app.engine, id)).toEqual([]);
+      expect(await tablesNaming(app.parts, id)).toEqual([]);
       await eventually(async () => expectProblem(await api.get(`/seckill/sales/${id}`), 404, 'unknown_sale'));
       if (gate) {
         const redis = new Redis(env.SPILLWAY_REDIS_URL as string);
@@ -59,13 +59,13 @@ eachSetup(
       const [running, ended, half] = [await openRehearsal(api), await openRehearsal(api), await openRehearsal(api)];
       for (const rehearsal of [running, ended, half]) await rehearsal.order('ann');
       bodyOf(await api.admin('POST', `/admin/sales/${ended.id}/end`));
-      await app.engine.database.write((db) => db.deleteFrom('spillway_sales').where('id', '=', half.id).execute());
+      await app.parts.database.write((db) => db.deleteFrom('spillway_sales').where('id', '=', half.id).execute());
       const { endsAt } = bodyOf(await api.admin('GET', `/admin/sales/${ended.id}`));
-      await eventually(() => expect(app.engine.clock.now()).toBeGreaterThan(Date.parse(endsAt) + 50));
+      await eventually(() => expect(app.parts.clock.now()).toBeGreaterThan(Date.parse(endsAt) + 50));
 
       await openRehearsal(api);
-      expect(await tablesNaming(app.engine, ended.id)).toEqual([]);
-      expect(await tablesNaming(app.engine, half.id)).toEqual([]);
+      expect(await tablesNaming(app.parts, ended.id)).toEqual([]);
+      expect(await tablesNaming(app.parts, half.id)).toEqual([]);
       expect(await api.orders(running)).toHaveLength(1);
 
       for (let open = 2; open < 10; open++) await openRehearsal(api);

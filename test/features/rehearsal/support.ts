@@ -1,7 +1,6 @@
-import type { Engine } from '../../../src/app/engine.ts';
-import { FIRST_SCHEMA } from '../../../src/platform/sql/migrations/001-first-schema.ts';
 import { credentialsFor } from '../../../src/tools/rehearse/crowd.ts';
 import { type Api, bodyOf, type Json } from '../../support/api.ts';
+import { TABLES } from '../../support/tables.ts';
 
 export async function openRehearsal(api: Api, input: Json = {}) {
   const opened = bodyOf(await api.admin('POST', '/admin/rehearsals', { units: 5, seconds: 600, ...input }), 201);
@@ -12,9 +11,9 @@ export async function openRehearsal(api: Api, input: Json = {}) {
 }
 
 /** The tables in which any row names the sale. Heartbeats, which carry counts by sale, are left out. */
-export async function tablesNaming({ database }: Engine, saleId: string) {
+export async function tablesNaming({ database }, saleId: string) {
   const found: string[] = [];
-  for (const { name } of FIRST_SCHEMA) {
+  for (const { name } of TABLES) {
     const rows = await database.read((db) =>
       db
         .selectFrom(name as Json)

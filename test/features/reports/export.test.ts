@@ -19,13 +19,13 @@ const rowsOf = (text) => text.split('\r\n').slice(1, -1);
 async function filledSale({ api, app }, stock, buyers = stock) {
   const sale = await api.createSale({ stock });
   const buys = Array.from({ length: buyers }, (_, index) => buyOf(`b${index}`, { sku: SKU }, true));
-  await transact(app.engine.database, decide, sale.id, buys);
+  await transact(app.parts.database, decide, sale.id, buys);
   return sale;
 }
 
 /** Runs `before` ahead of each read of the instance's exports, which are the only reads of its orders here. */
 function beforeEachPage({ app }, before) {
-  const { database } = app.engine;
+  const { database } = app.parts;
   const read = database.read.bind(database);
   vi.spyOn(database, 'read').mockImplementation(async (work) => {
     const value = await read(work);

@@ -56,7 +56,7 @@ eachSetup(
       const { api, app } = await start();
       const sale = await api.createSale({ stock: 0 });
       const buyerId = uniqueId('buyer');
-      const { outcomes } = await transact(app.engine.database, decide, sale.id, [buyOf(buyerId, { sku: SKU }, true)]);
+      const { outcomes } = await transact(app.parts.database, decide, sale.id, [buyOf(buyerId, { sku: SKU }, true)]);
       expect(outcomes).toMatchObject([{ status: 'FAILED' }]);
       expect(await search(api, { buyerId })).toEqual([]);
       const { byStatus, money } = bodyOf(await totals(api, sale));

@@ -13,7 +13,7 @@ eachSetup(
   ({ start }) => {
     it('tells an order, a failure, a dead letter and an unknown id apart', async () => {
       const { api, app } = await start();
-      const { committer, database, tokens } = app.engine;
+      const { committer, database, tokens } = app.parts;
       const sale = await api.createSale({ stock: 1 });
       const order = await api.buyer().order(sale);
       const buyerId = uniqueId('buyer');

@@ -34,12 +34,12 @@ eachSetup(
       const { token } = await ann.token(sale);
       const order = await ann.order(sale, { token });
       await close(api, sale);
-      await app.engine.sync?.sync(sale.id);
-      const before = await written(app.engine, sale.id);
+      await app.parts.sync?.sync(sale.id);
+      const before = await written(app.parts, sale.id);
 
       expect(tally(await times(20, (n) => api.buyer().purchase(sale, { retry: n % 2 === 0 })))).toEqual({ [code]: 20 });
       for (const retry of [false, true]) expect(await ann.order(sale, { token, retry })).toEqual(order);
-      expect(await written(app.engine, sale.id)).toEqual(before);
+      expect(await written(app.parts, sale.id)).toEqual(before);
     });
 
     it('logs who changed what, newest first over pages, and only real changes', async () => {
@@ -65,7 +65,7 @@ eachSetup(
     it('keeps a pause that overtakes a slow read', async () => {
       const { api, app } = await start();
       await configure(api);
-      const { database } = app.engine;
+      const { database } = app.parts;
       let settings: LiveSettings;
       const overtaken = async (query) => {
         const old = await database.read(query);

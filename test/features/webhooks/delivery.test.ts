@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, expect, it } from 'vitest';
-import type { Engine } from '../../../src/app/engine.ts';
+import type { Engine } from '../../../src/app/core.ts';
 import { DOWN_AFTER, MAX_IN_FLIGHT } from '../../../src/features/webhooks/sender.ts';
 import { type Api, bodyOf, eventually, expectProblem, SKU, secondsFromNow } from '../../support/api.ts';
 import { buyOf } from '../../support/model.ts';
@@ -14,7 +14,7 @@ eachSetup(
     beforeAll(async () => {
       const instance = await start();
       api = instance.api;
-      engine = instance.app.engine;
+      engine = instance.app.parts;
     });
     afterEach(() => deleteWebhooks(api));
 
@@ -169,9 +169,9 @@ eachSetup(
     it('loses no event to a cursor from another history', async () => {
       const sale = await soldTo(1);
       const receiver = await hook();
-      const lost = { entry_number: 3, entry_id: 'f'.repeat(16) };
+      const lost = { number: 3, entry_id: 'f'.repeat(16) };
       await engine.database.write((db) =>
-        db.updateTable('spillway_webhook_cursors').set(lost).where('sale_id', '=', sale.id).execute(),
+        db.updateTable('spillway_cursors').set(lost).where('sale_id', '=', sale.id).execute(),
       );
       await api.buyer().order(sale);
       expect(ids(await receiver.waitFor(2))).toEqual(ids((await feed(sale)).events));

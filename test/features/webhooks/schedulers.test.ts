@@ -37,7 +37,7 @@ eachSetup(
       await Promise.all(Array.from({ length: 20 }, () => api.buyer().order(sale)));
       await receiver.waitFor(21);
 
-      const owner = async () => (await listWebhooks(app.engine.database))[0]?.lease_owner;
+      const owner = async () => (await listWebhooks(app.parts.database))[0]?.lease_owner;
       const before = await owner();
       await first.stop();
       expect(await owner()).not.toBe(before);

@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { expect, it, onTestFinished } from 'vitest';
 import { addDeliveries } from '../../../src/features/webhooks/outbox.ts';
 import { newSecret } from '../../../src/features/webhooks/post.ts';
-import { Courier } from '../../../src/features/webhooks/sender.ts';
+import { Sender } from '../../../src/features/webhooks/sender.ts';
 import { putWebhook, readWebhook, takeLeases } from '../../../src/features/webhooks/store.ts';
 import type { WebhookRow } from '../../../src/features/webhooks/tables.ts';
 import { Metrics } from '../../../src/platform/telemetry/metrics.ts';
@@ -22,7 +22,7 @@ it('sends what another scheduler left in the outbox while its own lease had laps
     return (await readWebhook(database, id)) as WebhookRow;
   };
   let elapsedMs = 0;
-  const courier = new Courier(
+  const sender = new Sender(
     {
       database,
       log: pino({ level: 'silent' }),
@@ -34,13 +34,13 @@ it('sends what another scheduler left in the outbox while its own lease had laps
     },
     await lease(60_000),
   );
-  onTestFinished(() => courier.stop());
-  await courier.step();
+  onTestFinished(() => sender.stop());
+  await sender.step();
 
   elapsedMs = 61_000;
   const left = { eventId: 'evt_left', traceparent: 'none', body: '{}', at: Date.now() };
   await database.write((db) => addDeliveries(database, db, id, [left]));
-  courier.update(await lease(180_000));
-  await courier.step();
+  sender.update(await lease(180_000));
+  await sender.step();
   expect(await receiver.waitFor(1)).toMatchObject([{ id: 'evt_left' }]);
 });

@@ -92,7 +92,7 @@ describeWith(['redis', 'postgres'], 'Redis Cluster', () => {
   it('loses nothing when a primary dies in mid-sale', async () => {
     const { api, engine, keys } = await (await deployOn(cluster.url)).start();
     const { sale, buyers } = await openSale(api);
-    const expectHeard = listenTo(engine.bell);
+    const expectHeard = listenTo(engine.notices);
     await buyers.sellsThroughGate();
     await expectHeard('before');
 
@@ -136,7 +136,7 @@ describeWith(['redis', 'postgres'], 'Redis Cluster without replicas', () => {
     await buyers.sellsThroughGate();
     expect(await engine.gate?.sales()).toContain(sale.id);
     expect((await engine.queue?.backlog())?.agesMs).toHaveLength(SHARDS.length);
-    await listenTo(engine.bell)('meanwhile');
+    await listenTo(engine.notices)('meanwhile');
     expect(await api.buyer().buy(stranded)).toMatchObject({ status: 200, body: { status: 'SUCCESS' } });
     expect(await engine.sync?.survey()).toContain(stranded.id);
     for (let left = 4; left > 0; left--) await api.buyer().order(stranded);

@@ -35,7 +35,7 @@ describeWith(['redis', 'postgres'], 'Redis Sentinel', () => {
   it('loses nothing when the primary dies in mid-sale', async () => {
     const { api, engine } = await (await deployOn(group.url)).start();
     const { buyers } = await openSale(api);
-    const expectHeard = listenTo(engine.bell);
+    const expectHeard = listenTo(engine.notices);
     await buyers.sellsThroughGate();
     await expectHeard('before');
 

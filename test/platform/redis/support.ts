@@ -29,7 +29,7 @@ export async function deployOn(redisUrl: string) {
       const instance = await startEngine({ ...env, ...overrides });
       onTestFinished(instance.stop);
       bodyOf(await instance.api.admin('PATCH', '/admin/settings', { breaker: { errorPercent: 20, openSeconds: 1 } }));
-      const { engine } = instance.app;
+      const engine = instance.app.parts;
       return { ...instance, engine, keys: new Keys(engine.deployment.id) };
     },
     async spawn(overrides: Env = {}) {
@@ -99,13 +99,13 @@ export async function openSale(api: Api) {
   return { sale, buyers: startBuying(api, sale) };
 }
 
-/** Starts a listener. The function returned rings until that one hears, as a ring may be lost. */
-export function listenTo(bell) {
+/** Starts a listener. The function returned publishes until that one hears, as a notice may be lost. */
+export function listenTo(notices) {
   const heard = new Set<string>();
-  onTestFinished(bell.listen((saleId: string) => heard.add(saleId)).stop);
+  onTestFinished(notices.listen((saleId: string) => heard.add(saleId)).stop);
   return (word: string) =>
     eventually(() => {
-      bell.ring(word, 'entry');
+      notices.publish(word, 'entry');
       expect(heard).toContain(word);
     }, RECOVERY_MS);
 }

@@ -1,12 +1,7 @@
 import { sql } from 'kysely';
 import { expect, it } from 'vitest';
-import { META } from '../../../src/platform/sql/table.ts';
 import { eachLedger } from '../../support/ledgers.ts';
-
-const modules = import.meta.glob('../../../src/**/tables.ts', { eager: true });
-const described = [META, ...Object.values(modules).flatMap((module) => Object.values(module))].filter(
-  (value) => value.columns !== undefined,
-);
+import { TABLES } from '../../support/tables.ts';
 
 const standard = (type: string, schema: string) =>
   `select table_name as tbl, column_name as col, ${type} as type, is_nullable as nullable
@@ -32,7 +27,7 @@ eachLedger('the table descriptions', (ledger) => {
     const migrated = rows.map(
       ({ tbl, col, type, nullable }) => `${tbl}.${col} ${type.toLowerCase()}${nullable === 'YES' ? '?' : ''}`,
     );
-    const expected = described.flatMap(({ name, columns }) =>
+    const expected = TABLES.flatMap(({ name, columns }) =>
       Object.entries(columns).map(
         ([col, type]) => `${name}.${col} ${type.replace(/\w+/, (bare) => TYPES[kind][bare])}`,
       ),

@@ -33,6 +33,7 @@ eachSetup(
         ...parse(monitoring('alerts.yaml')).groups[0].rules,
       ].map(({ expr }) => expr);
       const named = new Set(queries.flatMap((query) => query.match(/\b(spillway|process|nodejs)_\w+/g) ?? []));
+      await api.createSale();
       const present = new Set((await scrape(api)).match(/^\w+/gm));
       expect(named.size).toBeGreaterThan(15);
       expect([...named].filter((name) => !present.has(name))).toEqual([]);

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Auditor } from '../../../src/features/audit/auditor.ts';
 import { ADMIN_KEY, type Api, bodyOf, eventually } from '../../support/api.ts';
 import { launch, tempFolder } from '../../support/program.ts';
 import { eachSetup } from '../../support/setups.ts';
@@ -79,12 +80,12 @@ eachSetup(
 
     it('fails on a finding of the audit', async () => {
       const { api, url, app } = await fresh();
-      const { auditor, database } = app.engine;
-      const audit = auditor.audit.bind(auditor);
-      auditor.audit = async (saleId) => {
-        await database.write((db) => db.deleteFrom('spillway_holdings').execute());
-        return audit(saleId);
-      };
+      const { audit } = Auditor.prototype;
+      const spy = vi.spyOn(Auditor.prototype, 'audit').mockImplementation(async function (saleId) {
+        await app.parts.database.write((db) => db.deleteFrom('spillway_holdings').execute());
+        return audit.call(this, saleId);
+      });
+      onTestFinished(() => spy.mockRestore());
       const { code, stdout } = await begin(url, '--buyers 5 --units 2 --rate 50').exited;
       expect(code).toBe(2);
       expect(stdout).toContain('The audit found');

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
 import type { AdminSale } from '../../../src/api/sales.ts';
 import { Transport } from '../../../src/client/transport.ts';
-import type { Funnel } from '../../../src/features/instances/schemas.ts';
+import type { Funnel } from '../../../src/features/funnel/schemas.ts';
 import { Act } from '../forms/ask.tsx';
 import { useLoad } from '../loading.ts';
 import { count } from '../money.ts';

@@ -4,11 +4,13 @@ import { StartError } from '../../errors.ts';
 import type { Database } from '../database.ts';
 import type { Db, Dialect } from '../dialect.ts';
 import { FIRST_SCHEMA } from './001-first-schema.ts';
+import { cursors } from './002-cursors.ts';
 
 export type Ddl = Pick<Dialect, 'createTable'>;
 
 const MIGRATIONS: readonly ((ddl: Ddl) => string[])[] = [
   (ddl) => FIRST_SCHEMA.flatMap((table) => ddl.createTable(table)),
+  cursors,
 ];
 
 /** What every instance of one deployment shares. Made at the first start, and kept in the ledger. */

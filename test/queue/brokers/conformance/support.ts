@@ -1,6 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
 import { createRedis } from '../../../../src/platform/redis/connection.ts';
 import { Keys } from '../../../../src/platform/redis/keys.ts';
+import { Metrics } from '../../../../src/platform/telemetry/metrics.ts';
 import type { Message, OrderQueue } from '../../../../src/queue/queue.ts';
 import { settle } from '../../../../src/queue/settle.ts';
 import { type Api, bodyOf, eventually, type Json, type Sale } from '../../../support/api.ts';
@@ -33,7 +34,7 @@ export const expectOrders = (api: Api, sale: Sale, ids: string[]) =>
 /** An instance with no worker, and no scheduler that could make up for a queue's fault by compensating. */
 export async function startGateway({ start, env }: Deployment) {
   const { api, app } = await start({ SPILLWAY_ROLES: 'gateway,admin' });
-  const { engine } = app;
+  const engine = app.parts;
   const queue = engine.queue as OrderQueue;
   const redis = createRedis(env.SPILLWAY_REDIS_URL as string, 20_000);
   await redis.connect();
@@ -47,7 +48,12 @@ export async function startGateway({ start, env }: Deployment) {
     work: (first: (message: Message) => unknown = () => {}) =>
       queue.consume(async (message) => {
         await first(message);
-        await settle(engine, message.saleId, message.requests, AbortSignal.timeout(30_000));
+        await settle(
+          { ...engine, log: app.log, metrics: new Metrics() },
+          message.saleId,
+          message.requests,
+          AbortSignal.timeout(30_000),
+        );
       }),
     drained: () =>
       patiently(async () => expect(await queue.backlog()).toEqual({ messages: 0, agesMs: Array(16).fill(0) })),

@@ -10,7 +10,7 @@ const HIDDEN = { schema: { hide: true } };
 const MAX_AGE_MS = 60_000;
 
 /** The storefront and its buy button (the catalog role), and the console (admin). They hold no data: that comes by the API. */
-export async function webRoutes(http: FastifyInstance, roles: ReadonlySet<Role>): Promise<void> {
+export async function pageRoutes(http: FastifyInstance, roles: ReadonlySet<Role>): Promise<void> {
   await http.register(helmet, {
     contentSecurityPolicy: {
       useDefaults: false,

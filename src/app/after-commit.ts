@@ -1,0 +1,31 @@
+import type { GateSync } from '../gate/sync.ts';
+import type { Hub } from '../journal/hub.ts';
+import type { CommitNotices } from '../journal/notices.ts';
+import type { AfterCommit } from '../ledger/commit/committer.ts';
+import { waitAtMost } from '../platform/loop.ts';
+import type { Entry } from '../sale/entry.ts';
+
+/** A caller usually hears of its commit after the gate has, but does not wait out a rebuild or an outage for that. */
+const WAIT_FOR_GATE_MS = 250;
+
+interface Needs {
+  report(entry: Entry): void;
+  hub: Hub;
+  notices: CommitNotices | undefined;
+  sync: GateSync | undefined;
+}
+
+/** Everything that follows a commit in this process. Each step only saves time: the journal has the entry already. */
+export function afterCommit({ report, hub, notices, sync }: Needs): AfterCommit {
+  return async (entry) => {
+    const { saleId, id: headId } = entry;
+    // Metrics, traces and the log.
+    report(entry);
+    // This process: the catalog, sale pages, buyers' sockets, webhooks and topics.
+    hub.announce({ saleId, headId, revision: entry.sale?.revision, entry });
+    // The sockets of other instances. Without the notice, their watchers find the entry.
+    if (entry.events.length > 0) notices?.publish(saleId, headId);
+    // The gate. If this fails, the scheduler's next check brings it up to date.
+    if (sync) await waitAtMost(WAIT_FOR_GATE_MS, sync.publish(entry));
+  };
+}

@@ -1,0 +1,43 @@
+import { Catalog } from '../catalog/catalog.ts';
+import { LiveSettings } from '../features/settings/live-settings.ts';
+import { GateSync } from '../gate/sync.ts';
+import { Hub } from '../journal/hub.ts';
+import { Watcher } from '../journal/watcher.ts';
+import { Committer } from '../ledger/commit/committer.ts';
+import { Clock } from '../platform/clock.ts';
+import { afterCommit } from './after-commit.ts';
+import { commitReporter, type Telemetry } from './observe.ts';
+import type { Stores } from './stores.ts';
+
+/** What every process has, whatever its roles: the way to change a sale, and the ways to learn of changes. */
+export interface Core {
+  clock: Clock;
+  settings: LiveSettings;
+  hub: Hub;
+  watcher: Watcher;
+  catalog: Catalog;
+  committer: Committer;
+  sync: GateSync | undefined;
+}
+
+export async function createCore({ database, gate, notices }: Stores, telemetry: Telemetry): Promise<Core> {
+  const clock = new Clock();
+  const hub = new Hub();
+  const settings = new LiveSettings(database);
+  settings.onChange = ({ breaker }) => {
+    database.breaker.configure(breaker);
+    gate?.breaker.configure(breaker);
+  };
+  const catalog = new Catalog(database, clock.now);
+  hub.listen(({ saleId, revision }) => revision !== undefined && catalog.noteRevision({ saleId, revision }));
+
+  const sync = gate && new GateSync(gate, database, () => clock.now() - settings.current.gateRetentionSeconds * 1_000);
+  const report = commitReporter(clock, telemetry);
+  const committer = new Committer(database, afterCommit({ report, hub, notices, sync }));
+  committer.onBatch = (size) => telemetry.metrics.batchSize.observe('ledger', size);
+
+  const watcher = new Watcher(database, clock, settings, hub);
+  await watcher.tick();
+  await catalog.warm();
+  return { clock, settings, hub, watcher, catalog, committer, sync };
+}

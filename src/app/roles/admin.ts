@@ -1,0 +1,51 @@
+import { createAuditor } from '../../features/audit/auditor.ts';
+import { auditRoute } from '../../features/audit/routes.ts';
+import { eventRoutes } from '../../features/events/routes.ts';
+import { funnelRoute } from '../../features/funnel/routes.ts';
+import { instanceRoutes } from '../../features/instances/routes.ts';
+import type { ApiKeys } from '../../features/keys/api-keys.ts';
+import { requireAdmin } from '../../features/keys/require-key.ts';
+import { keyRoutes } from '../../features/keys/routes.ts';
+import { adminOrderRoutes } from '../../features/orders/admin-routes.ts';
+import { Orders } from '../../features/orders/orders.ts';
+import { shopOrderRoutes } from '../../features/orders/shop-routes.ts';
+import { rehearsalRoutes } from '../../features/rehearsal/routes.ts';
+import { reportRoutes } from '../../features/reports/routes.ts';
+import { requestRoutes } from '../../features/requests/routes.ts';
+import { saleRoutes } from '../../features/sales/routes.ts';
+import { settingsRoutes } from '../../features/settings/routes.ts';
+import { webhookRoutes } from '../../features/webhooks/routes.ts';
+import type { Server } from '../../http/server.ts';
+import { LIMITS } from '../../sale/limits.ts';
+import type { Core } from '../core.ts';
+import type { Telemetry } from '../observe.ts';
+import type { Stores } from '../stores.ts';
+
+/** All that operators and the shop's servers call. It is never shed, so they get in under any crowd. */
+export function addAdmin(
+  server: Server,
+  { database, deployment, gate }: Stores,
+  { catalog, committer, settings, clock, sync }: Core,
+  { log, metrics }: Telemetry,
+  { adminKey, keys }: { adminKey: string; keys: ApiKeys },
+): void {
+  server.addScope({ tag: 'admin', login: 'admin' }, (scope) => {
+    requireAdmin(scope, adminKey, keys);
+    scope.addHook('onRoute', (route) => {
+      route.bodyLimit ??= LIMITS.adminBodyBytes;
+    });
+    saleRoutes(scope, { database, committer, settings, clock });
+    auditRoute(scope, createAuditor({ database, gate, sync, log, metrics }));
+    adminOrderRoutes(scope, { database, catalog });
+    shopOrderRoutes(scope, { catalog, orders: new Orders(database, committer) });
+    requestRoutes(scope, { database, gate });
+    webhookRoutes(scope, { database, catalog, clock });
+    eventRoutes(scope, { database, catalog });
+    reportRoutes(scope, { database, catalog, log });
+    keyRoutes(scope, { keys, log });
+    funnelRoute(scope, database, clock);
+    instanceRoutes(scope, database);
+    rehearsalRoutes(scope, { database, deployment, committer, catalog, gate, clock }, log);
+    settingsRoutes(scope, { settings, database });
+  });
+}

@@ -1,0 +1,49 @@
+import { Admission } from '../../checkout/admission/admission.ts';
+import { ByGate } from '../../checkout/admission/by-gate.ts';
+import { FlowControl } from '../../checkout/admission/flow.ts';
+import { InProcess } from '../../checkout/admission/in-process.ts';
+import { PurchaseRates } from '../../checkout/admission/rates.ts';
+import { Checkout } from '../../checkout/checkout.ts';
+import type { Funnels } from '../../checkout/funnels.ts';
+import { Tokens } from '../../checkout/tokens.ts';
+import { Lines } from '../../features/line/lines.ts';
+import { lineRoutes } from '../../features/line/routes.ts';
+import { buyerOrderRoutes } from '../../features/orders/buyer-routes.ts';
+import { Orders } from '../../features/orders/orders.ts';
+import { type BuyerChecks, requireBuyer } from '../../http/identity/require-buyer.ts';
+import { checkoutRoutes } from '../../http/routes/checkout.ts';
+import type { Server } from '../../http/server.ts';
+import { MAX_SILENCE_MS } from '../../journal/watcher.ts';
+import { loop, type Running, together } from '../../platform/loop.ts';
+import type { Core } from '../core.ts';
+import { observeBacklog, type Telemetry } from '../observe.ts';
+import type { Stores } from '../stores.ts';
+
+const BACKLOG_EVERY_MS = 500;
+
+/** All that a buyer does with a login over HTTP: the checkout, their orders, and their place in line. */
+export function startGateway(
+  server: Server,
+  { database, deployment, gate, queue }: Stores,
+  { catalog, committer, settings, clock, watcher }: Core,
+  { log, metrics, tracing }: Telemetry,
+  { buyerChecks, funnels }: { buyerChecks: BuyerChecks; funnels: Funnels },
+): Running {
+  const tokens = new Tokens(deployment.tokenKey);
+  const flow = new FlowControl(settings, () => database.breaker.open || watcher.silenceMs > MAX_SILENCE_MS);
+  observeBacklog(flow, metrics);
+  const admission = new Admission(
+    gate && new ByGate(gate, flow, metrics),
+    new InProcess({ database, committer, rates: new PurchaseRates(settings), clock, metrics }),
+  );
+  const checkout = new Checkout({ catalog, tokens, admission, funnels, settings, clock, tracing });
+
+  server.addScope({ tag: 'buyer', login: 'buyer' }, (scope) => {
+    server.shedder.guard(scope);
+    requireBuyer(scope, buyerChecks);
+    checkoutRoutes(scope, checkout);
+    buyerOrderRoutes(scope, { database, catalog, orders: new Orders(database, committer) });
+    lineRoutes(scope, { catalog, lines: new Lines(database, committer, gate), committer, tokens, settings, clock });
+  });
+  return together(queue ? [loop('backlog', BACKLOG_EVERY_MS, log, () => flow.measure(queue))] : []);
+}

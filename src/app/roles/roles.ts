@@ -1,0 +1,67 @@
+import type { FastifyInstance } from 'fastify';
+import { Funnels } from '../../checkout/funnels.ts';
+import { startHeartbeat } from '../../features/instances/heartbeat.ts';
+import { ApiKeys } from '../../features/keys/api-keys.ts';
+import { requireAdmin } from '../../features/keys/require-key.ts';
+import { withRehearsals } from '../../features/rehearsal/identity.ts';
+import { Blocking } from '../../http/identity/blocking.ts';
+import { CallRates } from '../../http/identity/call-rates.ts';
+import { createIdentity } from '../../http/identity/identity.ts';
+import { healthRoutes } from '../../http/routes/health.ts';
+import { metricsRoute } from '../../http/routes/metrics.ts';
+import { pageRoutes } from '../../http/routes/pages.ts';
+import { createServer } from '../../http/server.ts';
+import { WATCH_EVERY_MS } from '../../journal/watcher.ts';
+import { loop, type Running, together } from '../../platform/loop.ts';
+import { startWorker } from '../../queue/worker.ts';
+import type { Config } from '../config.ts';
+import type { Core } from '../core.ts';
+import type { Telemetry } from '../observe.ts';
+import type { Stores } from '../stores.ts';
+import { addAdmin } from './admin.ts';
+import { addCatalog } from './catalog.ts';
+import { startGateway } from './gateway.ts';
+import { startPush } from './push.ts';
+import { startScheduler } from './scheduler.ts';
+
+/** Gives the server the routes of this process's roles, and starts their background work. */
+export async function startRoles(
+  { roles, adminKey, identity, trustedProxies }: Config,
+  stores: Stores,
+  core: Core,
+  telemetry: Telemetry,
+): Promise<{ http: FastifyInstance; jobs: Running }> {
+  const { database, deployment, gate, queue } = stores;
+  const { settings, clock, watcher, committer } = core;
+  const { log, metrics } = telemetry;
+  const server = await createServer(settings, metrics, log);
+  const keys = new ApiKeys(database);
+  const funnels = new Funnels();
+  const buyerChecks = identity && {
+    identity: withRehearsals(createIdentity(identity, clock.now), deployment.tokenKey, clock.now),
+    blocking: new Blocking(settings, trustedProxies),
+    calls: new CallRates(settings),
+    now: clock.now,
+  };
+
+  // Every process, whatever its roles.
+  server.addScope({ tag: 'health' }, (scope) => healthRoutes(scope, { watcher, gate }));
+  server.addScope({ tag: 'health', login: 'admin' }, (scope) => {
+    requireAdmin(scope, adminKey, keys);
+    metricsRoute(scope, metrics);
+  });
+  void server.http.register((scope) => pageRoutes(scope, roles));
+  const jobs = [
+    loop('watch', WATCH_EVERY_MS, log, () => watcher.tick()),
+    startHeartbeat({ database, log }, roles, () => funnels.report()),
+  ];
+
+  if (roles.has('catalog')) addCatalog(server, stores, core);
+  if (roles.has('gateway') && buyerChecks)
+    jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels }));
+  if (roles.has('push') && buyerChecks) jobs.push(startPush(server, stores, core, buyerChecks));
+  if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys });
+  if (roles.has('worker') && queue) jobs.push(startWorker(queue, { database, committer, clock, log, metrics }));
+  if (roles.has('scheduler')) jobs.push(startScheduler(stores, core, telemetry));
+  return { http: server.http, jobs: together(jobs) };
+}

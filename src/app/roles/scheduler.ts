@@ -1,0 +1,36 @@
+import { createAuditor } from '../../features/audit/auditor.ts';
+import { startSpotChecks } from '../../features/audit/spot-checks.ts';
+import { startExpiry } from '../../features/expiry/job.ts';
+import { startLines } from '../../features/line/job.ts';
+import { startTopics } from '../../features/topics/job.ts';
+import { startWebhooks } from '../../features/webhooks/job.ts';
+import { startCompensation } from '../../gate/compensate.ts';
+import type { RunnerNeeds } from '../../journal/subscriptions/runner.ts';
+import { forEachSale } from '../../platform/each-sale.ts';
+import { type Running, together } from '../../platform/loop.ts';
+import type { Core } from '../core.ts';
+import type { Telemetry } from '../observe.ts';
+import type { Stores } from '../stores.ts';
+
+/** The work that time and the journals cause, with no caller. Any number of schedulers can run at once. */
+export function startScheduler(
+  { database, gate, queue, broker }: Stores,
+  { catalog, committer, settings, clock, hub, sync }: Core,
+  { log, metrics, tracing }: Telemetry,
+): Running {
+  const journals: RunnerNeeds = { database, hub, log, now: clock.now, sale: (saleId) => catalog.get(saleId) };
+  const jobs = [
+    startExpiry({ database, committer, clock, log }),
+    startLines({ database, committer, gate, sync, settings, clock, log }),
+    startWebhooks({ ...journals, metrics, tracing }),
+  ];
+  if (broker) jobs.push(startTopics(broker, journals));
+  if (gate && sync && queue) {
+    jobs.push(
+      forEachSale({ name: 'sync', everyMs: 1_000, find: () => sync.survey(), work: (id) => sync.sync(id) }, log),
+      startSpotChecks(gate, createAuditor({ database, gate, sync, log, metrics }), log),
+      startCompensation(gate, queue, { database, committer, clock, log, metrics }),
+    );
+  }
+  return together(jobs);
+}

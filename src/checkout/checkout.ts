@@ -1,0 +1,92 @@
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Clock } from '../platform/clock.ts';
+import type { Tracing } from '../platform/telemetry/trace.ts';
+import { isRefusal, type Refusal } from '../sale/commands.ts';
+import type { Sale } from '../sale/model.ts';
+import type { Admission, Progress } from './admission/admission.ts';
+import { type Buyer, checkBuyer, mayEnter } from './buyer.ts';
+import type { Funnels } from './funnels.ts';
+import type { TokenFacts, Tokens } from './tokens.ts';
+
+export interface Purchase {
+  saleId: string;
+  token: string;
+  sku: string;
+  quantity: number;
+  channel: string;
+  /** The client has sent this request before. */
+  retry: boolean;
+  /** The caller's W3C `traceparent`, or empty. */
+  trace: string;
+}
+
+/** A request that was taken, with the sale that is needed to show it. */
+export interface Taken {
+  sale: Sale;
+  progress: Progress;
+}
+
+export interface CheckoutNeeds {
+  catalog: Catalog;
+  tokens: Tokens;
+  admission: Admission;
+  funnels: Funnels;
+  settings: { readonly current: { paused: boolean } };
+  clock: Clock;
+  tracing: Tracing | undefined;
+}
+
+/** The three things that a buyer does to get an order: fetch a token, buy, and poll for the result. */
+export class Checkout {
+  readonly #needs: CheckoutNeeds;
+
+  constructor(needs: CheckoutNeeds) {
+    this.#needs = needs;
+  }
+
+  async issueToken(buyer: Buyer, saleId: string): Promise<(TokenFacts & { token: string }) | Refusal> {
+    const { catalog, tokens, clock } = this.#needs;
+    const sale = await catalog.visible(saleId);
+    if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
+    return tokens.issue(saleId, buyer.id, clock.now());
+  }
+
+  async buy(buyer: Buyer, purchase: Purchase): Promise<Taken | Refusal> {
+    const { catalog, tokens, admission, funnels, settings, clock, tracing } = this.#needs;
+    const { saleId, sku, quantity, channel } = purchase;
+    const sale = await catalog.visible(saleId);
+    if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
+    const funnel = funnels.of(saleId);
+    funnel.arrived++;
+    const token = tokens.open(purchase.token, saleId, buyer.id);
+    if (token === undefined) return { refused: 'invalid_token', field: 'token' };
+
+    const now = clock.now();
+    const { veto, early } = checkBuyer(sale, buyer, settings.current.paused, now);
+    const span = tracing?.start('POST /seckill', 'SERVER', purchase.trace);
+    const trace = span?.traceparent ?? purchase.trace;
+    const request = { id: token.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
+    const attempt = { request, veto: now >= token.expiresAt ? 'token_expired' : veto, early } as const;
+    const answer = await admission.buy(sale, attempt, purchase.retry);
+
+    // The spans of a crowd of losers would fill the exporter's queue, so they are sent only if the caller has a trace.
+    if (span && (purchase.trace !== '' || !isRefusal(answer))) {
+      const outcome = isRefusal(answer) ? answer.refused : answer.status;
+      span.end({ 'spillway.sale': saleId, 'spillway.request': request.id, 'spillway.outcome': outcome });
+    }
+    if (!isRefusal(answer)) {
+      funnel.admitted++;
+      return { sale, progress: answer };
+    }
+    if (answer.refused === 'sold_out') funnel.soldOut++;
+    else if (answer.refused === 'rate_limited' || answer.refused === 'limit_reached') funnel.limited++;
+    return !sale.terms.showStock && answer.available ? { refused: 'sold_out' } : answer;
+  }
+
+  async poll(buyer: Buyer, saleId: string, requestId: string): Promise<Taken | Refusal> {
+    const { catalog, admission } = this.#needs;
+    const sale = await catalog.visible(saleId);
+    const progress = sale && mayEnter(sale, buyer) && (await admission.find(saleId, buyer.id, requestId));
+    return progress ? { sale, progress } : { refused: 'unknown_request' };
+  }
+}

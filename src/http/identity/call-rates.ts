@@ -1,0 +1,26 @@
+import type { RateLimits } from '../../checkout/admission/rates.ts';
+import { SlidingWindows } from '../../platform/sliding-windows.ts';
+
+export type CallKind = 'token' | 'poll' | 'orders' | 'line' | 'socket';
+
+/** Limits a buyer's calls other than purchases. Each kind of call has an allowance of its own. */
+export class CallRates {
+  readonly #settings: { readonly current: RateLimits };
+  readonly #windows = {
+    token: new SlidingWindows(),
+    poll: new SlidingWindows(),
+    orders: new SlidingWindows(),
+    line: new SlidingWindows(),
+    socket: new SlidingWindows(),
+  };
+
+  constructor(settings: { readonly current: RateLimits }) {
+    this.#settings = settings;
+  }
+
+  /** 0, or the milliseconds to wait. However tight purchases are set, ten calls a second pass. */
+  take(kind: CallKind, buyerId: string, now: number): number {
+    const { requests, windowSeconds } = this.#settings.current.buyerRate;
+    return this.#windows[kind].take(buyerId, 10 * Math.max(requests, windowSeconds, 10), windowSeconds * 1_000, now);
+  }
+}

@@ -1,0 +1,142 @@
+import { randomUUID } from 'node:crypto';
+import { bulkhead } from 'cockatiel';
+import { forEachSale } from '../../platform/each-sale.ts';
+import { pause, type Running } from '../../platform/loop.ts';
+import type { Database } from '../../platform/sql/database.ts';
+import type { Db } from '../../platform/sql/dialect.ts';
+import type { Log } from '../../platform/telemetry/log.ts';
+import type { Entry } from '../../sale/entry.ts';
+import type { Sale } from '../../sale/model.ts';
+import type { Hub } from '../hub.ts';
+import { readPage } from '../read.ts';
+import { type CursorKey, changeCursor, type Lease, readCursor, salesBehind } from './cursors.ts';
+
+const LEASE_MS = 10_000;
+const PAUSE_AFTER_ERROR_MS = 500;
+
+/** Entries of one sale that a subscription has not read. It has read the first `skipped` events of the first. */
+export interface Unread {
+  sale: Sale;
+  entries: readonly Entry[];
+  skipped: number;
+}
+
+/** Something that must hear of every event of every sale, across restarts. It never hears of a rehearsal. */
+export interface Subscription {
+  name: string;
+  /** Commits that gather in this time are handled together. */
+  everyMs: number;
+  salesAtOnce: number;
+  /** For work outside the database. One scheduler at a time then has a sale, so that the work is not done twice. */
+  needsLease: boolean;
+  /**
+   * Does the work, and calls `moveCursor` in a transaction. Work in that same transaction happens exactly once, and work
+   * before it at least once. `moveCursor` gives false if someone else has moved the cursor since the entries were read.
+   * Resolves to whether the cursor was moved. If not, the sale is looked at again in the next round.
+   */
+  handle(unread: Unread, moveCursor: (db: Db) => Promise<boolean>): Promise<boolean>;
+}
+
+export interface RunnerNeeds {
+  database: Database;
+  hub: Hub;
+  log: Log;
+  now(): number;
+  sale(saleId: string): Sale | undefined | Promise<Sale | undefined>;
+}
+
+/** Keeps one subscription up with the journals. It runs no statement until the hub tells it of a commit. */
+export class SubscriptionRunner implements Running {
+  readonly #subscription: Subscription;
+  readonly #needs: RunnerNeeds;
+  readonly #owner = randomUUID();
+  readonly #behind = new Set<string>();
+  readonly #stopListening: () => void;
+  readonly #running: Running;
+  #checkAll = true;
+
+  constructor(subscription: Subscription, needs: RunnerNeeds) {
+    this.#subscription = subscription;
+    this.#needs = needs;
+    const { name, everyMs, salesAtOnce } = subscription;
+    const turns = bulkhead(salesAtOnce, Number.POSITIVE_INFINITY);
+    const work = (saleId: string, signal: AbortSignal): Promise<void> =>
+      turns
+        .execute(() => this.#catchUp(saleId, signal))
+        .catch(async (error: unknown) => {
+          this.#behind.add(saleId);
+          await pause(PAUSE_AFTER_ERROR_MS, signal);
+          throw error;
+        });
+    this.#stopListening = needs.hub.listen(({ saleId }) => this.#behind.add(saleId));
+    this.#running = forEachSale({ name, everyMs, find: () => this.#find(), work }, needs.log);
+  }
+
+  /** Looks at every sale again, as is needed after a cursor was moved back. */
+  checkAll(): void {
+    this.#checkAll = true;
+  }
+
+  stop(): Promise<void> {
+    this.#stopListening();
+    return this.#running.stop();
+  }
+
+  async #find(): Promise<string[]> {
+    if (this.#checkAll) {
+      this.#checkAll = false;
+      const found = await salesBehind(this.#needs.database, this.#subscription.name).catch((error: unknown) => {
+        this.checkAll();
+        throw error;
+      });
+      for (const saleId of found) this.#behind.add(saleId);
+    }
+    return [...this.#behind];
+  }
+
+  async #catchUp(saleId: string, signal: AbortSignal): Promise<void> {
+    this.#behind.delete(saleId);
+    const sale = signal.aborted ? undefined : await this.#needs.sale(saleId);
+    if (sale === undefined || sale.terms.rehearsal) return;
+    let step: Step = 'more';
+    while (step === 'more' && !signal.aborted) step = await this.#handlePage(sale);
+    if (step === 'later') this.#behind.add(saleId);
+  }
+
+  async #handlePage(sale: Sale): Promise<Step> {
+    const { database, log, now } = this.#needs;
+    const { name, needsLease, handle } = this.#subscription;
+    const key = { subscription: name, saleId: sale.id };
+    const from = await database.read((db) => readCursor(db, key));
+    if (needsLease && !this.#mayTake(from.lease)) return 'later';
+    const page = await database.read((db) => readPage(db, sale.id, from.after));
+    if (page.entries.length === 0) return 'done';
+    if (needsLease && from.lease.until - now() < LEASE_MS / 2 && !(await this.#takeLease(key))) return 'later';
+    if (page.diverged) log.warn({ subscription: name, saleId: sale.id }, 'the journal diverged: sending it again');
+
+    const unread = { sale, entries: page.entries, skipped: page.diverged ? 0 : from.skipped };
+    const moved = await handle(unread, (db) =>
+      changeCursor(db, database.dialect, key, ({ after, skipped, lease }) =>
+        after.id === from.after.id && skipped === from.skipped ? { after: page.cursor, skipped: 0, lease } : undefined,
+      ),
+    );
+    return !moved ? 'later' : page.atHead ? 'done' : 'more';
+  }
+
+  #mayTake({ owner, until }: Lease): boolean {
+    return owner === this.#owner || until < this.#needs.now();
+  }
+
+  #takeLease(key: CursorKey): Promise<boolean> {
+    const { database, now } = this.#needs;
+    const lease = { owner: this.#owner, until: now() + LEASE_MS };
+    return database.write((db) =>
+      changeCursor(db, database.dialect, key, (stored) =>
+        this.#mayTake(stored.lease) ? { ...stored, lease } : undefined,
+      ),
+    );
+  }
+}
+
+/** What is left to do for a sale after one page of its journal. */
+type Step = 'done' | 'more' | 'later';
