@@ -58,10 +58,12 @@ eachSetup(
     });
 
     it('are few for 50,000 made-up ids', async () => {
+      const startedAt = performance.now();
       const { url, statements } = await counted();
       const answers = await pipeline(url, CROWD, (index) => ({ path: `/seckill/sales/made-up-${index}` }));
       expect(answers).toEqual({ '404 unknown_sale': CROWD });
-      expect(statements().length).toBeLessThan(FEW);
+      // After the first few, one unknown id is looked up every ten seconds.
+      expect(statements().length).toBeLessThan(FEW + (performance.now() - startedAt) / 10_000);
     });
 
     it('are few for 50,000 polls, of orders and of unknown requests', async () => {

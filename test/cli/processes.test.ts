@@ -43,7 +43,7 @@ eachSetup(
         const fresh = (await listedPids()).filter((pid) => !seen.has(pid));
         expect(fresh).toHaveLength(2);
         return fresh;
-      }, 60_000);
+      });
       for (const pid of pids) seen.add(pid);
       await Promise.all(pids.map((pid) => printed(lineFrom(pid, 'url'))));
       return pids;

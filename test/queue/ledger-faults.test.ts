@@ -36,7 +36,7 @@ faultSuite('when the database fails', ({ start, env }) => {
     await eventually(() => expect(database.breaker.open).toBe(true));
     await eventually(async () => expectProblem(await api.get('/readyz'), 503, 'busy'));
     expectProblem(await api.buyer().buy(sale), 503, 'busy');
-    await eventually(() => expect(tries).toBeGreaterThan(16), 60_000);
+    await eventually(() => expect(tries).toBeGreaterThan(16));
     const buyer = api.buyer(waiting.buyer.id);
     expect(bodyOf(await buyer.poll(sale, waiting.requestId)).status).toBe('PROCESSING');
 
@@ -70,7 +70,7 @@ faultSuite('when the database rejects a request', ({ start, env }) => {
     expectProblem(await api.buyer().buy(sale), 409, 'sold_out');
     for (const { sale, buyer, requestId, token } of poisoned) {
       const failed = { status: 200, body: { requestId, status: 'FAILED', code: 'internal_error' } };
-      await eventually(async () => expect(await buyer.poll(sale, requestId)).toMatchObject(failed), 60_000);
+      await eventually(async () => expect(await buyer.poll(sale, requestId)).toMatchObject(failed));
       expect(await buyer.buy(sale, { token, retry: true })).toMatchObject(failed);
     }
     expect((await sql.query('select last_value::int as count from attempts')).rows).toEqual([{ count: 16 }]);

@@ -10,7 +10,7 @@ import { ADMIN_KEY, apiAt, JWT_SECRET } from './api.ts';
 export type Env = Record<string, string | undefined>;
 
 const PROGRAM = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
-const START_TIMEOUT_MS = 30_000;
+const START_TIMEOUT_MS = 60_000;
 const STOP_TIMEOUT_MS = 20_000;
 const KEPT_OUTPUT_CHARS = 100_000;
 

@@ -1,7 +1,7 @@
 // The race of 10,000 buyers, for any set-up. It starts its own processes, so the suite must have none running.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { bodyOf, eventually, expectProblem, type Reply, tally } from './api.ts';
+import { bodyOf, expectProblem, type Reply, tally } from './api.ts';
 import type { Deployment } from './setups.ts';
 
 type Racecourse = Pick<Deployment, 'spawn' | 'manyInstances'>;
@@ -32,7 +32,7 @@ async function pastBusy(send: (again: boolean) => Promise<Reply>) {
 
 async function purchase(buyer, sale, token: string, retry: boolean) {
   const { status, body } = await pastBusy((again) => buyer.buy(sale, { token, retry: retry || again }));
-  return status === 202 ? eventually(() => buyer.result(sale, body.requestId), 60_000) : body;
+  return status === 202 ? buyer.result(sale, body.requestId) : body;
 }
 
 /** Each buyer fetches one token and sends it twice at once, through both instances where there are two. */

@@ -37,7 +37,7 @@ eachSetup(
         ),
       );
       expect(answers.map((each) => (each[200] ?? 0) + (each[202] ?? 0))).toEqual([half, half]);
-      await eventually(() => expect(sockets.filter(({ messages }) => messages.length < 2).length).toBe(0), 60_000);
+      await eventually(() => expect(sockets.filter(({ messages }) => messages.length < 2).length).toBe(0));
       await api.cleanAudit(sale);
 
       // A close comes after all that was sent, so nothing stray can still be on its way.

@@ -102,7 +102,7 @@ eachSetup(
       const probes = 2 * Math.ceil((performance.now() - startedAt) / 1_000);
       expect(receiver.attempts.length).toBeLessThan(DOWN_AFTER + MAX_IN_FLIGHT + 20 + probes);
       receiver.respond = () => 200;
-      await receiver.waitFor(700, 60_000);
+      await receiver.waitFor(700);
       await drained(receiver);
       expect(receiver.accepted).toHaveLength(700);
     });

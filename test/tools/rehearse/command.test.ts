@@ -19,7 +19,7 @@ const untilOrdered = (api: Api) =>
     const [sale] = await salesAt(api);
     expect(sale.items[0].unpaid).toBeGreaterThan(0);
     return sale;
-  }, 30_000);
+  });
 
 eachSetup(
   'spillway rehearse',
