@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { seeded } from '../src/tools/crowd/random.ts';
-import type { Wish } from '../src/tools/crowd/record.ts';
+import type { Selection } from '../src/tools/crowd/record.ts';
 import { check } from './checker/check.ts';
 import type { Breach, Evidence } from './checker/evidence.ts';
 import { compareGate, readRows } from './checker/read.ts';
@@ -148,13 +148,13 @@ async function sellOut(scene: Scene, withinMs: number): Promise<string[]> {
   if (differences.length > 0) return differences;
 
   const { orders } = await readRows(stage, saleId);
-  const wishes: Wish[] = [];
+  const selections: Selection[] = [];
   for (const { sku, stock, limitPerBuyer = LIMIT } of ITEMS) {
     const free = stock - unitsOf(orders.filter((order) => order.sku === sku));
     for (let left = free; left > 0; left -= limitPerBuyer)
-      wishes.push({ sku, quantity: Math.min(left, limitPerBuyer) });
+      selections.push({ sku, quantity: Math.min(left, limitPerBuyer) });
   }
-  await traffic.send('closing', wishes);
+  await traffic.send('closing', selections);
   await traffic.send(
     'late',
     ITEMS.map(({ sku }) => ({ sku, quantity: 1 })),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { runCrowd } from '../src/tools/crowd/crowd.ts';
 import type { Random } from '../src/tools/crowd/random.ts';
-import type { Answer, Departure, Recorder, Reply, Wish } from '../src/tools/crowd/record.ts';
+import type { Answer, Departure, Recorder, Reply, Selection } from '../src/tools/crowd/record.ts';
 import type { Heard } from '../src/tools/crowd/wire.ts';
 import type { Said, Witnessed } from './checker/evidence.ts';
 import type { Stage } from './stage/stage.ts';
@@ -21,7 +21,7 @@ const RUSH = 60;
 const PER_SECOND_LATER = 6;
 const PROBE_EVERY_MS = 400;
 
-function wishOf(_buyer: number, random: Random): Wish {
+function selectionOf(_buyer: number, random: Random): Selection {
   const pick = random();
   if (pick < 0.2) return { sku: 'rare', quantity: 1 };
   if (pick < 0.5) return { sku: 'scarce', quantity: 1 + Math.floor(random() * 3) };
@@ -55,7 +55,7 @@ export class Traffic implements Witnessed {
         seed,
         buyers,
         perSecond,
-        wishOf,
+        selectionOf,
         habits: { pay: 0.5, cancel: 0.35, wait: 0.5, repeat: 0.3 },
         pace: { pollMs: 120, thinkMs: 500, lineMs: 1_500, patienceMs: 2 * DEADLINE_MS },
         signal: this.#stopping.signal,
@@ -92,15 +92,15 @@ export class Traffic implements Witnessed {
     for (const socket of this.#sockets.values()) socket.terminate();
   }
 
-  /** Sends one new buyer for each wish, all at once. They keep what they get. */
-  async send(name: string, wishes: Wish[]): Promise<void> {
+  /** Sends one new buyer for each selection, all at once. They keep what they get. */
+  async send(name: string, selections: Selection[]): Promise<void> {
     await runCrowd({
       ...this.#crowdOf((buyer) => `${this.#saleId}-${name}-${buyer}`),
       seed: 0,
-      buyers: wishes.length,
+      buyers: selections.length,
       perSecond: 2_000,
       connections: 8,
-      wishOf: (buyer) => wishes[buyer] as Wish,
+      selectionOf: (buyer) => selections[buyer] as Selection,
       pace: { pollMs: 100, patienceMs: DEADLINE_MS },
     });
   }

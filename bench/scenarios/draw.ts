@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { createSigner } from 'fast-jwt';
 import { request } from 'undici';
 import { newSeed } from '../../src/features/draw/shuffle.ts';
-import { transact } from '../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
 import type { Database } from '../../src/platform/sql/database.ts';
 import { migrate } from '../../src/platform/sql/migrations/migrate.ts';
 import { openDatabase } from '../../src/platform/sql/open.ts';
@@ -59,7 +59,7 @@ async function measure(places: number): Promise<Sample> {
     const probe = prober(server.url, places);
     await probe();
     // The rules are told that the time has come, as nobody can know beforehand how long the filling takes.
-    await transact(database, (state, commands) => decide(state, commands, drawAt), SALE, [{ type: 'closeDraw' }]);
+    await commitBatch(database, (state, commands) => decide(state, commands, drawAt), SALE, [{ type: 'closeDraw' }]);
     const closedAt = performance.now();
     const probes = [await probe()];
     while (!probes.at(-1)?.drawn) {
@@ -88,14 +88,14 @@ async function fill(database: Database, places: number) {
   const [seed, drawAt] = [newSeed(), Date.now() + HOUR];
   const items = SKUS.map((sku) => ({ sku, stock: 1_000 }));
   await migrate(database);
-  await transact(database, decide, SALE, [{ ...defineOf(SALE, { mode: 'draw', drawAt }, items), seed }]);
+  await commitBatch(database, decide, SALE, [{ ...defineOf(SALE, { mode: 'draw', drawAt }, items), seed }]);
   for (let made = 0; made < places; made += BATCH) {
     const joins = Array.from({ length: Math.min(BATCH, places - made) }, (_, index): Join => {
       const skus = SKUS.slice(index % SKUS.length);
-      const wish = { id: newId(), buyerId: `buyer-${made + index}`, skus, quantity: 1, channel: '', trace: '' };
-      return { type: 'join', wish };
+      const placeRequest = { id: newId(), buyerId: `buyer-${made + index}`, skus, quantity: 1, channel: '', trace: '' };
+      return { type: 'join', placeRequest };
     });
-    await transact(database, decide, SALE, joins);
+    await commitBatch(database, decide, SALE, joins);
   }
   console.error(`${places} places stored`);
   return { drawAt, seedHash: seed.seedHash };

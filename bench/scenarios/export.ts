@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { request } from 'undici';
-import { transact } from '../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
 import { migrate } from '../../src/platform/sql/migrations/migrate.ts';
 import { type DatabaseConfig, openDatabase } from '../../src/platform/sql/open.ts';
 import { decide } from '../../src/sale/decide.ts';
@@ -61,14 +61,14 @@ async function fill(config: DatabaseConfig, orders: number): Promise<string> {
   const database = await openDatabase(config);
   try {
     await migrate(database);
-    await transact(database, decide, saleId, [defineOf(saleId, {}, [{ stock: orders }])]);
+    await commitBatch(database, decide, saleId, [defineOf(saleId, {}, [{ stock: orders }])]);
     for (let made = 0; made < orders; made += BATCH) {
       const buys = Array.from({ length: Math.min(BATCH, orders - made) }, (_, index) => {
         // Real ids rise with time. Random ones would scatter the writes over the index.
         const id = `a${String(orders * 10 + made + index).padStart(31, '0')}`;
         return buyOf(`buyer-${made + index}`, { id }, true);
       });
-      await transact(database, decide, saleId, buys);
+      await commitBatch(database, decide, saleId, buys);
     }
   } finally {
     await database.dialect.close();

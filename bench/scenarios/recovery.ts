@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { createSigner } from 'fast-jwt';
 import { Redis } from 'ioredis';
-import { transact } from '../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
 import { Keys } from '../../src/platform/redis/keys.ts';
 import { migrate } from '../../src/platform/sql/migrations/migrate.ts';
 import { openDatabase } from '../../src/platform/sql/open.ts';
@@ -147,13 +147,13 @@ async function fill(url: string, orders: number): Promise<Keys> {
   try {
     const { id } = await migrate(database);
     const sale = defineOf(LARGE, { paymentWindowSeconds: 7_200 }, [{ sku: SKU, stock: orders + 1_000_000 }]);
-    await transact(database, decide, LARGE, [sale]);
+    await commitBatch(database, decide, LARGE, [sale]);
     for (let made = 0; made < orders; made += BATCH) {
       // Real ids rise with time. Random ones would scatter the writes over the index.
       const buys = Array.from({ length: Math.min(BATCH, orders - made) }, (_, index) =>
         buyOf(`buyer-${made + index}`, { id: String(made + index).padStart(32, '0'), sku: SKU }, true),
       );
-      await transact(database, decide, LARGE, buys);
+      await commitBatch(database, decide, LARGE, buys);
     }
     return new Keys(id);
   } finally {

@@ -15,8 +15,8 @@ export function* checkOrigins({ orders, answers }: Evidence): Generator<Breach> 
   const byBuyer = groupBy(answers, (answer) => answer.buyerId);
   for (const order of orders) {
     const said = byBuyer.get(order.buyer_id) ?? [];
-    const asked = said.some(({ step, id, wish, status, reply }) => {
-      if (wish.sku !== order.sku || wish.quantity !== order.quantity) return false;
+    const asked = said.some(({ step, id, selection, status, reply }) => {
+      if (selection.sku !== order.sku || selection.quantity !== order.quantity) return false;
       // A place whose answer was lost has an id that nobody heard.
       return step === 'buy' ? id === order.id : step === 'join' && (reply.id === order.id || !status || status >= 500);
     });

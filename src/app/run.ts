@@ -1,7 +1,6 @@
 import { type App, buildApp } from './app.ts';
 import type { Config } from './config.ts';
-import { keepRequestsYoung } from './garbage-collector.ts';
-import { DRAIN_DEADLINE_MS, nextStopSignal } from './signals.ts';
+import { DRAIN_DEADLINE_MS, keepRequestsYoung, nextStopSignal } from './process.ts';
 
 /** Builds the app, has `start` make it listen, and on SIGTERM or SIGINT drains it and ends the process. */
 export async function runUntilStopped(config: Config, start: (app: App) => Promise<unknown>): Promise<never> {

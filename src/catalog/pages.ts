@@ -32,7 +32,7 @@ interface Rendering extends SalePage {
   at: number;
 }
 
-interface Slot {
+interface CachedPage {
   stock: Refreshing<readonly number[]>;
   /** The head of the sale's journal when the stock was last invalidated. */
   headId: string | undefined;
@@ -40,12 +40,12 @@ interface Slot {
 }
 
 /** Sale pages. The details come from the catalog and change rarely; the stock figure is cached apart, and briefly. */
-export class Pages {
+export class SalePages {
   readonly #database: Database;
   readonly #gate: Gate | undefined;
   readonly #settings: PauseSetting;
-  // Keyed by the catalog's own object, so a slot goes when the sale is edited or leaves the catalog.
-  readonly #slots = new WeakMap<StockedSale, Slot>();
+  // Keyed by the catalog's own object, so a page is dropped when the sale is edited or leaves the catalog.
+  readonly #cache = new WeakMap<StockedSale, CachedPage>();
   readonly #heads = new Map<string, string>();
 
   constructor(database: Database, gate: Gate | undefined, settings: PauseSetting) {
@@ -59,22 +59,22 @@ export class Pages {
   }
 
   of(sale: StockedSale, now: number): SalePage | Promise<SalePage> {
-    const slot = this.#slotOf(sale);
+    const cached = this.#cachedOf(sale);
     const headId = this.#heads.get(sale.id);
-    if (slot.headId !== headId) slot.stock.invalidate();
-    slot.headId = headId;
-    const onOffer = slot.stock.get();
-    if (onOffer instanceof Promise) return onOffer.then((figures) => this.#render(slot, sale, figures, now));
-    return this.#render(slot, sale, onOffer, now);
+    if (cached.headId !== headId) cached.stock.invalidate();
+    cached.headId = headId;
+    const onOffer = cached.stock.get();
+    if (onOffer instanceof Promise) return onOffer.then((figures) => this.#render(cached, sale, figures, now));
+    return this.#render(cached, sale, onOffer, now);
   }
 
-  #slotOf(sale: StockedSale): Slot {
-    const slot = this.#slots.get(sale) ?? {
+  #cachedOf(sale: StockedSale): CachedPage {
+    const cached = this.#cache.get(sale) ?? {
       stock: new Refreshing(STOCK_LIFETIME, () => this.#readStock(sale)),
       headId: undefined,
     };
-    this.#slots.set(sale, slot);
-    return slot;
+    this.#cache.set(sale, cached);
+    return cached;
   }
 
   async #readStock({ id, items }: StockedSale): Promise<readonly number[]> {
@@ -85,14 +85,14 @@ export class Pages {
     return skus.map((sku) => available.get(sku) ?? 0);
   }
 
-  #render(slot: Slot, sale: StockedSale, onOffer: readonly number[], now: number): SalePage {
+  #render(cached: CachedPage, sale: StockedSale, onOffer: readonly number[], now: number): SalePage {
     const state = saleState({ terms: sale.terms, paused: sale.paused || this.#settings.current.paused }, now);
-    let page = slot.rendering;
+    let page = cached.rendering;
     if (page?.state !== state || page.onOffer !== onOffer) {
       const rest = Buffer.from(JSON.stringify(publicSaleView(sale, state, onOffer)).slice(1));
       const digest = hash('sha1', rest, 'base64url').slice(0, 16);
       page = { state, onOffer, rest, digest, since: page?.digest === digest ? page.since : now, body: rest, at: 0 };
-      slot.rendering = page;
+      cached.rendering = page;
     }
     if (Math.abs(now - page.at) >= BODY_MS) {
       page.body = Buffer.concat([Buffer.from(`{"serverTime":"${formatTime(now)}",`), page.rest]);

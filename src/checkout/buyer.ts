@@ -1,6 +1,5 @@
-import type { Attempt } from '../sale/commands.ts';
-import { meets } from '../sale/eligibility.ts';
-import type { Sale } from '../sale/model.ts';
+import type { CheckedRequest } from '../sale/commands.ts';
+import { meets, type Sale } from '../sale/model.ts';
 
 /** A buyer whose login has been checked. */
 export interface Buyer {
@@ -19,7 +18,7 @@ export function mayEnter({ id, terms }: Sale, buyer: Buyer): boolean {
  * Judges what the gate and the ledger cannot see: the claims in the buyer's JWT, and `allPaused`, the live setting that
  * pauses every sale.
  */
-export function checkBuyer(sale: Sale, buyer: Buyer, allPaused: boolean, now: number): Omit<Attempt, 'request'> {
+export function checkBuyer(sale: Sale, buyer: Buyer, allPaused: boolean, now: number): Omit<CheckedRequest, 'request'> {
   if (!mayEnter(sale, buyer)) return { veto: 'not_eligible', early: false };
   const { terms } = sale;
   const { claims } = buyer;

@@ -21,7 +21,7 @@ export interface Purchase {
 }
 
 /** A request that was taken, with the sale that is needed to show it. */
-export interface Taken {
+export interface Accepted {
   sale: Sale;
   progress: Progress;
 }
@@ -51,7 +51,7 @@ export class Checkout {
     return tokens.issue(saleId, buyer.id, clock.now());
   }
 
-  async buy(buyer: Buyer, purchase: Purchase): Promise<Taken | Refusal> {
+  async buy(buyer: Buyer, purchase: Purchase): Promise<Accepted | Refusal> {
     const { catalog, tokens, admission, funnels, settings, clock, tracing } = this.#needs;
     const { saleId, sku, quantity, channel } = purchase;
     const sale = await catalog.visible(saleId);
@@ -66,8 +66,8 @@ export class Checkout {
     const span = tracing?.start('POST /seckill', 'SERVER', purchase.trace);
     const trace = span?.traceparent ?? purchase.trace;
     const request = { id: token.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
-    const attempt = { request, veto: now >= token.expiresAt ? 'token_expired' : veto, early } as const;
-    const answer = await admission.buy(sale, attempt, purchase.retry);
+    const checked = { request, veto: now >= token.expiresAt ? 'token_expired' : veto, early } as const;
+    const answer = await admission.buy(sale, checked, purchase.retry);
 
     // The spans of a crowd of losers would fill the exporter's queue, so they are sent only if the caller has a trace.
     if (span && (purchase.trace !== '' || !isRefusal(answer))) {
@@ -83,7 +83,7 @@ export class Checkout {
     return !sale.terms.showStock && answer.available ? { refused: 'sold_out' } : answer;
   }
 
-  async poll(buyer: Buyer, saleId: string, requestId: string): Promise<Taken | Refusal> {
+  async poll(buyer: Buyer, saleId: string, requestId: string): Promise<Accepted | Refusal> {
     const { catalog, admission } = this.#needs;
     const sale = await catalog.visible(saleId);
     const progress = sale && mayEnter(sale, buyer) && (await admission.find(saleId, buyer.id, requestId));

@@ -2,7 +2,7 @@ import cluster, { type Worker } from 'node:cluster';
 import { once, setMaxListeners } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { Config } from '../app/config.ts';
-import { DRAIN_DEADLINE_MS, nextStopSignal } from '../app/signals.ts';
+import { DRAIN_DEADLINE_MS, nextStopSignal } from '../app/process.ts';
 import { StartError } from '../platform/errors.ts';
 import { pause } from '../platform/loop.ts';
 import { createLog, type Log } from '../platform/telemetry/log.ts';
@@ -38,19 +38,20 @@ export async function superviseUntilStopped(config: Config): Promise<never> {
   const stopping = new AbortController();
   setMaxListeners(config.processes, stopping.signal);
   const port = config.port || (await freePort(config.host));
-  const slots = Array.from({ length: config.processes }, () => new Slot(port, log, stopping.signal));
-  const ended = Promise.all(slots.map((slot) => slot.ended));
+  const supervisors = Array.from({ length: config.processes }, () => new Supervisor(port, log, stopping.signal));
+  const ended = Promise.all(supervisors.map((supervisor) => supervisor.ended));
   try {
-    const started = Promise.all(slots.map((slot) => slot.started)).then(([url]) => {
-      if (!stopping.signal.aborted) log.info({ url, roles: [...config.roles], processes: slots.length }, 'listening');
+    const started = Promise.all(supervisors.map((supervisor) => supervisor.started)).then(([url]) => {
+      if (!stopping.signal.aborted)
+        log.info({ url, roles: [...config.roles], processes: supervisors.length }, 'listening');
       return stopSignal;
     });
     log.info({ signal: await Promise.race([stopSignal, started]) }, 'stopping');
   } finally {
     stopping.abort();
-    for (const slot of slots) slot.signal('SIGTERM');
+    for (const supervisor of supervisors) supervisor.signal('SIGTERM');
     setTimeout(() => {
-      for (const slot of slots) slot.signal('SIGKILL');
+      for (const supervisor of supervisors) supervisor.signal('SIGKILL');
     }, KILL_AFTER_MS);
     await ended;
   }
@@ -74,7 +75,7 @@ async function freePort(host: string): Promise<number> {
 }
 
 /** The place of one child, filled again whenever it falls empty. */
-class Slot {
+class Supervisor {
   /** The URL of the first child. Rejects if that ends before it listens. */
   readonly started: Promise<string>;
   /** Resolves after the stop, to whether nothing was cut short by it. */

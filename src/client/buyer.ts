@@ -87,9 +87,9 @@ export class Client {
     return this.#http.json('POST', path`/seckill/orders/${orderId}/cancel`, options);
   }
 
-  /** Joins the waitlist, or enters the draw. The same wish sent again finds the same place. */
-  async joinLine(wish: JoinInput, options?: CallOptions): Promise<Place> {
-    return this.#http.json('POST', '/seckill/line', { ...options, body: wish });
+  /** Joins the waitlist, or enters the draw. The same choice sent again finds the same place. */
+  async joinLine(choice: JoinInput, options?: CallOptions): Promise<Place> {
+    return this.#http.json('POST', '/seckill/line', { ...options, body: choice });
   }
 
   /** The buyer's latest place in this sale, or null if there has been none. */

@@ -68,9 +68,9 @@ export function parseReservation(record: string): { admittedAt: number; request:
 
 /** `direct`: this gate is not in step with the journal, so only the ledger can answer. */
 export type Verdict = 'admitted' | 'direct' | Result | Reservation | Refusal;
-export type Found = 'unknown' | 'direct' | Result | Reservation;
+export type Lookup = 'unknown' | 'direct' | Result | Reservation;
 
-export function parseAnswer(id: string, line: string): Verdict | Found {
+export function parseAnswer(id: string, line: string): Verdict | Lookup {
   const tab = line.indexOf('\t');
   const kind = tab < 0 ? line : line.slice(0, tab);
   const rest = line.slice(tab + 1);

@@ -109,7 +109,7 @@ export function toItem(row: ItemRow): Item {
   const terms = JSON.parse(row.terms);
   return {
     terms,
-    position: row.ordinal,
+    ordinal: row.ordinal,
     available,
     unpaid,
     paid,
@@ -128,7 +128,7 @@ export function fromItem(saleId: string, item: Item, version: number): ItemRow {
     id: keyIn(saleId, terms.sku),
     sale_id: saleId,
     sku: terms.sku,
-    ordinal: item.position,
+    ordinal: item.ordinal,
     terms: JSON.stringify(terms),
     stock: terms.stock,
     available,

@@ -1,10 +1,9 @@
-import { type Found, parseAnswer, parseReservation, runArgument, type Verdict } from '../formats/gate.ts';
+import { type Lookup, parseAnswer, parseReservation, runArgument, type Verdict } from '../formats/gate.ts';
 import { Breaker } from '../platform/breaker.ts';
 import { BusyError, NotSentError } from '../platform/errors.ts';
-import { isTurnedAway, isUsable, type RedisClient } from '../platform/redis/connection.ts';
+import { fromShards, isTurnedAway, isUsable, type RedisClient } from '../platform/redis/connection.ts';
 import type { Keys } from '../platform/redis/keys.ts';
-import { fromShards } from '../platform/redis/shards.ts';
-import type { Attempt } from '../sale/commands.ts';
+import type { CheckedRequest } from '../sale/commands.ts';
 import type { Cursor, Entry } from '../sale/entry.ts';
 import type { Request } from '../sale/model.ts';
 import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
@@ -13,7 +12,7 @@ import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
 export const GATE_BATCH = 256;
 const SCAN = 1_000;
 
-export interface Position extends Cursor {
+export interface GatePosition extends Cursor {
   /** The gate has reached the journal's head since it was last wiped. Until then it admits nothing. */
   ready: boolean;
 }
@@ -31,7 +30,7 @@ export interface Flow {
   full: 'queue' | 'ledger' | false;
 }
 
-export interface Aged {
+export interface AgedReservation {
   request: Request;
   ageMs: number;
 }
@@ -42,7 +41,7 @@ export interface Sample {
 }
 
 export interface Inspection {
-  position: Position;
+  position: GatePosition;
   rules: string | undefined;
   items: Map<string, string>;
   holdings: Sample;
@@ -71,23 +70,23 @@ export class Gate {
     return isUsable(this.#redis);
   }
 
-  async admit(saleId: string, attempts: readonly Attempt[], flow: Flow): Promise<Verdict[]> {
+  async admit(saleId: string, requests: readonly CheckedRequest[], flow: Flow): Promise<Verdict[]> {
     // Outside the breaker, which one dead Cluster node would otherwise open for the sales on all the others.
     if (this.reachable && !isUsable(this.#redis, this.#keys.sale(saleId).state)) {
       throw new NotSentError("the sale's Redis node is not connected");
     }
-    const rows = attempts.map(({ request, veto = '', early = false }) => {
+    const rows = requests.map(({ request, veto = '', early = false }) => {
       const { id, buyerId, sku, quantity, channel, trace } = request;
       return [id, buyerId, sku, quantity, veto, channel, trace, early];
     });
     const args = [saleId, JSON.stringify(rows), JSON.stringify(flow)];
     const lines = (await this.breaker.run(() => this.#script<string>('admit', saleId, args))).split('\n');
-    return attempts.map(({ request }, index) => parseAnswer(request.id, lines[index] as string) as Verdict);
+    return requests.map(({ request }, index) => parseAnswer(request.id, lines[index] as string) as Verdict);
   }
 
-  async lookup(saleId: string, ids: string[]): Promise<Found[]> {
+  async lookup(saleId: string, ids: string[]): Promise<Lookup[]> {
     const lines = (await this.#script<string>('lookup', saleId, ids)).split('\n');
-    return ids.map((id, index) => parseAnswer(id, lines[index] as string) as Found);
+    return ids.map((id, index) => parseAnswer(id, lines[index] as string) as Lookup);
   }
 
   /** Available less reserved, for each SKU. Null while the gate is not in step. */
@@ -103,7 +102,7 @@ export class Gate {
   }
 
   /** Takes consecutive entries, all or none. `headId` is the journal's head as the caller last saw it, or empty. */
-  async apply(saleId: string, entries: readonly Entry[], headId: string): Promise<Position> {
+  async apply(saleId: string, entries: readonly Entry[], headId: string): Promise<GatePosition> {
     const args = [saleId, headId, JSON.stringify(entries.length === 0 ? null : runArgument(entries))];
     const [number, id, ready] = await this.#script<[number, string, number]>('apply', saleId, args);
     return { number, id, ready: ready === 1 };
@@ -113,13 +112,13 @@ export class Gate {
     return (await this.#script<number>('wipe', saleId, [saleId, seen === 'anywhere' ? seen : seen.id, mode])) === 1;
   }
 
-  async position(saleId: string): Promise<Position> {
+  async position(saleId: string): Promise<GatePosition> {
     const { state } = this.#keys.sale(saleId);
-    return toPosition(await this.#call(() => this.#redis.hmget(state, 'number', 'id', 'ready')));
+    return toGatePosition(await this.#call(() => this.#redis.hmget(state, 'number', 'id', 'ready')));
   }
 
   /** A page of the reservations, each with its age by Redis's clock. The cursor starts and ends at `0`. */
-  async reservations(saleId: string, cursor: string): Promise<{ next: string; found: Aged[] }> {
+  async reservations(saleId: string, cursor: string): Promise<{ next: string; found: AgedReservation[] }> {
     const [next, flat, now] = await this.#script<[string, string[], number]>('pending', saleId, [cursor, String(SCAN)]);
     const records = [...toMap(flat).values()].map(parseReservation);
     return { next, found: records.map(({ admittedAt, request }) => ({ request, ageMs: now - admittedAt })) };
@@ -138,7 +137,7 @@ export class Gate {
     const sample = ([size, flat]: Sampled): Sample => ({ size, values: toMap(flat) });
     const state = toMap(reply[0]);
     return {
-      position: toPosition([state.get('number'), state.get('id'), state.get('ready')]),
+      position: toGatePosition([state.get('number'), state.get('id'), state.get('ready')]),
       rules: state.get('rules'),
       items: toMap(reply[1]),
       holdings: sample(reply[2]),
@@ -168,7 +167,7 @@ export class Gate {
   }
 }
 
-function toPosition([number, id, ready]: (string | null | undefined)[]): Position {
+function toGatePosition([number, id, ready]: (string | null | undefined)[]): GatePosition {
   return { number: Number(number ?? 0), id: id ?? '', ready: Boolean(ready) };
 }
 

@@ -1,9 +1,9 @@
-import { follow, type Page } from '../journal/read.ts';
+import { follow, type JournalPage } from '../journal/read.ts';
 import { readHeads } from '../ledger/sales.ts';
 import { Batcher } from '../platform/batcher.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { type Cursor, type Entry, START } from '../sale/entry.ts';
-import type { Gate, Position } from './gate.ts';
+import type { Gate, GatePosition } from './gate.ts';
 
 /** Values in one call to the gate, unless one entry has more. This keeps each script to a few milliseconds. */
 const STEP = 1_000;
@@ -91,7 +91,7 @@ export class GateSync {
     return head !== undefined && head.endsAt <= this.#retiredBefore() && this.#gate.wipe(saleId, START, 'retire');
   }
 
-  async #apply(saleId: string, { entries, atHead, cursor }: Page): Promise<Position> {
+  async #apply(saleId: string, { entries, atHead, cursor }: JournalPage): Promise<GatePosition> {
     let run: Entry[] = [];
     let size = 0;
     for (const entry of entries) {

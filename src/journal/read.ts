@@ -20,7 +20,7 @@ export async function readEntries(db: Db, saleId: string, from: number, to: numb
   return rows.map(toEntry);
 }
 
-export interface Page {
+export interface JournalPage {
   entries: Entry[];
   /** The cursor is not in this history, as after a restored backup. The entries then start from the first. */
   diverged: boolean;
@@ -29,7 +29,7 @@ export interface Page {
   atHead: boolean;
 }
 
-export async function readPage(db: Db, saleId: string, after: Cursor): Promise<Page> {
+export async function readPage(db: Db, saleId: string, after: Cursor): Promise<JournalPage> {
   const index = await db
     .selectFrom('spillway_journal')
     .select(['number', 'id', 'size'])
@@ -58,7 +58,7 @@ export async function follow(
   database: Database,
   saleId: string,
   cursor: Cursor,
-  handler: (page: Page) => Promise<Cursor | undefined>,
+  handler: (page: JournalPage) => Promise<Cursor | undefined>,
 ): Promise<Cursor> {
   for (let at = cursor; ; ) {
     const page = await database.read((db) => readPage(db, saleId, at));

@@ -1,5 +1,5 @@
 import { TimeoutStrategy, timeout } from 'cockatiel';
-import { readPulse } from '../ledger/sales.ts';
+import { readRecentChanges } from '../ledger/sales.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/sql/database.ts';
 import type { Hub } from './hub.ts';
@@ -11,7 +11,7 @@ export const MAX_SILENCE_MS = 5_000;
 const COMMIT_SLACK_MS = 120_000;
 
 /** Reads in general may take a minute. A tick that is stuck on a dead connection gives way to the next much sooner. */
-const patience = timeout(5_000, TimeoutStrategy.Aggressive);
+const withTimeout = timeout(5_000, TimeoutStrategy.Aggressive);
 
 /** The live settings, which read themselves again when the ledger has another version of them. */
 interface Versioned {
@@ -44,15 +44,15 @@ export class Watcher {
   async tick(): Promise<void> {
     const sentAt = performance.now();
     const since = (this.#lastSeenAt ?? this.#clock.now()) - COMMIT_SLACK_MS;
-    const pulse = await patience.execute(() => readPulse(this.#database, since));
-    this.#clock.observe(pulse.now, sentAt, performance.now());
-    this.#lastSeenAt = pulse.now;
+    const recent = await withTimeout.execute(() => readRecentChanges(this.#database, since));
+    this.#clock.observe(recent.now, sentAt, performance.now());
+    this.#lastSeenAt = recent.now;
     this.#answeredAt = performance.now();
     const known = this.#heads;
-    this.#heads = new Map(pulse.heads.map((head) => [head.saleId, head.cursor.id]));
-    for (const { saleId, cursor, revision } of pulse.heads) {
+    this.#heads = new Map(recent.heads.map((head) => [head.saleId, head.cursor.id]));
+    for (const { saleId, cursor, revision } of recent.heads) {
       if (known.get(saleId) !== cursor.id) this.#hub.announce({ saleId, headId: cursor.id, revision });
     }
-    await this.#settings.catchUp(pulse.settingsVersion);
+    await this.#settings.catchUp(recent.settingsVersion);
   }
 }

@@ -2,8 +2,7 @@ import { sql } from 'kysely';
 import { keyIn, keyRange, skuMask, toPlace } from '../formats/rows.ts';
 import type { Db } from '../platform/sql/dialect.ts';
 import type { Line, Place, Stretch } from '../sale/line/place.ts';
-import type { Scope } from './scope.ts';
-import type { ItemRow, PlaceRow } from './tables.ts';
+import type { ItemRow, PlaceRow, Scope } from './tables.ts';
 
 /** One step of serving looks at this many turns, and loads at most this many places. */
 const STRETCH_TURNS = 20_000;

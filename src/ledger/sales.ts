@@ -97,14 +97,14 @@ export async function readHeads(database: Database, endsAfter: number, saleIds: 
   return rows.map(toHead);
 }
 
-export interface Pulse {
+export interface RecentChanges {
   now: number;
   settingsVersion: number;
   heads: Head[];
 }
 
 /** All that an instance needs in order to keep up, in one statement: the clock, and what has changed lately. */
-export async function readPulse(database: Database, changedSince: number): Promise<Pulse> {
+export async function readRecentChanges(database: Database, changedSince: number): Promise<RecentChanges> {
   type Row = { now: number; settings: number } & (HeadRow | { id: null });
   const { rows } = await database.read((db) =>
     sql<Row>`select p.now, p.settings, s.id, s.head_number, s.head_id, s.revision, s.ends_at

@@ -1,5 +1,14 @@
 // The tables that a commit writes. formats/rows.ts converts between their rows and the values of the rules.
+
+import type { Db, Dialect } from '../platform/sql/dialect.ts';
 import { type RowOf, table } from '../platform/sql/table.ts';
+
+/** One sale's rows, reached through one connection. */
+export interface Scope {
+  db: Db;
+  dialect: Dialect;
+  saleId: string;
+}
 
 export const SALES = table('spillway_sales', {
   id: 'key',

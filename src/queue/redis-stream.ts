@@ -2,9 +2,8 @@ import { parseRequestLine } from '../formats/packed.ts';
 import { Batcher } from '../platform/batcher.ts';
 import { loop, pause, type Running, together } from '../platform/loop.ts';
 import { BlockingConnection } from '../platform/redis/blocking.ts';
-import { isTurnedAway, type RedisClient } from '../platform/redis/connection.ts';
+import { fromShards, isTurnedAway, type RedisClient } from '../platform/redis/connection.ts';
 import { type Keys, SHARDS } from '../platform/redis/keys.ts';
-import { fromShards } from '../platform/redis/shards.ts';
 import type { Log } from '../platform/telemetry/log.ts';
 import type { Backlog, Handler, OrderQueue } from './queue.ts';
 
@@ -16,7 +15,7 @@ const POLL_WHILE_MOVING_MS = 50;
 const TAKE_OVER_AFTER_MS = 3_000;
 const MESSAGES_PER_READ = 32;
 /** Per shard: enough to fill the next two transactions while one commits. */
-const MAX_REQUESTS_IN_HAND = 3_000;
+const MAX_REQUESTS_IN_FLIGHT = 3_000;
 
 /**
  * Unless it is behind, a reader pauses for as long as a crowd at this rate would take to send what it has just read.
@@ -81,8 +80,8 @@ class ShardReader {
   readonly #log: Log;
   readonly #handler: Handler;
   readonly #acks: Batcher<string, void>;
-  readonly #inHand = new Map<string, Promise<void>>();
-  #requestsInHand = 0;
+  readonly #inFlight = new Map<string, Promise<void>>();
+  #requestsInFlight = 0;
   #onRoom: () => void = () => {};
   #claimFrom = '0';
   #claimAt = 0;
@@ -103,13 +102,13 @@ class ShardReader {
         const stopped = reading.stop();
         this.#reader.close();
         await stopped;
-        await Promise.all(this.#inHand.values());
+        await Promise.all(this.#inFlight.values());
       },
     };
   }
 
   async #step(): Promise<void> {
-    if (this.#requestsInHand >= MAX_REQUESTS_IN_HAND) {
+    if (this.#requestsInFlight >= MAX_REQUESTS_IN_FLIGHT) {
       await new Promise<void>((resolve) => {
         this.#onRoom = resolve;
       });
@@ -117,10 +116,10 @@ class ShardReader {
     }
     try {
       const entries = performance.now() >= this.#claimAt ? await this.#takeOver() : await this.#read();
-      const before = this.#requestsInHand;
+      const before = this.#requestsInFlight;
       for (const [id, fields] of entries)
-        if (fields && !this.#inHand.has(id)) this.#inHand.set(id, this.#handle(id, fields));
-      const gatherMs = Math.min((this.#requestsInHand - before) / CROWD_PER_MS, MAX_GATHER_MS);
+        if (fields && !this.#inFlight.has(id)) this.#inFlight.set(id, this.#handle(id, fields));
+      const gatherMs = Math.min((this.#requestsInFlight - before) / CROWD_PER_MS, MAX_GATHER_MS);
       if (gatherMs >= 1 && entries.length < MESSAGES_PER_READ) await pause(gatherMs);
     } catch (error) {
       // The group is missing at first, and again after a flush. It starts from 0, so that it misses no message.
@@ -157,7 +156,7 @@ class ShardReader {
 
   async #handle(id: string, [, saleId = '', , lines = '']: string[]): Promise<void> {
     const message = { id, saleId, requests: lines.split('\n').map(parseRequestLine) };
-    this.#requestsInHand += message.requests.length;
+    this.#requestsInFlight += message.requests.length;
     try {
       await this.#handler(message);
       await this.#acks
@@ -166,8 +165,8 @@ class ShardReader {
     } catch {
       // It stays pending, and is taken over like a dead worker's. The handler reports its own failures.
     }
-    this.#requestsInHand -= message.requests.length;
-    this.#inHand.delete(id);
+    this.#requestsInFlight -= message.requests.length;
+    this.#inFlight.delete(id);
     this.#onRoom();
   }
 }

@@ -1,5 +1,4 @@
 import { type Buy, isRefusal, type Outcome, type Refusal } from './commands.ts';
-import type { Draft } from './draft.ts';
 import {
   awaitsDraw,
   type Failure,
@@ -13,19 +12,20 @@ import {
   type Terms,
   unitsHeld,
 } from './model.ts';
+import type { WorkingState } from './working-state.ts';
 
 // gate/lua/admit.lua refuses in the same order as this file. One table of test cases runs against both.
 
 export const CLOSED = { SCHEDULED: 'not_started', PAUSED: 'paused', ENDED: 'ended' } as const;
 
-export function buy(draft: Draft, sale: Sale, command: Buy): Outcome<Buy> {
+export function buy(working: WorkingState, sale: Sale, command: Buy): Outcome<Buy> {
   const { request } = command;
-  const known = draft.result(request.id);
+  const known = working.result(request.id);
   if (known !== undefined) return replay(known, request);
 
-  const item = judge(draft, sale, command);
-  if (!isRefusal(item)) return placeOrder(draft, sale, item, request);
-  return command.admitted ? fail(draft, request, item.refused) : item;
+  const item = judge(working, sale, command);
+  if (!isRefusal(item)) return placeOrder(working, sale, item, request);
+  return command.admitted ? fail(working, request, item.refused) : item;
 }
 
 /** A failure that could be stored only by its id. It tells nothing of its buyer, and answers whoever knows that id. */
@@ -37,16 +37,16 @@ export function replay<K extends Request>(known: K, request: Request): K | Refus
   return known.sku === request.sku && known.quantity === request.quantity ? known : { refused: 'token_reused' };
 }
 
-function judge(draft: Draft, sale: Sale, { request, admitted, veto, early }: Buy): Item | Refusal {
+function judge(working: WorkingState, sale: Sale, { request, admitted, veto, early }: Buy): Item | Refusal {
   if (!admitted && sale.terms.visibility === 'draft') return { refused: 'unknown_sale' };
   if (veto !== undefined) return { refused: veto };
-  const item = draft.item(request.sku);
+  const item = working.item(request.sku);
   if (item === undefined) return { refused: 'unknown_item' };
-  const state = saleState(sale, draft.now, early);
+  const state = saleState(sale, working.now, early);
   if (!admitted && state !== 'OPEN') return { refused: CLOSED[state] };
   if (awaitsDraw(sale)) return { refused: 'draw_only' };
 
-  const allowance = allowanceOf(sale.terms, item, draft.holding(request.buyerId));
+  const allowance = allowanceOf(sale.terms, item, working.holding(request.buyerId));
   if (request.quantity > allowance) return { refused: 'limit_reached', allowance };
   // A reservation came before any recall.
   const available = onSale(item) + (admitted ? item.recalled : 0);
@@ -65,9 +65,9 @@ export function roomUnderLimits(terms: Terms, item: Item, holding: Holding): num
   return Math.max(0, Math.min(inSale, inItem));
 }
 
-export function placeOrder(draft: Draft, { terms }: Sale, item: Item, request: Request): OrderRecord {
-  const payBy = draft.now + terms.paymentWindowSeconds * 1_000;
-  return draft.record<OrderRecord>('order.created', {
+export function placeOrder(working: WorkingState, { terms }: Sale, item: Item, request: Request): OrderRecord {
+  const payBy = working.now + terms.paymentWindowSeconds * 1_000;
+  return working.record<OrderRecord>('order.created', {
     id: request.id,
     buyerId: request.buyerId,
     sku: request.sku,
@@ -79,7 +79,7 @@ export function placeOrder(draft: Draft, { terms }: Sale, item: Item, request: R
     unitPrice: item.terms.price,
     currency: terms.currency,
     refundedQuantity: 0,
-    createdAt: draft.now,
+    createdAt: working.now,
     payBy,
     payments: [],
     expiresAt: payBy + terms.paymentGraceSeconds * 1_000,
@@ -88,9 +88,9 @@ export function placeOrder(draft: Draft, { terms }: Sale, item: Item, request: R
   });
 }
 
-export function fail(draft: Draft, request: Request, code: string): Failure {
+export function fail(working: WorkingState, request: Request, code: string): Failure {
   // Its reservation ends, and the line comes first for those units too.
-  const item = draft.item(request.sku);
-  if (item?.wanted) draft.offerItem(item, 0);
-  return draft.record<Failure>('request.failed', { ...request, status: 'FAILED', code, createdAt: draft.now });
+  const item = working.item(request.sku);
+  if (item?.wanted) working.offerItem(item, 0);
+  return working.record<Failure>('request.failed', { ...request, status: 'FAILED', code, createdAt: working.now });
 }

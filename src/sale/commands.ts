@@ -1,4 +1,4 @@
-import type { Place, Wish } from './line/place.ts';
+import type { Place, PlaceRequest } from './line/place.ts';
 import type { Definition, Draw, OrderRecord, Request, ResultRecord } from './model.ts';
 
 export type RefusalCode =
@@ -51,7 +51,7 @@ export function isRefusal(value: object): value is Refusal {
 }
 
 /** A purchase as the gateway passes it on. */
-export interface Attempt {
+export interface CheckedRequest {
   request: Request;
   /** The gateway's own reason to refuse. It yields to a known result, so that a winner always gets the order. */
   veto?: RefusalCode | undefined;
@@ -59,7 +59,7 @@ export interface Attempt {
   early?: boolean | undefined;
 }
 
-export interface Buy extends Attempt {
+export interface Buy extends CheckedRequest {
   type: 'buy';
   /** The gate reserved the units: the window and the pause were judged there, and the buyer was told to wait. */
   admitted: boolean;
@@ -128,9 +128,9 @@ export interface Expire {
   orderId: string;
 }
 
-export interface Join extends Pick<Attempt, 'veto' | 'early'> {
+export interface Join extends Pick<CheckedRequest, 'veto' | 'early'> {
   type: 'join';
-  wish: Wish;
+  placeRequest: PlaceRequest;
   /** What the ledger sees on sale is reserved at the gate. */
   soldOutAtGate?: boolean;
 }
@@ -141,7 +141,7 @@ export interface Leave {
 }
 
 /** The gate's reservations, read after the line's `recalls` had this value. An item that is missing counts as all reserved. */
-export interface Reading {
+export interface GateReservations {
   recalls: number;
   reserved: ReadonlyMap<string, number>;
 }
@@ -149,7 +149,7 @@ export interface Reading {
 export interface Serve {
   type: 'serve';
   /** Needed only while units are recalled. */
-  reading?: Reading | 'no gate' | undefined;
+  atGate?: GateReservations | 'no gate' | undefined;
 }
 
 export interface CloseDraw {

@@ -1,10 +1,10 @@
 import { buy, fail } from './buy.ts';
 import type { Command, Outcome } from './commands.ts';
-import { type Changes, Draft, type State } from './draft.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
 import { join, leave } from './line/join.ts';
 import { closeDraw, finishDraw, serve } from './line/serve.ts';
+import { type Changes, type State, WorkingState } from './working-state.ts';
 
 export interface Decision {
   /** One for each command, in order. */
@@ -16,35 +16,35 @@ export type Decide = (state: State, commands: readonly Command[], now: number) =
 
 /** The rules of a sale: what a batch of commands does to it. */
 export const decide: Decide = (state, commands, now) => {
-  const draft = new Draft(state, now);
-  const outcomes = commands.map((command) => run(draft, command));
-  return { outcomes, changes: draft.changes };
+  const working = new WorkingState(state, now);
+  const outcomes = commands.map((command) => run(working, command));
+  return { outcomes, changes: working.changes };
 };
 
-function run(draft: Draft, command: Command): Outcome {
-  if (command.type === 'define') return define(draft, command);
-  const { sale } = draft;
+function run(working: WorkingState, command: Command): Outcome {
+  if (command.type === 'define') return define(working, command);
+  const { sale } = working;
   if (sale === undefined) return { refused: 'unknown_sale' };
   switch (command.type) {
     case 'buy':
-      return buy(draft, sale, command);
+      return buy(working, sale, command);
     case 'abandon':
-      return draft.result(command.request.id) ?? fail(draft, command.request, 'internal_error');
+      return working.result(command.request.id) ?? fail(working, command.request, 'internal_error');
     case 'switch':
-      return flipSwitch(draft, sale, command);
+      return flipSwitch(working, sale, command);
     case 'end':
-      return endNow(draft, sale);
+      return endNow(working, sale);
     case 'join':
-      return join(draft, sale, command);
+      return join(working, sale, command);
     case 'leave':
-      return leave(draft, sale, command);
+      return leave(working, sale, command);
     case 'serve':
-      return serve(draft, sale, command);
+      return serve(working, sale, command);
     case 'closeDraw':
-      return closeDraw(draft, sale);
+      return closeDraw(working, sale);
     case 'finishDraw':
-      return finishDraw(draft, sale, command);
+      return finishDraw(working, sale, command);
     default:
-      return changeOrder(draft, sale, command);
+      return changeOrder(working, sale, command);
   }
 }

@@ -1,35 +1,35 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
-import type { Draft } from './draft.ts';
 import { checkEdit } from './fair-edit.ts';
 import { type Draw, NO_CLAIMS, type Sale, taken } from './model.ts';
+import type { WorkingState } from './working-state.ts';
 
-export function define(draft: Draft, command: Define): Outcome<Define> {
+export function define(working: WorkingState, command: Define): Outcome<Define> {
   const { definition } = command;
-  const sale = draft.sale;
-  const refusal = checkExpected(sale, command) ?? (sale && checkEdit(draft, sale, definition));
+  const sale = working.sale;
+  const refusal = checkExpected(sale, command) ?? (sale && checkEdit(working, sale, definition));
   if (refusal) return refusal;
 
   const { terms, items } = definition;
-  const before = draft.items();
-  const listed = before.toSorted((a, b) => a.position - b.position).map((item) => item.terms);
+  const before = working.items();
+  const listed = before.toSorted((a, b) => a.ordinal - b.ordinal).map((item) => item.terms);
   if (sale !== undefined && same(sale.terms, terms) && same(listed, items)) return { created: false };
 
   const draw = terms.mode === 'draw' ? (sale?.draw ?? newDraw(command)) : undefined;
   const revision = (sale?.revision ?? 0) + 1;
-  draft.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw };
+  working.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw };
   // A faster pace does not wait out the gap that the slower one left.
   const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);
-  if (faster && draft.line.nextAt > draft.now) draft.putLine({ nextAt: draft.now });
+  if (faster && working.line.nextAt > working.now) working.putLine({ nextAt: working.now });
   const skus = new Set(items.map((item) => item.sku));
-  for (const item of before) if (!skus.has(item.terms.sku)) draft.changes.items.set(item.terms.sku, null);
-  items.forEach((itemTerms, position) => {
-    const item = draft.item(itemTerms.sku);
+  for (const item of before) if (!skus.has(item.terms.sku)) working.changes.items.set(item.terms.sku, null);
+  items.forEach((itemTerms, ordinal) => {
+    const item = working.item(itemTerms.sku);
     // An item that is wanted is offered again whatever changed: a higher limit or a later end may let a place fit.
-    if (item?.wanted === 0 && item.position === position && same(item.terms, itemTerms)) return;
+    if (item?.wanted === 0 && item.ordinal === ordinal && same(item.terms, itemTerms)) return;
     const counts = item ?? { unpaid: 0, paid: 0, writtenOff: 0, orders: 0, ...NO_CLAIMS };
     const available = itemTerms.stock - taken(item);
-    draft.offerItem(
-      { ...counts, terms: itemTerms, position, available },
+    working.offerItem(
+      { ...counts, terms: itemTerms, ordinal, available },
       Math.max(available - (item?.available ?? 0), 0),
     );
   });
@@ -41,19 +41,19 @@ function newDraw({ seed }: Define): Draw {
   return { stage: 'open', ...seed };
 }
 
-export function flipSwitch(draft: Draft, sale: Sale, { paused }: Switch): Outcome<Switch> {
-  if (sale.paused !== paused) draft.changes.sale = { ...sale, paused, revision: sale.revision + 1 };
+export function flipSwitch(working: WorkingState, sale: Sale, { paused }: Switch): Outcome<Switch> {
+  if (sale.paused !== paused) working.changes.sale = { ...sale, paused, revision: sale.revision + 1 };
   return { created: false };
 }
 
-export function endNow(draft: Draft, sale: Sale): Outcome<End> {
+export function endNow(working: WorkingState, sale: Sale): Outcome<End> {
   const { terms } = sale;
-  if (draft.now < terms.endsAt) {
+  if (working.now < terms.endsAt) {
     // A sale that never opened keeps a start before its end, so that its definition can be put again.
-    const startsAt = Math.min(terms.startsAt, draft.now - 1);
+    const startsAt = Math.min(terms.startsAt, working.now - 1);
     const presale = terms.presale && { ...terms.presale, startsAt: Math.min(terms.presale.startsAt, startsAt - 1) };
-    const ended = { ...terms, startsAt, endsAt: draft.now, presale };
-    draft.changes.sale = { ...sale, revision: sale.revision + 1, terms: ended };
+    const ended = { ...terms, startsAt, endsAt: working.now, presale };
+    working.changes.sale = { ...sale, revision: sale.revision + 1, terms: ended };
   }
   return { created: false };
 }

@@ -1,14 +1,14 @@
 import type { Refusal } from './commands.ts';
-import type { Draft } from './draft.ts';
 import { type Definition, opensAt, type Sale, taken } from './model.ts';
+import type { WorkingState } from './working-state.ts';
 
 /** Refuses an edit that would wrong a buyer. */
-export function checkEdit(draft: Draft, sale: Sale, { terms, items }: Definition): Refusal | undefined {
-  const current = draft.items();
+export function checkEdit(working: WorkingState, sale: Sale, { terms, items }: Definition): Refusal | undefined {
+  const current = working.items();
   // A draft was never on offer, whatever its start says, and nor was a sale that was ended before its start.
   const { visibility, startsAt, endsAt } = sale.terms;
-  const offered = visibility !== 'draft' && endsAt - startsAt > 1 && draft.now >= opensAt(sale.terms, true);
-  const opened = offered || draft.line.waiting > 0 || current.some((item) => item.orders > 0);
+  const offered = visibility !== 'draft' && endsAt - startsAt > 1 && working.now >= opensAt(sale.terms, true);
+  const opened = offered || working.line.waiting > 0 || current.some((item) => item.orders > 0);
   const fixed = (field: string): Refusal => ({
     refused: 'edit_refused',
     field,
@@ -25,7 +25,7 @@ export function checkEdit(draft: Draft, sale: Sale, { terms, items }: Definition
   }
 
   for (const [index, next] of items.entries()) {
-    const item = draft.item(next.sku);
+    const item = working.item(next.sku);
     if (item === undefined) continue;
     if (opened && next.price !== item.terms.price) return fixed(`items[${index}].price`);
     const held = taken(item) + item.allotted;
@@ -38,20 +38,20 @@ export function checkEdit(draft: Draft, sale: Sale, { terms, items }: Definition
 
   const kept = new Set(items.map((item) => item.sku));
   const dropped = current.find((item) => item.orders > 0 && !kept.has(item.terms.sku));
-  if (dropped === undefined) return checkLine(draft, sale, { terms, items });
+  if (dropped === undefined) return checkLine(working, sale, { terms, items });
   const detail = `${JSON.stringify(dropped.terms.sku)} has orders and cannot be removed. Lower its stock to ${taken(dropped)}.`;
   return { refused: 'edit_refused', field: 'items', detail };
 }
 
 /** Refuses an edit that would wrong those in line. */
-function checkLine(draft: Draft, sale: Sale, { terms, items }: Definition): Refusal | undefined {
+function checkLine(working: WorkingState, sale: Sale, { terms, items }: Definition): Refusal | undefined {
   const refuse = (field: string | undefined, detail: string): Refusal => ({ refused: 'edit_refused', field, detail });
   if (sale.draw?.stage === 'closed') return refuse(undefined, 'The sale is being drawn. Edit it in a moment.');
-  if (draft.line.waiting === 0) return undefined;
+  if (working.line.waiting === 0) return undefined;
   if (!terms.waitlist && terms.mode !== 'draw') return refuse('waitlist', 'Buyers are waiting in the line.');
 
   const next = new Map(items.map((item) => [item.sku, item]));
-  for (const item of draft.items()) {
+  for (const item of working.items()) {
     if (item.wanted === 0) continue;
     const name = JSON.stringify(item.terms.sku);
     const edited = next.get(item.terms.sku);

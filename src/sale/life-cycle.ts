@@ -1,41 +1,41 @@
 // What can happen to an order once it is made. docs/orders.md draws it.
 import { roomUnderLimits } from './buy.ts';
 import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal } from './commands.ts';
-import type { Draft } from './draft.ts';
 import type { OrderEventType } from './entry.ts';
 import { LIMITS } from './limits.ts';
 import { BUYER, type OrderRecord, onSale, type Payment, type Sale, type Step } from './model.ts';
+import type { WorkingState } from './working-state.ts';
 
 type Outcome = OrderRecord | Refusal;
 
-export function changeOrder(draft: Draft, sale: Sale, command: OrderCommand): Outcome {
-  const order = draft.result(command.orderId);
+export function changeOrder(working: WorkingState, sale: Sale, command: OrderCommand): Outcome {
+  const order = working.result(command.orderId);
   if (order === undefined || order.status === 'FAILED') return { refused: 'unknown_order' };
   switch (command.type) {
     case 'pay':
-      return pay(draft, sale, order, command);
+      return pay(working, sale, order, command);
     case 'cancel':
-      return cancel(draft, order, command);
+      return cancel(working, order, command);
     case 'extend':
-      return extend(draft, sale, order, command);
+      return extend(working, sale, order, command);
     case 'refund':
-      return refund(draft, order, command);
+      return refund(working, order, command);
     case 'expire':
       // A payment or an extension may have come since the scheduler looked.
-      if (order.status !== 'UNPAID' || draft.now < order.expiresAt) return order;
-      return advance(draft, order, { status: 'EXPIRED' }, { type: 'order.expired', actor: 'scheduler' }, 1);
+      if (order.status !== 'UNPAID' || working.now < order.expiresAt) return order;
+      return advance(working, order, { status: 'EXPIRED' }, { type: 'order.expired', actor: 'scheduler' }, 1);
   }
 }
 
 function advance(
-  draft: Draft,
+  working: WorkingState,
   order: OrderRecord,
   change: Partial<OrderRecord>,
   step: Omit<Step, 'at'> & { type: OrderEventType },
   lapses = 0,
 ): OrderRecord {
-  const steps = [...order.steps, { ...step, at: draft.now }];
-  return draft.record(step.type, { ...order, ...change, version: order.version + 1, steps }, lapses);
+  const steps = [...order.steps, { ...step, at: working.now }];
+  return working.record(step.type, { ...order, ...change, version: order.version + 1, steps }, lapses);
 }
 
 function invalidState(order: OrderRecord, action: string): Refusal {
@@ -49,7 +49,7 @@ function historyFull(order: OrderRecord): Refusal | undefined {
   return { refused: 'too_many_changes', detail };
 }
 
-function pay(draft: Draft, sale: Sale, order: OrderRecord, { paymentId, amount: given, actor }: Pay): Outcome {
+function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId, amount: given, actor }: Pay): Outcome {
   const earlier = order.payments.find((payment) => payment.paymentId === paymentId);
   if (earlier?.applied) return order;
 
@@ -58,7 +58,7 @@ function pay(draft: Draft, sale: Sale, order: OrderRecord, { paymentId, amount: 
   // One id is one sum of money, so a corrected notice replaces the earlier one. The steps keep both.
   const keeping = (payment: Pick<Payment, 'applied' | 'code'>): Payment[] => [
     ...order.payments.filter((other) => other !== earlier),
-    { paymentId, amount, receivedAt: draft.now, ...payment },
+    { paymentId, amount, receivedAt: working.now, ...payment },
   ];
   const step = { actor, paymentId, amount };
 
@@ -69,48 +69,48 @@ function pay(draft: Draft, sale: Sale, order: OrderRecord, { paymentId, amount: 
       const full = historyFull(order);
       if (full) return full;
       const payments = keeping({ applied: false, code });
-      advance(draft, order, { payments }, { ...step, type: 'order.payment_rejected', code });
+      advance(working, order, { payments }, { ...step, type: 'order.payment_rejected', code });
     }
     const cause = paidAlready ? 'Another payment has paid this order.' : `The order is for ${due}, not ${amount}.`;
     return { refused: code, detail: `${cause} This payment is recorded on the order, and should be returned.` };
   }
 
   const payments = keeping({ applied: true });
-  if (order.status !== 'UNPAID' && !canRevive(draft, sale, order)) {
-    return advance(draft, order, { status: 'REFUND_DUE', payments }, { ...step, type: 'order.refund_due' });
+  if (order.status !== 'UNPAID' && !canRevive(working, sale, order)) {
+    return advance(working, order, { status: 'REFUND_DUE', payments }, { ...step, type: 'order.refund_due' });
   }
   // A buyer who paid after all was not hoarding, and gets the lapse back.
   const lapses = order.status === 'UNPAID' ? 0 : -1;
-  return advance(draft, order, { status: 'PAID', payments }, { ...step, type: 'order.paid' }, lapses);
+  return advance(working, order, { status: 'PAID', payments }, { ...step, type: 'order.paid' }, lapses);
 }
 
 /** Whether an order that gave its units back can take them again. The window and the pause do not matter. */
-function canRevive(draft: Draft, { terms }: Sale, order: OrderRecord): boolean {
+function canRevive(working: WorkingState, { terms }: Sale, order: OrderRecord): boolean {
   if (order.steps.some((step) => step.type === 'order.cancelled' && step.actor !== BUYER)) return false;
-  const item = draft.item(order.sku);
+  const item = working.item(order.sku);
   if (item === undefined) return false;
-  return order.quantity <= Math.min(onSale(item), roomUnderLimits(terms, item, draft.holding(order.buyerId)));
+  return order.quantity <= Math.min(onSale(item), roomUnderLimits(terms, item, working.holding(order.buyerId)));
 }
 
-function cancel(draft: Draft, order: OrderRecord, { actor, buyerId }: Cancel): Outcome {
+function cancel(working: WorkingState, order: OrderRecord, { actor, buyerId }: Cancel): Outcome {
   if (actor === BUYER && buyerId !== order.buyerId) return { refused: 'unknown_order' };
   if (order.status === 'PAID') return invalidState(order, 'cancelled');
   if (order.status !== 'UNPAID') return order;
-  return advance(draft, order, { status: 'CANCELLED' }, { type: 'order.cancelled', actor }, actor === BUYER ? 1 : 0);
+  return advance(working, order, { status: 'CANCELLED' }, { type: 'order.cancelled', actor }, actor === BUYER ? 1 : 0);
 }
 
-function extend(draft: Draft, { terms }: Sale, order: OrderRecord, { payBy, actor }: Extend): Outcome {
+function extend(working: WorkingState, { terms }: Sale, order: OrderRecord, { payBy, actor }: Extend): Outcome {
   if (order.status !== 'UNPAID') return invalidState(order, 'extended');
   if (payBy === order.payBy) return order;
-  if (payBy < order.payBy || payBy > draft.now + LIMITS.windowSeconds * 1_000) {
+  if (payBy < order.payBy || payBy > working.now + LIMITS.windowSeconds * 1_000) {
     const detail = `payBy must be later than the order's, and at most ${LIMITS.windowSeconds} seconds from now.`;
     return { refused: 'invalid_request', field: 'payBy', detail };
   }
   const expiresAt = Math.max(order.expiresAt, payBy + terms.paymentGraceSeconds * 1_000);
-  return historyFull(order) ?? advance(draft, order, { payBy, expiresAt }, { type: 'order.extended', actor, payBy });
+  return historyFull(order) ?? advance(working, order, { payBy, expiresAt }, { type: 'order.extended', actor, payBy });
 }
 
-function refund(draft: Draft, order: OrderRecord, command: Refund): Outcome {
+function refund(working: WorkingState, order: OrderRecord, command: Refund): Outcome {
   const { refundId, actor } = command;
   if (order.steps.some((step) => step.refundId === refundId)) return order;
   if (order.status !== 'PAID' && order.status !== 'REFUND_DUE') return invalidState(order, 'refunded');
@@ -136,5 +136,5 @@ function refund(draft: Draft, order: OrderRecord, command: Refund): Outcome {
     writtenOff: order.writtenOff + (holdsUnits && !restock ? quantity : 0),
   } as const;
   const amount = quantity * order.unitPrice;
-  return advance(draft, order, change, { type: 'order.refunded', actor, refundId, quantity, amount, restock });
+  return advance(working, order, change, { type: 'order.refunded', actor, refundId, quantity, amount, restock });
 }

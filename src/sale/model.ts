@@ -8,6 +8,12 @@ export interface ClaimRule {
   oneOf?: (string | number | boolean)[];
 }
 
+/** Values are compared strictly, so the text "false" is no membership. A claim that is a list needs one match. */
+export function meets(claims: Readonly<Record<string, unknown>>, { claim, oneOf = [true] }: ClaimRule): boolean {
+  const value = claims[claim];
+  return oneOf.some((wanted) => wanted === value || (Array.isArray(value) && value.includes(wanted)));
+}
+
 /** What an operator says about a sale, apart from its items. */
 export interface Terms {
   title: string;
@@ -89,7 +95,7 @@ export const NO_CLAIMS: Claims = { wanted: 0, kept: 0, allotted: 0, recalled: 0 
 export interface Item extends Taken, Claims {
   terms: ItemTerms;
   /** Where the item stands in the definition's list. */
-  position: number;
+  ordinal: number;
   available: number;
   /** Orders ever made for it, whatever became of them. */
   orders: number;

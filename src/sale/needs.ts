@@ -26,9 +26,9 @@ export function needsOf(commands: readonly Command[]): Needs {
       needs.buyerIds.add(command.request.buyerId);
       needs.skus.add(command.request.sku);
     } else if (command.type === 'join') {
-      needs.placesOf.add(command.wish.buyerId);
-      needs.buyerIds.add(command.wish.buyerId);
-      for (const sku of command.wish.skus) needs.skus.add(sku);
+      needs.placesOf.add(command.placeRequest.buyerId);
+      needs.buyerIds.add(command.placeRequest.buyerId);
+      for (const sku of command.placeRequest.skus) needs.skus.add(sku);
     } else if (command.type === 'leave') needs.placesOf.add(command.buyerId);
     else if ('orderId' in command) needs.ids.add(command.orderId);
     needs.stretch ||= command.type === 'serve';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, onTestFinished } from 'vitest';
 import { Auditor } from '../../src/features/audit/auditor.ts';
-import { transact } from '../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
 import { readStockedSale } from '../../src/ledger/sales.ts';
 import type { Database } from '../../src/platform/sql/database.ts';
 import { migrate } from '../../src/platform/sql/migrations/migrate.ts';
@@ -46,7 +46,7 @@ export function useLedger(kind: LedgerKind, { freshStores = false } = {}) {
     config: undefined as unknown as DatabaseConfig,
     deploymentId: '',
     commit: (saleId: string, commands: Command[], rules: Decide = decide): Promise<Json> =>
-      transact(ledger.database, rules, saleId, commands),
+      commitBatch(ledger.database, rules, saleId, commands),
     /** The outcome of one command. */
     run: async (saleId: string, command: Command): Promise<Json> =>
       (await ledger.commit(saleId, [command])).outcomes[0],

@@ -98,8 +98,8 @@ export class Visit extends Store<VisitState> {
 
   join(about: string, skus: readonly string[], quantity: number): void {
     void this.#act(about, async () => {
-      const wish = { saleId: this.#feed.saleId, skus: [...skus], quantity, channel: this.#channel };
-      const place = await this.#client.joinLine(wish, this.#call).finally(this.#refresh.place);
+      const choice = { saleId: this.#feed.saleId, skus: [...skus], quantity, channel: this.#channel };
+      const place = await this.#client.joinLine(choice, this.#call).finally(this.#refresh.place);
       this.#keepPlace(place);
       this.choose([]);
       return place.id;

@@ -1,4 +1,4 @@
-import { Pages } from '../../catalog/pages.ts';
+import { SalePages } from '../../catalog/pages.ts';
 import { proofRoute } from '../../features/draw/routes.ts';
 import { catalogRoutes } from '../../http/routes/catalog.ts';
 import type { Server } from '../../http/server.ts';
@@ -7,7 +7,7 @@ import type { Stores } from '../stores.ts';
 
 /** Sale pages and the proofs of draws: all that needs no login. */
 export function addCatalog(server: Server, { database, gate }: Stores, { catalog, settings, clock, hub }: Core): void {
-  const pages = new Pages(database, gate, settings);
+  const pages = new SalePages(database, gate, settings);
   hub.listen(({ saleId, headId }) => pages.noteHead(saleId, headId));
   server.addScope({ tag: 'catalog' }, (scope) => {
     server.shedder.guard(scope);

@@ -1,7 +1,7 @@
 import type { Verdict } from '../../formats/gate.ts';
 import { BusyError, NotSentError } from '../../platform/errors.ts';
 import { isBare, replay } from '../../sale/buy.ts';
-import { type Attempt, isRefusal, type Refusal } from '../../sale/commands.ts';
+import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
 import type { Result, Sale } from '../../sale/model.ts';
 import type { ByGate } from './by-gate.ts';
 import type { InProcess } from './in-process.ts';
@@ -20,15 +20,15 @@ export class Admission {
   }
 
   /** `retry` says that the client has sent this request before. */
-  async buy(sale: Sale, attempt: Attempt, retry: boolean): Promise<Progress | Refusal> {
-    if (this.#gate === undefined) return this.#direct.buy(sale, attempt, retry);
-    const { request } = attempt;
+  async buy(sale: Sale, checked: CheckedRequest, retry: boolean): Promise<Progress | Refusal> {
+    if (this.#gate === undefined) return this.#direct.buy(sale, checked, retry);
+    const { request } = checked;
     let verdict: Verdict;
     try {
-      verdict = await this.#gate.admit(sale.id, attempt);
+      verdict = await this.#gate.admit(sale.id, checked);
     } catch (error) {
       // Redis failed. A result from the ledger is true whatever the gate did, as a request has only one.
-      const outcome = await this.#direct.buy(sale, attempt, retry);
+      const outcome = await this.#direct.buy(sale, checked, retry);
       if (!isRefusal(outcome)) return outcome;
       // A refusal may be false: perhaps the gate admitted the request, and only its reply was lost.
       if (!(error instanceof NotSentError)) throw error;
@@ -37,7 +37,7 @@ export class Admission {
       return typeof earlier === 'object' ? replay(earlier, request) : outcome;
     }
     if (verdict === 'admitted') return { status: 'PROCESSING', id: request.id };
-    if (verdict === 'direct') return this.#direct.buy(sale, attempt, retry);
+    if (verdict === 'direct') return this.#direct.buy(sale, checked, retry);
     if (!isRefusal(verdict)) return replay(verdict, request);
     // The gate can be a moment behind, and so not know that an earlier attempt won on the direct path.
     const stored = retry ? await this.#direct.stored(sale.id, request.id) : undefined;

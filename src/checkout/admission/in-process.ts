@@ -6,7 +6,7 @@ import { BusyError } from '../../platform/errors.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Metrics } from '../../platform/telemetry/metrics.ts';
 import { replay } from '../../sale/buy.ts';
-import { type Attempt, isRefusal, type Refusal } from '../../sale/commands.ts';
+import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
 import { type Result, type Sale, saleState } from '../../sale/model.ts';
 import type { PurchaseRates } from './rates.ts';
 
@@ -47,23 +47,23 @@ export class InProcess {
     return this.#results.submit(saleId, requestId);
   }
 
-  async buy(sale: Sale, attempt: Attempt, retry: boolean): Promise<Result | Refusal> {
+  async buy(sale: Sale, checked: CheckedRequest, retry: boolean): Promise<Result | Refusal> {
     if (this.#waiting >= MAX_WAITING) throw new BusyError('too many purchases are waiting for the database');
     const { committer, rates, clock, metrics } = this.#needs;
-    const { request } = attempt;
+    const { request } = checked;
     this.#waiting++;
     try {
       // Looked up first, so that a winner who resends uses up no allowance.
       const known = retry ? await this.stored(sale.id, request.id) : undefined;
       if (known) return replay(known, request);
       const now = clock.now();
-      const counted = attempt.veto === undefined && saleState(sale, now, attempt.early) === 'OPEN';
+      const counted = checked.veto === undefined && saleState(sale, now, checked.early) === 'OPEN';
       const retryAfterMs = counted ? rates.take(sale.id, request.buyerId, now) : 0;
       if (retryAfterMs > 0) {
         const stored = retry ? undefined : await this.stored(sale.id, request.id);
         return stored ? replay(stored, request) : { refused: 'rate_limited', retryAfterMs };
       }
-      const outcome = await committer.submit(sale.id, { type: 'buy', admitted: false, ...attempt });
+      const outcome = await committer.submit(sale.id, { type: 'buy', admitted: false, ...checked });
       if (!isRefusal(outcome)) {
         if (outcome.createdAt >= now) metrics.timeToOrder.observe('direct', clock.now() - now);
       } else if (counted && FREE_FOR_THE_SALE.has(outcome.refused)) rates.giveBack(sale.id);

@@ -13,7 +13,7 @@ import { linesOf, nameOf, parseJson } from './text.ts';
 const MAX_RECEIPT_LENGTH = 1_024 * 1_024;
 
 const Hash = Type.String({ pattern: '^[0-9a-f]{64}$', description: '64 lower-case hex digits' });
-const wish = { ticket: RequestId, quantity: Quantity, skus: JoinInput.properties.skus };
+const choice = { ticket: RequestId, quantity: Quantity, skus: JoinInput.properties.skus };
 
 const ajv = createAjv({ validateSchema: false });
 
@@ -40,9 +40,9 @@ const checkHeading = checker(
     stock: Type.Array(Exact({ sku: OpaqueId, units: Whole(0, LIMITS.stock) }), { maxItems: LIMITS.itemsPerSale }),
   }),
 );
-const checkEntrant = checker(Exact({ ...wish, rank: Type.Integer(), won: OrNull(OpaqueId) }));
+const checkEntrant = checker(Exact({ ...choice, rank: Type.Integer(), won: OrNull(OpaqueId) }));
 const checkReceipt = checker(
-  Type.Object({ ...wish, saleId: SaleId, seedHash: Hash, placeId: Type.Optional(RequestId) }),
+  Type.Object({ ...choice, saleId: SaleId, seedHash: Hash, placeId: Type.Optional(RequestId) }),
 );
 
 export async function readProof(path: string): Promise<Proof> {

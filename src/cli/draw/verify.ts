@@ -1,4 +1,4 @@
-import { type Verdict, verifyDraw } from '../../features/draw/verify.ts';
+import { type Verification, verifyDraw } from '../../features/draw/verify.ts';
 import { CommandError } from '../command-error.ts';
 import { counted, type Output, report } from '../terminal.ts';
 import { readProof, readReceipt } from './files.ts';
@@ -26,7 +26,7 @@ export async function verify(path: string, options: VerifyOptions): Promise<bool
   return verdict.ok;
 }
 
-function describeFindings({ saleId, findings }: Verdict): string[] {
+function describeFindings({ saleId, findings }: Verification): string[] {
   return [`The draw of ${saleId} does NOT verify.`, ...findings.map(({ code, detail }) => `  ${code}: ${detail}`)];
 }
 
@@ -39,7 +39,7 @@ function describeSound({
   listHash,
   comparedWith,
   receipt,
-}: Verdict): string[] {
+}: Verification): string[] {
   const items = stock.map(({ sku, units }) => `${units} of ${JSON.stringify(sku)}`);
   const more = items.splice(MAX_ITEMS_SHOWN).length;
   const outcome = comparedWith.length > 0 ? 'verifies' : 'agrees with itself';

@@ -1,7 +1,6 @@
 import { toLine, toSale } from '../../formats/rows.ts';
 import { type PlaceFacts, pageOfPlaces } from '../../ledger/places.ts';
-import type { Scope } from '../../ledger/scope.ts';
-import type { ItemRow, SaleRow } from '../../ledger/tables.ts';
+import type { ItemRow, SaleRow, Scope } from '../../ledger/tables.ts';
 import type { Finding } from './recount.ts';
 
 /** Counts the line again from its places, and checks that no unit is kept for a line that is not being served. */

@@ -1,7 +1,6 @@
 import { sql } from 'kysely';
 import { keyRange } from '../../formats/rows.ts';
-import type { Scope } from '../../ledger/scope.ts';
-import type { ItemRow, SaleRow } from '../../ledger/tables.ts';
+import type { ItemRow, SaleRow, Scope } from '../../ledger/tables.ts';
 
 export interface Finding {
   code: string;

@@ -30,7 +30,7 @@ export interface Published {
   receipt?: HeldReceipt | undefined;
 }
 
-export interface Verdict {
+export interface Verification {
   ok: boolean;
   saleId: string;
   seedHash: string;
@@ -45,7 +45,7 @@ export interface Verdict {
 }
 
 /** Overwrites the entrants' ranks and winnings with the right ones: a copy of a million would double the memory. */
-export async function verifyDraw({ heading, entrants, damage }: Proof, published: Published): Promise<Verdict> {
+export async function verifyDraw({ heading, entrants, damage }: Proof, published: Published): Promise<Verification> {
   const { saleId, seedHash, listHash, stock } = heading;
   const { receipt } = published;
   const findings = checkSeed(heading, published);
@@ -56,7 +56,7 @@ export async function verifyDraw({ heading, entrants, damage }: Proof, published
     if (receipt) findings.push(...checkReceipt(heading, receipt, own));
   } else findings.push({ code: 'damaged', detail: damage });
 
-  const comparedWith: Verdict['comparedWith'] = [];
+  const comparedWith: Verification['comparedWith'] = [];
   if (published.seedHash !== undefined) comparedWith.push('seed-hash');
   if (receipt) comparedWith.push('receipt');
   return {

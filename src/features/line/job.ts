@@ -34,7 +34,7 @@ export function startLines(needs: Needs): Running {
     if (!awaitsDraw(sale) && settings.current.paused) return false;
     const outcome = await (awaitsDraw(sale)
       ? committer.submit(saleId, { type: 'closeDraw' })
-      : committer.submit(saleId, { type: 'serve', reading: await readGate(needs, sale) }));
+      : committer.submit(saleId, { type: 'serve', atGate: await readGate(needs, sale) }));
     return !isRefusal(outcome) && outcome.more;
   };
   const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
@@ -44,7 +44,7 @@ export function startLines(needs: Needs): Running {
 }
 
 /** Once the gate has heard of a recall it reserves no more of those units, so what it has reserved by then is all. */
-async function readGate({ gate, sync }: Needs, { id, items, line }: StockedSale): Promise<Serve['reading']> {
+async function readGate({ gate, sync }: Needs, { id, items, line }: StockedSale): Promise<Serve['atGate']> {
   if (gate === undefined || sync === undefined) return 'no gate';
   const skus = items.filter((item) => item.recalled > 0).map((item) => item.terms.sku);
   if (skus.length === 0) return undefined;

@@ -41,16 +41,16 @@ export class Lines {
       outcome = await this.#committer.submit(saleId, { ...command, soldOutAtGate: true });
     }
     if (isRefusal(outcome) || outcome.place.turn === null || outcome.position !== undefined) return outcome;
-    return (await this.read(saleId, command.wish.buyerId)) ?? outcome;
+    return (await this.read(saleId, command.placeRequest.buyerId)) ?? outcome;
   }
 
   read(saleId: string, buyerId: string): Promise<Placed | undefined> {
     return this.#reads.submit(saleId, buyerId);
   }
 
-  async #soldOutAtGate(saleId: string, { wish }: Join): Promise<boolean> {
-    const onOffer = await this.#gate?.onOffer(saleId, [...wish.skus]).catch(() => null);
-    return onOffer?.every((units) => units < wish.quantity) ?? false;
+  async #soldOutAtGate(saleId: string, { placeRequest }: Join): Promise<boolean> {
+    const onOffer = await this.#gate?.onOffer(saleId, [...placeRequest.skus]).catch(() => null);
+    return onOffer?.every((units) => units < placeRequest.quantity) ?? false;
   }
 }
 

@@ -37,7 +37,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, sett
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       if (!sale.terms.waitlist && sale.draw === undefined) return sendProblem(reply, 'no_line');
       const now = clock.now();
-      const wish = {
+      const placeRequest = {
         id: tokens.newId(now),
         buyerId: buyer.id,
         skus,
@@ -47,7 +47,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, sett
       };
       const outcome = await lines.join(saleId, {
         type: 'join',
-        wish,
+        placeRequest,
         ...checkBuyer(sale, buyer, settings.current.paused, now),
       });
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now);

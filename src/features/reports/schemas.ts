@@ -20,7 +20,7 @@ export const ExportQuery = Exact({
 
 const Money = (description: string): TInteger => Type.Integer({ description });
 
-const Tally = Type.Object({
+const StatusTotal = Type.Object({
   orders: Type.Integer(),
   units: Type.Integer({ description: 'As ordered, before refunds.' }),
   amount: Money('As ordered, before refunds.'),
@@ -30,12 +30,12 @@ export const SaleTotals = Type.Object({
   saleId: SaleId,
   currency: Type.String(),
   byStatus: Type.Object({
-    UNPAID: Tally,
-    PAID: Tally,
-    EXPIRED: Tally,
-    CANCELLED: Tally,
-    REFUND_DUE: Tally,
-    REFUNDED: Tally,
+    UNPAID: StatusTotal,
+    PAID: StatusTotal,
+    EXPIRED: StatusTotal,
+    CANCELLED: StatusTotal,
+    REFUND_DUE: StatusTotal,
+    REFUNDED: StatusTotal,
   }),
   money: Type.Object(
     {

@@ -4,7 +4,7 @@ import { DEFAULT_PAGE, IdParams, PageQuery, Time } from '../../api/common.ts';
 import { PublicSale, PublicSalePage } from '../../api/sales.ts';
 import { formatTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
-import type { Pages, SalePage } from '../../catalog/pages.ts';
+import type { SalePage, SalePages } from '../../catalog/pages.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { sendProblem } from '../problems.ts';
 import { couldExist, type Http, sendJson } from '../routing.ts';
@@ -17,7 +17,7 @@ const TAG_PERIOD_MS = 2_000;
 
 export function catalogRoutes(
   http: Http,
-  { catalog, pages, clock }: { catalog: Catalog; pages: Pages; clock: Clock },
+  { catalog, pages, clock }: { catalog: Catalog; pages: SalePages; clock: Clock },
 ): void {
   http.get(
     '/seckill/time',

@@ -98,12 +98,12 @@ export class SubscriptionRunner implements Running {
     this.#behind.delete(saleId);
     const sale = signal.aborted ? undefined : await this.#needs.sale(saleId);
     if (sale === undefined || sale.terms.rehearsal) return;
-    let step: Step = 'more';
+    let step: NextAction = 'more';
     while (step === 'more' && !signal.aborted) step = await this.#handlePage(sale);
     if (step === 'later') this.#behind.add(saleId);
   }
 
-  async #handlePage(sale: Sale): Promise<Step> {
+  async #handlePage(sale: Sale): Promise<NextAction> {
     const { database, log, now } = this.#needs;
     const { name, needsLease, handle } = this.#subscription;
     const key = { subscription: name, saleId: sale.id };
@@ -139,4 +139,4 @@ export class SubscriptionRunner implements Running {
 }
 
 /** What is left to do for a sale after one page of its journal. */
-type Step = 'done' | 'more' | 'later';
+type NextAction = 'done' | 'more' | 'later';

@@ -15,7 +15,7 @@ export interface Commit {
 }
 
 /** Runs a batch of commands for one sale in one transaction. Only `load` and `flush` use the database. */
-export function transact(
+export function commitBatch(
   database: Database,
   decide: Decide,
   saleId: string,

@@ -4,7 +4,7 @@ import type { Database } from '../../platform/sql/database.ts';
 import type { Command, Outcome } from '../../sale/commands.ts';
 import { decide } from '../../sale/decide.ts';
 import type { Entry } from '../../sale/entry.ts';
-import { transact } from './commit-batch.ts';
+import { commitBatch } from './commit-batch.ts';
 
 export const LEDGER_BATCH = 1_000;
 const MAX_WAITING = 20_000;
@@ -52,7 +52,7 @@ export class Committer {
 
   /** Adds what it commits to `entries`. */
   async #commit(saleId: string, commands: Command[], entries: Entry[]): Promise<Outcomes> {
-    const commit = await transact(this.#database, decide, saleId, commands).catch((error: unknown) => {
+    const commit = await commitBatch(this.#database, decide, saleId, commands).catch((error: unknown) => {
       if (error instanceof BusyError || commands.length === 1) throw error;
     });
     if (commit === undefined) return this.#isolate(saleId, commands, entries);

@@ -3,7 +3,7 @@ import { fromEntry } from '../../formats/journal.ts';
 import { expectRows, insertRows, updateRows } from '../../platform/sql/bulk.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import type { Entry } from '../../sale/entry.ts';
-import type { Scope } from '../scope.ts';
+import type { Scope } from '../tables.ts';
 import { HOLDINGS, ITEMS, ORDERS, PAYMENTS, PLACES, SALES } from '../tables.ts';
 import type { Plan } from './plan.ts';
 

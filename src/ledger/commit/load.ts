@@ -2,12 +2,11 @@ import { sql } from 'kysely';
 import { keyIn, keyRange, toHolding, toItem, toLine, toResult, toSale } from '../../formats/rows.ts';
 import { readClock } from '../../platform/sql/database.ts';
 import type { Command } from '../../sale/commands.ts';
-import type { State } from '../../sale/draft.ts';
 import type { Holding, ResultRecord } from '../../sale/model.ts';
 import { needsOf } from '../../sale/needs.ts';
+import type { State } from '../../sale/working-state.ts';
 import { loadPlaces, loadStretch } from '../places.ts';
-import type { Scope } from '../scope.ts';
-import type { ItemRow, SaleRow } from '../tables.ts';
+import type { ItemRow, SaleRow, Scope } from '../tables.ts';
 
 export interface Loaded {
   state: State;

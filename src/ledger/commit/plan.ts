@@ -15,10 +15,10 @@ import {
 import { GuardError, type RowUpdate } from '../../platform/sql/bulk.ts';
 import type { RowOf, Table } from '../../platform/sql/table.ts';
 import type { Command } from '../../sale/commands.ts';
-import { type Changes, changesNothing } from '../../sale/draft.ts';
 import { type Entry, type ItemValue, START } from '../../sale/entry.ts';
 import { EMPTY_LINE } from '../../sale/line/place.ts';
 import { movement, NO_HOLDING, onSale, type Taken, unitsHeld } from '../../sale/model.ts';
+import { type Changes, changesNothing } from '../../sale/working-state.ts';
 import type { HOLDINGS, ITEMS, ORDERS, PAYMENTS, PLACES, SaleRow } from '../tables.ts';
 import type { Loaded } from './load.ts';
 

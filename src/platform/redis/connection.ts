@@ -4,6 +4,7 @@ import { waitAtMost } from '../loop.ts';
 import type { Log } from '../telemetry/log.ts';
 import { CONNECT_TIMEOUT_MS, isOpen, primaries, REPLY_TIMEOUT_MS, type RedisClient } from './client.ts';
 import { ClusterClient } from './cluster.ts';
+import { SHARDS } from './keys.ts';
 
 export { createRedis, REPLY_TIMEOUT_MS, type RedisClient } from './client.ts';
 
@@ -40,6 +41,13 @@ export function isTurnedAway(error: Error): boolean {
   return /^(Too many Cluster redirections\. Last error: ReplyError: )?(MOVED|ASK|TRYAGAIN|CLUSTERDOWN) /.test(
     error.message,
   );
+}
+
+/** Asks every shard. In a Cluster one can fail alone, and its answer is then `missing`. Rejects only if all fail. */
+export async function fromShards<T>(missing: NoInfer<T>, ask: (shard: number) => Promise<T>): Promise<T[]> {
+  const answers = await Promise.allSettled(SHARDS.map(ask));
+  if (answers.every((answer) => answer.status === 'rejected')) throw answers[0]?.reason;
+  return answers.map((answer) => (answer.status === 'fulfilled' ? answer.value : missing));
 }
 
 /** Refuses a server that is set up wrongly. One that is merely away does not stop the start. */

@@ -1,7 +1,7 @@
 import { ExponentialBackoff, handleType, retry } from 'cockatiel';
 import { Breaker } from '../breaker.ts';
 import { ConflictError, type Db, type Dialect } from './dialect.ts';
-import { type Manner, transaction } from './transaction.ts';
+import { type TransactionOptions, transaction } from './transaction.ts';
 
 const retryConflicts = retry(handleType(ConflictError), {
   maxAttempts: 5,
@@ -34,10 +34,10 @@ export class Database {
   }
 
   /** One transaction. `work` runs again if it loses a race, and must not catch the errors of its statements. */
-  write<T>(work: (db: Db) => Promise<T>, promises: Pick<Manner, 'readsFirst'> = {}): Promise<T> {
+  write<T>(work: (db: Db) => Promise<T>, hints: Pick<TransactionOptions, 'readsFirst'> = {}): Promise<T> {
     const { writer, begin, pipelines } = this.dialect;
-    const manner = { pipelined: pipelines, ...promises };
-    return this.#use('write', () => retryConflicts.execute(() => transaction(writer, begin.write, manner, work)));
+    const options = { pipelined: pipelines, ...hints };
+    return this.#use('write', () => retryConflicts.execute(() => transaction(writer, begin.write, options, work)));
   }
 
   async #use<T>(kind: Use, call: () => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import { CompiledQuery, type DatabaseConnection, Kysely, type QueryExecutor, type QueryResult } from 'kysely';
 import type { Db } from './dialect.ts';
 
-export interface Manner {
+export interface TransactionOptions {
   pipelined: boolean;
   /** `work` writes nothing until a read has been answered, so it need not wait to hear that the transaction began. */
   readsFirst?: boolean;
@@ -14,7 +14,7 @@ export interface Manner {
 export function transaction<T>(
   pool: Db,
   begin: readonly string[],
-  { pipelined, readsFirst = false }: Manner,
+  { pipelined, readsFirst = false }: TransactionOptions,
   work: (db: Db) => Promise<T>,
 ): Promise<T> {
   const executor = pool.getExecutor();
@@ -38,7 +38,7 @@ export function transaction<T>(
     try {
       for (const statement of begin) void executeQuery(CompiledQuery.raw(statement));
       if (!readsFirst) await latest;
-      const value = await work(over({ executeQuery, streamQuery: notUsed }, executor));
+      const value = await work(onConnection({ executeQuery, streamQuery: notUsed }, executor));
       await executeQuery(CompiledQuery.raw('commit'));
       return value;
     } catch (error) {
@@ -56,7 +56,7 @@ function notUsed(): never {
 }
 
 /** kysely's own handle on one connection waits for each statement before it sends the next. */
-function over(connection: DatabaseConnection, executor: QueryExecutor): Db {
+function onConnection(connection: DatabaseConnection, executor: QueryExecutor): Db {
   const nothing = async (): Promise<void> => {};
   return new Kysely({
     dialect: {

@@ -27,7 +27,7 @@ function labelsOf({ labels }: Description, series: string): Record<string, strin
   return Object.fromEntries(labels.map((label, index) => [label, values[index] ?? '']));
 }
 
-export class Tally {
+export class Counter {
   readonly #counts = new Map<string, number>();
 
   constructor(registry: Registry, description: Description) {
@@ -42,7 +42,7 @@ export class Tally {
   }
 }
 
-export class Spread {
+export class Histogram {
   readonly #bounds: readonly number[];
   /** A count for each bucket and for what is above them all, then the sum. */
   readonly #series = new Map<string, Float64Array>();

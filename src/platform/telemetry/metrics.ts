@@ -1,5 +1,5 @@
 import { Gauge, Registry } from 'prom-client';
-import { type Description, Spread, Tally } from './instruments.ts';
+import { Counter, type Description, Histogram } from './instruments.ts';
 
 const QUICK_MS = [0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1_000, 2_500, 10_000];
 const SLOW_MS = [5, 10, 25, 50, 100, 150, 250, 500, 1_000, 2_500, 5_000, 15_000, 60_000];
@@ -14,7 +14,7 @@ export class Metrics {
     help: 'From the headers of a request until its answer is ready. The outcome is the problem code, the result, or ok.',
     labels: ['method', 'route', 'outcome'],
   });
-  readonly gateOutcomes = new Tally(this.registry, {
+  readonly gateOutcomes = new Counter(this.registry, {
     name: 'spillway_gate_outcomes_total',
     help: "Purchases by the gate's answer.",
     labels: ['outcome'],
@@ -26,7 +26,7 @@ export class Metrics {
     labels: ['script'],
     series: ['admit', 'apply'],
   });
-  readonly batchSize = new Spread(
+  readonly batchSize = new Histogram(
     this.registry,
     {
       name: 'spillway_batch_size',
@@ -47,13 +47,13 @@ export class Metrics {
     help: 'Reads, snapshots and transactions, with their wait for a connection.',
     labels: ['kind'],
   });
-  readonly slowSql = new Tally(this.registry, {
+  readonly slowSql = new Counter(this.registry, {
     name: 'spillway_sql_slow_total',
     help: 'Those that took over half a second.',
     labels: ['kind'],
     series: ['read', 'snapshot', 'write'],
   });
-  readonly events = new Tally(this.registry, {
+  readonly events = new Counter(this.registry, {
     name: 'spillway_events_total',
     help: 'Events committed, by type. Expiries are order.expired.',
     labels: ['type'],
@@ -66,19 +66,19 @@ export class Metrics {
       'request.failed',
     ],
   });
-  readonly retries = new Tally(this.registry, {
+  readonly retries = new Counter(this.registry, {
     name: 'spillway_queue_retries_total',
     help: 'Requests that a worker must try again, after an outage or after the database rejected them.',
     labels: ['reason'],
     series: ['outage', 'rejected'],
   });
-  readonly repairs = new Tally(this.registry, {
+  readonly repairs = new Counter(this.registry, {
     name: 'spillway_repairs_total',
     help: 'Reservations compensated, requests kept as dead letters, and gates rebuilt because they were wrong.',
     labels: ['kind'],
     series: ['compensation', 'dead_letter', 'gate_rebuild'],
   });
-  readonly webhooks = new Tally(this.registry, {
+  readonly webhooks = new Counter(this.registry, {
     name: 'spillway_webhook_attempts_total',
     help: 'Attempts to deliver a webhook.',
     labels: ['outcome'],
@@ -115,7 +115,7 @@ export class Metrics {
     });
   }
 
-  #seconds(boundsMs: readonly number[], description: Description): Spread {
-    return new Spread(this.registry, description, boundsMs, 1_000);
+  #seconds(boundsMs: readonly number[], description: Description): Histogram {
+    return new Histogram(this.registry, description, boundsMs, 1_000);
   }
 }

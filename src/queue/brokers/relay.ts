@@ -2,8 +2,8 @@ import { Batcher } from '../../platform/batcher.ts';
 import { BusyError } from '../../platform/errors.ts';
 import { loop, type Running, together } from '../../platform/loop.ts';
 import type { RedisClient } from '../../platform/redis/connection.ts';
+import { fromShards } from '../../platform/redis/connection.ts';
 import { type Keys, SHARDS, shardOf } from '../../platform/redis/keys.ts';
-import { fromShards } from '../../platform/redis/shards.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
 import type { Request } from '../../sale/model.ts';
 import type { Backlog, Handler, Message, OrderQueue } from '../queue.ts';
@@ -48,7 +48,7 @@ export interface RelayParts {
 export class RelayedQueue implements OrderQueue {
   readonly #parts: RelayParts;
   /** The records that this process is handling, and their shards. */
-  readonly #inHand = new Map<Promise<void>, number>();
+  readonly #inFlight = new Map<Promise<void>, number>();
 
   constructor(parts: RelayParts) {
     this.#parts = parts;
@@ -128,14 +128,14 @@ export class RelayedQueue implements OrderQueue {
     } else if (record.probe) {
       const { shard, before } = record.probe;
       // Delivered is not yet done: the records ahead of the probe keep their marks for as long as the ledger takes.
-      const ahead = [...this.#inHand].filter(([, of]) => of === shard).map(([handling]) => handling);
+      const ahead = [...this.#inFlight].filter(([, of]) => of === shard).map(([handling]) => handling);
       if ((await Promise.allSettled(ahead)).some(({ status }) => status === 'rejected')) return;
       await redis.zremrangebyscore(keys.shard(shard).relayed, '-inf', before).catch(() => {});
     } else {
       const { saleId, messages, requests } = record;
       const handling = handler({ id: messages[0] ?? '', saleId, requests });
-      this.#inHand.set(handling, shardOf(saleId));
-      await handling.finally(() => this.#inHand.delete(handling));
+      this.#inFlight.set(handling, shardOf(saleId));
+      await handling.finally(() => this.#inFlight.delete(handling));
       await redis.zrem(keys.sale(saleId).relayed, ...messages).catch(() => {});
     }
   }

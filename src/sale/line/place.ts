@@ -2,7 +2,7 @@
 import type { Item, Sale } from '../model.ts';
 
 /** What a buyer asks the line for. */
-export interface Wish {
+export interface PlaceRequest {
   /** Becomes the order's id. */
   id: string;
   buyerId: string;
@@ -13,7 +13,7 @@ export interface Wish {
   trace: string;
 }
 
-export interface Place extends Wish {
+export interface Place extends PlaceRequest {
   status: 'WAITING' | 'SERVED' | 'LEFT';
   joinedAt: number;
   /** Lower is served first. Null until the draw, and once the place has stopped waiting. */

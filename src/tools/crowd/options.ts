@@ -1,5 +1,5 @@
 import type { Random } from './random.ts';
-import type { Recorder, Wish } from './record.ts';
+import type { Recorder, Selection } from './record.ts';
 
 /** Each is a share of the buyers, from 0 to 1. */
 export interface Habits {
@@ -39,7 +39,7 @@ export interface CrowdOptions {
   perSecond: number;
   seed: number;
   jwtOf(buyer: number): string;
-  wishOf(buyer: number, random: Random): Wish;
+  selectionOf(buyer: number, random: Random): Selection;
   habits?: Partial<Habits>;
   pace?: Partial<Pace>;
   /** To each base URL. 256 unless given. */

@@ -5,7 +5,7 @@ import type { Place } from '../../features/line/schemas.ts';
 
 export type Step = 'page' | 'token' | 'buy' | 'poll' | 'pay' | 'cancel' | 'join' | 'place' | 'leave';
 
-export interface Wish {
+export interface Selection {
   sku: string;
   quantity: number;
 }
@@ -23,7 +23,7 @@ export interface Reply extends Partial<Omit<Order, 'status'>>, Partial<Pick<Plac
 export interface Answer {
   /** Counts arrivals, from 0. */
   buyer: number;
-  wish: Wish;
+  selection: Selection;
   step: Step;
   origin: string;
   /** The request or order that the call is about, once there is one. */

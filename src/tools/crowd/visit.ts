@@ -1,7 +1,7 @@
 import { pause } from '../../platform/loop.ts';
 import type { CrowdOptions, Habits, Pace } from './options.ts';
 import { type Random, seeded } from './random.ts';
-import type { Departure, Reply, Step, Wish } from './record.ts';
+import type { Departure, Reply, Selection, Step } from './record.ts';
 import type { Call, Heard, Wire } from './wire.ts';
 
 export type Setting = CrowdOptions & { habits: Habits; pace: Pace; wire: Wire };
@@ -16,7 +16,7 @@ export class Visit {
   readonly #setting: Setting;
   readonly #buyer: number;
   readonly #jwt: string;
-  readonly #wish: Wish;
+  readonly #selection: Selection;
   readonly #random: Random;
   readonly #givesUpAt: number;
   #gateway: number;
@@ -27,7 +27,7 @@ export class Visit {
     this.#buyer = buyer;
     this.#jwt = setting.jwtOf(buyer);
     this.#random = seeded(setting.seed, buyer);
-    this.#wish = setting.wishOf(buyer, this.#random);
+    this.#selection = setting.selectionOf(buyer, this.#random);
     this.#gateway = Math.floor(this.#random() * setting.gateways.length);
     this.#givesUpAt = performance.now() + setting.pace.patienceMs;
   }
@@ -54,10 +54,10 @@ export class Visit {
     const { saleId, habits } = this.#setting;
     for (;;) {
       this.#id = undefined;
-      const ticket = await this.#call('token', { method: 'POST', path: '/seckill/token', body: { saleId } });
-      if (ticket.token === undefined) return ticket;
-      this.#id = ticket.requestId;
-      const purchase = { saleId, ...this.#wish, token: ticket.token };
+      const issued = await this.#call('token', { method: 'POST', path: '/seckill/token', body: { saleId } });
+      if (issued.token === undefined) return issued;
+      this.#id = issued.requestId;
+      const purchase = { saleId, ...this.#selection, token: issued.token };
       const first: Call = { method: 'POST', path: '/seckill', body: purchase };
       const again: Call = { ...first, body: { ...purchase, retry: true } };
 
@@ -76,7 +76,7 @@ export class Visit {
 
   async #wait(): Promise<Ending> {
     const { saleId, pace, signal } = this.#setting;
-    const { sku, quantity } = this.#wish;
+    const { sku, quantity } = this.#selection;
     const path = `/seckill/line?saleId=${saleId}`;
     const leavesAt = performance.now() + pace.lineMs;
     this.#id = undefined;
@@ -124,7 +124,7 @@ export class Visit {
     const { wire, gateways, recorder } = this.#setting;
     const to = origin ?? (gateways[this.#gateway % gateways.length] as string);
     const heard = await wire.send(to, { bearer: this.#jwt, ...call });
-    recorder.answer({ buyer: this.#buyer, wish: this.#wish, step, id: this.#id, ...heard });
+    recorder.answer({ buyer: this.#buyer, selection: this.#selection, step, id: this.#id, ...heard });
     return heard;
   }
 

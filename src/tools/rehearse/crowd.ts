@@ -40,7 +40,7 @@ export async function sendCrowd(
     arrivals.abort();
     stopProgress();
   });
-  const wish = { sku: rehearsal.sku, quantity: 1 };
+  const selection = { sku: rehearsal.sku, quantity: 1 };
   try {
     await runCrowd({
       saleId: rehearsal.id,
@@ -54,7 +54,7 @@ export async function sendCrowd(
         tally.arrival(buyer);
         return credentialOf(String(buyer));
       },
-      wishOf: () => wish,
+      selectionOf: () => selection,
       recorder: tally,
       signal: arrivals.signal,
     });

@@ -12,7 +12,7 @@ export interface Plan {
 export const PERCENTILES = [50, 75, 90, 95, 99, 99.9] as const;
 
 /** In milliseconds. */
-export interface Spread {
+export interface Distribution {
   count: number;
   percentiles: Record<(typeof PERCENTILES)[number], number>;
   max: number;
@@ -30,14 +30,14 @@ export interface CrowdFigures {
   /** Calls that got a 429, a 5xx or no answer, by code. */
   setbacks: Record<string, number>;
   /** From when each buyer was due to arrive. */
-  latency: Record<Milestone, Spread>;
+  latency: Record<Milestone, Distribution>;
   /** The time to an outcome, of the buyers who were due around each moment. */
   overTime: { second: number; p50: number; p99: number }[];
   /** Running totals. */
   progress: { second: number; arrived: number; left: number }[];
   generator: {
     /** How long after their time buyers were sent. */
-    lag: Spread;
+    lag: Distribution;
     /** Of one core, and of the event loop's time, while buyers were arriving. */
     cpuShare: number;
     busyShare: number;

@@ -1,6 +1,6 @@
 import { createHistogram, type RecordableHistogram } from 'node:perf_hooks';
 import type { Answer, Departure, Recorder } from '../crowd/record.ts';
-import { type CrowdFigures, type Milestone, PERCENTILES, type Plan, type Spread } from './result.ts';
+import { type CrowdFigures, type Distribution, type Milestone, PERCENTILES, type Plan } from './result.ts';
 
 const SLICES = 60;
 const MIN_SLICE_MS = 100;
@@ -16,9 +16,9 @@ const record = (histogram: RecordableHistogram, ms: number): void =>
   histogram.record(Math.max(Math.round(ms * 1_000), 1));
 const count = (counts: Map<string, number>, key: string): void => void counts.set(key, (counts.get(key) ?? 0) + 1);
 
-function spreadOf(histogram: RecordableHistogram): Spread {
+function distributionOf(histogram: RecordableHistogram): Distribution {
   const ms = (share: number): number => (histogram.count === 0 ? 0 : histogram.percentile(share) / 1_000);
-  const percentiles = Object.fromEntries(PERCENTILES.map((share) => [share, ms(share)])) as Spread['percentiles'];
+  const percentiles = Object.fromEntries(PERCENTILES.map((share) => [share, ms(share)])) as Distribution['percentiles'];
   return { count: histogram.count, percentiles, max: ms(100) };
 }
 
@@ -121,14 +121,19 @@ export class Tally implements Recorder {
       outcomes: Object.fromEntries(this.#outcomes),
       calls: this.#calls,
       setbacks: Object.fromEntries(this.#setbacks),
-      latency: { token: spreadOf(token), answer: spreadOf(answer), order: spreadOf(order), outcome: spreadOf(outcome) },
+      latency: {
+        token: distributionOf(token),
+        answer: distributionOf(answer),
+        order: distributionOf(order),
+        outcome: distributionOf(outcome),
+      },
       overTime: this.#slices.flatMap((histogram, slice) => {
-        const { percentiles } = spreadOf(histogram);
+        const { percentiles } = distributionOf(histogram);
         return { second: ((slice + 0.5) * this.#sliceMs) / 1_000, p50: percentiles[50], p99: percentiles[99] };
       }),
       progress: this.#progress.filter((_, at, all) => at % stride === 0 || at === all.length - 1),
       generator: {
-        lag: spreadOf(this.#lag),
+        lag: distributionOf(this.#lag),
         ...(this.#effort ?? this.#effortSoFar()),
         mostPresent: this.#mostPresent,
         fastestCallMs: this.#fastestCallMs,

@@ -1,4 +1,4 @@
-import { transact } from '../../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
 import { type Decide, decide } from '../../../src/sale/decide.ts';
 import type { Sale } from '../../support/api.ts';
@@ -16,7 +16,9 @@ export async function reachDrawTime({ app }, sale: Sale, { ends = false } = {}) 
   const rules: Decide = (state, commands, now) =>
     decide({ ...state, sale: { ...state.sale, terms: { ...terms, title: '' } } }, commands, now);
   const definition = { terms, items: stored.items.map((item) => item.terms) };
-  await transact(database, rules, sale.id, [{ type: 'define', saleId: sale.id, seed: stored.draw.seed, definition }]);
+  await commitBatch(database, rules, sale.id, [
+    { type: 'define', saleId: sale.id, seed: stored.draw.seed, definition },
+  ]);
   sale.definition.drawAt = new Date(drawAt).toISOString();
   sale.definition.endsAt = new Date(terms.endsAt).toISOString();
 }

@@ -10,7 +10,7 @@ import { buyOf, HOUR, newId } from '../../support/model.ts';
 
 const joinOf = (buyerId, fields = {}) => ({
   type: 'join',
-  wish: { id: newId(), buyerId, skus: ['x'], quantity: 1, channel: '', trace: '', ...fields },
+  placeRequest: { id: newId(), buyerId, skus: ['x'], quantity: 1, channel: '', trace: '', ...fields },
 });
 const joinsOf = (count, fields?) => Array.from({ length: count }, (_, index) => joinOf(`b${index}`, fields));
 
@@ -31,7 +31,7 @@ eachLedger('a line in the ledger', (ledger) => {
   }
 
   async function serveAll(saleId) {
-    while ((await ledger.run(saleId, { type: 'serve', reading: 'no gate' })).more);
+    while ((await ledger.run(saleId, { type: 'serve', atGate: 'no gate' })).more);
     return (await rowsOf('spillway_orders', saleId)).map((order) => order.id).sort();
   }
 
@@ -53,7 +53,12 @@ eachLedger('a line in the ledger', (ledger) => {
     expect((await ledger.audit(saleId)).findings).toEqual([]);
     await Promise.all([hold(saleId), hold(saleId)]);
 
-    const entrants = joins.map(({ wish }) => ({ id: wish.id, ticket: ticketOf(wish.id), quantity: 1, skus: ['x'] }));
+    const entrants = joins.map(({ placeRequest }) => ({
+      id: placeRequest.id,
+      ticket: ticketOf(placeRequest.id),
+      quantity: 1,
+      skus: ['x'],
+    }));
     const { list, listHash } = await drawLots(draw.seed, new Map([['x', 30]]), entrants);
     const parts = (await rowsOf('spillway_proofs', saleId)).sort((a, b) => a.part - b.part);
     const [heading, ...lines] = parts.flatMap(({ body }) => body.trim().split('\n')).map((line) => JSON.parse(line));
@@ -66,8 +71,8 @@ eachLedger('a line in the ledger', (ledger) => {
 
     const reader = new Lines(ledger.database, undefined, undefined);
     for (const rank of [31, 1_030, 1_031, 2_100]) {
-      const { wish } = joins[entrants.findIndex((each) => each.rank === rank)];
-      expect((await reader.read(saleId, wish.buyerId)).position).toBe(rank - 30);
+      const { placeRequest } = joins[entrants.findIndex((each) => each.rank === rank)];
+      expect((await reader.read(saleId, placeRequest.buyerId)).position).toBe(rank - 30);
     }
   });
 
@@ -86,15 +91,15 @@ eachLedger('a line in the ledger', (ledger) => {
     await ledger.run(saleId, join);
     const { recalls } = (await readStockedSale(ledger.database, saleId)).line;
     await ledger.run(saleId, buyOf('ann', {}, true));
-    await ledger.run(saleId, { type: 'serve', reading: { recalls, reserved: new Map([['x', 1]]) } });
-    expect(await serveAll(saleId)).toContain(join.wish.id);
+    await ledger.run(saleId, { type: 'serve', atGate: { recalls, reserved: new Map([['x', 1]]) } });
+    expect(await serveAll(saleId)).toContain(join.placeRequest.id);
   });
 
   it('takes nothing on a reading of the gate from before the recall', async () => {
     const saleId = await ledger.createSale({ waitlist: true }, [{ stock: 1 }]);
     await ledger.run(saleId, { ...joinOf('bob'), soldOutAtGate: true });
-    const reading = { recalls: 0, reserved: new Map([['x', 0]]) };
-    expect(await ledger.run(saleId, { type: 'serve', reading })).toEqual({ more: true });
+    const atGate = { recalls: 0, reserved: new Map([['x', 0]]) };
+    expect(await ledger.run(saleId, { type: 'serve', atGate })).toEqual({ more: true });
     expect(await ledger.item(saleId)).toMatchObject({ available: 1, kept: 0, recalled: 1 });
   });
 
@@ -105,10 +110,10 @@ eachLedger('a line in the ledger', (ledger) => {
     await ledger.commit(saleId, [...joinsOf(150), last]);
     await ledger.commit(
       saleId,
-      joinsOf(150).map(({ wish }) => buyOf(wish.buyerId, { sku: 'y' })),
+      joinsOf(150).map(({ placeRequest }) => buyOf(placeRequest.buyerId, { sku: 'y' })),
     );
     await ledger.run(saleId, { type: 'cancel', orderId: order.id, actor: 'admin' });
-    expect(await serveAll(saleId)).toContain(last.wish.id);
+    expect(await serveAll(saleId)).toContain(last.placeRequest.id);
   });
 
   it.for([
@@ -119,7 +124,7 @@ eachLedger('a line in the ledger', (ledger) => {
   ])('has an audit that sees %s set to %j', async ([table, change, detail]) => {
     const saleId = await ledger.createSale({ waitlist: true }, [{ stock: 1 }]);
     await ledger.run(saleId, { ...joinOf('bob'), soldOutAtGate: true });
-    await ledger.run(saleId, { type: 'serve', reading: { recalls: 1, reserved: new Map([['x', 1]]) } });
+    await ledger.run(saleId, { type: 'serve', atGate: { recalls: 1, reserved: new Map([['x', 1]]) } });
     expect((await ledger.audit(saleId)).findings).toEqual([]);
     await ledger.database.write((db) => db.updateTable(table).set(change).where('sale_id', '=', saleId).execute());
     expect((await ledger.audit(saleId)).findings).toContainEqual(

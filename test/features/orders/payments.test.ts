@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { readEntries } from '../../../src/journal/read.ts';
-import { transact } from '../../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { decide } from '../../../src/sale/decide.ts';
 import { LIMITS } from '../../../src/sale/limits.ts';
 import { apiAt, bodyOf, eventually, expectProblem, SKU, secondsFromNow, tally } from '../../support/api.ts';
@@ -128,7 +128,7 @@ eachSetup(
         const sale = await api.createSale({ stock: 1, ...days });
         const [first, second] = [buyOf('ann', { sku: SKU }), buyOf('bob', { sku: SKU })];
         const hoursAgo = (hours, commands) =>
-          transact(database(), (state, batch, now) => decide(state, batch, now - hours * HOUR), sale.id, commands);
+          commitBatch(database(), (state, batch, now) => decide(state, batch, now - hours * HOUR), sale.id, commands);
         await hoursAgo(100, [first]);
         await hoursAgo(99, [{ type: 'expire', orderId: first.request.id }, second]);
         await hoursAgo(98, [{ type: 'expire', orderId: second.request.id }]);

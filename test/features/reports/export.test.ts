@@ -1,7 +1,7 @@
 import { request } from 'undici';
 import { expect, it, vi } from 'vitest';
 import { MAX_EXPORTS } from '../../../src/features/reports/routes.ts';
-import { transact } from '../../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { BusyError } from '../../../src/platform/errors.ts';
 import { decide } from '../../../src/sale/decide.ts';
 import { ADMIN_KEY, bodyOf, eventually, expectProblem, item, SKU } from '../../support/api.ts';
@@ -19,7 +19,7 @@ const rowsOf = (text) => text.split('\r\n').slice(1, -1);
 async function filledSale({ api, app }, stock, buyers = stock) {
   const sale = await api.createSale({ stock });
   const buys = Array.from({ length: buyers }, (_, index) => buyOf(`b${index}`, { sku: SKU }, true));
-  await transact(app.parts.database, decide, sale.id, buys);
+  await commitBatch(app.parts.database, decide, sale.id, buys);
   return sale;
 }
 

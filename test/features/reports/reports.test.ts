@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { transact } from '../../../src/ledger/commit/commit-batch.ts';
+import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { decide } from '../../../src/sale/decide.ts';
 import { bodyOf, expectProblem, item, type Json, SKU, uniqueId } from '../../support/api.ts';
 import { buyOf } from '../../support/model.ts';
@@ -56,7 +56,7 @@ eachSetup(
       const { api, app } = await start();
       const sale = await api.createSale({ stock: 0 });
       const buyerId = uniqueId('buyer');
-      const { outcomes } = await transact(app.parts.database, decide, sale.id, [buyOf(buyerId, { sku: SKU }, true)]);
+      const { outcomes } = await commitBatch(app.parts.database, decide, sale.id, [buyOf(buyerId, { sku: SKU }, true)]);
       expect(outcomes).toMatchObject([{ status: 'FAILED' }]);
       expect(await search(api, { buyerId })).toEqual([]);
       const { byStatus, money } = bodyOf(await totals(api, sale));

@@ -57,8 +57,8 @@ export async function reserved(world: World) {
 export async function serveCommand({ ledger, parts, saleId }: World): Promise<Command> {
   const sale = await readStockedSale(ledger.database, saleId);
   await parts.sync.sync(saleId);
-  const reading = { recalls: sale?.line.recalls ?? 0, reserved: await parts.gate.reserved(saleId, SKUS) };
-  return { type: 'serve', reading };
+  const atGate = { recalls: sale?.line.recalls ?? 0, reserved: await parts.gate.reserved(saleId, SKUS) };
+  return { type: 'serve', atGate };
 }
 
 /** Commits now, and keeps a copy that may arrive again. */
@@ -134,9 +134,12 @@ export const MOVES: Record<string, [weight: number, move: (world: World) => Prom
   join: [
     2,
     (world) => {
-      const { sku, ...wish } = requestOf(`buyer-${world.below(BUYERS)}`, { id: world.newId(), sku: world.pick(SKUS) });
+      const { sku, ...placeRequest } = requestOf(`buyer-${world.below(BUYERS)}`, {
+        id: world.newId(),
+        sku: world.pick(SKUS),
+      });
       return world
-        .commit([{ type: 'join', wish: { ...wish, skus: [sku] }, soldOutAtGate: true }])
+        .commit([{ type: 'join', placeRequest: { ...placeRequest, skus: [sku] }, soldOutAtGate: true }])
         .then(([o]) => o.refused);
     },
   ],

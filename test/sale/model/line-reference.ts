@@ -5,7 +5,7 @@ export class LineReference extends Reference {
   /** The waiting wishes, first in line first. */
   line = [];
   /** Each buyer's latest wish, whatever became of it. */
-  wishes = new Map();
+  placeRequests = new Map();
   offered = new Set();
 
   run(command, now) {
@@ -28,7 +28,10 @@ export class LineReference extends Reference {
 
   /** Until the line has looked at an item, as much of it as the line could take is off sale. */
   claim(sku) {
-    const wanted = this.line.reduce((sum, wish) => sum + (wish.skus.includes(sku) ? wish.quantity : 0), 0);
+    const wanted = this.line.reduce(
+      (sum, placeRequest) => sum + (placeRequest.skus.includes(sku) ? placeRequest.quantity : 0),
+      0,
+    );
     return this.offered.has(sku) ? Math.min(wanted, this.stock(sku).available) : 0;
   }
 
@@ -41,32 +44,32 @@ export class LineReference extends Reference {
     return this.shortage({ buyerId, sku, quantity }, units);
   }
 
-  join({ wish, soldOutAtGate }) {
-    const { buyerId, skus, quantity } = wish;
-    const last = this.wishes.get(buyerId);
+  join({ placeRequest, soldOutAtGate }) {
+    const { buyerId, skus, quantity } = placeRequest;
+    const last = this.placeRequests.get(buyerId);
     const waiting = this.line.includes(last);
     const again = last?.quantity === quantity && String(last.skus) === String(skus);
     if (again && (waiting || this.results.get(last.id)?.status === 'UNPAID')) return;
     if (waiting) return 'already_in_line';
     if (this.closed()) return this.closed();
     if (!skus.every((sku) => this.item(sku))) return 'unknown_item';
-    if (skus.some((sku) => this.hindrance(wish, sku, Infinity))) return 'limit_reached';
+    if (skus.some((sku) => this.hindrance(placeRequest, sku, Infinity))) return 'limit_reached';
     const inStock = skus.filter((sku) => this.onSale(sku) >= quantity);
     if (inStock.length > 0 && !soldOutAtGate) return 'in_stock';
-    this.line.push(wish);
-    this.wishes.set(buyerId, wish);
+    this.line.push(placeRequest);
+    this.placeRequests.set(buyerId, placeRequest);
     for (const sku of inStock) this.offer(sku);
   }
 
   leave({ buyerId }) {
-    if (!this.wishes.has(buyerId)) return 'not_in_line';
-    this.line = this.line.filter((wish) => wish.buyerId !== buyerId);
+    if (!this.placeRequests.has(buyerId)) return 'not_in_line';
+    this.line = this.line.filter((placeRequest) => placeRequest.buyerId !== buyerId);
   }
 
   define(command) {
     const { terms, items } = command.definition;
     const listed = (sku) => items.some((item) => item.sku === sku);
-    if (!this.line.every((wish) => wish.skus.every(listed))) return 'edit_refused';
+    if (!this.line.every((placeRequest) => placeRequest.skus.every(listed))) return 'edit_refused';
     const moved = (field) => terms[field] !== this.terms[field];
     const repriced = ({ sku, price }) => price !== (this.item(sku)?.price ?? price);
     if (this.line.length > 0 && (moved('currency') || moved('startsAt') || items.some(repriced))) return 'edit_refused';
@@ -77,13 +80,13 @@ export class LineReference extends Reference {
   serve() {
     if (this.paused) return [];
     const words = [];
-    for (const wish of this.now < this.terms.endsAt ? this.line : []) {
-      const { id, buyerId, skus, quantity } = wish;
-      const sku = skus.find((each) => !this.hindrance(wish, each, this.claim(each)));
+    for (const placeRequest of this.now < this.terms.endsAt ? this.line : []) {
+      const { id, buyerId, skus, quantity } = placeRequest;
+      const sku = skus.find((each) => !this.hindrance(placeRequest, each, this.claim(each)));
       if (sku === undefined) continue;
       words.push(sku === skus[0] ? 'first choice' : 'second choice');
-      if (this.line.find((other) => other.skus.includes(sku)) !== wish) words.push('past another');
-      this.line = this.line.filter((other) => other !== wish);
+      if (this.line.find((other) => other.skus.includes(sku)) !== placeRequest) words.push('past another');
+      this.line = this.line.filter((other) => other !== placeRequest);
       this.create({ id, buyerId, sku, quantity });
     }
     this.offered.clear();

@@ -129,7 +129,7 @@ const LINE_MOVES = {
     },
     make: ({ buyerId, skus, quantity, soldOutAtGate }) => ({
       type: 'join',
-      wish: { id: newId(), buyerId, skus, quantity, channel: '', trace: '' },
+      placeRequest: { id: newId(), buyerId, skus, quantity, channel: '', trace: '' },
       soldOutAtGate,
     }),
   },

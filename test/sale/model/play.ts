@@ -57,7 +57,7 @@ export async function play(game, subject) {
 async function serveAll(subject, saleId, now) {
   const all = [];
   for (let step = 0; step < 20; step++) {
-    const { outcomes, events } = await subject.commit(saleId, [{ type: 'serve', reading: 'no gate' }], now);
+    const { outcomes, events } = await subject.commit(saleId, [{ type: 'serve', atGate: 'no gate' }], now);
     all.push(...events);
     if (!outcomes[0].more) return all;
   }
@@ -93,7 +93,7 @@ function compare({ items, holdings, results, places }, reference) {
   const waiting = [...places.values()].filter((place) => place.status === 'WAITING').sort((a, b) => a.turn - b.turn);
   assert.deepEqual(
     waiting.map((place) => place.id),
-    reference.line.map((wish) => wish.id),
+    reference.line.map((placeRequest) => placeRequest.id),
     'the line',
   );
   assert.deepEqual(

@@ -17,12 +17,12 @@ async function crowd(change: Partial<CrowdOptions>) {
     perSecond: 1_000,
     seed: 1,
     jwtOf: () => 'jwt',
-    wishOf: (_buyer, random) => ({ sku: String(random()), quantity: 1 }),
+    selectionOf: (_buyer, random) => ({ sku: String(random()), quantity: 1 }),
     pace: { patienceMs: 0 },
     recorder: { answer: (each) => answers.push(each), departure: (each) => departures.push(each) },
     ...change,
   });
-  return { answers, departures, wishes: new Map(answers.map(({ buyer, wish }) => [buyer, wish.sku])) };
+  return { answers, departures, selections: new Map(answers.map(({ buyer, selection }) => [buyer, selection.sku])) };
 }
 
 test('buyers who hear nothing are recorded, and give up when their patience ends', async () => {
@@ -32,9 +32,9 @@ test('buyers who hear nothing are recorded, and give up when their patience ends
 });
 
 test('a seed fixes what each buyer wants', async () => {
-  const { wishes } = await crowd({});
-  expect((await crowd({})).wishes).toEqual(wishes);
-  expect((await crowd({ seed: 2 })).wishes).not.toEqual(wishes);
+  const { selections } = await crowd({});
+  expect((await crowd({})).selections).toEqual(selections);
+  expect((await crowd({ seed: 2 })).selections).not.toEqual(selections);
 });
 
 test.each<[Partial<CrowdOptions>, string]>([

@@ -1,7 +1,7 @@
 import { type Consumer, ListOffsetTimestamps } from '@platformatic/kafka';
 import { pause } from '../../../platform/loop.ts';
 import { isKafkaError } from './clients.ts';
-import { type Hand, Position } from './hand.ts';
+import { type InFlightRecords, PartitionOffsets } from './in-flight.ts';
 
 const COMMIT_EVERY_MS = 250;
 const IDLE_WAIT_MS = 500;
@@ -17,14 +17,14 @@ export interface AssignmentParts {
   member: Consumer;
   /** Outside it, because a fetch that waits holds up every request behind it, heartbeats included. */
   reader: Consumer;
-  hand: Hand;
+  inFlight: InFlightRecords;
 }
 
 /** Reads the partitions that the group has given this worker, until it shares them out anew. */
 export class Assignment {
   readonly #parts: AssignmentParts;
   readonly #revoked: AbortSignal;
-  readonly #positions = new Map<number, Position>();
+  readonly #offsets = new Map<number, PartitionOffsets>();
 
   constructor(parts: AssignmentParts, revoked: AbortSignal) {
     this.#parts = parts;
@@ -36,7 +36,7 @@ export class Assignment {
     const mine = member.assignments?.find((assignment) => assignment.topic === topic)?.partitions ?? [];
     const metadata = (await reader.metadata({ topics: [topic] })).topics.get(topic);
     if (metadata === undefined) throw new Error(`The topic ${topic} is missing.`);
-    if (mine.length > 0) await this.#findPositions(mine);
+    if (mine.length > 0) await this.#findOffsets(mine);
     const leaderOf = (partition: number): number => metadata.partitions[partition]?.leader ?? -1;
     const fetching = [...new Set(mine.map(leaderOf))].map((node) => {
       const led = mine.filter((partition) => leaderOf(partition) === node);
@@ -47,17 +47,17 @@ export class Assignment {
 
   async commit(): Promise<void> {
     const { topic, member } = this.#parts;
-    const moved = [...this.#positions]
+    const moved = [...this.#offsets]
       .filter(([, { done, committed }]) => done > committed)
-      .map(([partition, position]) => ({ partition, position, offset: position.done }));
+      .map(([partition, offsets]) => ({ partition, offsets, offset: offsets.done }));
     if (moved.length === 0) return;
     await member.commit({
       offsets: moved.map(({ partition, offset }) => ({ topic, partition, offset, leaderEpoch: -1 })),
     });
-    for (const { position, offset } of moved) position.committed = offset;
+    for (const { offsets, offset } of moved) offsets.committed = offset;
   }
 
-  async #findPositions(partitions: number[]): Promise<void> {
+  async #findOffsets(partitions: number[]): Promise<void> {
     const { topic, member, reader } = this.#parts;
     const committed = (await member.listCommittedOffsets({ topics: [{ topic, partitions }] })).get(topic);
     const first = (await reader.listOffsets({ topics: [topic], timestamp: ListOffsetTimestamps.EARLIEST })).get(topic);
@@ -67,20 +67,20 @@ export class Assignment {
       const earliest = first?.[partition] ?? 0n;
       // A new group has no offset, and after the broker has lost or dropped records its offset is outside the log.
       const usable = offset >= earliest && offset <= (end?.[partition] ?? 0n);
-      this.#positions.set(partition, new Position(usable ? offset : earliest));
+      this.#offsets.set(partition, new PartitionOffsets(usable ? offset : earliest));
     }
   }
 
   async #fetchFrom(node: number, topicId: string, led: number[]): Promise<void> {
-    const { reader, hand } = this.#parts;
+    const { reader, inFlight } = this.#parts;
     while (!this.#revoked.aborted) {
       // Only a fetch's first partition may exceed its size, so they take turns at being first.
       led.push(...led.splice(0, 1));
       const partitions = led
-        .filter((partition) => hand.hasRoom(partition))
+        .filter((partition) => inFlight.hasRoom(partition))
         .map((partition) => ({
           partition,
-          fetchOffset: this.#positions.get(partition)?.next ?? 0n,
+          fetchOffset: this.#offsets.get(partition)?.next ?? 0n,
           partitionMaxBytes: FETCH_BYTES,
           currentLeaderEpoch: -1,
           lastFetchedEpoch: -1,
@@ -92,16 +92,16 @@ export class Assignment {
       const maxWaitTime = partitions.length < led.length ? BUSY_WAIT_MS : IDLE_WAIT_MS;
       const { responses } = await reader.fetch({ node, topics: [{ topicId, partitions }], maxWaitTime });
       for (const { partitionIndex: partition, records: batches } of responses.flatMap((each) => each.partitions)) {
-        const position = this.#positions.get(partition);
-        if (position === undefined || this.#revoked.aborted) continue;
+        const offsets = this.#offsets.get(partition);
+        if (offsets === undefined || this.#revoked.aborted) continue;
         for (const { attributes, firstOffset, lastOffsetDelta, records } of batches ?? []) {
           for (const { offsetDelta, value } of attributes & CONTROL_BATCH ? [] : records) {
             const offset = firstOffset + BigInt(offsetDelta);
-            if (offset < position.next || !value) continue;
-            position.unfinished.add(offset);
-            hand.take(partition, value, this.#revoked, () => position.unfinished.delete(offset));
+            if (offset < offsets.next || !value) continue;
+            offsets.unfinished.add(offset);
+            inFlight.take(partition, value, this.#revoked, () => offsets.unfinished.delete(offset));
           }
-          position.next = firstOffset + BigInt(lastOffsetDelta) + 1n;
+          offsets.next = firstOffset + BigInt(lastOffsetDelta) + 1n;
         }
       }
     }

@@ -12,7 +12,7 @@ import {
   guarded,
   REQUEST_TIMEOUT_MS,
 } from './clients.ts';
-import { Hand } from './hand.ts';
+import { InFlightRecords } from './in-flight.ts';
 import type { KafkaConfig } from './url.ts';
 
 const RECONNECT_MS = 500;
@@ -37,14 +37,14 @@ export function joinWorkers(
   log: Log,
 ): Running {
   const topic = `${config.prefix}orders`;
-  const hand = new Hand(handle);
+  const inFlight = new InFlightRecords(handle);
   const options = { ...clientOptions(config), groupId, autocommit: false };
   const joining = loop('kafka', RECONNECT_MS, log, async (stopping) => {
     const member = guarded(new Consumer({ ...options, ...MEMBERSHIP }));
     const reader = guarded(new Consumer(options));
     try {
       await unlessAborted(createMissingTopics(config), stopping);
-      if (!stopping.aborted) await takePart({ topic, member, reader, hand }, stopping, log);
+      if (!stopping.aborted) await takePart({ topic, member, reader, inFlight }, stopping, log);
     } catch (error) {
       throw explained(error);
     } finally {
@@ -52,11 +52,11 @@ export function joinWorkers(
       await Promise.all([discard(member), discard(reader)]);
     }
   });
-  return { stop: () => joining.stop().then(() => hand.emptied()) };
+  return { stop: () => joining.stop().then(() => inFlight.emptied()) };
 }
 
 async function takePart(parts: AssignmentParts, stopping: AbortSignal, log: Log): Promise<void> {
-  const { topic, member, hand } = parts;
+  const { topic, member, inFlight } = parts;
   let turn = new AbortController();
   let failure: unknown;
   const end = (error?: unknown): void => {
@@ -85,7 +85,7 @@ async function takePart(parts: AssignmentParts, stopping: AbortSignal, log: Log)
   stopping.removeEventListener('abort', onStop);
   // The member's id tells one outage from the next, as a repeated error is logged only once.
   if (failure !== undefined) throw new Error(`Member ${member.memberId} must join again.`, { cause: failure });
-  await hand.emptied();
+  await inFlight.emptied();
   if (assignment) await waitAtMost(GOODBYE_MS, assignment.commit());
 }
 

@@ -7,10 +7,10 @@ import { type Delivery, INVISIBLE_MS, MAX_RECEIVE, Reader } from './reader.ts';
 
 export const ROUTES_FRESH_MS = 30_000;
 /** For each broker. */
-export const MAX_IN_HAND = 64;
+export const MAX_IN_FLIGHT = 64;
 const RENEW_EVERY_MS = INVISIBLE_MS * 0.4;
 const RETRY_PAUSE_MS = 1_000;
-const ATTEMPTS_IN_HAND = 60;
+const ATTEMPTS_PER_DELIVERY = 60;
 
 export interface Subscription {
   connection: Connection;
@@ -46,7 +46,7 @@ export function consume(subscription: Subscription): Running {
 }
 
 function read(reader: Reader, { handle, log }: Subscription): Running {
-  const inHand = new Set<Promise<void>>();
+  const inFlight = new Set<Promise<void>>();
 
   /** RocketMQ gives up on a record after 16 deliveries, so a ledger that is down must not use them up quickly. */
   async function attempt(value: string, signal: AbortSignal): Promise<void> {
@@ -55,7 +55,7 @@ function read(reader: Reader, { handle, log }: Subscription): Running {
         return await handle(value);
       } catch (error) {
         await pause(RETRY_PAUSE_MS, signal);
-        if (signal.aborted || attempts === ATTEMPTS_IN_HAND) throw error;
+        if (signal.aborted || attempts === ATTEMPTS_PER_DELIVERY) throw error;
       }
     }
   }
@@ -79,13 +79,13 @@ function read(reader: Reader, { handle, log }: Subscription): Running {
   }
 
   const polling = loop('rocketmq consumer', 0, log, async (signal) => {
-    setMaxListeners(MAX_IN_HAND + 1, signal);
-    if (inHand.size === MAX_IN_HAND) return Promise.race(inHand);
-    for (const delivery of await reader.receive(Math.min(MAX_RECEIVE, MAX_IN_HAND - inHand.size))) {
+    setMaxListeners(MAX_IN_FLIGHT + 1, signal);
+    if (inFlight.size === MAX_IN_FLIGHT) return Promise.race(inFlight);
+    for (const delivery of await reader.receive(Math.min(MAX_RECEIVE, MAX_IN_FLIGHT - inFlight.size))) {
       const work: Promise<void> = finish(delivery, signal)
         .catch((err: unknown) => log.warn({ err }, 'a record was not acknowledged, and will come again'))
-        .finally(() => inHand.delete(work));
-      inHand.add(work);
+        .finally(() => inFlight.delete(work));
+      inFlight.add(work);
     }
   });
 
@@ -93,7 +93,7 @@ function read(reader: Reader, { handle, log }: Subscription): Running {
     stop: async () => {
       // The poll is not cancelled: the broker would still answer it, and hide those records from the other workers.
       await polling.stop();
-      await Promise.all(inHand);
+      await Promise.all(inFlight);
       reader.leave();
     },
   };

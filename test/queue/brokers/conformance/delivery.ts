@@ -10,17 +10,17 @@ export function deliveryTests(deployment: Deployment) {
     const ids = await admit(api, sale, 1);
     expect((await queue.backlog()).messages).toBe(1);
 
-    const inHand: string[] = [];
+    const inFlight: string[] = [];
     const held = latch();
     const worker = work(({ requests }) => {
-      inHand.push(...requests.map(({ id }) => id));
+      inFlight.push(...requests.map(({ id }) => id));
       return held.opened;
     });
     try {
-      await patiently(() => expect(inHand).toContain(ids[0]));
+      await patiently(() => expect(inFlight).toContain(ids[0]));
       const since = performance.now();
       ids.push(...(await admit(api, sale, 1)));
-      await patiently(() => expect(inHand).toContain(ids[1]));
+      await patiently(() => expect(inFlight).toContain(ids[1]));
       await patiently(async () => expect((await queue.backlog()).messages).toBe(2));
       const waitedMs = Math.floor(performance.now() - since);
       const { agesMs } = await queue.backlog();
@@ -91,20 +91,20 @@ export function relayTests(deployment: Deployment, server: () => QueueServer) {
     const { relayed } = keysOf(sale);
     const probes = async () =>
       (await readJson(server(), 'orders')).filter(({ probe }) => probe?.shard === shardOf(sale.id)).length;
-    const inHand: string[] = [];
+    const inFlight: string[] = [];
     const held = latch();
     const worker = work(({ requests }) => {
-      inHand.push(...requests.map(({ id }) => id));
+      inFlight.push(...requests.map(({ id }) => id));
       return held.opened;
     });
     try {
       const [first] = await admit(api, sale, 1);
-      await patiently(() => expect(inHand).toContain(first));
+      await patiently(() => expect(inFlight).toContain(first));
       const earlier = await probes();
       await redis.zadd(relayed, Date.now() - 5_000, 'lost');
       await patiently(async () => expect(await probes()).toBeGreaterThan(earlier));
       const [afterProbe] = await admit(api, sale, 1);
-      await patiently(() => expect(inHand).toContain(afterProbe));
+      await patiently(() => expect(inFlight).toContain(afterProbe));
       expect(await redis.zcard(relayed)).toBe(3);
       held.open();
       await drained();

@@ -31,17 +31,17 @@ export function faultTests(deployment: Deployment, server: () => QueueServer) {
   it('loses and duplicates nothing when workers join, leave and are killed in mid-sale', TIMEOUT, async () => {
     const { api, work, drained } = await startGateway(deployment);
     const { sell, expectAllOrders, expectExactStock } = await openSales(api);
-    let inHand = 0;
+    let inFlight = 0;
     const held = latch();
     const leaving = work(async () => {
-      inHand++;
+      inFlight++;
       await held.opened;
       throw new Error('left undone');
     });
     let doomed: Awaited<ReturnType<Deployment['spawn']>>;
     try {
       await sell(3);
-      await patiently(() => expect(inHand).toBeGreaterThan(0));
+      await patiently(() => expect(inFlight).toBeGreaterThan(0));
       [doomed] = await Promise.all([deployment.spawn(WORKER), sell(3)]);
     } finally {
       held.open();

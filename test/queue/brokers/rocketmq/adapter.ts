@@ -12,7 +12,7 @@ import model from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/definition_pb
 import { expect, it, onTestFinished } from 'vitest';
 import { MAX_RECORD_BYTES } from '../../../../src/queue/brokers/broker.ts';
 import { Connection } from '../../../../src/queue/brokers/rocketmq/connection.ts';
-import { MAX_IN_HAND } from '../../../../src/queue/brokers/rocketmq/consume.ts';
+import { MAX_IN_FLIGHT } from '../../../../src/queue/brokers/rocketmq/consume.ts';
 import { Reader } from '../../../../src/queue/brokers/rocketmq/reader.ts';
 import { openRocketMq } from '../../../../src/queue/brokers/rocketmq/rocketmq.ts';
 import { parseRocketMqUrl } from '../../../../src/queue/brokers/rocketmq/url.ts';
@@ -92,10 +92,10 @@ export function adapterTests(server: () => RocketMq) {
     const command = /mqadmin ([^"\\]+)/.exec(first.log())?.[1] as string;
     await server().mqadmin(command.replace(' -n NAMESRV', '').replace('CLUSTER', 'DefaultCluster').split(' '));
 
-    const values = Array.from({ length: MAX_IN_HAND + 10 }, (_, index) => String(index));
+    const values = Array.from({ length: MAX_IN_FLIGHT + 10 }, (_, index) => String(index));
     await expect.poll(() => second.broker.send('orders', record(values[0]))).toBeUndefined();
     for (const value of values.slice(1)) await second.broker.send('orders', record(value));
-    await expect.poll(() => seen.length).toBe(MAX_IN_HAND);
+    await expect.poll(() => seen.length).toBe(MAX_IN_FLIGHT);
 
     const others: string[] = [];
     const quick = second.broker.consume(async (value) => void others.push(value));

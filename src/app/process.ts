@@ -1,3 +1,14 @@
+// Settings and signals of the Node process.
+import { setFlagsFromString } from 'node:v8';
+
+/**
+ * Requests wait for their batch, so V8 may decide that they live long and allocate all later ones in the old
+ * generation. There they stay as garbage, and keep alive everything that they point to.
+ */
+export function keepRequestsYoung(): void {
+  setFlagsFromString('--no-allocation-site-pretenuring');
+}
+
 /** Under the 30 s that Kubernetes allows before it kills, so that a stuck drain is at least reported. */
 export const DRAIN_DEADLINE_MS = 25_000;
 

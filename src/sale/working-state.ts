@@ -41,7 +41,7 @@ interface Hold {
 }
 
 /** A state with changes laid over it, so that each command sees the ones before it and the state is never touched. */
-export class Draft {
+export class WorkingState {
   readonly changes: Changes = {
     sale: undefined,
     items: new Map(),

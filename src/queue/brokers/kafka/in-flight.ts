@@ -1,11 +1,11 @@
 import { pause } from '../../../platform/loop.ts';
 
 /** Per partition: about 3,000 requests, which fill the next two transactions while one commits. */
-const MAX_BYTES_IN_HAND = 400_000;
+const MAX_BYTES_IN_FLIGHT = 400_000;
 const AGAIN_AFTER_MS = 1_000;
 
 /** A worker's place in one partition, for as long as the group leaves it that partition. */
-export class Position {
+export class PartitionOffsets {
   /** The offset to fetch from. */
   next: bigint;
   committed: bigint;
@@ -24,7 +24,7 @@ export class Position {
 }
 
 /** The records that are being handled. They outlast a rebalance, and so does the bound on them. */
-export class Hand {
+export class InFlightRecords {
   readonly #handle: (value: string) => Promise<void>;
   readonly #working = new Set<Promise<void>>();
   readonly #bytes = new Map<number, number>();
@@ -34,7 +34,7 @@ export class Hand {
   }
 
   hasRoom(partition: number): boolean {
-    return (this.#bytes.get(partition) ?? 0) < MAX_BYTES_IN_HAND;
+    return (this.#bytes.get(partition) ?? 0) < MAX_BYTES_IN_FLIGHT;
   }
 
   /** Kafka cannot deliver one record again, so a rejected one is tried here until the partition is `revoked`. */
