@@ -1,5 +1,4 @@
-import { randomFillSync } from 'node:crypto';
-import { Hmac } from '../platform/hmac.ts';
+import { createHmac, createSecretKey, type KeyObject, randomFillSync, timingSafeEqual } from 'node:crypto';
 
 const LIFETIME_MS = 5 * 60_000;
 const ID_LENGTH = 32;
@@ -17,12 +16,12 @@ export interface TokenFacts {
  * so nothing is stored and the expiry needs no field of its own.
  */
 export class Tokens {
-  readonly #hmac: Hmac;
+  readonly #key: KeyObject;
   readonly #random = Buffer.alloc(RANDOM_BYTES * 400);
   #used = this.#random.length;
 
   constructor(key: Buffer) {
-    this.#hmac = new Hmac(key);
+    this.#key = createSecretKey(key);
   }
 
   newId(now: number): string {
@@ -38,23 +37,21 @@ export class Tokens {
 
   issue(saleId: string, buyerId: string, now: number): TokenFacts & { token: string } {
     const requestId = this.newId(now);
-    return {
-      token: `${requestId}.${this.#hmac.sign(signed(requestId, saleId, buyerId))}`,
-      requestId,
-      expiresAt: now + LIFETIME_MS,
-    };
+    return { token: this.#sign(requestId, saleId, buyerId), requestId, expiresAt: now + LIFETIME_MS };
   }
 
   /** Undefined unless this deployment issued the token to this buyer for this sale. It may have expired. */
   open(token: string, saleId: string, buyerId: string): TokenFacts | undefined {
     const requestId = token.slice(0, ID_LENGTH);
-    const signature = token.slice(ID_LENGTH + 1);
-    if (token[ID_LENGTH] !== '.' || !this.#hmac.verifies(signed(requestId, saleId, buyerId), signature))
-      return undefined;
+    const given = Buffer.from(token);
+    const expected = Buffer.from(this.#sign(requestId, saleId, buyerId));
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
     return { requestId, expiresAt: Number.parseInt(requestId.slice(0, TIME_DIGITS), 16) + LIFETIME_MS };
   }
-}
 
-function signed(requestId: string, saleId: string, buyerId: string): string {
-  return `${requestId}\n${saleId}\n${buyerId}`;
+  /** Clients keep their tokens across an upgrade, so these bytes must not change. */
+  #sign(requestId: string, saleId: string, buyerId: string): string {
+    const signature = createHmac('sha256', this.#key).update(`${requestId}\n${saleId}\n${buyerId}`).digest('base64url');
+    return `${requestId}.${signature}`;
+  }
 }

@@ -1,4 +1,5 @@
 import { expect, it, vi } from 'vitest';
+import { Tokens } from '../../src/checkout/tokens.ts';
 import { bodyOf, expectProblem, item, secondsFromNow } from '../support/api.ts';
 import { eachSetup } from '../support/setups.ts';
 
@@ -132,3 +133,16 @@ eachSetup(
   },
   { autostart: false },
 );
+
+it('opens a token in the released format, and none that differs from it by a character', () => {
+  const tokens = new Tokens(Buffer.alloc(32, 7));
+  const token = '018bcfe5680088b50b002ce7dc570406.cMzQE7ov7tonO5RUEaszNEZc3pd3pkt1gOeROERRa1k';
+  expect(tokens.open(token, 'spring', '张伟')).toEqual({ requestId: token.slice(0, 32), expiresAt: 1_700_000_300_000 });
+
+  for (let at = 0; at <= token.length; at++) {
+    const [before, after] = [token.slice(0, at), token.slice(at)];
+    const altered = ['', '.', '=', 'A', 'é'].flatMap((each) => [before + each + after, before + each + after.slice(1)]);
+    for (const other of [before, ...altered].filter((each) => each !== token))
+      expect(tokens.open(other, 'spring', '张伟'), other).toBeUndefined();
+  }
+});

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { CompactSign, exportJWK, exportSPKI, generateKeyPair, UnsecuredJWT } from 'jose';
+import { CompactSign, exportJWK, exportSPKI, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import {
   createIdentity,
@@ -133,6 +133,27 @@ test('a shared secret verifies synchronously, and needs no issuer or audience', 
 });
 
 test('a shared secret refuses RS256', async () => expectRefusal(bySecret(), await rsa.sign(), /algorithm/));
+
+test("accepts jose's HS256 JWT, and none that differs from it by a character", async () => {
+  const secret = 'ü'.repeat(40);
+  const claims = { sub: '张伟', exp: 2e9 };
+  const sign = (header = {}) =>
+    new SignJWT(claims)
+      .setProtectedHeader({ alg: 'HS256', ...header })
+      .sign(Buffer.from(secret), { crit: { ours: true } });
+  const jwt = await sign();
+  const { verify } = createIdentity({ secret }, () => 0);
+  expect(verify(jwt)).toEqual({ id: '张伟', claims });
+
+  const critical = await sign({ crit: ['ours'], ours: 1 });
+  expect(() => verify(critical)).toThrow(/Critical extension "ours" is not supported/);
+  for (let at = 0; at <= jwt.length; at++) {
+    const [before, after] = [jwt.slice(0, at), jwt.slice(at)];
+    const altered = ['', '.', '=', 'A', 'B'].flatMap((each) => [before + each + after, before + each + after.slice(1)]);
+    for (const other of altered.filter((each) => each !== jwt))
+      expect(() => verify(other), other).toThrow(Unauthenticated);
+  }
+});
 
 describe('the JWKS', () => {
   test('is fetched once for RSA, EC and Ed25519 keys, and a JWT seen before is not checked again', async () => {

@@ -1,8 +1,8 @@
+import { createDecoder, createVerifier, TokenError } from 'fast-jwt';
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import { LRUCache } from 'lru-cache';
 import type { Buyer } from '../../checkout/buyer.ts';
 import { BusyError } from '../../platform/errors.ts';
-import { Hmac } from '../../platform/hmac.ts';
 import { isOpaqueId } from '../../sale/ids.ts';
 
 interface SecretConfig {
@@ -57,42 +57,28 @@ export function createIdentity(config: IdentityConfig, now: Clock): Identity {
   return { verify: (jwt) => (algorithmOf(jwt) === 'HS256' ? secret : jwks).verify(jwt) };
 }
 
-/** The header or the payload of a JWT. */
-function decode(part: string): Claims {
-  let value: unknown;
-  try {
-    value = JSON.parse(Buffer.from(part, 'base64url').toString());
-  } catch {
-    // Refused below, like any other part that is no object.
-  }
-  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Claims;
-  throw new Unauthenticated('Invalid JWT: it is malformed.');
-}
+const decode = createDecoder({ complete: true });
 
 function algorithmOf(jwt: string): unknown {
-  return decode(jwt.slice(0, jwt.indexOf('.'))).alg;
+  try {
+    return decode(jwt).header.alg;
+  } catch (error) {
+    throw explain(error);
+  }
 }
 
-/** HS256 alone, whatever the header says. This is every purchase's first step, and a library's took twice as long. */
+/** Every purchase starts here, so this uses fast-jwt, which is synchronous. jose is not, but it can read a JWKS. */
 function bySecret({ secret, issuer, audience }: SecretConfig, now: Clock): Identity {
-  const hmac = new Hmac(Buffer.from(secret));
-  // A shop's JWTs all have one header.
-  let goodHeader: string | undefined;
+  // fast-jwt would judge the times by this host's clock. `toBuyer` judges them by the database's.
+  const check = createVerifier({ key: secret, algorithms: ['HS256'], ignoreExpiration: true, ignoreNotBefore: true });
   return {
     verify(jwt: string): Buyer {
-      const [first, last] = [jwt.indexOf('.'), jwt.lastIndexOf('.')];
-      if (first < 0 || jwt.indexOf('.', first + 1) !== last) throw new Unauthenticated('Invalid JWT: it is malformed.');
-      const header = jwt.slice(0, first);
-      if (header !== goodHeader) {
-        const { alg, crit } = decode(header);
-        if (alg !== 'HS256') throw new Unauthenticated('Invalid JWT: its algorithm must be HS256.');
-        if (crit !== undefined) throw new Unauthenticated('Invalid JWT: no "crit" extension is supported.');
-        goodHeader = header;
+      let claims: Claims;
+      try {
+        claims = check(jwt);
+      } catch (error) {
+        throw explain(error);
       }
-      if (!hmac.verifies(jwt.slice(0, last), jwt.slice(last + 1)))
-        throw new Unauthenticated('Invalid JWT: its signature is wrong.');
-
-      const claims = decode(jwt.slice(first + 1, last));
       if (issuer && claims.iss !== issuer) throw new Unauthenticated('Invalid JWT: its "iss" is not the one expected.');
       if (audience && ![claims.aud].flat().includes(audience))
         throw new Unauthenticated('Invalid JWT: its "aud" is not the one expected.');
@@ -157,10 +143,12 @@ function toBuyer(claims: Claims, nowMs: number): Buyer {
   return { id: sub, claims };
 }
 
-/** Turns jose's verdicts into ours. Anything else is not the caller's fault, and passes through. */
+/** Turns the libraries' refusals into ours. Anything else is not the caller's fault, and passes through. */
 function explain(error: unknown): unknown {
   if (error instanceof errors.JWTExpired) return new Unauthenticated('The JWT has expired.');
-  if (!(error instanceof errors.JOSEError)) return error;
+  if (error instanceof TokenError && error.code === TokenError.codes.invalidAlgorithm)
+    return new Unauthenticated('Invalid JWT: its algorithm must be HS256.');
+  if (!(error instanceof errors.JOSEError || error instanceof TokenError)) return error;
   // To our callers a "token" is the purchase token.
   return new Unauthenticated(`Invalid JWT: ${error.message.replace('token', 'JWT')}`);
 }
