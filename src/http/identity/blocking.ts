@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import proxyAddr from '@fastify/proxy-addr';
 import { RangeSet } from '../../platform/addresses.ts';
 
 const MAX_PROXIES = 20;
@@ -29,11 +30,8 @@ export class Blocking {
   }
 
   /** Each proxy appends the address that it saw. So the list is true from the right, as far as proxies are trusted. */
-  #clientOf({ socket, headers }: IncomingMessage): string {
-    const hops = headers['x-forwarded-for']?.toString().split(',').slice(-MAX_PROXIES) ?? [];
-    let address = socket.remoteAddress ?? '';
-    while (hops.length > 0 && this.#proxies.has(address)) address = withoutPort(hops.pop()?.trim() ?? '');
-    return address;
+  #clientOf(request: IncomingMessage): string {
+    return withoutPort(proxyAddr(request, (hop, index) => index < MAX_PROXIES && this.#proxies.has(withoutPort(hop))));
   }
 }
 
