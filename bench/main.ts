@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { buildCommit } from '../test/support/released.ts';
 import { requireProgram } from '../test/support/servers/programs.ts';
-import type { Options, Scenario } from './harness/compare.ts';
+import { type Build, compareBuilds } from './harness/against.ts';
+import { type Options, runScenario, type Scenario } from './harness/compare.ts';
 import { describeMachine, findUnsteady, formatFigures, formatRows, toRows } from './harness/report.ts';
 import { save } from './harness/saved.ts';
-import { Stage } from './harness/stage.ts';
+import { fromRoot, Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
 import { breadth } from './scenarios/breadth.ts';
 import { drain } from './scenarios/drain.ts';
@@ -52,23 +54,34 @@ function positiveInteger(text: string): number {
   return Number(text);
 }
 
-async function run(name: Name, { json, profile, size, ...flags }: Flags, machine: string): Promise<void> {
+async function run(
+  name: Name,
+  { json, profile, size, ...flags }: Flags,
+  machine: string,
+  other?: Build,
+): Promise<void> {
   const scenario: Scenario = scenarios[name];
   const { title, unit, notes = [] } = scenario;
-  const stage = await Stage.open(profile && resolve(profile, name));
-  try {
-    const found = await scenario.run(stage, { ...flags, size: size ?? scenario.size ?? USUAL_SIZE });
-    const { results, figures } = Array.isArray(found) ? { results: found, figures: [] } : found;
-    if (results.length + figures.length === 0) return;
-    const rows = toRows(results);
-    console.log(`\n${title}`);
-    if (rows.length > 0) console.log(`\n${formatRows(unit, rows)}`);
-    if (figures.length > 0) console.log(`\n${formatFigures(figures)}`);
-    console.log(['', ...notes.map((note) => `- ${note}`), ...findUnsteady(results)].join('\n'));
-    if (json) save(json, name, { title, unit, notes, machine, command: process.argv.slice(2), rows, figures });
-  } finally {
-    await stage.close();
+  const options = { ...flags, size: size ?? scenario.size ?? USUAL_SIZE };
+  if (other) {
+    console.log(`\n${title}\n\n${await compareBuilds(scenario, other, options)}`);
+    return;
   }
+  const { results, figures } = await Stage.with(fromRoot(''), profile && resolve(profile, name), (stage) =>
+    runScenario(scenario, stage, options),
+  );
+  const rows = toRows(results);
+  console.log(`\n${title}`);
+  if (rows.length > 0) console.log(`\n${formatRows(unit, rows)}`);
+  if (figures.length > 0) console.log(`\n${formatFigures(figures)}`);
+  console.log(['', ...notes.map((note) => `- ${note}`), ...findUnsteady(results)].join('\n'));
+  if (json) save(json, name, { title, unit, notes, machine, command: process.argv.slice(2), rows, figures });
+}
+
+async function build(commit: string, command: Command): Promise<Build> {
+  console.error(`Preparing the build of ${commit}`);
+  const folder = await buildCommit(commit).catch((error: Error) => command.error(`error: ${error.message}`));
+  return { name: commit, folder };
 }
 
 await new Command('npm run bench --')
@@ -79,6 +92,9 @@ await new Command('npm run bench --')
   .option('--only <name>', 'run one contender alone, such as spillway')
   .option('--profile <folder>', "write Spillway's CPU profiles there")
   .addOption(new Option('--json <file>', 'merge the results into this file').conflicts(['only', 'profile']))
+  .addOption(
+    new Option('--against <commit>', "compare with that commit's build, not with peers").conflicts(['json', 'profile']),
+  )
   .action(async (chosen: Name[], flags: Flags, command: Command) => {
     for (const name of chosen) {
       const { ids = [], check }: Scenario = scenarios[name];
@@ -90,7 +106,8 @@ await new Command('npm run bench --')
     // These too fail on a missing program, which is better found before the runs than after.
     requireProgram(wrkProgram);
     const machine = describeMachine();
-    for (const name of chosen) await run(name, flags, machine);
+    const other = flags.against === undefined ? undefined : await build(flags.against, command);
+    for (const name of chosen) await run(name, flags, machine, other);
     console.log(
       `\n${machine}\nUnless a scenario says otherwise: default settings, and wrk with ${CONNECTIONS} connections.`,
     );

@@ -1,7 +1,8 @@
 // What the baseline's gateway and the peers written in Node have in common.
 
 import Fastify, { type FastifyRequest } from 'fastify';
-import { type Buyer, createIdentity } from '../../src/http/identity/identity.ts';
+import type { Buyer } from '../../src/checkout/buyer.ts';
+import { createIdentity } from '../../src/http/identity/identity.ts';
 import { READY_LINE, requireEnv } from './names.ts';
 
 export type PurchaseRoute = { Body: { saleId: string; sku: string; token: string } };

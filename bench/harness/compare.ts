@@ -6,6 +6,8 @@ export interface Options {
   size: number;
   /** The id of the one contender to run. */
   only?: string;
+  /** The commit whose build this one is compared with. Peers do not run then. */
+  against?: string;
 }
 
 export interface Scenario {
@@ -18,8 +20,7 @@ export interface Scenario {
   /** What a reader must know to judge the figures, above all any departure from the default settings. */
   notes?: string[];
   /** Throws if a program that only this scenario needs is missing. */
-  check?(options: Pick<Options, 'only'>): unknown;
-  /** A scenario that returns no results prints its own. */
+  check?(options: Pick<Options, 'only' | 'against'>): unknown;
   run(stage: Stage, options: Options): Promise<Result[] | Findings>;
 }
 
@@ -51,6 +52,8 @@ export interface Standing {
 }
 
 export interface Entrant extends Standing {
+  /** It is not Spillway, so it is the same for every build. */
+  peer?: true;
   start(stage: Stage, options: Options): Promise<Contender>;
 }
 
@@ -75,12 +78,17 @@ export interface Findings {
   figures: Figure[];
 }
 
+export async function runScenario(scenario: Scenario, stage: Stage, options: Options): Promise<Findings> {
+  const found = await scenario.run(stage, options);
+  return Array.isArray(found) ? { results: found, figures: [] } : found;
+}
+
 /** The part of a scenario that compares entrants. Only those that will run are started. */
 export function contest(entrants: Entrant[]) {
   return {
     ids: entrants.map(({ id }) => id),
     async run(stage: Stage, options: Options): Promise<Result[]> {
-      const chosen = entrants.filter(({ id }) => id === (options.only ?? id));
+      const chosen = entrants.filter(({ id, peer }) => id === (options.only ?? id) && !(peer && options.against));
       const contenders: Contender[] = [];
       for (const entrant of chosen) contenders.push(await entrant.start(stage, options));
       const results = await alternate(contenders, options);

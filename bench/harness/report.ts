@@ -44,7 +44,6 @@ export function formatRows(unit: string, rows: Row[]): string {
 }
 
 export function formatFigures(figures: Figure[]): string {
-  const short = (value: number): string => value.toLocaleString('en-US', { maximumFractionDigits: 1 });
   const rows = figures.map(({ name, unit, runs, aim }) => [
     name,
     `${short(median(runs))} ${unit}`,
@@ -91,6 +90,10 @@ export function median(values: number[]): number {
 
 export function whole(value: number): string {
   return Math.round(value).toLocaleString('en-US');
+}
+
+export function short(value: number): string {
+  return value.toLocaleString('en-US', { maximumFractionDigits: 1 });
 }
 
 function versionOf(program: Program): string {

@@ -4,7 +4,6 @@ import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import Sqlite from 'libsql';
 import { Tokens } from '../../src/checkout/tokens.ts';
-import { migrate } from '../../src/platform/sql/migrations/migrate.ts';
 import { type DatabaseConfig, openDatabase } from '../../src/platform/sql/open.ts';
 import { createMysqlDatabase } from '../../test/support/servers/mysql.ts';
 import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
@@ -31,6 +30,8 @@ const mariadb = async (stage: Stage) => stage.own(await startMariadb());
 
 /** The servers of one scenario, and the engines that it starts on them, each with a database of its own. */
 export class Stage {
+  /** The `spillway` program of the build that is measured. */
+  readonly program: string;
   readonly redisServer: Server;
   readonly redis: Redis;
   readonly secrets: Secrets = {
@@ -41,11 +42,22 @@ export class Stage {
   readonly #shared = new Map<unknown, unknown>();
   readonly #cleanups: (() => unknown)[] = [];
 
-  static async open(profileFolder?: string): Promise<Stage> {
-    return new Stage(await startRedis(), profileFolder);
+  /** Gives `use` a new stage, and stops its servers afterwards. `build` is a folder that holds `dist`. */
+  static async with<T>(
+    build: string,
+    profileFolder: string | undefined,
+    use: (stage: Stage) => Promise<T>,
+  ): Promise<T> {
+    const stage = new Stage(await startRedis(), build, profileFolder);
+    try {
+      return await use(stage);
+    } finally {
+      for (const cleanup of stage.#cleanups.toReversed()) await cleanup();
+    }
   }
 
-  private constructor(redis: Server, profileFolder: string | undefined) {
+  private constructor(redis: Server, build: string, profileFolder: string | undefined) {
+    this.program = join(build, 'dist/cli/main.js');
     this.#profileFolder = profileFolder;
     this.redisServer = this.own(redis);
     this.redis = new Redis(redis.url);
@@ -81,7 +93,7 @@ export class Stage {
     let dataDir = '';
     const server = await this.#startNode({
       name: 'serve',
-      args: [...(profile || []), fromRoot('dist/cli/main.js'), 'serve'],
+      args: [...(profile || []), this.program, 'serve'],
       env: ({ port, folder }) => {
         dataDir = join(folder, 'spillway-data');
         return {
@@ -137,10 +149,6 @@ export class Stage {
     this.#cleanups.push(cleanup);
   }
 
-  async close(): Promise<void> {
-    for (const cleanup of this.#cleanups.toReversed()) await cleanup();
-  }
-
   async #startNode({ args, env, ...recipe }: NodeProgram): Promise<Server> {
     const server = await supervise({
       ...recipe,
@@ -151,10 +159,16 @@ export class Stage {
   }
 }
 
+/** It only reads, because the ledger may belong to another commit's build, with another schema. */
 async function readTokenKey(config: DatabaseConfig): Promise<Buffer> {
   if (config.kind !== 'sqlite') {
     const ledger = await openDatabase(config);
-    return (await migrate(ledger).finally(() => ledger.dialect.close())).tokenKey;
+    const { value } = await ledger
+      .read((db) =>
+        db.selectFrom('spillway_meta').select('value').where('name', '=', 'token_key').executeTakeFirstOrThrow(),
+      )
+      .finally(() => ledger.dialect.close());
+    return Buffer.from(value, 'hex');
   }
   // The ledger's own driver wants the folder to itself. SQLite allows a reader beside the engine.
   const file = new Sqlite(join(config.dataDir, 'spillway.db'));

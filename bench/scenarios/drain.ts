@@ -30,7 +30,7 @@ export const drain: Scenario = {
     TUNING_NOTE,
   ],
   ...contest([
-    { id: 'baseline', start: baseline },
+    { id: 'baseline', peer: true, start: baseline },
     { id: 'spillway', against: 'baseline', target: 12, start: spillway },
   ]),
 };

@@ -4,7 +4,6 @@ import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { createSigner } from 'fast-jwt';
 import { request } from 'undici';
 import { newSeed } from '../../src/features/draw/shuffle.ts';
@@ -20,7 +19,6 @@ import { supervise } from '../../test/support/servers/supervise.ts';
 import { startPostgres, startRedis } from '../../test/support/servers.ts';
 import type { Sample, Scenario } from '../harness/compare.ts';
 
-const PROGRAM = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const SECRET = randomBytes(24).toString('hex');
 const SALE = 'draw';
 const SKUS = ['small', 'medium', 'large'];
@@ -34,15 +32,15 @@ export const draw: Scenario = {
   title: 'A draw, from its close until it is drawn (target: a million places in 60 s and under 1 GB)',
   unit: 'places/s',
   // The ledger is filled before any engine starts, so the stage's engines are of no use here.
-  async run(_stage, { size, repeats }) {
+  async run({ program }, { size, repeats }) {
     const places = size * PLACES_PER_REQUEST;
     const samples: Sample[] = [];
-    for (let repeat = 0; repeat < repeats; repeat++) samples.push(await measure(places));
+    for (let repeat = 0; repeat < repeats; repeat++) samples.push(await measure(program, places));
     return [{ name: `Redis + PostgreSQL, ${places.toLocaleString('en-US')} places`, samples }];
   },
 };
 
-async function measure(places: number): Promise<Sample> {
+async function measure(program: string, places: number): Promise<Sample> {
   const cleanups: (() => unknown)[] = [];
   try {
     const redis = await startRedis();
@@ -53,7 +51,7 @@ async function measure(places: number): Promise<Sample> {
     const database = await openDatabase({ kind: 'postgres', url });
     cleanups.push(() => database.dialect.close());
     const { drawAt, seedHash } = await fill(database, places);
-    const server = await serve({ SPILLWAY_DATABASE_URL: url, SPILLWAY_REDIS_URL: redis.url });
+    const server = await serve(program, { SPILLWAY_DATABASE_URL: url, SPILLWAY_REDIS_URL: redis.url });
     cleanups.push(server.stop);
 
     const probe = prober(server.url, places);
@@ -77,7 +75,7 @@ async function measure(places: number): Promise<Sample> {
       `\nDrawn in ${seconds.toFixed(1)} s, with a peak of ${peakMib.toFixed(0)} MiB. The API meanwhile: ` +
         `median ${delays[delays.length >> 1]} ms, worst ${delays.at(-1)} ms, ${shed} of ${2 * probes.length} calls shed.`,
     );
-    console.log(`Downloaded and verified in ${(await verify(server.url, seedHash, places)).toFixed(1)} s.`);
+    console.log(`Downloaded and verified in ${(await verify(program, server.url, seedHash, places)).toFixed(1)} s.`);
     return { perSecond: places / seconds, shed };
   } finally {
     for (const cleanup of cleanups.reverse()) await cleanup();
@@ -101,12 +99,12 @@ async function fill(database: Database, places: number) {
   return { drawAt, seedHash: seed.seedHash };
 }
 
-function serve(stores: NodeJS.ProcessEnv) {
+function serve(program: string, stores: NodeJS.ProcessEnv) {
   return supervise({
     name: 'serve',
     command: ({ port }) => ({
       program: process.execPath,
-      args: [PROGRAM, 'serve'],
+      args: [program, 'serve'],
       env: { ...stores, SPILLWAY_PORT: String(port), SPILLWAY_ADMIN_KEY: SECRET, SPILLWAY_JWT_SECRET: SECRET },
     }),
     isReady: (log) => /listening/i.test(log),
@@ -137,10 +135,10 @@ function prober(url: string, places: number) {
 }
 
 /** A quick draw counts only if it is right. Gives the seconds that the check took. */
-async function verify(url: string, seedHash: string, places: number): Promise<number> {
+async function verify(program: string, url: string, seedHash: string, places: number): Promise<number> {
   const startedAt = performance.now();
   const { body } = await request(`${url}/seckill/sales/${SALE}/draw`);
-  const args = [PROGRAM, 'draw', 'verify', '-', '--seed-hash', seedHash, '--json'];
+  const args = [program, 'draw', 'verify', '-', '--seed-hash', seedHash, '--json'];
   const child = spawn(process.execPath, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   const [output] = await Promise.all([text(child.stdout), pipeline(body, child.stdin)]);
   const verdict = JSON.parse(output);

@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { request } from 'undici';
 import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
 import { migrate } from '../../src/platform/sql/migrations/migrate.ts';
@@ -12,9 +11,8 @@ import { buyOf, defineOf } from '../../test/support/model.ts';
 import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
 import { supervise } from '../../test/support/servers/supervise.ts';
 import { startPostgres } from '../../test/support/servers.ts';
-import type { Options, Result, Sample, Scenario } from '../harness/compare.ts';
+import type { Findings, Options, Sample, Scenario } from '../harness/compare.ts';
 
-const PROGRAM = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const ADMIN_KEY = randomBytes(24).toString('hex');
 /** The default size makes a million orders. */
 const ORDERS_PER_REQUEST = 50;
@@ -25,15 +23,16 @@ export const exportOrders: Scenario = {
   title: "Exporting a sale as CSV, and the server's peak resident memory, at two sizes",
   unit: 'rows/s',
   // The ledger is filled before any engine starts, so the stage's engines are of no use here.
-  async run(_stage, options) {
+  async run({ program }, options) {
     const dataDir = await mkdtemp(join(tmpdir(), 'spillway-export-'));
     const postgres = await startPostgres();
     try {
       const { url } = await createPostgresDatabase(postgres.url);
-      return [
-        ...(await compare('SQLite', { kind: 'sqlite', dataDir }, { SPILLWAY_DATA_DIR: dataDir }, options)),
-        ...(await compare('PostgreSQL', { kind: 'postgres', url }, { SPILLWAY_DATABASE_URL: url }, options)),
+      const found = [
+        await compare(program, 'SQLite', { kind: 'sqlite', dataDir }, { SPILLWAY_DATA_DIR: dataDir }, options),
+        await compare(program, 'PostgreSQL', { kind: 'postgres', url }, { SPILLWAY_DATABASE_URL: url }, options),
       ];
+      return { results: found.flatMap(({ results }) => results), figures: found.flatMap(({ figures }) => figures) };
     } finally {
       await postgres.stop();
       await rm(dataDir, { recursive: true, force: true });
@@ -41,19 +40,25 @@ export const exportOrders: Scenario = {
   },
 };
 
-async function compare(name: string, config: DatabaseConfig, env: NodeJS.ProcessEnv, options: Options) {
+async function compare(
+  program: string,
+  store: string,
+  config: DatabaseConfig,
+  env: NodeJS.ProcessEnv,
+  options: Options,
+) {
   const large = options.size * ORDERS_PER_REQUEST;
-  const results: Result[] = [];
+  const found: Findings = { results: [], figures: [] };
   for (const orders of [large / 10, large]) {
     const saleId = await fill(config, orders);
     const samples = [];
-    for (let repeat = 0; repeat < options.repeats; repeat++) samples.push(await measure(env, saleId, orders));
-    const peak = Math.max(...samples.map((sample) => sample.peakMib)).toFixed(0);
-    const result = { name: `${name}, ${orders.toLocaleString('en-US')} orders: ${peak} MiB`, samples };
-    console.error(result.name);
-    results.push(result);
+    for (let repeat = 0; repeat < options.repeats; repeat++) samples.push(await measure(program, env, saleId, orders));
+    const name = `${store}, ${orders.toLocaleString('en-US')} orders`;
+    console.error(name);
+    found.results.push({ name, samples });
+    found.figures.push({ name: `${name}, peak memory`, unit: 'MiB', runs: samples.map(({ peakMib }) => peakMib) });
   }
-  return results;
+  return found;
 }
 
 async function fill(config: DatabaseConfig, orders: number): Promise<string> {
@@ -77,12 +82,17 @@ async function fill(config: DatabaseConfig, orders: number): Promise<string> {
 }
 
 /** Each export has a new process, because the peak that Linux keeps is that of the process's whole life. */
-async function measure(env: NodeJS.ProcessEnv, saleId: string, orders: number): Promise<Sample & { peakMib: number }> {
+async function measure(
+  program: string,
+  env: NodeJS.ProcessEnv,
+  saleId: string,
+  orders: number,
+): Promise<Sample & { peakMib: number }> {
   const server = await supervise({
     name: 'serve',
     command: ({ port }) => ({
       program: process.execPath,
-      args: [PROGRAM, 'serve'],
+      args: [program, 'serve'],
       env: { ...env, SPILLWAY_PORT: String(port), SPILLWAY_ADMIN_KEY: ADMIN_KEY, SPILLWAY_ROLES: 'admin' },
     }),
     isReady: (log) => /listening/i.test(log),

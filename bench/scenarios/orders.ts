@@ -23,6 +23,7 @@ function spillway(id: string, stores: string, setup: Setup, target: number): Ent
 
 const nginx: Entrant = {
   id: 'nginx',
+  peer: true,
   against: 'baseline',
   async start(stage) {
     const shop = await startNginxLua(stage, await stage.shared(startBaseline));
@@ -33,6 +34,7 @@ const nginx: Entrant = {
 
 const sqlAlone: Entrant = {
   id: 'sql',
+  peer: true,
   against: 'baseline',
   async start(stage) {
     const shop = await startSqlAlone(stage);
@@ -51,9 +53,13 @@ export const orders: Scenario = {
     'nginx (one worker) and SQL alone (Fastify, 16 connections, SKIP LOCKED) check the JWT, a signed token, the stock and one unit for each buyer.',
     'Those two have no rate limits, sale times, pause, block lists, shedding or metrics, and do not give a resent request its first result.',
   ],
-  check: ({ only = 'nginx' }) => only === 'nginx' && requireNginx(),
+  check: ({ only = 'nginx', against }) => only === 'nginx' && !against && requireNginx(),
   ...contest([
-    { id: 'baseline', start: async (stage, { size }) => tunedBaseline(stage, await stage.shared(startBaseline), size) },
+    {
+      id: 'baseline',
+      peer: true,
+      start: async (stage, { size }) => tunedBaseline(stage, await stage.shared(startBaseline), size),
+    },
     spillway('spillway', 'Redis + PostgreSQL', 'redis-postgres', 7),
     spillway('embedded', 'embedded SQLite', 'embedded', 6),
     nginx,
@@ -70,6 +76,7 @@ export const mariadb: Scenario = {
   ...contest([
     {
       id: 'baseline',
+      peer: true,
       start: async (stage, { size }) => tunedBaseline(stage, await startBaseline(stage, 'redis-mariadb'), size),
     },
     spillway('spillway', 'Redis + MariaDB', 'redis-mariadb', 4),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'undici';
-import type { Scenario } from '../harness/compare.ts';
+import type { Figure, Scenario } from '../harness/compare.ts';
 import { formatTable, whole } from '../harness/report.ts';
 import type { Shop } from '../harness/shop.ts';
 import { flood } from '../harness/wrk.ts';
@@ -30,23 +30,29 @@ export const overload: Scenario = {
     );
     await shop.audit(saleId);
 
-    const rows = steps.map(({ mib, healthMs }, step) => {
+    const periods = steps.map(({ mib, healthMs }, step) => {
       const during = seconds.slice(step * STEP_SECONDS, (step + 1) * STEP_SECONDS);
       const rate = (...statuses: number[]) =>
         during.flatMap((counts) => statuses.map((status) => counts[status] ?? 0)).reduce((a, b) => a + b, 0) /
         STEP_SECONDS;
-      return [(step + 1) * STEP_SECONDS, rate(200, 202, 409, 429), rate(503), mib, healthMs].map(whole);
+      return { second: (step + 1) * STEP_SECONDS, served: rate(200, 202, 409, 429), shed: rate(503), mib, healthMs };
     });
-    console.log(`\n${this.title}\n`);
+    const rows = periods.map(({ second, served, shed, mib, healthMs }) =>
+      [second, served, shed, mib, healthMs].map(whole),
+    );
     console.log(formatTable(['Second', 'Served/s', 'Shed/s', 'Resident MiB', 'Health call, new connection, ms'], rows));
     console.log(`Resident before: ${whole(before)} MiB. Broken connections: ${broken}.`);
-    console.log(`Pausing at ${PAUSE_AT_SECONDS} s, on a new connection (target: 1,000 ms): ${whole(pauseMs)} ms`);
     console.log(`The audit is clean, with ${whole(await shop.countOrders(saleId))} orders of ${whole(buyers)} buyers.`);
     console.log('Once every buyer has been heard, the purchases that are served are resends.');
 
     const wrong = seconds.flatMap(Object.keys).filter((status) => !/^(200|202|409|429|503)$/.test(status));
     if (wrong.length > 0) throw new Error(`Wrong answers: ${[...new Set(wrong)].join(', ')}`);
-    return [];
+    const figures: Figure[] = [
+      { name: 'Served', unit: 'answers/s', runs: periods.map(({ served }) => served) },
+      { name: 'Resident memory', unit: 'MiB', runs: periods.map(({ mib }) => mib) },
+      { name: `Pausing at ${PAUSE_AT_SECONDS} s, on a new connection`, unit: 'ms', runs: [pauseMs], aim: 1_000 },
+    ];
+    return { results: [], figures };
   },
 };
 

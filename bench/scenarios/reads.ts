@@ -80,7 +80,7 @@ function pair({ id, name, target, request, prepare }: Read): Entrant[] {
     measure: await prepare(await stage.shared(spillway), size),
   });
   return [
-    { id: against, start: idle },
+    { id: against, peer: true, start: idle },
     { id, against, target, start },
   ];
 }

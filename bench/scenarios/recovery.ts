@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { createSigner } from 'fast-jwt';
 import { Redis } from 'ioredis';
 import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
@@ -12,12 +11,11 @@ import { buyOf, defineOf } from '../../test/support/model.ts';
 import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
 import { supervise } from '../../test/support/servers/supervise.ts';
 import { type Server, startPostgres, startRedis } from '../../test/support/servers.ts';
-import type { Scenario } from '../harness/compare.ts';
-import { formatTable, whole } from '../harness/report.ts';
+import type { Figure, Scenario } from '../harness/compare.ts';
+import { whole } from '../harness/report.ts';
 import { Shop } from '../harness/shop.ts';
 import type { BuyerRequest } from '../harness/wrk.ts';
 
-const PROGRAM = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const SECRETS = { adminKey: randomBytes(24).toString('hex'), jwtSecret: randomBytes(24).toString('hex') };
 const LARGE = 'large';
 const SKU = 'hot-item';
@@ -32,7 +30,7 @@ export const recovery: Scenario = {
   title: 'Recovery from the loss of Redis',
   unit: 'ms',
   // It kills its servers, and fills the ledger before any engine starts, so the stage's are of no use here.
-  async run(_stage, { size, repeats }) {
+  async run({ program }, { size, repeats }) {
     const cleanups: (() => unknown)[] = [];
     const own = (server: Server): Server => {
       cleanups.unshift(server.stop);
@@ -41,7 +39,7 @@ export const recovery: Scenario = {
     try {
       const redis = own(await startRedis(['--slowlog-log-slower-than', '1000', '--slowlog-max-len', '100000']));
       const { url } = await createPostgresDatabase(own(await startPostgres()).url);
-      const shop = new Shop(own(await serve(url, redis.url)), SECRETS);
+      const shop = new Shop(own(await serve(program, url, redis.url)), SECRETS);
       cleanups.unshift(() => shop.close());
 
       const killed: number[] = [];
@@ -59,31 +57,29 @@ export const recovery: Scenario = {
       const orders = size * ORDERS_PER_REQUEST;
       const ledger = await createPostgresDatabase(url);
       const keys = await fill(ledger.url, orders);
-      const large = new Shop(own(await serve(ledger.url, redis.url)), SECRETS);
+      const large = new Shop(own(await serve(program, ledger.url, redis.url)), SECRETS);
       cleanups.unshift(() => large.close());
       const client = new Redis(redis.url);
       cleanups.unshift(() => client.disconnect());
       const rebuilds: Rebuild[] = [];
       for (let repeat = 0; repeat < repeats; repeat++) rebuilds.push(await rebuild(large, client, keys));
 
-      const each = (values: number[]): string => values.map(whole).join(' / ');
-      const of = (figure: keyof Rebuild): string => each(rebuilds.map((run) => run[figure]));
-      const rows = [
-        ['From killing Redis to the next order, ms', each(killed), '3,000'],
-        ['From freezing Redis to the next order, ms', each(frozen), '3,000'],
-        [`Rebuilding a gate of ${whole(orders)} orders, ms`, of('ms'), '30,000 for a million'],
-        ['Orders made meanwhile', of('sold'), ''],
-        ["Longest command in Redis's slow log meanwhile, ms", of('longestMs'), ''],
+      const of = (figure: keyof Rebuild): number[] => rebuilds.map((run) => run[figure]);
+      const figures: Figure[] = [
+        { name: 'From killing Redis to the next order', unit: 'ms', runs: killed, aim: 3_000 },
+        { name: 'From freezing Redis to the next order', unit: 'ms', runs: frozen, aim: 3_000 },
+        { name: `Rebuilding a gate of ${whole(orders)} orders (aim: 30 s for a million)`, unit: 'ms', runs: of('ms') },
+        { name: 'Sold meanwhile', unit: 'orders', runs: of('sold') },
+        { name: "The longest command in Redis's slow log meanwhile", unit: 'ms', runs: of('longestMs') },
       ];
-      console.log(`\n${recovery.title}\n\n${formatTable(['Figure', 'Each run', 'Target'], rows)}`);
-      return [];
+      return { results: [], figures };
     } finally {
       for (const cleanup of cleanups) await cleanup();
     }
   },
 };
 
-function serve(databaseUrl: string, redisUrl: string): Promise<Server> {
+function serve(program: string, databaseUrl: string, redisUrl: string): Promise<Server> {
   const env = {
     SPILLWAY_DATABASE_URL: databaseUrl,
     SPILLWAY_REDIS_URL: redisUrl,
@@ -94,7 +90,7 @@ function serve(databaseUrl: string, redisUrl: string): Promise<Server> {
     name: 'serve',
     command: ({ port }) => ({
       program: process.execPath,
-      args: [PROGRAM, 'serve'],
+      args: [program, 'serve'],
       env: { ...env, SPILLWAY_PORT: String(port) },
     }),
     isReady: (log) => /listening/i.test(log),
