@@ -65,3 +65,11 @@ export class InvalidInput extends Error {
     this.field = field;
   }
 }
+
+/** Reads the `cursor` of a query, which is absent for the first page. */
+export function readCursor<T>(cursor: string | undefined, parse: (text: string) => T | undefined): T | undefined {
+  if (cursor === undefined) return undefined;
+  const position = parse(cursor);
+  if (position === undefined) throw new InvalidInput('cursor', 'must be the `next` of the page before');
+  return position;
+}

@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { parseRange } from '../platform/addresses.ts';
 import { isOpaqueId, isPlainText } from '../sale/ids.ts';
 import { LIMITS } from '../sale/limits.ts';
@@ -15,16 +14,8 @@ export function parseTime(text: string): number {
   return time >= 0 && time <= LAST_TIME ? time : Number.NaN;
 }
 
-// The orders of one batch share their times, and formatting one is slow enough to show in a crowd.
-const formatted = new LRUCache<number, string>({ max: 16 });
-
 export function formatTime(time: number): string {
-  let text = formatted.get(time);
-  if (text === undefined) {
-    text = new Date(time).toISOString();
-    formatted.set(time, text);
-  }
-  return text;
+  return new Date(time).toISOString();
 }
 
 function isWebUrl(value: string): boolean {

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { type Head, readHeads, readListedIds, readSale, type StockedSale } from '../ledger/sales.ts';
+import { ALL_SALES, type Head, readHeads, readListedIds, readSale, type StockedSale } from '../ledger/sales.ts';
 import { Refreshing } from '../platform/refreshing.ts';
 import type { Database } from '../platform/sql/database.ts';
 
@@ -30,7 +30,7 @@ export class Catalog {
 
   /** Learns which sales exist, and loads those that have not ended ahead of their first buyer. */
   async warm(): Promise<void> {
-    const heads = await readHeads(this.#database, -1);
+    const heads = await readHeads(this.#database, ALL_SALES);
     for (const head of heads) {
       // The watcher may have had it loaded already, and before an edit.
       if (this.#revisions.has(head.saleId)) this.noteRevision(head);

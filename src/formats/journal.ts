@@ -53,3 +53,11 @@ export function toEntry(row: JournalRow): Entry {
     })),
   };
 }
+
+/** The pub/sub message by which one instance tells the others of a new entry. */
+export const noticeValue = (saleId: string, entryId: string): string => `${saleId} ${entryId}`;
+
+export function parseNotice(value: string): [saleId: string, entryId: string] {
+  const [saleId = '', entryId = ''] = value.split(' ');
+  return [saleId, entryId];
+}

@@ -1,6 +1,6 @@
-// Compact forms for the journal, the gate and the queue, which hold one of each per winner. Field names would
-// double their size. These forms are stored: add to the end of a tuple, and never reorder one.
-import type { Holding, OrderStatus, Payment, Request, Result } from '../sale/model.ts';
+// Compact forms of results and holdings. The journal and the gate keep one of each for every winner, and field names
+// would double their size. These forms are stored, so add only to the end of a tuple, and never reorder one.
+import type { Failure, Holding, OrderStatus, Payment, Result } from '../sale/model.ts';
 
 type PackedRequest = [buyerId: string, sku: string, quantity: number, channel: string, createdAt: number];
 type PackedFailure = [status: 'FAILED', ...PackedRequest, code: string];
@@ -26,10 +26,15 @@ export function packResult(result: Result): PackedResult {
   return [status, buyerId, sku, quantity, channel, createdAt, version, unitPrice, currency, refundedQuantity, payBy - createdAt, payments];
 }
 
+/** A failure that has only its id is stored with an empty buyer id, which no buyer can have. */
+export function toFailure(stored: Omit<Failure, 'status' | 'idOnly'>): Failure {
+  return { ...stored, status: 'FAILED', ...(stored.buyerId === '' && { idOnly: true }) };
+}
+
 export function unpackResult(id: string, packed: PackedResult, trace = ''): Result {
   const [, buyerId, sku, quantity, channel, createdAt] = packed;
   if (packed[0] === 'FAILED') {
-    return { id, buyerId, sku, quantity, channel, trace, status: 'FAILED', code: packed[6], createdAt };
+    return toFailure({ id, buyerId, sku, quantity, channel, trace, code: packed[6], createdAt });
   }
   const [status, , , , , , version, unitPrice, currency, refundedQuantity, msToPay, payments] = packed;
   const payBy = createdAt + msToPay;
@@ -46,22 +51,12 @@ export function packHolding(holding: Holding): PackedHolding {
   return packed;
 }
 
-let latest: { holding: Holding; json: string } | undefined;
-
-/** The buyers of a batch mostly share one holding, whose text is then made once. */
-export function holdingJson(holding: Holding): string {
-  if (latest?.holding !== holding) latest = { holding, json: JSON.stringify(packHolding(holding)) };
-  return latest.json;
-}
+/** A holding as text, for its row and for the gate. gate.lua reads it too. */
+export const holdingValue = (holding: Holding): string => JSON.stringify(packHolding(holding));
+export const parseHolding = (value: string): Holding => unpackHolding(JSON.parse(value));
 
 export function unpackHolding(packed: PackedHolding): Holding {
   const units = new Map<string, number>();
   for (let at = 1; at < packed.length; at += 2) units.set(packed[at] as string, packed[at + 1] as number);
   return { units, lapses: packed[0] };
-}
-
-/** A request as one line of a queue message. None of its fields can hold a tab or a newline. */
-export function parseRequestLine(line: string): Request {
-  const [id = '', buyerId = '', sku = '', quantity = '', channel = '', trace = ''] = line.split('\t');
-  return { id, buyerId, sku, quantity: Number(quantity), channel, trace };
 }

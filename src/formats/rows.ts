@@ -12,7 +12,7 @@ import {
   type Sale,
   unitsHeld,
 } from '../sale/model.ts';
-import { holdingJson, unpackHolding } from './packed.ts';
+import { holdingValue, parseHolding, toFailure } from './packed.ts';
 
 type SaleRow = Tables['spillway_sales'];
 type ItemRow = Tables['spillway_items'];
@@ -27,6 +27,11 @@ type PlaceRow = Tables['spillway_places'];
  */
 export function keyIn(saleId: string, name: string): string {
   return `${saleId}:${name}`;
+}
+
+/** The SKU or the buyer id in a key that `keyIn` made. */
+export function nameIn(saleId: string, key: string): string {
+  return key.slice(saleId.length + 1);
 }
 
 /** The bounds of one sale's keys. `;` is the character after `:`, and a sale id contains neither. */
@@ -68,8 +73,8 @@ export function toPlace(row: PlaceRow): Place {
   const { quantity, channel, trace, turn, drawn, won } = row;
   return {
     id: row.place_id,
-    buyerId: row.id.slice(row.sale_id.length + 1),
-    skus: JSON.parse(row.skus),
+    buyerId: nameIn(row.sale_id, row.id),
+    skus: toSkus(row),
     quantity,
     channel,
     trace,
@@ -79,6 +84,10 @@ export function toPlace(row: PlaceRow): Place {
     drawn,
     won,
   };
+}
+
+export function toSkus(row: Pick<PlaceRow, 'skus'>): string[] {
+  return JSON.parse(row.skus);
 }
 
 export function fromPlace(saleId: string, place: Place): PlaceRow {
@@ -145,28 +154,18 @@ export function fromItem(saleId: string, item: Item, version: number): ItemRow {
 }
 
 export function fromHolding(saleId: string, buyerId: string, holding: Holding, cap: number): HoldingRow {
-  return { id: keyIn(saleId, buyerId), units: unitsHeld(holding), cap, detail: holdingJson(holding) };
+  return { id: keyIn(saleId, buyerId), units: unitsHeld(holding), cap, detail: holdingValue(holding) };
 }
 
 export function toHolding(row: Pick<HoldingRow, 'detail'>): Holding {
-  return unpackHolding(JSON.parse(row.detail));
+  return parseHolding(row.detail);
 }
 
 export function toResult(row: OrderRow): ResultRecord {
   if (row.status !== 'FAILED') return toOrder(row);
   const { id, sku, quantity, channel, trace } = row;
   const { code } = JSON.parse(row.detail ?? '{}');
-  return {
-    id,
-    buyerId: row.buyer_id,
-    sku,
-    quantity,
-    channel,
-    trace,
-    status: 'FAILED',
-    code,
-    createdAt: row.created_at,
-  };
+  return toFailure({ id, buyerId: row.buyer_id, sku, quantity, channel, trace, code, createdAt: row.created_at });
 }
 
 export function toOrder(row: OrderRow): OrderRecord {

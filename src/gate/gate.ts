@@ -1,4 +1,6 @@
-import { type Lookup, parseAnswer, parseReservation, runArgument, type Verdict } from '../formats/gate.ts';
+import { type GatePosition, POSITION_FIELDS, parsePosition, skuField } from '../formats/gate.ts';
+import { entriesArgument, type Lookup, parseAnswers, requestsArgument, type Verdict } from '../formats/gate-calls.ts';
+import { parseReservation } from '../formats/request.ts';
 import { Breaker } from '../platform/breaker.ts';
 import { BusyError, NotSentError } from '../platform/errors.ts';
 import { fromShards, isTurnedAway, isUsable, type RedisClient } from '../platform/redis/connection.ts';
@@ -11,11 +13,6 @@ import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
 /** Requests in one call. Small enough that a script never holds Redis for long. */
 export const GATE_BATCH = 256;
 const SCAN = 1_000;
-
-export interface GatePosition extends Cursor {
-  /** The gate has reached the journal's head since it was last wiped. Until then it admits nothing. */
-  ready: boolean;
-}
 
 /** How fast purchases may come. */
 export interface Flow {
@@ -75,18 +72,14 @@ export class Gate {
     if (this.reachable && !isUsable(this.#redis, this.#keys.sale(saleId).state)) {
       throw new NotSentError("the sale's Redis node is not connected");
     }
-    const rows = requests.map(({ request, veto = '', early = false }) => {
-      const { id, buyerId, sku, quantity, channel, trace } = request;
-      return [id, buyerId, sku, quantity, veto, channel, trace, early];
-    });
-    const args = [saleId, JSON.stringify(rows), JSON.stringify(flow)];
-    const lines = (await this.breaker.run(() => this.#script<string>('admit', saleId, args))).split('\n');
-    return requests.map(({ request }, index) => parseAnswer(request.id, lines[index] as string) as Verdict);
+    const args = [saleId, requestsArgument(requests), JSON.stringify(flow)];
+    const reply = await this.breaker.run(() => this.#script<string>('admit', saleId, args));
+    const ids = requests.map(({ request }) => request.id);
+    return parseAnswers(ids, reply) as Verdict[];
   }
 
   async lookup(saleId: string, ids: string[]): Promise<Lookup[]> {
-    const lines = (await this.#script<string>('lookup', saleId, ids)).split('\n');
-    return ids.map((id, index) => parseAnswer(id, lines[index] as string) as Lookup);
+    return parseAnswers(ids, await this.#script<string>('lookup', saleId, ids)) as Lookup[];
   }
 
   /** Available less reserved, for each SKU. Null while the gate is not in step. */
@@ -96,16 +89,15 @@ export class Gate {
 
   /** The units that are reserved, for each SKU. */
   async reserved(saleId: string, skus: readonly string[]): Promise<Map<string, number>> {
-    const fields = skus.map((sku) => `s${sku}`);
+    const fields = skus.map(skuField);
     const units = await this.#call(() => this.#redis.hmget(this.#keys.sale(saleId).reserved, ...fields));
     return new Map(skus.map((sku, index) => [sku, Number(units[index] ?? 0)]));
   }
 
-  /** Takes consecutive entries, all or none. `headId` is the journal's head as the caller last saw it, or empty. */
-  async apply(saleId: string, entries: readonly Entry[], headId: string): Promise<GatePosition> {
-    const args = [saleId, headId, JSON.stringify(entries.length === 0 ? null : runArgument(entries))];
-    const [number, id, ready] = await this.#script<[number, string, number]>('apply', saleId, args);
-    return { number, id, ready: ready === 1 };
+  /** Applies consecutive entries, all or none. The gate becomes ready when it reaches `headId`, the journal's head. */
+  async apply(saleId: string, entries: readonly Entry[], headId?: string): Promise<GatePosition> {
+    const args = [saleId, headId ?? '', entriesArgument(entries)];
+    return parsePosition(await this.#script<(string | number)[]>('apply', saleId, args));
   }
 
   async wipe(saleId: string, seen: Cursor | 'anywhere', mode: 'rebuild' | 'retire' | 'forget'): Promise<boolean> {
@@ -114,7 +106,7 @@ export class Gate {
 
   async position(saleId: string): Promise<GatePosition> {
     const { state } = this.#keys.sale(saleId);
-    return toGatePosition(await this.#call(() => this.#redis.hmget(state, 'number', 'id', 'ready')));
+    return parsePosition(await this.#call(() => this.#redis.hmget(state, ...POSITION_FIELDS)));
   }
 
   /** A page of the reservations, each with its age by Redis's clock. The cursor starts and ends at `0`. */
@@ -137,7 +129,7 @@ export class Gate {
     const sample = ([size, flat]: Sampled): Sample => ({ size, values: toMap(flat) });
     const state = toMap(reply[0]);
     return {
-      position: toGatePosition([state.get('number'), state.get('id'), state.get('ready')]),
+      position: parsePosition(POSITION_FIELDS.map((field) => state.get(field))),
       rules: state.get('rules'),
       items: toMap(reply[1]),
       holdings: sample(reply[2]),
@@ -165,10 +157,6 @@ export class Gate {
       throw new BusyError('Redis is unavailable', { cause });
     }
   }
-}
-
-function toGatePosition([number, id, ready]: (string | null | undefined)[]): GatePosition {
-  return { number: Number(number ?? 0), id: id ?? '', ready: Boolean(ready) };
 }
 
 function toMap(flat: readonly string[]): Map<string, string> {

@@ -18,28 +18,18 @@ const SCRIPTS = {
 export type ScriptName = keyof typeof SCRIPTS;
 export type RunScript = (name: ScriptName, keys: SaleKeys, args: string[]) => Promise<unknown>;
 
-/** Redis has no `require`, so a line `--include file` is replaced by that file. */
-function source(file: string): string {
-  const text = readFileSync(new URL(`lua/${file}`, import.meta.url), 'utf8');
-  return text.replace(/^--include (\S+)/gm, (_line, included: string) => source(included));
+/** Redis has no `require`, so a line `--include path` is replaced by the file at that relative path. */
+function source(file: URL): string {
+  const text = readFileSync(file, 'utf8');
+  return text.replace(/^--include (\S+)/gm, (_line, path: string) => source(new URL(path, file)));
 }
 
 /** ioredis calls a script by its hash, and sends it again when a restarted server has forgotten it. */
 export function loadScripts(redis: RedisClient): RunScript {
   for (const [name, keys] of Object.entries(SCRIPTS)) {
-    redis.defineCommand(`${name}Script`, { numberOfKeys: keys.length, lua: source(`${name}.lua`) });
+    const lua = source(new URL(`lua/${name}.lua`, import.meta.url));
+    redis.defineCommand(`${name}Script`, { numberOfKeys: keys.length, lua });
   }
   const commands = redis as unknown as Record<`${ScriptName}Script`, (...args: string[]) => Promise<unknown>>;
-  return (name, keys, args) => {
-    gather(redis);
-    return commands[`${name}Script`](...SCRIPTS[name].map((key) => keys[key]), ...args);
-  };
-}
-
-/** With many sales open, one turn of the event loop calls many gates. Those calls leave in one write. */
-function gather(redis: RedisClient): void {
-  const socket = 'stream' in redis ? redis.stream : undefined;
-  if (socket === undefined || socket.writableCorked > 0) return;
-  socket.cork();
-  process.nextTick(() => socket.uncork());
+  return (name, keys, args) => commands[`${name}Script`](...SCRIPTS[name].map((key) => keys[key]), ...args);
 }

@@ -1,9 +1,10 @@
+import type { GatePosition } from '../formats/gate.ts';
 import { follow, type JournalPage } from '../journal/read.ts';
-import { readHeads } from '../ledger/sales.ts';
+import { ONLY_NAMED_SALES, readHeads } from '../ledger/sales.ts';
 import { Batcher } from '../platform/batcher.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { type Cursor, type Entry, START } from '../sale/entry.ts';
-import type { Gate, GatePosition } from './gate.ts';
+import type { Gate } from './gate.ts';
 
 /** Values in one call to the gate, unless one entry has more. This keeps each script to a few milliseconds. */
 const STEP = 1_000;
@@ -87,7 +88,7 @@ export class GateSync {
 
   /** A late payment must not bring a whole sale back into Redis. */
   async #retired(saleId: string): Promise<boolean> {
-    const [head] = await readHeads(this.#database, Number.MAX_SAFE_INTEGER, [saleId]);
+    const [head] = await readHeads(this.#database, ONLY_NAMED_SALES, [saleId]);
     return head !== undefined && head.endsAt <= this.#retiredBefore() && this.#gate.wipe(saleId, START, 'retire');
   }
 
@@ -97,11 +98,11 @@ export class GateSync {
     for (const entry of entries) {
       size += entry.events.length + entry.items.length;
       if (size > STEP && run.length > 0) {
-        await this.#gate.apply(saleId, run, '');
+        await this.#gate.apply(saleId, run);
         [run, size] = [[], entry.events.length + entry.items.length];
       }
       run.push(entry);
     }
-    return this.#gate.apply(saleId, run, atHead ? cursor.id : '');
+    return this.#gate.apply(saleId, run, atHead ? cursor.id : undefined);
   }
 }

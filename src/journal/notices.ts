@@ -1,3 +1,4 @@
+import { noticeValue, parseNotice } from '../formats/journal.ts';
 import type { Running } from '../platform/loop.ts';
 import { isOpen, primaries, type RedisClient } from '../platform/redis/client.ts';
 
@@ -22,7 +23,7 @@ export class CommitNotices {
   publish(saleId: string, entryId: string): void {
     // A Cluster passes a message from any node to all, but ioredis would pick the dead ones too.
     const server = primaries(this.#redis).find(isOpen);
-    server?.publish(this.#channel, `${saleId} ${entryId}`).catch(() => {});
+    server?.publish(this.#channel, noticeValue(saleId, entryId)).catch(() => {});
   }
 
   listen(listener: (saleId: string, entryId: string) => void): Running {
@@ -31,7 +32,7 @@ export class CommitNotices {
     client.on('ready', subscribe);
     // A listener sends nothing else, and would never find out that its server has gone silent.
     const timer = setInterval(subscribe, RESUBSCRIBE_MS);
-    client.on('message', (_channel: string, message: string) => listener(...(message.split(' ') as [string, string])));
+    client.on('message', (_channel: string, message: string) => listener(...parseNotice(message)));
     client.connect().catch(() => {});
     return {
       stop: async () => {

@@ -85,6 +85,10 @@ function toHead(row: HeadRow): Head {
   return { saleId: row.id, cursor, revision: row.revision, endsAt: row.ends_at };
 }
 
+/** Values for `endsAfter` that every sale passes, and that none does. */
+export const ALL_SALES = -1;
+export const ONLY_NAMED_SALES = Number.MAX_SAFE_INTEGER;
+
 /** The heads of the sales that end after `endsAfter`, and of those named. */
 export async function readHeads(database: Database, endsAfter: number, saleIds: string[] = []): Promise<Head[]> {
   const rows = await database.read((db) =>

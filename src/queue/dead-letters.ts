@@ -1,21 +1,12 @@
+import { type DeadLetter, fromDeadLetter, toDeadLetter } from '../formats/dead-letter.ts';
 import type { Database } from '../platform/sql/database.ts';
-import type { Request } from '../sale/model.ts';
 
-export interface DeadLetter {
-  saleId: string;
-  failedAt: number;
-  request: Request;
-  attempts: number;
-  error: string;
-}
-
-/** The first for a request is kept. */
-export function keepDeadLetter(database: Database, { saleId, failedAt, ...body }: DeadLetter): Promise<void> {
-  const { id } = body.request;
+/** If the request has a dead letter already, that one is kept. */
+export function keepDeadLetter(database: Database, letter: DeadLetter): Promise<void> {
+  const { id } = letter.request;
   return database.write(async (db) => {
     if (await db.selectFrom('spillway_dead_letters').select('id').where('id', '=', id).executeTakeFirst()) return;
-    const row = { id, sale_id: saleId, failed_at: failedAt, body: JSON.stringify(body) };
-    await db.insertInto('spillway_dead_letters').values(row).execute();
+    await db.insertInto('spillway_dead_letters').values(fromDeadLetter(letter)).execute();
   });
 }
 
@@ -29,5 +20,12 @@ export async function listDeadLetters(
     const query = db.selectFrom('spillway_dead_letters').selectAll().orderBy('id', 'desc').limit(limit);
     return (before === undefined ? query : query.where('id', '<', before)).execute();
   });
-  return rows.map((row) => ({ saleId: row.sale_id, failedAt: row.failed_at, ...JSON.parse(row.body) }));
+  return rows.map(toDeadLetter);
+}
+
+export async function readDeadLetter(database: Database, id: string): Promise<DeadLetter | undefined> {
+  const row = await database.read((db) =>
+    db.selectFrom('spillway_dead_letters').selectAll().where('id', '=', id).executeTakeFirst(),
+  );
+  return row && toDeadLetter(row);
 }

@@ -1,13 +1,5 @@
+import type { Message } from '../formats/request.ts';
 import type { Running } from '../platform/loop.ts';
-import type { Request } from '../sale/model.ts';
-
-/** The winners of one call to the gate. */
-export interface Message {
-  /** Its id in the stream, which begins with the time at which it was admitted. */
-  id: string;
-  saleId: string;
-  requests: Request[];
-}
 
 /** A message is done with once this resolves. If it rejects, or the process dies, the message comes again. */
 export type Handler = (message: Message) => Promise<void>;

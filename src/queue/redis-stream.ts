@@ -1,4 +1,4 @@
-import { parseRequestLine } from '../formats/packed.ts';
+import { parseMessage } from '../formats/request.ts';
 import { Batcher } from '../platform/batcher.ts';
 import { loop, pause, type Running, together } from '../platform/loop.ts';
 import { BlockingConnection } from '../platform/redis/blocking.ts';
@@ -154,8 +154,8 @@ class ShardReader {
     return entries;
   }
 
-  async #handle(id: string, [, saleId = '', , lines = '']: string[]): Promise<void> {
-    const message = { id, saleId, requests: lines.split('\n').map(parseRequestLine) };
+  async #handle(id: string, fields: string[]): Promise<void> {
+    const message = parseMessage(id, fields);
     this.#requestsInFlight += message.requests.length;
     try {
       await this.#handler(message);

@@ -81,7 +81,6 @@ async function giveUp(needs: SettleNeeds, saleId: string, request: Request, err:
   await committer.submit(saleId, { type: 'abandon', request }).catch((rejection: unknown) => {
     if (rejection instanceof BusyError) throw rejection;
     // Even a failure cannot be stored with these values. Its id alone still ends the reservation.
-    const bare = { id: request.id, buyerId: '', sku: '', quantity: 1, channel: '', trace: '' };
-    return committer.submit(saleId, { type: 'abandon', request: bare });
+    return committer.submit(saleId, { type: 'abandonById', requestId: request.id });
   });
 }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { admissionTimeOf } from '../formats/request.ts';
 import type { Running } from '../platform/loop.ts';
 import type { OrderQueue } from './queue.ts';
 import { type SettleNeeds, settle } from './settle.ts';
@@ -14,11 +15,7 @@ export function startWorker(queue: OrderQueue, needs: SettleNeeds): Running {
       needs.log.warn({ err, saleId, requests: requests.length }, 'a message was not committed and will come again');
       throw err;
     }
-    needs.metrics.timeToOrder.observe(
-      'queue',
-      Math.max(needs.clock.now() - Number.parseInt(id, 10), 0),
-      requests.length,
-    );
+    needs.metrics.timeToOrder.observe('queue', Math.max(needs.clock.now() - admissionTimeOf(id), 0), requests.length);
   });
   return {
     // What can be committed now still is. What would have to wait is left to the next worker.

@@ -28,12 +28,11 @@ export function buy(working: WorkingState, sale: Sale, command: Buy): Outcome<Bu
   return command.admitted ? fail(working, request, item.refused) : item;
 }
 
-/** A failure that could be stored only by its id. It tells nothing of its buyer, and answers whoever knows that id. */
-export const isBare = (known: Request): boolean => known.buyerId === '';
+export const isIdOnly = (known: Request): boolean => 'idOnly' in known;
 
 /** The answer to a copy of a request that is known already. */
 export function replay<K extends Request>(known: K, request: Request): K | Refusal {
-  if (isBare(known)) return known;
+  if (isIdOnly(known)) return known;
   return known.sku === request.sku && known.quantity === request.quantity ? known : { refused: 'token_reused' };
 }
 
@@ -93,4 +92,10 @@ export function fail(working: WorkingState, request: Request, code: string): Fai
   const item = working.item(request.sku);
   if (item?.wanted) working.offerItem(item, 0);
   return working.record<Failure>('request.failed', { ...request, status: 'FAILED', code, createdAt: working.now });
+}
+
+export function failById(working: WorkingState, id: string, code: string): Failure {
+  const blank = { id, buyerId: '', sku: '', quantity: 1, channel: '', trace: '' };
+  const failure: Failure = { ...blank, status: 'FAILED', code, createdAt: working.now, idOnly: true };
+  return working.record('request.failed', failure);
 }

@@ -71,6 +71,12 @@ export interface Abandon {
   request: Request;
 }
 
+/** Like `abandon`, for a request whose fields the database rejects even in a failure. */
+export interface AbandonById {
+  type: 'abandonById';
+  requestId: string;
+}
+
 export interface Define {
   type: 'define';
   saleId: string;
@@ -164,7 +170,7 @@ export interface FinishDraw {
 
 export type OrderCommand = Pay | Cancel | Extend | Refund | Expire;
 export type Command =
-  Buy | Abandon | Define | Switch | End | OrderCommand | Join | Leave | Serve | CloseDraw | FinishDraw;
+  Buy | Abandon | AbandonById | Define | Switch | End | OrderCommand | Join | Leave | Serve | CloseDraw | FinishDraw;
 
 export interface Edited {
   created: boolean;
@@ -182,6 +188,7 @@ interface Outcomes
     Record<(Serve | CloseDraw | FinishDraw)['type'], { more: boolean }> {
   buy: ResultRecord;
   abandon: ResultRecord;
+  abandonById: ResultRecord;
   define: Edited;
   switch: Edited;
   end: Edited;

@@ -1,4 +1,4 @@
-import { buy, fail } from './buy.ts';
+import { buy, fail, failById } from './buy.ts';
 import type { Command, Outcome } from './commands.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
@@ -30,6 +30,8 @@ function run(working: WorkingState, command: Command): Outcome {
       return buy(working, sale, command);
     case 'abandon':
       return working.result(command.request.id) ?? fail(working, command.request, 'internal_error');
+    case 'abandonById':
+      return working.result(command.requestId) ?? failById(working, command.requestId, 'internal_error');
     case 'switch':
       return flipSwitch(working, sale, command);
     case 'end':

@@ -30,13 +30,15 @@ export interface Cursor {
 
 export const START: Cursor = { number: 0, id: '' };
 
+export const NO_ITEM_LIMIT = 0;
+
 export interface ItemValue {
   sku: string;
   /** Units that the gate may offer. */
   available: number;
   /** The same figure before this entry, with which the audit steps back to the gate's position. */
   was: number;
-  /** The item's own limit per buyer, or 0. */
+  /** The item's own limit per buyer, or `NO_ITEM_LIMIT`. */
   limit: number;
 }
 

@@ -174,6 +174,8 @@ export interface Failure extends Request {
   status: 'FAILED';
   code: string;
   createdAt: number;
+  /** The database rejected the request's other fields, so they are blank. Whoever knows the id gets this result. */
+  idOnly?: true;
 }
 
 /** The end of a request. Once stored it is the answer to every copy of that request. */
@@ -185,6 +187,11 @@ export type SaleState = 'SCHEDULED' | 'OPEN' | 'PAUSED' | 'ENDED';
 /** When the sale opens: for buyers of the presale if `early`, else for everyone. */
 export function opensAt(terms: Terms, early: boolean): number {
   return early ? (terms.presale?.startsAt ?? terms.startsAt) : terms.startsAt;
+}
+
+/** When the sale ends, or ended. */
+export function endOf({ terms }: Pick<Sale, 'terms'>): number {
+  return terms.endsAt;
 }
 
 export function saleState({ terms, paused }: Pick<Sale, 'terms' | 'paused'>, now: number, early = false): SaleState {

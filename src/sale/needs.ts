@@ -30,6 +30,7 @@ export function needsOf(commands: readonly Command[]): Needs {
       needs.buyerIds.add(command.placeRequest.buyerId);
       for (const sku of command.placeRequest.skus) needs.skus.add(sku);
     } else if (command.type === 'leave') needs.placesOf.add(command.buyerId);
+    else if (command.type === 'abandonById') needs.ids.add(command.requestId);
     else if ('orderId' in command) needs.ids.add(command.orderId);
     needs.stretch ||= command.type === 'serve';
     needs.allItems ||= needs.stretch || command.type === 'define' || command.type === 'finishDraw';

@@ -31,15 +31,6 @@ export function changesNothing(changes: Changes): boolean {
   return !changes.sale && !changes.line && changes.items.size === 0 && changes.events.length === 0;
 }
 
-/** One change to a holding, and what came of it. */
-interface Hold {
-  from: Holding;
-  sku: string;
-  change: number;
-  lapses: number;
-  to: Holding;
-}
-
 /** A state with changes laid over it, so that each command sees the ones before it and the state is never touched. */
 export class WorkingState {
   readonly changes: Changes = {
@@ -53,7 +44,6 @@ export class WorkingState {
   };
   readonly now: number;
   readonly #state: State;
-  #lastHold: Hold | undefined;
 
   constructor(state: State, now: number) {
     this.#state = state;
@@ -156,16 +146,10 @@ export class WorkingState {
 
   #hold(buyerId: string, sku: string, change: number, lapses: number): void {
     const holding = this.holding(buyerId);
-    let last = this.#lastHold;
-    // Most of a crowd go from nothing to the same one unit, and share the holding that says so.
-    if (last?.from !== holding || last.sku !== sku || last.change !== change || last.lapses !== lapses) {
-      const units = new Map(holding.units);
-      const total = (units.get(sku) ?? 0) + change;
-      if (total === 0) units.delete(sku);
-      else units.set(sku, total);
-      last = { from: holding, sku, change, lapses, to: { units, lapses: holding.lapses + lapses } };
-      this.#lastHold = last;
-    }
-    this.changes.holdings.set(buyerId, last.to);
+    const units = new Map(holding.units);
+    const total = (units.get(sku) ?? 0) + change;
+    if (total === 0) units.delete(sku);
+    else units.set(sku, total);
+    this.changes.holdings.set(buyerId, { units, lapses: holding.lapses + lapses });
   }
 }

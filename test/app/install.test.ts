@@ -30,8 +30,8 @@ test('installed from `npm pack`, the demo sells an item', { timeout: TIMEOUT_MS 
 
   // The demo never loads the gate's scripts, so it would not notice their absence.
   const { stdout: packed } = await exec('tar', ['-tzf', join(folder, tarball)]);
-  const scripts = readdirSync(join(ROOT, 'src/gate/lua')).filter((name) => name.endsWith('.lua'));
-  expect(packed.split('\n')).toEqual(expect.arrayContaining(scripts.map((name) => `package/dist/gate/lua/${name}`)));
+  const scripts = readdirSync(join(ROOT, 'src'), { recursive: true }).filter((name) => name.endsWith('.lua'));
+  expect(packed.split('\n')).toEqual(expect.arrayContaining(scripts.map((name) => `package/dist/${name}`)));
 
   await expectToSellAfterInstalling(join(folder, tarball));
 });

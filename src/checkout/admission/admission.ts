@@ -1,6 +1,6 @@
-import type { Verdict } from '../../formats/gate.ts';
+import type { Verdict } from '../../formats/gate-calls.ts';
 import { BusyError, NotSentError } from '../../platform/errors.ts';
-import { isBare, replay } from '../../sale/buy.ts';
+import { isIdOnly, replay } from '../../sale/buy.ts';
 import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
 import type { Result, Sale } from '../../sale/model.ts';
 import type { ByGate } from './by-gate.ts';
@@ -49,7 +49,7 @@ export class Admission {
     const atGate = this.#gate ? await this.#gate.lookUp(saleId, requestId) : 'direct';
     if (atGate === 'unknown') return undefined;
     const found = typeof atGate === 'object' ? atGate : await this.#direct.stored(saleId, requestId);
-    if (found) return found.buyerId === buyerId || isBare(found) ? found : undefined;
+    if (found) return found.buyerId === buyerId || isIdOnly(found) ? found : undefined;
     if (atGate === 'unreachable') throw new BusyError('Redis is unavailable, and may hold the request');
     return undefined;
   }

@@ -1,4 +1,4 @@
-import type { Lookup, Verdict } from '../../formats/gate.ts';
+import type { Lookup, Verdict } from '../../formats/gate-calls.ts';
 import { GATE_BATCH, type Gate } from '../../gate/gate.ts';
 import { Batcher } from '../../platform/batcher.ts';
 import type { Metrics } from '../../platform/telemetry/metrics.ts';

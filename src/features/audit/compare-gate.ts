@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { holdingValue, itemValue, parseReservation, resultValue, rulesValue } from '../../formats/gate.ts';
+import { buyerField, itemValue, parseReserved, resultValue, rulesValue, skuField } from '../../formats/gate.ts';
+import { holdingValue } from '../../formats/packed.ts';
+import { parseReservation } from '../../formats/request.ts';
 import { toItem, toSale } from '../../formats/rows.ts';
 import type { Inspection } from '../../gate/gate.ts';
 import { readEntries, readPage } from '../../journal/read.ts';
 import { loadHoldings, loadResults } from '../../ledger/commit/load.ts';
 import type { ItemRow, SaleRow, Scope } from '../../ledger/tables.ts';
-import type { Cursor } from '../../sale/entry.ts';
+import { type Cursor, NO_ITEM_LIMIT } from '../../sale/entry.ts';
 import { onSale } from '../../sale/model.ts';
 import type { Finding } from './recount.ts';
 
@@ -47,7 +49,10 @@ export async function compareGate(
     check('the number of items', gate.items.size, items.length);
     for (const item of items.map(toItem)) {
       const { terms } = item;
-      const then = { available: since.availableThen.get(terms.sku) ?? onSale(item), limit: terms.limitPerBuyer ?? 0 };
+      const then = {
+        available: since.availableThen.get(terms.sku) ?? onSale(item),
+        limit: terms.limitPerBuyer ?? NO_ITEM_LIMIT,
+      };
       check(`item ${JSON.stringify(terms.sku)} (available, limit)`, gate.items.get(terms.sku), itemValue(then));
     }
   }
@@ -92,7 +97,7 @@ function reservedAddsUp({ reservations, reserved }: Inspection): boolean {
   const sums = new Map<string, Map<string, number>>();
   for (const record of reservations.values.values()) {
     const { buyerId, sku, quantity } = parseReservation(record).request;
-    for (const field of [`s${sku}`, `b${buyerId}`]) {
+    for (const field of [skuField(sku), buyerField(buyerId)]) {
       const sum = sums.get(field) ?? new Map<string, number>();
       sums.set(field, sum.set(sku, (sum.get(sku) ?? 0) + quantity));
     }
@@ -106,7 +111,7 @@ function reservedAddsUp({ reservations, reserved }: Inspection): boolean {
 /** Undefined for a value that cannot be read, which is one more way to be wrong. */
 function storedSum(field: string, value: string): Map<string, unknown> | undefined {
   try {
-    return new Map(field.startsWith('s') ? [[field.slice(1), Number(value)]] : Object.entries(JSON.parse(value)));
+    return parseReserved(field, value);
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { toLine, toSale } from '../../formats/rows.ts';
+import { toLine, toSale, toSkus } from '../../formats/rows.ts';
 import { type PlaceFacts, pageOfPlaces } from '../../ledger/places.ts';
 import type { ItemRow, SaleRow, Scope } from '../../ledger/tables.ts';
 import type { Finding } from './recount.ts';
@@ -15,7 +15,7 @@ export async function recountLine(scope: Scope, sale: SaleRow, items: readonly I
     for (const { status, skus, quantity, won } of page) {
       if (status !== 'WAITING') continue;
       waiting++;
-      for (const sku of JSON.parse(skus)) add(sums.wanted, sku, quantity);
+      for (const sku of toSkus({ skus })) add(sums.wanted, sku, quantity);
       // While a draw is closed its winners are being written down, and their units are not yet set aside.
       if (won !== null && draw?.stage === 'drawn') add(sums.allotted, won, quantity);
     }

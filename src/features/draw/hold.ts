@@ -1,3 +1,4 @@
+import { toSkus } from '../../formats/rows.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
 import { pageOfPlaces } from '../../ledger/places.ts';
 import { readStockedSale } from '../../ledger/sales.ts';
@@ -57,7 +58,7 @@ async function readEntrants(database: Database, saleId: string, signal: AbortSig
   while (page.length > 0 && !signal.aborted) {
     for (const row of page) {
       if (row.status !== 'WAITING') continue;
-      const skus = choices.get(row.skus) ?? JSON.parse(row.skus);
+      const skus = choices.get(row.skus) ?? toSkus(row);
       choices.set(row.skus, skus);
       entrants.push({ key: row.id, ticket: ticketOf(row.place_id), quantity: row.quantity, skus, rank: 0, won: null });
     }

@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { OneOf, PageQuery, Time } from '../../api/common.ts';
 import { Order } from '../../api/orders.ts';
+import { FEED_CURSOR_PATTERN } from '../../formats/cursors.ts';
 import { ORDER_EVENT_TYPES, type OrderEventType } from '../../sale/entry.ts';
 
 /** What a shop gets unless it names others. */
@@ -28,7 +29,7 @@ export type FeedEvent = Static<typeof FeedEvent>;
 const ANY_TYPE = `(${ORDER_EVENT_TYPES.join('|').replaceAll('.', '\\.')})`;
 
 export const FeedCursor = Type.String({
-  pattern: '^(0?|[1-9]\\d{0,14}\\.[0-9a-f]{16}(\\.\\d{1,9})?)$',
+  pattern: FEED_CURSOR_PATTERN,
   description: "a `next` from the sale's events",
 });
 

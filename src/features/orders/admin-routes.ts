@@ -1,8 +1,9 @@
 import Type from 'typebox';
-import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
+import { DEFAULT_PAGE, IdParams, PageQuery, readCursor } from '../../api/common.ts';
 import { OrderDetail, OrderPage } from '../../api/orders.ts';
 import { timelineView } from '../../api/views.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
+import { orderCursor, parseOrderCursor } from '../../formats/cursors.ts';
 import { sendProblem } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
 import { listOrders, readOrder } from '../../ledger/orders.ts';
@@ -21,11 +22,11 @@ export function adminOrderRoutes(http: Http, { database, catalog }: { database: 
         response: { 200: OrderPage },
       },
     },
-    async ({ params: { id }, query: { limit = DEFAULT_PAGE, cursor = '0' } }, reply) => {
-      if (!/^\d{1,15}$/.test(cursor)) throw new InvalidInput('cursor', 'must be the `next` of the page before');
+    async ({ params: { id }, query: { limit = DEFAULT_PAGE, cursor } }, reply) => {
+      const after = readCursor(cursor, parseOrderCursor) ?? 0;
       if (!couldExist(id) || (await catalog.get(id)) === undefined) return sendProblem(reply, 'unknown_sale');
-      const orders = await listOrders(database, id, Number(cursor), limit + 1);
-      const { rows, next } = pageOf(orders, limit, (order) => String(order.number));
+      const orders = await listOrders(database, id, after, limit + 1);
+      const { rows, next } = pageOf(orders, limit, orderCursor);
       return { orders: await orderViews(catalog, rows), next };
     },
   );

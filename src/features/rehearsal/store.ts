@@ -11,7 +11,10 @@ const STEP_ENTRIES = 100;
 /** The bounds of the ids with the prefix: `.` follows `-`. */
 const [FIRST_ID, BELOW_ID] = [REHEARSAL_PREFIX, REHEARSAL_PREFIX.replace('-', '.')];
 
-/** Every rehearsal that has left anything. Its first entry is the last thing to go, and one half removed ends at 0. */
+/** The end time of a rehearsal whose removal has started. It is older than any retention. */
+const BEING_REMOVED = 0;
+
+/** Every rehearsal that still has any rows. It is found by its first journal entry, which is deleted last. */
 export async function listRehearsals(database: Database): Promise<{ id: string; endsAt: number }[]> {
   const rows = await database.read((db) =>
     db
@@ -23,12 +26,16 @@ export async function listRehearsals(database: Database): Promise<{ id: string; 
       .where('j.number', '=', 1)
       .execute(),
   );
-  return rows.map((row) => ({ id: row.sale_id, endsAt: row.ends_at ?? 0 })).filter(({ id }) => isRehearsalId(id));
+  return rows
+    .map((row) => ({ id: row.sale_id, endsAt: row.ends_at ?? BEING_REMOVED }))
+    .filter(({ id }) => isRehearsalId(id));
 }
 
 /** Dates its end so far back that no scheduler keeps a gate for it, or compares one with rows that are going. */
 export async function retireRehearsal(database: Database, saleId: string): Promise<void> {
-  await database.write((db) => db.updateTable('spillway_sales').set({ ends_at: 0 }).where('id', '=', saleId).execute());
+  await database.write((db) =>
+    db.updateTable('spillway_sales').set({ ends_at: BEING_REMOVED }).where('id', '=', saleId).execute(),
+  );
 }
 
 /** The caller has made sure that this is no real sale. */

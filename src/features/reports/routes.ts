@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
 import Type from 'typebox';
-import { DEFAULT_PAGE, IdParams, InvalidInput } from '../../api/common.ts';
+import { DEFAULT_PAGE, IdParams, readCursor } from '../../api/common.ts';
 import { OrderPage } from '../../api/orders.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
+import { parseSearchCursor, searchCursor } from '../../formats/cursors.ts';
 import { watchDownload } from '../../http/download.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
@@ -12,7 +13,7 @@ import { isRefusal } from '../../sale/commands.ts';
 import { orderViews } from '../orders/views.ts';
 import { ordersCsv } from './orders-csv.ts';
 import { ExportQuery, OrderSearch, SaleTotals } from './schemas.ts';
-import { countOrders, pagesOfOrders, type SearchCursor, searchOrders } from './search.ts';
+import { countOrders, pagesOfOrders, searchOrders } from './search.ts';
 import { readTotals } from './totals.ts';
 
 interface Needs {
@@ -30,8 +31,8 @@ export function reportRoutes(http: Http, needs: Needs): void {
     '/admin/orders',
     { schema: { summary: 'Search orders across sales', querystring: OrderSearch, response: { 200: OrderPage } } },
     async ({ query: { limit = DEFAULT_PAGE, cursor, ...filter } }) => {
-      const orders = await searchOrders(database, filter, parseCursor(cursor), limit + 1);
-      const { rows, next } = pageOf(orders, limit, ({ saleId, number }) => `${saleId}.${number}`);
+      const orders = await searchOrders(database, filter, readCursor(cursor, parseSearchCursor), limit + 1);
+      const { rows, next } = pageOf(orders, limit, searchCursor);
       return { orders: await orderViews(catalog, rows), next };
     },
   );
@@ -47,13 +48,6 @@ export function reportRoutes(http: Http, needs: Needs): void {
   );
 
   exportRoute(http, needs);
-}
-
-function parseCursor(cursor: string | undefined): SearchCursor | undefined {
-  if (cursor === undefined) return undefined;
-  const [, saleId, number] = /^([\w-]+)\.(\d{1,15})$/.exec(cursor) ?? [];
-  if (saleId === undefined) throw new InvalidInput('cursor', 'must be the `next` of the page before');
-  return { saleId, number: Number(number) };
 }
 
 function exportRoute(http: Http, { database, log }: Needs): void {

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import type { SearchPosition } from '../../formats/cursors.ts';
 import { listOrders, type SaleOrder, toSaleOrder } from '../../ledger/orders.ts';
 import { readStockedSale } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -12,13 +13,11 @@ export interface OrderFilter {
   saleId?: string | undefined;
 }
 
-export type SearchCursor = Pick<SaleOrder, 'saleId' | 'number'>;
-
 /** The orders that match every filter given, sale by sale and within a sale in the order of their commits. */
 export function searchOrders(
   database: Database,
   { buyerId, paymentId, status, saleId }: OrderFilter,
-  after: SearchCursor | undefined,
+  after: SearchPosition | undefined,
   limit: number,
 ): Promise<SaleOrder[]> {
   // A buyer or a payment has few orders. The function keeps planners from walking the sale's index to save a sort.

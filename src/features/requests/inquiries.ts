@@ -1,13 +1,14 @@
 // Answers "I won but have no order". A request moves from the gate to the ledger, so the ledger is always read last.
 
 import { formatTime } from '../../api/strings.ts';
+import type { DeadLetter } from '../../formats/dead-letter.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { BusyError } from '../../platform/errors.ts';
 import type { Database } from '../../platform/sql/database.ts';
-import { type DeadLetter, listDeadLetters } from '../../queue/dead-letters.ts';
+import { listDeadLetters, readDeadLetter } from '../../queue/dead-letters.ts';
 import type { Request } from '../../sale/model.ts';
 import type { RequestList, RequestReport } from './schemas.ts';
-import { failuresOfBuyer, readDeadLetter, readResult, type SaleResult } from './store.ts';
+import { failuresOfBuyer, readResult, type SaleResult } from './store.ts';
 
 export interface InquiryNeeds {
   database: Database;

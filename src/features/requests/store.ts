@@ -1,8 +1,7 @@
-// Results of either kind, with their dead letters, for an operator who asks what became of a purchase.
+// Orders and failures, for an operator who asks what became of a purchase.
 
 import { toResult } from '../../formats/rows.ts';
 import type { Database } from '../../platform/sql/database.ts';
-import type { DeadLetter } from '../../queue/dead-letters.ts';
 import type { ResultRecord } from '../../sale/model.ts';
 
 export interface SaleResult {
@@ -30,11 +29,4 @@ export async function failuresOfBuyer(database: Database, buyerId: string, limit
       .execute(),
   );
   return rows.map((row) => ({ saleId: row.sale_id, result: toResult(row) }));
-}
-
-export async function readDeadLetter(database: Database, id: string): Promise<DeadLetter | undefined> {
-  const row = await database.read((db) =>
-    db.selectFrom('spillway_dead_letters').selectAll().where('id', '=', id).executeTakeFirst(),
-  );
-  return row && { saleId: row.sale_id, failedAt: row.failed_at, ...JSON.parse(row.body) };
 }

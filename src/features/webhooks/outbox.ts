@@ -1,5 +1,6 @@
 // A webhook's outbox, which is also its failure log.
 
+import type { FailurePosition } from '../../formats/cursors.ts';
 import { keyIn } from '../../formats/rows.ts';
 import { insertRows, updateMatchingRows } from '../../platform/sql/bulk.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -113,7 +114,7 @@ export async function countDeliveries(database: Database, webhookId: string): Pr
 export function listFailures(
   database: Database,
   webhookId: string,
-  before: { at: number; eventId: string },
+  before: FailurePosition | undefined,
   limit: number,
 ): Promise<DeliveryRow[]> {
   return database.read((db) =>
@@ -121,8 +122,14 @@ export function listFailures(
       .selectFrom('spillway_deliveries')
       .selectAll()
       .where('webhook_id', '=', webhookId)
-      .where('first_failed_at', '<=', before.at)
-      .where((eb) => eb.or([eb('first_failed_at', '<', before.at), eb('event_id', '<', before.eventId)]))
+      .where((eb) =>
+        before === undefined
+          ? eb('first_failed_at', 'is not', null)
+          : eb.and([
+              eb('first_failed_at', '<=', before.at),
+              eb.or([eb('first_failed_at', '<', before.at), eb('event_id', '<', before.eventId)]),
+            ]),
+      )
       .orderBy('first_failed_at', 'desc')
       .orderBy('event_id', 'desc')
       .limit(limit)

@@ -1,6 +1,7 @@
 import Type from 'typebox';
-import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery } from '../../api/common.ts';
+import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery, readCursor } from '../../api/common.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
+import { failureCursor, parseFailureCursor } from '../../formats/cursors.ts';
 import { sendProblem } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
 import type { Clock } from '../../platform/clock.ts';
@@ -116,12 +117,13 @@ function deliveryRoutes(http: Http, { database, catalog, clock }: Needs): void {
         response: { 200: FailurePage },
       },
     },
-    async ({ params: { id }, query: { limit = DEFAULT_PAGE, cursor = `${'9'.repeat(15)}.z` } }, reply) => {
-      const [, at, eventId] = /^(\d{1,15})\.(\w+)$/.exec(cursor) ?? [];
-      if (eventId === undefined) throw new InvalidInput('cursor', 'must be the `next` of the page before');
+    async ({ params: { id }, query: { limit = DEFAULT_PAGE, cursor } }, reply) => {
+      const before = readCursor(cursor, parseFailureCursor);
       if (!couldExist(id) || !(await readWebhook(database, id))) return sendProblem(reply, 'unknown_webhook');
-      const failures = await listFailures(database, id, { at: Number(at), eventId }, limit + 1);
-      const { rows, next } = pageOf(failures, limit, (row) => `${row.first_failed_at}.${row.event_id}`);
+      const failures = await listFailures(database, id, before, limit + 1);
+      const { rows, next } = pageOf(failures, limit, (row) =>
+        failureCursor({ at: row.first_failed_at as number, eventId: row.event_id }),
+      );
       return { failures: rows.map(failureView), next };
     },
   );

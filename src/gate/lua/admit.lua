@@ -1,26 +1,28 @@
 #!lua
+--include ../../formats/gate.lua
+--include ../../formats/gate-calls.lua
+--include ../../formats/request.lua
 --include rates.lua
 -- Judges a batch of purchases, reserves the winners' units and queues them, all in one step.
 -- It refuses in the same order as sale/buy.ts. Running it twice is harmless: a known request is replayed.
 --
 -- KEYS    state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1
--- ARGV    the sale's id; JSON [[id, buyer, sku, quantity, veto, channel, trace, early], ...], at most 1,000;
---         JSON {requests, windowMs, perSecond, burst, full}: the rate limits, and what takes no more
--- Result  a line for each request:
---           admitted | direct | result <packed> | reservation <stored> | <refusal code> [figure]
+-- ARGV    the sale's id; the requests, at most 1,000;
+--         JSON {requests, windowMs, perSecond, burst, full}: the rate limits, and which store is full, if any
+-- Result  an answer for each request: admitted, direct, result, reservation, or a refusal code
 local state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1 = unpack(KEYS)
-local requests, flow = cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
+local requests, flow = parseRequests(ARGV[2]), cjson.decode(ARGV[3])
 
-local ids, buyers, tallyFields = {}, {}, {}
+local ids, buyers, buyerFields = {}, {}, {}
 for i, request in ipairs(requests) do
-  ids[i], buyers[i], tallyFields[i] = request[1], request[2], 'b' .. request[2]
+  ids[i], buyers[i], buyerFields[i] = request.id, request.buyer, buyerField(request.buyer)
 end
-local ready, rulesJson, level, levelAt = unpack(redis.call('HMGET', state, 'ready', 'rules', 'level', 'levelAt'))
-local rules = ready and cjson.decode(rulesJson)
+local ready, storedRules, level, levelAt = unpack(redis.call('HMGET', state, 'ready', 'rules', 'level', 'levelAt'))
+local rules = ready and parseRules(storedRules)
 local knownResults = redis.call('HMGET', results, unpack(ids))
 local knownReservations = redis.call('HMGET', reservations, unpack(ids))
 local knownHoldings = redis.call('HMGET', holdings, unpack(buyers))
-local knownTallies = redis.call('HMGET', reserved, unpack(tallyFields))
+local knownReserved = redis.call('HMGET', reserved, unpack(buyerFields))
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local takeAttempt, saveAttempts = buyerWindows({ attempts0, attempts1 }, buyers, flow.requests, flow.windowMs, now)
@@ -28,88 +30,84 @@ level = bucketLevel(level, levelAt, flow.perSecond, flow.burst, now)
 local levelBefore = level
 
 -- What this batch has reserved so far. Nothing is written until every request is judged.
-local admitted, tallies, shelf, lines = {}, {}, {}, {}
+local admitted, reservedByBuyer, itemsBySku, lines = {}, {}, {}, {}
 
+-- False for an unknown SKU.
 local function itemOf(sku)
-  if shelf[sku] == nil then
+  if itemsBySku[sku] == nil then
     local value = redis.call('HGET', items, sku)
-    local available, limit = string.match(value or '', '(%d+) (%d+)')
-    local units = value and tonumber(redis.call('HGET', reserved, 's' .. sku) or 0)
-    shelf[sku] = value and { available = tonumber(available), limit = tonumber(limit), reserved = units }
-  end
-  return shelf[sku]
-end
-
-local function allowanceOf(holding, tally, sku, item)
-  local total, own = 0, 0
-  if holding then
-    holding = cjson.decode(holding)
-    if holding[1] >= rules.lapses then return 0 end
-    for at = 2, #holding, 2 do
-      total = total + holding[at + 1]
-      if holding[at] == sku then own = holding[at + 1] end
+    itemsBySku[sku] = false
+    if value then
+      local available, limit = parseItem(value)
+      local units = tonumber(redis.call('HGET', reserved, skuField(sku)) or 0)
+      itemsBySku[sku] = { available = available, limit = limit, reserved = units }
     end
   end
-  if tally then
-    for _, units in pairs(tally) do total = total + units end
-    own = own + (tally[sku] or 0)
-  end
-  local allowance = rules.limit - total
-  if item.limit > 0 then allowance = math.min(allowance, item.limit - own) end
+  return itemsBySku[sku]
+end
+
+-- How many more units of this item the buyer may order. Reserved units count as held.
+local function allowanceOf(holding, buyerReserved, sku, item)
+  local lapses, held = parseHolding(holding)
+  if lapses >= rules.lapses then return 0 end
+  local allowance = rules.limit
+  for _, units in pairs(held) do allowance = allowance - units end
+  for _, units in pairs(buyerReserved) do allowance = allowance - units end
+  if item.limit then allowance = math.min(allowance, item.limit - (held[sku] or 0) - (buyerReserved[sku] or 0)) end
   return math.max(allowance, 0)
 end
 
-local function judge(i, id, buyer, sku, quantity, veto, channel, trace, early)
-  if ready and knownResults[i] then return 'result\t' .. knownResults[i] end
+local function judge(i, request)
+  local id, buyer, sku, quantity = request.id, request.buyer, request.sku, request.quantity
+  if ready and knownResults[i] then return answerWith('result', knownResults[i]) end
   local reservation = knownReservations[i] or admitted[id]
-  if reservation then return 'reservation\t' .. reservation end
+  if reservation then return answerWith('reservation', reservation) end
   if not ready then return 'direct' end
 
   if rules.draft then return 'unknown_sale' end
-  if veto ~= '' then return veto end
+  if request.veto then return request.veto end
   local item = itemOf(sku)
   if not item then return 'unknown_item' end
   if now >= rules.endsAt then return 'ended' end
   if rules.paused then return 'paused' end
-  if now < (early and rules.presaleAt or rules.startsAt) then return 'not_started' end
+  if now < (request.early and rules.presaleAt or rules.startsAt) then return 'not_started' end
   if rules.drawOnly then return 'draw_only' end
-  if level < 1 then return 'rate_limited\t' .. math.ceil((1 - level) * 1000 / flow.perSecond) end
+  if level < 1 then return answerWith('rate_limited', math.ceil((1 - level) * 1000 / flow.perSecond)) end
   local waitMs = takeAttempt(i)
-  if waitMs then return 'rate_limited\t' .. waitMs end
-  local tally = tallies[buyer] or (knownTallies[i] and cjson.decode(knownTallies[i]))
-  local allowance = allowanceOf(knownHoldings[i], tally, sku, item)
-  if quantity > allowance then return 'limit_reached\t' .. allowance end
-  -- Only now, so that a buyer who has bought and keeps trying takes nothing from the others.
+  if waitMs then return answerWith('rate_limited', waitMs) end
+  local buyerReserved = reservedByBuyer[buyer] or parseBuyerUnits(knownReserved[i])
+  local allowance = allowanceOf(knownHoldings[i], buyerReserved, sku, item)
+  if quantity > allowance then return answerWith('limit_reached', allowance) end
+  -- Counted only here, so that a buyer who is at the limit and keeps trying does not use up the sale's rate.
   level = level - 1
   local onOffer = math.max(item.available - item.reserved, 0)
-  if quantity > onOffer then return 'sold_out\t' .. onOffer end
+  if quantity > onOffer then return answerWith('sold_out', onOffer) end
   if flow.full then return flow.full == 'queue' and redis.call('EXISTS', reservations) == 0 and 'direct' or 'busy' end
 
-  tally = tally or {}
-  tally[sku] = (tally[sku] or 0) + quantity
-  tallies[buyer] = tally
+  buyerReserved[sku] = (buyerReserved[sku] or 0) + quantity
+  reservedByBuyer[buyer] = buyerReserved
   item.reserved, item.changed = item.reserved + quantity, true
-  lines[#lines + 1] = table.concat({ id, buyer, sku, quantity, channel, trace }, '\t')
-  admitted[id] = string.format('%d\t', now) .. lines[#lines]
+  lines[#lines + 1] = requestLine(id, buyer, sku, quantity, request.channel, request.trace)
+  admitted[id] = reservationValue(now, lines[#lines])
   return 'admitted'
 end
 
 local answers = {}
-for i, request in ipairs(requests) do answers[i] = judge(i, unpack(request)) end
+for i, request in ipairs(requests) do answers[i] = judge(i, request) end
 
 if #lines > 0 then
   local records, sums = {}, {}
   local function put(list, field, value) list[#list + 1] = field; list[#list + 1] = value end
   for id, record in pairs(admitted) do put(records, id, record) end
-  for buyer, tally in pairs(tallies) do put(sums, 'b' .. buyer, cjson.encode(tally)) end
-  for sku, item in pairs(shelf) do
-    if item and item.changed then put(sums, 's' .. sku, item.reserved) end
+  for buyer, units in pairs(reservedByBuyer) do put(sums, buyerField(buyer), buyerUnitsValue(units)) end
+  for sku, item in pairs(itemsBySku) do
+    if item and item.changed then put(sums, skuField(sku), item.reserved) end
   end
-  -- The stream first: it is the one key not read above, so the one write that could still fail.
-  redis.call('XADD', stream, '*', 'sale', ARGV[1], 'requests', table.concat(lines, '\n'))
+  -- The stream is written first. It is the only key that was not read above, so only this write can still fail.
+  redis.call('XADD', stream, '*', messageFields(ARGV[1], lines))
   redis.call('HSET', reservations, unpack(records))
   redis.call('HSET', reserved, unpack(sums))
 end
 saveAttempts()
 if level ~= levelBefore then redis.call('HSET', state, 'level', level, 'levelAt', string.format('%d', now)) end
-return table.concat(answers, '\n')
+return answersReply(answers)

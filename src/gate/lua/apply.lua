@@ -1,56 +1,54 @@
 #!lua flags=allow-oom
+--include ../../formats/gate.lua
+--include ../../formats/gate-calls.lua
+--include ../../formats/request.lua
 -- Copies journal entries into the gate, strictly in order, and drops the reservations that they settle.
 -- It overwrites values and adds nothing up, so an entry that comes twice, late or early changes nothing.
 --
 -- KEYS    state, items, holdings, results, reservations, reserved, sales
 -- ARGV    the sale's id; the id of the journal's head, or empty if the caller has not reached it;
---         JSON null, or a run of entries as one: {parent, number, id, rules?, items, removedSkus, holdings, results},
---         where items, holdings and results alternate fields and values
+--         consecutive entries merged into one, or none
 -- Result  the gate's position afterwards: {number, id, ready}
 local state, items, holdings, results, reservations, reserved, sales = unpack(KEYS)
-local run = cjson.decode(ARGV[3])
+local run = parseEntries(ARGV[3])
 
 -- unpack fails at 8,000 values.
 local STEP = 4000
--- A reservation starts with a time of 13 digits, a tab and an id of 32, none of which is needed here.
-local ID_ENDS_AFTER = 46
 local function inSteps(command, key, values)
   for from = 1, #values, STEP do
     redis.call(command, key, unpack(values, from, math.min(from + STEP - 1, #values)))
   end
 end
 
+-- Drops the reservations of these requests, and takes their units off the sums.
 local function release(ids)
   local found, fields, skus, quantities, bySku, n = {}, {}, {}, {}, {}, 0
-  for i, record in ipairs(redis.call('HMGET', reservations, unpack(ids))) do
-    if record then
-      local buyer, sku, quantity = string.match(record, '\t([^\t]+)\t([^\t]+)\t(%d+)', ID_ENDS_AFTER)
+  for i, value in ipairs(redis.call('HMGET', reservations, unpack(ids))) do
+    if value then
+      local buyer, sku, quantity = parseReservation(value)
       n = n + 1
-      found[n], fields[n], skus[n], quantities[n] = ids[i], 'b' .. buyer, sku, quantity
+      found[n], fields[n], skus[n], quantities[n] = ids[i], buyerField(buyer), sku, quantity
       bySku[sku] = (bySku[sku] or 0) + quantity
     end
   end
   if n == 0 then return end
 
-  local emptied, changed = {}, {}
-  for i, json in ipairs(redis.call('HMGET', reserved, unpack(fields))) do
-    local field, sku = fields[i], skus[i]
-    json = changed[field] or json or '{}'
-    -- Nearly every buyer has this one reservation, which shows without decoding.
-    local tally = json ~= '{"' .. sku .. '":' .. quantities[i] .. '}' and cjson.decode(json)
-    if tally then
-      local left = (tally[sku] or 0) - quantities[i]
-      tally[sku] = left > 0 and left or nil
-    end
-    if tally and next(tally) then
-      changed[field] = cjson.encode(tally)
-      redis.call('HSET', reserved, field, changed[field])
+  local byBuyer, emptied = {}, {}
+  for i, value in ipairs(redis.call('HMGET', reserved, unpack(fields))) do
+    local units = byBuyer[fields[i]] or parseBuyerUnits(value)
+    local left = (units[skus[i]] or 0) - quantities[i]
+    units[skus[i]] = left > 0 and left or nil
+    byBuyer[fields[i]] = units
+  end
+  for field, units in pairs(byBuyer) do
+    if next(units) then
+      redis.call('HSET', reserved, field, buyerUnitsValue(units))
     else
       emptied[#emptied + 1] = field
     end
   end
   for sku, units in pairs(bySku) do
-    if redis.call('HINCRBY', reserved, 's' .. sku, -units) <= 0 then emptied[#emptied + 1] = 's' .. sku end
+    if redis.call('HINCRBY', reserved, skuField(sku), -units) <= 0 then emptied[#emptied + 1] = skuField(sku) end
   end
   inSteps('HDEL', reserved, emptied)
   inSteps('HDEL', reservations, found)
@@ -58,7 +56,7 @@ end
 
 local number, id, ready = unpack(redis.call('HMGET', state, 'number', 'id', 'ready'))
 number, id = tonumber(number or 0), id or ''
-if run ~= cjson.null and run.parent == id then
+if run and run.parent == id then
   if number == 0 then
     redis.call('UNLINK', state, items, holdings, results)
     redis.call('SADD', sales, ARGV[1])

@@ -1,4 +1,6 @@
 #!lua flags=allow-oom
+--include ../../formats/gate.lua
+--include ../../formats/request.lua
 -- Drops the values copied from the journal. It does nothing unless the gate is still where the caller saw it, so a
 -- slow caller cannot undo a rebuild.
 --
@@ -19,14 +21,15 @@ if mode ~= 'rebuild' then
   redis.call('UNLINK', reservations, reserved)
   redis.call('SREM', sales, saleId)
 elseif pending <= 1000 then
-  -- The sums may be what was wrong. Among more reservations the audit cannot tell, and will once they are fewer.
+  -- The sums may be what was wrong, so they are added up again. With more reservations than this, the audit cannot
+  -- check the sums. It finds a wrong one later, when there are fewer.
   redis.call('UNLINK', reserved)
-  for _, record in ipairs(redis.call('HVALS', reservations)) do
-    local buyer, sku, quantity = string.match(record, '^%d+\t%x+\t([^\t]+)\t([^\t]+)\t(%d+)')
-    local tally = cjson.decode(redis.call('HGET', reserved, 'b' .. buyer) or '{}')
-    tally[sku] = (tally[sku] or 0) + quantity
-    redis.call('HSET', reserved, 'b' .. buyer, cjson.encode(tally))
-    redis.call('HINCRBY', reserved, 's' .. sku, quantity)
+  for _, value in ipairs(redis.call('HVALS', reservations)) do
+    local buyer, sku, quantity = parseReservation(value)
+    local units = parseBuyerUnits(redis.call('HGET', reserved, buyerField(buyer)))
+    units[sku] = (units[sku] or 0) + quantity
+    redis.call('HSET', reserved, buyerField(buyer), buyerUnitsValue(units))
+    redis.call('HINCRBY', reserved, skuField(sku), quantity)
   end
 end
 return 1

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { keyIn, keyRange, toHolding, toItem, toLine, toResult, toSale } from '../../formats/rows.ts';
+import { keyIn, keyRange, nameIn, toHolding, toItem, toLine, toResult, toSale } from '../../formats/rows.ts';
 import { readClock } from '../../platform/sql/database.ts';
 import type { Command } from '../../sale/commands.ts';
 import type { Holding, ResultRecord } from '../../sale/model.ts';
@@ -88,7 +88,7 @@ export async function loadHoldings({ db, dialect, saleId }: Scope, buyerIds: str
     .select(['id', 'detail'])
     .where(dialect.isIn('id', keys))
     .execute();
-  return new Map(rows.map((row) => [row.id.slice(saleId.length + 1), toHolding(row)]));
+  return new Map(rows.map((row) => [nameIn(saleId, row.id), toHolding(row)]));
 }
 
 export async function loadItems({ db, dialect, saleId }: Scope, skus: string[] | 'all'): Promise<ItemRow[]> {

@@ -15,7 +15,7 @@ import {
 import { GuardError, type RowUpdate } from '../../platform/sql/bulk.ts';
 import type { RowOf, Table } from '../../platform/sql/table.ts';
 import type { Command } from '../../sale/commands.ts';
-import { type Entry, type ItemValue, START } from '../../sale/entry.ts';
+import { type Entry, type ItemValue, NO_ITEM_LIMIT, START } from '../../sale/entry.ts';
 import { EMPTY_LINE } from '../../sale/line/place.ts';
 import { movement, NO_HOLDING, onSale, type Taken, unitsHeld } from '../../sale/model.ts';
 import { type Changes, changesNothing } from '../../sale/working-state.ts';
@@ -109,7 +109,7 @@ function entryOf(saleId: string, id: string, { saleRow, state, now }: Loaded, ch
     const before = state.items.get(sku);
     const was = before ? onSale(before) : 0;
     if (item === null) removedSkus.push(sku);
-    else items.push({ sku, available: onSale(item), was, limit: item.terms.limitPerBuyer ?? 0 });
+    else items.push({ sku, available: onSale(item), was, limit: item.terms.limitPerBuyer ?? NO_ITEM_LIMIT });
   }
   return {
     saleId,

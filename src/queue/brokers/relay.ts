@@ -1,3 +1,10 @@
+import {
+  type OrdersRecord,
+  ordersRecordValue,
+  parseOrdersRecord,
+  type RequestsRecord,
+} from '../../formats/broker-record.ts';
+import { admissionTimeOf, type Message } from '../../formats/request.ts';
 import { Batcher } from '../../platform/batcher.ts';
 import { BusyError } from '../../platform/errors.ts';
 import { loop, type Running, together } from '../../platform/loop.ts';
@@ -5,8 +12,7 @@ import type { RedisClient } from '../../platform/redis/connection.ts';
 import { fromShards } from '../../platform/redis/connection.ts';
 import { type Keys, SHARDS, shardOf } from '../../platform/redis/keys.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
-import type { Request } from '../../sale/model.ts';
-import type { Backlog, Handler, Message, OrderQueue } from '../queue.ts';
+import type { Backlog, Handler, OrderQueue } from '../queue.ts';
 import type { Broker } from './broker.ts';
 
 /** With the longest ids, this many still fit in a record. */
@@ -17,17 +23,6 @@ const UNFINISHED = `#!lua flags=no-writes
 local oldest, time = redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2], redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 return { redis.call('ZCARD', KEYS[1]), oldest and now - oldest or 0, now }`;
-
-/** A record of the orders topic. docs/brokers.md describes it. */
-interface OrdersRecord {
-  deployment: string;
-  saleId: string;
-  /** The stream's messages that it carries. */
-  messages: string[];
-  requests: Request[];
-  /** A probe has no requests. Whatever of its shard was admitted before this time has been delivered, or is lost. */
-  probe?: { shard: number; before: number };
-}
 
 export interface RelayParts {
   /** The stream that the gate writes, which is now the broker's outbox. */
@@ -94,38 +89,36 @@ export class RelayedQueue implements OrderQueue {
 
   async #relay(saleId: string, messages: readonly Message[]): Promise<void> {
     const { redis, keys, log } = this.#parts;
-    const marks = messages.flatMap(({ id }) => [Number.parseInt(id, 10), id]);
+    const marks = messages.flatMap(({ id }) => [admissionTimeOf(id), id]);
     // A full Redis refuses the marks, and is only emptied if the messages move on.
     await redis.zadd(keys.sale(saleId).relayed, ...marks).catch(() => {});
-    const records: Pick<OrdersRecord, 'messages' | 'requests'>[] = [];
+    const records: RequestsRecord[] = [];
     for (const { id, requests } of messages) {
       const last = records.at(-1);
       if (last && last.requests.length + requests.length <= REQUESTS_PER_RECORD) {
         last.messages.push(id);
         last.requests.push(...requests);
-      } else records.push({ messages: [id], requests: [...requests] });
+      } else records.push({ saleId, messages: [id], requests: [...requests] });
     }
-    await Promise.all(records.map((record) => this.#send(shardOf(saleId), { saleId, ...record }))).catch(
-      async (err: unknown) => {
-        log.warn({ err, saleId }, 'the broker did not take a message, which stays in the stream');
-        // It counts as backlog there.
-        await redis.zrem(keys.sale(saleId).relayed, ...messages.map(({ id }) => id)).catch(() => {});
-        throw err;
-      },
-    );
+    await Promise.all(records.map((record) => this.#send(shardOf(saleId), record))).catch(async (err: unknown) => {
+      log.warn({ err, saleId }, 'the broker did not take a message, which stays in the stream');
+      // It counts as backlog there.
+      await redis.zrem(keys.sale(saleId).relayed, ...messages.map(({ id }) => id)).catch(() => {});
+      throw err;
+    });
   }
 
-  #send(shard: number, record: Omit<OrdersRecord, 'deployment'>): Promise<void> {
-    const value = JSON.stringify({ deployment: this.#parts.deploymentId, ...record });
-    return this.#parts.broker.send('orders', { shard, key: record.saleId, value });
+  #send(shard: number, record: OrdersRecord): Promise<void> {
+    const value = ordersRecordValue(this.#parts.deploymentId, record);
+    return this.#parts.broker.send('orders', { shard, key: 'probe' in record ? '' : record.saleId, value });
   }
 
   async #receive(value: string, handler: Handler): Promise<void> {
     const { redis, keys, deploymentId, log } = this.#parts;
-    const record = parseRecord(value);
-    if (record?.deployment !== deploymentId) {
+    const record = parseOrdersRecord(deploymentId, value);
+    if (record === undefined) {
       log.warn('skipped a record on the orders topic that this deployment did not write');
-    } else if (record.probe) {
+    } else if ('probe' in record) {
       const { shard, before } = record.probe;
       // Delivered is not yet done: the records ahead of the probe keep their marks for as long as the ledger takes.
       const ahead = [...this.#inFlight].filter(([, of]) => of === shard).map(([handling]) => handling);
@@ -144,7 +137,7 @@ export class RelayedQueue implements OrderQueue {
   async #probe(): Promise<void> {
     const probes = (await this.#unfinished()).map(([, ageMs, now], shard) => {
       const probe = { shard, before: now - PROBE_EVERY_MS };
-      return ageMs > PROBE_EVERY_MS ? this.#send(shard, { saleId: '', messages: [], requests: [], probe }) : undefined;
+      return ageMs > PROBE_EVERY_MS ? this.#send(shard, { probe }) : undefined;
     });
     await Promise.all(probes);
   }
@@ -155,16 +148,5 @@ export class RelayedQueue implements OrderQueue {
       [0, 0, 0],
       (shard) => redis.eval(UNFINISHED, 1, keys.shard(shard).relayed) as Promise<never>,
     );
-  }
-}
-
-function parseRecord(value: string): OrdersRecord | undefined {
-  try {
-    // One that could never be handled would come again for ever.
-    const record: OrdersRecord = JSON.parse(value);
-    const whole = Array.isArray(record.messages) && record.requests.every(({ id }) => typeof id === 'string');
-    return whole && typeof record.saleId === 'string' ? record : undefined;
-  } catch {
-    return undefined;
   }
 }

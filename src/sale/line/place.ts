@@ -60,10 +60,13 @@ export function closesAt({ terms: { drawAt, endsAt, visibility }, draw }: Sale):
   return draw?.stage === 'open' && visibility !== 'draft' && drawAt !== undefined && drawAt <= endsAt ? drawAt : null;
 }
 
+/** A time that is always in the past. */
+const AT_ONCE = 0;
+
 /** When the scheduler next has something to do for this line, if ever. */
 export function lineDueAt(sale: Sale, line: Line): number | null {
   const { paused, draw } = sale;
-  if (draw?.stage === 'closed') return 0;
+  if (draw?.stage === 'closed') return AT_ONCE;
   if (draw?.stage === 'open') return closesAt(sale);
   return line.serving && !paused ? line.nextAt : null;
 }

@@ -22,7 +22,7 @@ eachSetup(
       });
       await committer.submit(sale.id, { type: 'buy', request: late, admitted: true });
       await keepDeadLetter(database, { saleId: sale.id, failedAt: 1, request: dead, attempts: 16, error: 'rejected' });
-      await committer.submit(sale.id, { type: 'abandon', request: { ...dead, buyerId: '', sku: '' } });
+      await committer.submit(sale.id, { type: 'abandonById', requestId: dead.id });
 
       const failures = [
         { requestId: dead.id, buyerId, status: 'FAILED', deadLetter: { attempts: 16, error: 'rejected' } },

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { parseRequestLine } from '../../../src/formats/packed.ts';
+import { parseMessage } from '../../../src/formats/request.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
 import type { Command } from '../../../src/sale/commands.ts';
 import type { Request } from '../../../src/sale/model.ts';
@@ -46,7 +46,7 @@ function someRequest(world: World): Request {
 
 export async function messages(world: World) {
   const entries = await world.parts.redis.xrange(world.keys.stream, '-', '+');
-  return entries.map(([id, fields]) => ({ id, commands: admitted(fields[3].split('\n').map(parseRequestLine)) }));
+  return entries.map(([id, fields]) => ({ id, commands: admitted(parseMessage(id, fields).requests) }));
 }
 
 export async function reserved(world: World) {

@@ -14,14 +14,11 @@ class ThreadConnection implements DatabaseConnection {
   readonly worker: Worker;
   /** Set once the thread has died. */
   failure: BusyError | undefined;
-  readonly #unsent: Statement[] = [];
   readonly #waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = [];
 
   constructor(setup: ThreadSetup) {
     this.worker = new Worker(THREAD, { workerData: setup });
-    this.worker.on('message', (replies: Reply[]) => {
-      for (const reply of replies) this.#waiting.shift()?.resolve(reply);
-    });
+    this.worker.on('message', (reply: Reply) => this.#waiting.shift()?.resolve(reply));
     this.worker.on('error', (cause) => this.#fail(cause));
     this.worker.on('exit', () => this.#fail(new Error('its thread has ended')));
   }
@@ -33,9 +30,7 @@ class ThreadConnection implements DatabaseConnection {
 
   async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
     if (this.failure) throw this.failure;
-    // Statements that start together go in one message, as each message wakes the thread and each reply wakes this one.
-    if (this.#unsent.push({ text: sql, parameters }) === 1)
-      process.nextTick(() => this.worker.postMessage(this.#unsent.splice(0)));
+    this.worker.postMessage({ text: sql, parameters } satisfies Statement);
     const reply = await new Promise<Reply>((resolve, reject) => this.#waiting.push({ resolve, reject }));
     if ('rows' in reply) return { rows: reply.rows as R[], numAffectedRows: BigInt(reply.changes ?? 0) };
     const cause = new Error(reply.error.message);

@@ -50,4 +50,4 @@ function execute({ text, parameters }: Statement): Reply {
   }
 }
 
-parentPort?.on('message', (statements: Statement[]) => parentPort?.postMessage(statements.map(inTurn)));
+parentPort?.on('message', (statement: Statement) => parentPort?.postMessage(inTurn(statement)));

@@ -14,13 +14,9 @@ export function bulkStatements(
   asTable: (columns: Column[]) => RawBuilder<unknown>,
 ): Pick<Dialect, 'insert' | 'update'> {
   return {
-    // The orders of one batch differ in three columns of eighteen. The others are sent, and parsed, once.
     insert: (table, rows) => {
-      const columns = columnsOf(rows);
-      const varying = columns.filter(({ values }, index) => index === 0 || values.some((value) => value !== values[0]));
-      const fields = columns.map((column) => (varying.includes(column) ? sql.raw(column.name) : column.values[0]));
-      return sql`insert into ${sql.raw(`${table} (${Object.keys(rows.columns).join(', ')})`)}
-        select ${sql.join(fields)} from ${asTable(varying)}`;
+      const names = sql.raw(Object.keys(rows.columns).join(', '));
+      return sql`insert into ${sql.raw(table)} (${names}) select ${names} from ${asTable(columnsOf(rows))}`;
     },
     update: (table, rows, set, where) => {
       const [key] = Object.keys(rows.columns);
