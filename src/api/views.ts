@@ -2,7 +2,7 @@
 
 import type { Line } from '../sale/line/place.ts';
 import type * as model from '../sale/model.ts';
-import { BUYER, saleState } from '../sale/model.ts';
+import { BUYER, endOf, saleState } from '../sale/model.ts';
 import type { Order, OrderDetail, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
 import { formatTime } from './strings.ts';
@@ -64,10 +64,10 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     id,
     revision,
     paused,
-    state: saleState({ terms, paused: paused || allPaused }, now),
+    state: saleState({ ...sale, paused: paused || allPaused }, now),
     serverTime: formatTime(now),
     startsAt: formatTime(terms.startsAt),
-    endsAt: formatTime(terms.endsAt),
+    endsAt: formatTime(endOf(sale)),
     ...drawView(sale),
     waiting: sale.line.waiting,
     presale: terms.presale && { ...terms.presale, startsAt: formatTime(terms.presale.startsAt) },
@@ -90,7 +90,7 @@ export function publicSaleView(
     title,
     description,
     startsAt: formatTime(sale.terms.startsAt),
-    endsAt: formatTime(sale.terms.endsAt),
+    endsAt: formatTime(endOf(sale)),
     mode: sale.terms.mode,
     waitlist: sale.terms.waitlist || sale.draw !== undefined,
     ...drawView(sale),

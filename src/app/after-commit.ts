@@ -5,7 +5,7 @@ import type { AfterCommit } from '../ledger/commit/committer.ts';
 import { waitAtMost } from '../platform/loop.ts';
 import type { Entry } from '../sale/entry.ts';
 
-/** A caller usually hears of its commit after the gate has, but does not wait out a rebuild or an outage for that. */
+/** A caller waits until the gate has its commit, but at most this long, so a rebuild or an outage does not block it. */
 const WAIT_FOR_GATE_MS = 250;
 
 interface Needs {

@@ -16,7 +16,7 @@ export interface App {
   log: Log;
   /** Resolves to the base URL. */
   listen(): Promise<string>;
-  /** Answers the requests in flight, finishes the messages in hand, and closes the stores. */
+  /** Answers the requests in flight, finishes the messages being handled, and closes the stores. */
   close(): Promise<void>;
 }
 

@@ -7,7 +7,7 @@ const MAX_SALES = 2_000;
 const LISTED_AFTER_END_MS = 24 * 3_600_000;
 /** Edits are heard of within a tick. The lifetime matters only after a restored backup, so old values serve for ever. */
 const LIFETIME = { freshMs: 60_000, staleMs: Number.POSITIVE_INFINITY };
-/** An id that is not known may have been made on another instance since the last tick. This many guesses are checked. */
+/** Another instance may just have made a sale. So unknown ids are looked up in SQL: a burst, then at a limited rate. */
 const GUESSES = { most: 10, oneMoreEveryMs: 10_000 };
 
 type Found = StockedSale | undefined;

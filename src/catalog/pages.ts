@@ -7,7 +7,7 @@ import { Refreshing } from '../platform/refreshing.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { type SaleState, saleState } from '../sale/model.ts';
 
-/** Reservations change the figure without a commit, and only time catches those. */
+/** Reservations change the stock figure without a commit, so it must also expire by time. */
 const STOCK_LIFETIME = { freshMs: 250, staleMs: 700 };
 /** One body serves all who ask within this long, which is how far off its `serverTime` can be. */
 const BODY_MS = 10;
@@ -18,7 +18,7 @@ type PauseSetting = { readonly current: { paused: boolean } };
 /** A sale's page, ready to send. */
 export interface SalePage {
   body: Buffer;
-  /** Of all but the time. */
+  /** A hash of the body without `serverTime`. */
   digest: string;
   /** Since when this process has served this digest. */
   since: number;
@@ -86,7 +86,7 @@ export class SalePages {
   }
 
   #render(cached: CachedPage, sale: StockedSale, onOffer: readonly number[], now: number): SalePage {
-    const state = saleState({ terms: sale.terms, paused: sale.paused || this.#settings.current.paused }, now);
+    const state = saleState({ ...sale, paused: sale.paused || this.#settings.current.paused }, now);
     let page = cached.rendering;
     if (page?.state !== state || page.onOffer !== onOffer) {
       const rest = Buffer.from(JSON.stringify(publicSaleView(sale, state, onOffer)).slice(1));

@@ -1,5 +1,5 @@
 import type { CheckedRequest } from '../sale/commands.ts';
-import { meets, type Sale } from '../sale/model.ts';
+import { endOf, meets, type Sale } from '../sale/model.ts';
 
 /** A buyer whose login has been checked. */
 export interface Buyer {
@@ -24,5 +24,5 @@ export function checkBuyer(sale: Sale, buyer: Buyer, allPaused: boolean, now: nu
   const { claims } = buyer;
   const early = terms.presale !== undefined && meets(claims, terms.presale);
   if (terms.eligibility && !meets(claims, terms.eligibility)) return { veto: 'not_eligible', early };
-  return { veto: allPaused && now < terms.endsAt ? 'paused' : undefined, early };
+  return { veto: allPaused && now < endOf(sale) ? 'paused' : undefined, early };
 }

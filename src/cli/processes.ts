@@ -24,7 +24,7 @@ const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 10_000;
 /** A child that lasted this long was not in a crash loop. */
 const STEADY_AFTER_MS = 30_000;
-/** A child gives up on its own drain first, unless it is stuck too fast even for that. */
+/** A child normally ends its own drain first. This limit is for a child that is completely stuck. */
 const KILL_AFTER_MS = DRAIN_DEADLINE_MS + 2_000;
 
 /**
@@ -74,7 +74,7 @@ async function freePort(host: string): Promise<number> {
   }
 }
 
-/** The place of one child, filled again whenever it falls empty. */
+/** Keeps one child process running, and starts another whenever it exits. */
 class Supervisor {
   /** The URL of the first child. Rejects if that ends before it listens. */
   readonly started: Promise<string>;

@@ -92,7 +92,7 @@ export class Buying {
       } catch (error) {
         if (!(error instanceof SpillwayError)) throw error;
         if (error.code === 'token_expired') {
-          // Said only of a token that was never spent.
+          // The engine gives this refusal only for a token that was never spent.
           this.#purchase = { ...this.#purchase, token: undefined };
           this.#sent = this.#inDoubt = false;
           if (failures === 0) continue;

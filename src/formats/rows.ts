@@ -3,6 +3,8 @@ import { crc32 } from 'node:zlib';
 import type { Tables } from '../platform/sql/table.ts';
 import { EMPTY_LINE, type Line, lineDueAt, type Place } from '../sale/line/place.ts';
 import {
+  type EarlyEnd,
+  endOf,
   type Holding,
   type Item,
   type OrderRecord,
@@ -10,6 +12,7 @@ import {
   type Payment,
   type ResultRecord,
   type Sale,
+  type Terms,
   unitsHeld,
 } from '../sale/model.ts';
 import { holdingValue, parseHolding, toFailure } from './packed.ts';
@@ -39,9 +42,19 @@ export function keyRange(saleId: string): [from: string, below: string] {
   return [`${saleId}:`, `${saleId};`];
 }
 
+/** The column `terms` holds the planned terms, and beside them the early end if there is one. */
+type StoredTerms = Terms & { earlyEnd?: EarlyEnd | undefined };
+
 export function toSale(row: SaleRow): Sale {
+  const { earlyEnd, ...terms }: StoredTerms = JSON.parse(row.terms);
   const draw = row.draw === null ? undefined : JSON.parse(row.draw);
-  return { id: row.id, revision: row.revision, paused: row.paused === 1, terms: JSON.parse(row.terms), draw };
+  const { id, revision } = row;
+  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd: earlyEnd ?? releasedEarlyEnd(terms) };
+}
+
+/** The first release stored a sale that was called off by moving its start to one millisecond before its end. */
+function releasedEarlyEnd({ startsAt, endsAt }: Terms): EarlyEnd | undefined {
+  return endsAt - startsAt === 1 ? { at: endsAt, calledOff: true } : undefined;
 }
 
 export type SaleColumns = Pick<SaleRow, 'revision' | 'paused' | 'terms' | 'draw' | 'visibility' | 'ends_at'>;
@@ -50,10 +63,10 @@ export function fromSale(sale: Sale): SaleColumns {
   return {
     revision: sale.revision,
     paused: Number(sale.paused),
-    terms: JSON.stringify(sale.terms),
+    terms: JSON.stringify({ ...sale.terms, earlyEnd: sale.earlyEnd } satisfies StoredTerms),
     draw: sale.draw ? JSON.stringify(sale.draw) : null,
     visibility: sale.terms.visibility,
-    ends_at: sale.terms.endsAt,
+    ends_at: endOf(sale),
   };
 }
 

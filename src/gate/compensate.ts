@@ -10,13 +10,13 @@ const MARGIN_MS = 4_000;
 const LONG_PENDING_MS = 10_000;
 
 /**
- * Hands the ledger the reservations whose message is gone. One that is merely in a long backlog is no older than the
- * backlog. A wrong guess costs a little work and no more, because a request has one result.
+ * Sends a reservation to the ledger again if its queue message is lost. The message counts as lost if the reservation
+ * is older than the whole backlog. A wrong guess is harmless, because a request can have only one result.
  */
 export function startCompensation(gate: Gate, queue: OrderQueue, needs: SettleNeeds): Running {
   let agesMs: readonly number[] = [];
   let measuredAt = 0;
-  // A long backlog is read a page a round while none of it is lost, each round going on where the last one stopped.
+  // While nothing is lost, each round reads one page of reservations, and the next round continues from there.
   const cursors = new Map<string, string>();
   const find = async (): Promise<string[]> => {
     const askedAt = performance.now();

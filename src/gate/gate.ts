@@ -21,8 +21,8 @@ export interface Flow {
   perSecond: number;
   burst: number;
   /**
-   * What takes no more just now, so that whoever would have won is answered `busy`. A sale that has nothing in a full
-   * queue did not fill it, and takes the direct path instead.
+   * The store that can take no more work now. A buyer who would have won is then answered `busy`. If the queue is
+   * full but has nothing from this sale, the purchase takes the direct path instead.
    */
   full: 'queue' | 'ledger' | false;
 }

@@ -8,10 +8,10 @@ import type { Gate } from './gate.ts';
 
 /** Values in one call to the gate, unless one entry has more. This keeps each script to a few milliseconds. */
 const STEP = 1_000;
-/** A committer fills a gap of this many entries. A longer one is the scheduler's, so that not every instance replays it. */
+/** A committer fills a gap of up to this many entries. The scheduler fills longer gaps, so few instances replay them. */
 const SMALL_GAP = 50;
 
-/** Keeps each gate in step with its journal. Warm-up, results, returned stock and recovery are all this one thing. */
+/** Keeps each gate in step with its journal. This covers warm-up, results, returned stock and recovery. */
 export class GateSync {
   readonly #gate: Gate;
   readonly #database: Database;
@@ -81,7 +81,7 @@ export class GateSync {
       if (page.diverged) await this.#gate.wipe(saleId, at, 'rebuild');
       const position = await this.#apply(saleId, page);
       at = position;
-      // Under traffic the committers carry the gate on from here.
+      // The gate is already past this page, so the committers are keeping it up to date.
       return page.atHead && position.ready && position.number > page.cursor.number ? undefined : position;
     });
   }

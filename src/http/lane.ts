@@ -1,4 +1,4 @@
-/** Runs so many steps in each turn of the event loop. The rest wait, in order. */
+/** Runs a limited number of steps in each turn of the event loop. The rest wait, in order. */
 export class Lane {
   readonly #waiting: { since: number; step(): void }[] = [];
   readonly #share: () => number;

@@ -17,7 +17,7 @@ export function saleRow(db: Db, saleId: string): Promise<SaleRow | undefined> {
   return db.selectFrom('spillway_sales').selectAll().where('id', '=', saleId).executeTakeFirst();
 }
 
-/** Without a snapshot: an edit between its two statements raises the revision, which has the catalog read again. */
+/** Needs no snapshot. An edit between the two statements raises the revision, so the catalog reads the sale again. */
 export function readSale(database: Database, saleId: string): Promise<StockedSale | undefined> {
   return database.read((db) => stockedSale(database, db, saleId));
 }

@@ -20,7 +20,7 @@ interface Waiter<In, Out> {
   reject(error: unknown): void;
 }
 
-/** Runs one batch at a time for each key. Nothing waits for company: a batch is what gathered during the last one. */
+/** Runs one batch at a time for each key. It never waits to fill a batch: it takes what arrived during the last. */
 export class Batcher<In, Out> {
   readonly #options: BatcherOptions<In, Out>;
   /** A key is here from its first input until it is idle again. */

@@ -4,7 +4,7 @@ export class Clock {
 
   readonly now = (): number => Math.round(performance.now() + this.#offsetMs);
 
-  /** The database read `time` at some moment between the two, so the offset is moved only as far as that requires. */
+  /** The database read `time` between `sentAt` and `receivedAt`. The offset moves only as far as needed to fit that. */
   observe(time: number, sentAt: number, receivedAt: number): void {
     this.#offsetMs = Math.min(Math.max(this.#offsetMs, time - receivedAt), time + 1 - sentAt);
   }

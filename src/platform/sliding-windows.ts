@@ -1,5 +1,5 @@
 const SLOTS = 20;
-/** Past this many buyers in one window the oldest are forgotten, which errs on the side of serving them. */
+/** Past this many buyers in one window the oldest are forgotten, so they may get more attempts than the limit. */
 const MAX_KEYS = 250_000;
 
 /**

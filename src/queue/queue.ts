@@ -1,7 +1,7 @@
 import type { Message } from '../formats/request.ts';
 import type { Running } from '../platform/loop.ts';
 
-/** A message is done with once this resolves. If it rejects, or the process dies, the message comes again. */
+/** The message is acknowledged when this resolves. If it rejects, or the process dies, the message comes again. */
 export type Handler = (message: Message) => Promise<void>;
 
 export interface Backlog {
@@ -13,7 +13,7 @@ export interface Backlog {
 
 /** Carries admitted requests from the gate to a worker, at least once. */
 export interface OrderQueue {
-  /** Hands over several messages at a time, up to a bound. Stopping waits for those in hand. */
+  /** Hands over several messages at a time, up to a bound. Stopping waits for those in flight. */
   consume(handler: Handler): Running;
   backlog(): Promise<Backlog>;
 }

@@ -18,8 +18,8 @@ const MESSAGES_PER_READ = 32;
 const MAX_REQUESTS_IN_FLIGHT = 3_000;
 
 /**
- * Unless it is behind, a reader pauses for as long as a crowd at this rate would take to send what it has just read.
- * Below that rate the pauses die away. Above it they grow to the bound, and transactions are fewer and fuller.
+ * After a read, a reader that is not behind pauses for 1 ms for every `CROWD_PER_MS` requests that it got. In slower
+ * traffic the pauses shrink to nothing. In faster traffic they grow to the limit, which makes fewer, larger commits.
  */
 const CROWD_PER_MS = 4;
 const MAX_GATHER_MS = 50;

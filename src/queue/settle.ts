@@ -12,10 +12,10 @@ import { keepDeadLetter } from './dead-letters.ts';
 
 const ATTEMPTS = 16;
 const MAX_ERROR_CHARACTERS = 1_000;
-/** About 13 seconds in all: well inside the backlog's bound, which a message in hand counts against. */
+/** About 13 seconds in all: well below the backlog's limit, because a message in flight counts as backlog. */
 const delayMs = (attempt: number): number => 50 * 1.35 ** (attempt - 1) * (0.8 + 0.4 * Math.random());
 
-/** An outage is waited out however long it lasts, and uses up no attempts. */
+/** During an outage the worker retries without limit, and those retries do not count as attempts. */
 const throughOutages = retry(handleType(BusyError), {
   backoff: new ExponentialBackoff({ initialDelay: 200, maxDelay: 2_000, generator: fullJitterGenerator }),
 });

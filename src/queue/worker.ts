@@ -18,7 +18,7 @@ export function startWorker(queue: OrderQueue, needs: SettleNeeds): Running {
     needs.metrics.timeToOrder.observe('queue', Math.max(needs.clock.now() - admissionTimeOf(id), 0), requests.length);
   });
   return {
-    // What can be committed now still is. What would have to wait is left to the next worker.
+    // Requests that can be committed at once still are. Those that need a retry are left for the next worker.
     stop: () => {
       stopping.abort();
       return consuming.stop();

@@ -47,7 +47,7 @@ function judge(working: WorkingState, sale: Sale, { request, admitted, veto, ear
 
   const allowance = allowanceOf(sale.terms, item, working.holding(request.buyerId));
   if (request.quantity > allowance) return { refused: 'limit_reached', allowance };
-  // A reservation came before any recall.
+  // The gate reserved these units before the line recalled them, so the request may take them.
   const available = onSale(item) + (admitted ? item.recalled : 0);
   return request.quantity > available ? { refused: 'sold_out', available } : item;
 }
@@ -88,7 +88,7 @@ export function placeOrder(working: WorkingState, { terms }: Sale, item: Item, r
 }
 
 export function fail(working: WorkingState, request: Request, code: string): Failure {
-  // Its reservation ends, and the line comes first for those units too.
+  // The request's reservation ends here. The units that it frees go to the line first.
   const item = working.item(request.sku);
   if (item?.wanted) working.offerItem(item, 0);
   return working.record<Failure>('request.failed', { ...request, status: 'FAILED', code, createdAt: working.now });

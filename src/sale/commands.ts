@@ -1,5 +1,5 @@
 import type { Place, PlaceRequest } from './line/place.ts';
-import type { Definition, Draw, OrderRecord, Request, ResultRecord } from './model.ts';
+import type { Definition, Draw, EarlyEnd, OrderRecord, Request, ResultRecord } from './model.ts';
 
 export type RefusalCode =
   | 'unknown_sale'
@@ -33,7 +33,7 @@ export type RefusalCode =
   | 'amount_mismatch'
   | 'too_many_changes';
 
-/** A command that was not carried out, named for the rule that it broke. Only a payment leaves a record even so. */
+/** A command that was not carried out, and the rule that it broke. Nothing is stored, except for a refused payment. */
 export interface Refusal {
   refused: RefusalCode;
   detail?: string;
@@ -53,7 +53,7 @@ export function isRefusal(value: object): value is Refusal {
 /** A purchase as the gateway passes it on. */
 export interface CheckedRequest {
   request: Request;
-  /** The gateway's own reason to refuse. It yields to a known result, so that a winner always gets the order. */
+  /** The gateway's own reason to refuse. A stored result is checked first, so that a winner always gets the order. */
   veto?: RefusalCode | undefined;
   /** The buyer may buy in the presale. */
   early?: boolean | undefined;
@@ -83,6 +83,8 @@ export interface Define {
   definition: Definition;
   /** A fresh secret, used if this makes the sale a draw. The rules cannot make one themselves. */
   seed?: Pick<Draw, 'seed' | 'seedHash'>;
+  /** Keeps the sale ended. Without it, the definition's own end applies again. */
+  earlyEnd?: EarlyEnd | undefined;
   /** The revisions that the caller means to replace, `any` existing one, or `none`. */
   expect?: readonly number[] | 'any' | 'none' | undefined;
 }
@@ -137,7 +139,7 @@ export interface Expire {
 export interface Join extends Pick<CheckedRequest, 'veto' | 'early'> {
   type: 'join';
   placeRequest: PlaceRequest;
-  /** What the ledger sees on sale is reserved at the gate. */
+  /** The gate has reserved all the units that the ledger still sees on sale. */
   soldOutAtGate?: boolean;
 }
 

@@ -1,10 +1,10 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import { checkEdit } from './fair-edit.ts';
-import { type Draw, NO_CLAIMS, type Sale, taken } from './model.ts';
+import { type Draw, endOf, NO_CLAIMS, type Sale, taken } from './model.ts';
 import type { WorkingState } from './working-state.ts';
 
 export function define(working: WorkingState, command: Define): Outcome<Define> {
-  const { definition } = command;
+  const { definition, earlyEnd } = command;
   const sale = working.sale;
   const refusal = checkExpected(sale, command) ?? (sale && checkEdit(working, sale, definition));
   if (refusal) return refusal;
@@ -12,12 +12,13 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   const { terms, items } = definition;
   const before = working.items();
   const listed = before.toSorted((a, b) => a.ordinal - b.ordinal).map((item) => item.terms);
-  if (sale !== undefined && same(sale.terms, terms) && same(listed, items)) return { created: false };
+  if (sale !== undefined && same([sale.terms, sale.earlyEnd, listed], [terms, earlyEnd, items]))
+    return { created: false };
 
   const draw = terms.mode === 'draw' ? (sale?.draw ?? newDraw(command)) : undefined;
   const revision = (sale?.revision ?? 0) + 1;
-  working.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw };
-  // A faster pace does not wait out the gap that the slower one left.
+  working.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw, earlyEnd };
+  // A faster pace applies at once, without waiting for the next order that the slower pace planned.
   const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);
   if (faster && working.line.nextAt > working.now) working.putLine({ nextAt: working.now });
   const skus = new Set(items.map((item) => item.sku));
@@ -47,13 +48,9 @@ export function flipSwitch(working: WorkingState, sale: Sale, { paused }: Switch
 }
 
 export function endNow(working: WorkingState, sale: Sale): Outcome<End> {
-  const { terms } = sale;
-  if (working.now < terms.endsAt) {
-    // A sale that never opened keeps a start before its end, so that its definition can be put again.
-    const startsAt = Math.min(terms.startsAt, working.now - 1);
-    const presale = terms.presale && { ...terms.presale, startsAt: Math.min(terms.presale.startsAt, startsAt - 1) };
-    const ended = { ...terms, startsAt, endsAt: working.now, presale };
-    working.changes.sale = { ...sale, revision: sale.revision + 1, terms: ended };
+  if (working.now < endOf(sale)) {
+    const earlyEnd = { at: working.now, calledOff: working.now <= sale.terms.startsAt };
+    working.changes.sale = { ...sale, revision: sale.revision + 1, earlyEnd };
   }
   return { created: false };
 }

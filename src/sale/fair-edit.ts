@@ -2,12 +2,12 @@ import type { Refusal } from './commands.ts';
 import { type Definition, opensAt, type Sale, taken } from './model.ts';
 import type { WorkingState } from './working-state.ts';
 
-/** Refuses an edit that would wrong a buyer. */
+/** Refuses an edit that would be unfair to a buyer. */
 export function checkEdit(working: WorkingState, sale: Sale, { terms, items }: Definition): Refusal | undefined {
   const current = working.items();
   // A draft was never on offer, whatever its start says, and nor was a sale that was ended before its start.
-  const { visibility, startsAt, endsAt } = sale.terms;
-  const offered = visibility !== 'draft' && endsAt - startsAt > 1 && working.now >= opensAt(sale.terms, true);
+  const offered =
+    sale.terms.visibility !== 'draft' && !sale.earlyEnd?.calledOff && working.now >= opensAt(sale.terms, true);
   const opened = offered || working.line.waiting > 0 || current.some((item) => item.orders > 0);
   const fixed = (field: string): Refusal => ({
     refused: 'edit_refused',
@@ -43,7 +43,7 @@ export function checkEdit(working: WorkingState, sale: Sale, { terms, items }: D
   return { refused: 'edit_refused', field: 'items', detail };
 }
 
-/** Refuses an edit that would wrong those in line. */
+/** Refuses an edit that would be unfair to the buyers in line. */
 function checkLine(working: WorkingState, sale: Sale, { terms, items }: Definition): Refusal | undefined {
   const refuse = (field: string | undefined, detail: string): Refusal => ({ refused: 'edit_refused', field, detail });
   if (sale.draw?.stage === 'closed') return refuse(undefined, 'The sale is being drawn. Edit it in a moment.');

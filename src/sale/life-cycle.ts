@@ -42,7 +42,7 @@ function invalidState(order: OrderRecord, action: string): Refusal {
   return { refused: 'invalid_state', detail: `An order that is ${order.status} cannot be ${action}.` };
 }
 
-/** Only steps that could be repeated without end are refused, never one that moves the order on. */
+/** Limits the steps that could be repeated for ever. A step that changes the order's status is never refused. */
 function historyFull(order: OrderRecord): Refusal | undefined {
   if (order.steps.length < LIMITS.stepsPerOrder) return undefined;
   const detail = `This order has had ${LIMITS.stepsPerOrder} changes. This one was not recorded.`;

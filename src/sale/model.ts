@@ -62,6 +62,13 @@ export interface Draw {
   seedHash: string;
 }
 
+/** An operator ended the sale before its planned end. The planned times stay in its terms. */
+export interface EarlyEnd {
+  at: number;
+  /** It was ended before its start, so it counts as never opened and can be scheduled again. */
+  calledOff: boolean;
+}
+
 export interface Sale {
   id: string;
   /** Rises with each edit, pause and resume, and each stage of a draw. */
@@ -69,6 +76,7 @@ export interface Sale {
   paused: boolean;
   terms: Terms;
   draw?: Draw | undefined;
+  earlyEnd?: EarlyEnd | undefined;
 }
 
 /** Units that are not available, by the reason. */
@@ -189,15 +197,20 @@ export function opensAt(terms: Terms, early: boolean): number {
   return early ? (terms.presale?.startsAt ?? terms.startsAt) : terms.startsAt;
 }
 
-/** When the sale ends, or ended. */
-export function endOf({ terms }: Pick<Sale, 'terms'>): number {
-  return terms.endsAt;
+/** When the sale ends or ended. Use this rather than `terms.endsAt`, which is only the planned end. */
+export function endOf({ terms, earlyEnd }: Sale): number {
+  return earlyEnd?.at ?? terms.endsAt;
 }
 
-export function saleState({ terms, paused }: Pick<Sale, 'terms' | 'paused'>, now: number, early = false): SaleState {
-  if (now >= terms.endsAt) return 'ENDED';
-  if (paused) return 'PAUSED';
-  return now < opensAt(terms, early) ? 'SCHEDULED' : 'OPEN';
+export function saleState(sale: Sale, now: number, early = false): SaleState {
+  if (now >= endOf(sale)) return 'ENDED';
+  if (sale.paused) return 'PAUSED';
+  return now < opensAt(sale.terms, early) ? 'SCHEDULED' : 'OPEN';
+}
+
+/** A sale that ends before the time of its draw is never drawn. */
+export function drawCalledOff(sale: Sale): boolean {
+  return sale.draw?.stage === 'open' && (sale.terms.drawAt ?? 0) > endOf(sale);
 }
 
 export function taken(item: Item | undefined): number {

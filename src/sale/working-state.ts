@@ -1,6 +1,15 @@
 import type { Event, EventType } from './entry.ts';
 import { EMPTY_LINE, type Line, type Place, type Stretch, withinBounds } from './line/place.ts';
-import { awaitsDraw, type Holding, type Item, movement, NO_HOLDING, type ResultRecord, type Sale } from './model.ts';
+import {
+  awaitsDraw,
+  endOf,
+  type Holding,
+  type Item,
+  movement,
+  NO_HOLDING,
+  type ResultRecord,
+  type Sale,
+} from './model.ts';
 
 /** The part of one sale that a batch of commands needs. */
 export interface State {
@@ -31,7 +40,7 @@ export function changesNothing(changes: Changes): boolean {
   return !changes.sale && !changes.line && changes.items.size === 0 && changes.events.length === 0;
 }
 
-/** A state with changes laid over it, so that each command sees the ones before it and the state is never touched. */
+/** The loaded state plus the batch's changes so far. Each command sees the earlier ones, and nothing loaded is modified. */
 export class WorkingState {
   readonly changes: Changes = {
     sale: undefined,
@@ -99,7 +108,7 @@ export class WorkingState {
    */
   offerItem(item: Item, freed: number): void {
     const { sale } = this;
-    if (item.wanted === 0 || sale === undefined || awaitsDraw(sale) || this.now >= sale.terms.endsAt) {
+    if (item.wanted === 0 || sale === undefined || awaitsDraw(sale) || this.now >= endOf(sale)) {
       // Nobody but a draw's winner can be served now.
       this.putItem({ ...item, kept: item.allotted, recalled: 0 });
       return;
@@ -115,7 +124,7 @@ export class WorkingState {
     });
   }
 
-  /** Stores a result and moves stock and holding to match. No other code moves a unit between orders and the shelf. */
+  /** Stores a result and moves stock and holding to match. No other code moves a unit between orders and the available stock. */
   record<R extends ResultRecord>(type: EventType, result: R, lapses = 0): R {
     const before = this.result(result.id);
     this.changes.results.set(result.id, result);

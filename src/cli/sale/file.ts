@@ -56,7 +56,7 @@ export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string)
   };
 
   const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
-  // Only the first: after one mistake of syntax the rest are its echoes.
+  // Only the first syntax error is shown, because it usually causes the others.
   const syntax = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]).slice(0, 1);
   stopAt(syntax.map((error) => syntaxFault(error, text)));
   const [document, ...others] = documents.filter((each) => !isEmpty(each));

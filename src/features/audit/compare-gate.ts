@@ -13,7 +13,7 @@ import type { Finding } from './recount.ts';
 
 const MAX_FINDINGS = 20;
 
-/** What the ledger did after the gate's position, which the gate cannot be blamed for not knowing. */
+/** What the ledger did after the gate's position, which the gate cannot know yet. */
 interface Since {
   edited: boolean;
   availableThen: Map<string, number>;
@@ -91,7 +91,7 @@ async function changesSince({ db, saleId }: Scope, position: Cursor, gate: Inspe
   return since;
 }
 
-/** Can be told only while the sample holds every reservation. */
+/** This can be checked only if the sample holds every reservation. */
 function reservedAddsUp({ reservations, reserved }: Inspection): boolean {
   if (reservations.size > reservations.values.size) return true;
   const sums = new Map<string, Map<string, number>>();

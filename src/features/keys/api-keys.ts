@@ -51,7 +51,7 @@ export class ApiKeys {
     const digest = digestOf(key);
     const known = this.#byDigest.get(digest);
     if (known && this.#readAt > Math.max(this.#revokedAt, performance.now() - TRUSTED_MS)) return known;
-    // A key that was good a moment ago is not turned away because wrong ones fill the queue.
+    // If wrong keys have filled the queue, a key that was valid a moment ago is still accepted.
     return this.#lookups.submit('', digest, known !== undefined);
   }
 

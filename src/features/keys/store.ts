@@ -10,7 +10,7 @@ export function readKeys(database: Database): Promise<KeyRow[]> {
   return database.read((db) => db.selectFrom('spillway_keys').selectAll().orderBy('name').execute());
 }
 
-/** Of two that take one name at once, one breaks the primary key, starts again and is refused. */
+/** If two calls race for one name, one violates the primary key, is retried, and is then refused. */
 export function insertKey(database: Database, key: Omit<KeyRow, 'created_at'>): Promise<KeyRow | Refusal> {
   return database.write<KeyRow | Refusal>(async (db) => {
     const taken = await db.selectFrom('spillway_keys').select('name').execute();

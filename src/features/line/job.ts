@@ -43,7 +43,7 @@ export function startLines(needs: Needs): Running {
   return forEachSale({ name: 'lines', everyMs: 250, find: () => salesWithDueLine(database, clock.now()), work }, log);
 }
 
-/** Once the gate has heard of a recall it reserves no more of those units, so what it has reserved by then is all. */
+/** After the gate has applied a recall, it reserves no more of those units. So it is synced first, and then read. */
 async function readGate({ gate, sync }: Needs, { id, items, line }: StockedSale): Promise<Serve['atGate']> {
   if (gate === undefined || sync === undefined) return 'no gate';
   const skus = items.filter((item) => item.recalled > 0).map((item) => item.terms.sku);

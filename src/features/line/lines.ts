@@ -6,7 +6,7 @@ import type { Database } from '../../platform/sql/database.ts';
 import { isRefusal, type Join, type Outcome, type Placed } from '../../sale/commands.ts';
 import type { Place } from '../../sale/line/place.ts';
 
-/** Positions up to this one are counted. Further back, places that have left are not taken off. */
+/** Positions up to this one are exact. Later positions are estimates, which still count places that have left. */
 const EXACT_POSITIONS = 1_000;
 
 /** A buyer's side of the line. */

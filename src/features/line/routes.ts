@@ -10,7 +10,7 @@ import type { Committer } from '../../ledger/commit/committer.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { traceFrom } from '../../platform/telemetry/trace.ts';
 import { isRefusal, type Placed } from '../../sale/commands.ts';
-import { awaitsDraw, type Sale } from '../../sale/model.ts';
+import { awaitsDraw, drawCalledOff, endOf, type Sale } from '../../sale/model.ts';
 import { ticketOf } from '../draw/shuffle.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import type { Lines } from './lines.ts';
@@ -100,10 +100,10 @@ function placeView(sale: Sale, { place, position }: Placed, now: number): Place 
 
 function statusOf(sale: Sale, place: Placed['place'], now: number): Place['status'] {
   if (place.status !== 'WAITING') return place.status;
-  const { drawAt = 0, endsAt } = sale.terms;
+  const endsAt = endOf(sale);
   // Ranks are written a step at a time, and shown only once all are.
   if (place.turn === null || (place.drawn !== null && awaitsDraw(sale))) {
-    return sale.draw?.stage === 'open' && drawAt > endsAt && now >= endsAt ? 'CLOSED' : 'ENTERED';
+    return drawCalledOff(sale) && now >= endsAt ? 'CLOSED' : 'ENTERED';
   }
   if (place.won !== null) return 'WON';
   return now >= endsAt ? 'CLOSED' : 'WAITING';

@@ -11,7 +11,7 @@ const CREDENTIAL = new RegExp(`^(${ID})\\.(\\d{1,15})\\.(.+)$`);
 
 /** No real sale may have an id of this form. */
 export const isRehearsalId = (id: string): boolean => SALE.test(id);
-/** Nor may a real buyer have one of this. */
+/** No real buyer may have an id of this form. */
 export const isRehearsalBuyerId = (id: string): boolean => BUYER.test(id);
 export const rehearsalBuyerId = (saleId: string, name: string): string => `${saleId}:${name}`;
 

@@ -31,7 +31,7 @@ export async function listRehearsals(database: Database): Promise<{ id: string; 
     .filter(({ id }) => isRehearsalId(id));
 }
 
-/** Dates its end so far back that no scheduler keeps a gate for it, or compares one with rows that are going. */
+/** Moves its end into the past, so that no scheduler keeps its gate, or audits it while its rows are being deleted. */
 export async function retireRehearsal(database: Database, saleId: string): Promise<void> {
   await database.write((db) =>
     db.updateTable('spillway_sales').set({ ends_at: BEING_REMOVED }).where('id', '=', saleId).execute(),

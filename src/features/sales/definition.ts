@@ -1,7 +1,17 @@
 import { InvalidInput } from '../../api/common.ts';
 import { SALE_DEFAULTS, type SaleInput } from '../../api/sales.ts';
-import { parseTime } from '../../api/strings.ts';
-import type { Definition } from '../../sale/model.ts';
+import { formatTime, parseTime } from '../../api/strings.ts';
+import type { Define } from '../../sale/commands.ts';
+import type { Definition, Sale } from '../../sale/model.ts';
+
+/**
+ * The API shows an early end as `endsAt`. An operator who reads such a sale, edits it and puts it back sends that time,
+ * and the sale then stays ended and keeps its planned end. Any other `endsAt` replaces both.
+ */
+export function toEdit(input: SaleInput, stored: Sale | undefined): Pick<Define, 'definition' | 'earlyEnd'> {
+  if (stored?.earlyEnd?.at !== parseTime(input.endsAt)) return { definition: toDefinition(input) };
+  return { definition: toDefinition({ ...input, endsAt: formatTime(stored.terms.endsAt) }), earlyEnd: stored.earlyEnd };
+}
 
 /** Fills in the defaults, and checks what a schema cannot. Fields are set in a fixed order, whatever the input's. */
 export function toDefinition(input: SaleInput): Definition {

@@ -7,14 +7,14 @@ import { adminSaleView } from '../../api/views.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { type Answer, couldExist, type Http, pageOf } from '../../http/routing.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
-import { listSales, readStockedSale } from '../../ledger/sales.ts';
+import { listSales, readSale, readStockedSale } from '../../ledger/sales.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { type Define, type End, isRefusal, type Switch } from '../../sale/commands.ts';
 import { newSeed } from '../draw/shuffle.ts';
 import { isRehearsalId } from '../rehearsal/schemas.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
-import { toDefinition } from './definition.ts';
+import { toEdit } from './definition.ts';
 
 interface Needs {
   database: Database;
@@ -57,11 +57,11 @@ export function saleRoutes(http: Http, { database, committer, settings, clock }:
         response: { 200: AdminSale, 201: AdminSale },
       },
     },
-    ({ params: { id }, body, headers }, reply) =>
+    async ({ params: { id }, body, headers }, reply) =>
       edit(reply, id, {
         type: 'define',
         saleId: id,
-        definition: toDefinition(body),
+        ...toEdit(body, await readSale(database, id)),
         seed: newSeed(),
         expect: expected(headers),
       }),

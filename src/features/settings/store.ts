@@ -18,7 +18,7 @@ export function readSettings(database: Database): Promise<StoredSettings> {
   return database.read(latest);
 }
 
-/** Of two changes at once, one breaks the primary key and is then laid over the other. */
+/** If two changes race, one violates the primary key, and is retried on top of the other. */
 export function changeSettings(database: Database, patch: object, actor: string): Promise<StoredSettings> {
   return database.write(async (db) => {
     const current = await latest(db);

@@ -24,7 +24,7 @@ export class Sender {
   #waiting: DeliveryRow[] = [];
   readonly #inFlight = new Set<Promise<void>>();
   readonly #unrecorded: DeliveryOutcome[] = [];
-  /** The ids of all three of the above, which still look due in the outbox. */
+  /** The ids of the deliveries in the three lists above. The outbox still shows them as due. */
   readonly #inHand = new Set<string>();
   #readAt = 0;
   #probeAt = 0;
@@ -168,7 +168,7 @@ export class Sender {
     this.#unrecorded.splice(0, attempts.length);
     this.#recordAt = now() + RECORD_EVERY_MS;
     for (const { delivery } of attempts) this.#inHand.delete(delivery.id);
-    // A failed one is due again: later, or now if it was replayed while in hand.
+    // A failed one is due again: later, or now if it was replayed while it was being sent.
     if (attempts.some(({ failure }) => failure)) this.wake();
   }
 }

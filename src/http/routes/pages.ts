@@ -26,7 +26,7 @@ export async function pageRoutes(http: FastifyInstance, roles: ReadonlySet<Role>
     },
     // The buy button's script is loaded by the shop's pages.
     crossOriginResourcePolicy: { policy: 'cross-origin' },
-    // That is for whoever ends TLS to decide, as it binds the shop's whole domain.
+    // HSTS applies to the shop's whole domain, so the proxy that terminates TLS decides on it.
     strictTransportSecurity: false,
   });
   await http.register(fastifyStatic, { root: ROOT, serve: false, preCompressed: true, maxAge: MAX_AGE_MS });

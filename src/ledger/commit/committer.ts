@@ -44,7 +44,7 @@ export class Committer {
     this.onBatch(commands.length);
     const entries: Entry[] = [];
     const outcomes = await this.#commit(saleId, commands, entries);
-    // The database reads for the next batch while this one's results are told.
+    // The next batch starts its reads while this batch's results are published.
     await handOver();
     await Promise.all(entries.map(this.#afterCommit));
     return outcomes;

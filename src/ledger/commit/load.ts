@@ -29,7 +29,7 @@ export async function load(scope: Scope, commands: readonly Command[]): Promise<
   const line = saleRow && toLine(saleRow);
   const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, itemRows) : undefined;
 
-  // Then what those lead to. A batch of new purchases leads to nothing.
+  // Now load the rows that those results and places refer to. A batch of new purchases needs none.
   const served = [...places.values()].filter((place) => place.status === 'SERVED').map((place) => place.id);
   for (const [id, result] of await loadResults(scope, served)) results.set(id, result);
   for (const place of stretch?.places ?? []) places.set(place.buyerId, place);

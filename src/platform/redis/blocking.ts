@@ -4,7 +4,7 @@ import { isOpen, primaries, REPLY_TIMEOUT_MS, type RedisClient } from './client.
 
 /**
  * A connection for blocking reads of one key. It goes wherever the shared client has found that key's primary, and
- * only once that one is connected: it keeps no map of slots, listens to no sentinel and never knocks at a dead server.
+ * only once that one is connected: it keeps no map of slots, listens to no sentinel and never connects to a dead server.
  */
 export class BlockingConnection {
   readonly #redis: RedisClient;

@@ -5,7 +5,7 @@ type NodeOptions = Omit<RedisOptions, 'replyMapping'>;
 
 const MIN_REFRESH_GAP_MS = 250;
 const IDLE_REFRESH_MS = 10_000;
-/** Enough for MOVED and then ASK. A slot that answers TRYAGAIN will for a while, and the direct path sells meanwhile. */
+/** Enough for MOVED and then ASK. TRYAGAIN lasts too long to wait for, so the direct path sells meanwhile. */
 const MAX_REDIRECTIONS = 3;
 
 /** One connection to each node, and the one map of slots that a process's commands and stream readers share. */

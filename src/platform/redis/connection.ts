@@ -10,7 +10,7 @@ export { createRedis, REPLY_TIMEOUT_MS, type RedisClient } from './client.ts';
 
 const START_WAIT_MS = CONNECT_TIMEOUT_MS + REPLY_TIMEOUT_MS;
 
-/** What a failure to connect may say that waiting will not cure, and the fix. */
+/** Connection errors that waiting will not fix, each with the message for the operator. */
 const LASTING: readonly [RegExp, string][] = [
   [/^(WRONGPASS|NOAUTH|NOPERM)/, 'Redis refused the login. Correct the user and password in SPILLWAY_REDIS_URL.'],
   [

@@ -120,7 +120,7 @@ export class RelayedQueue implements OrderQueue {
       log.warn('skipped a record on the orders topic that this deployment did not write');
     } else if ('probe' in record) {
       const { shard, before } = record.probe;
-      // Delivered is not yet done: the records ahead of the probe keep their marks for as long as the ledger takes.
+      // Records that came before the probe may still be waiting for the ledger. They keep their marks until they commit.
       const ahead = [...this.#inFlight].filter(([, of]) => of === shard).map(([handling]) => handling);
       if ((await Promise.allSettled(ahead)).some(({ status }) => status === 'rejected')) return;
       await redis.zremrangebyscore(keys.shard(shard).relayed, '-inf', before).catch(() => {});

@@ -1,5 +1,5 @@
 // The values of the line. docs/line.md tells how it works.
-import type { Item, Sale } from '../model.ts';
+import { drawCalledOff, type Item, type Sale } from '../model.ts';
 
 /** What a buyer asks the line for. */
 export interface PlaceRequest {
@@ -33,7 +33,7 @@ export interface Line {
   cursor: number;
   /** The earliest time for the next order, under pacing. */
   nextAt: number;
-  /** Dates a reading of the gate. Rises when units are recalled, and when a request for a recalled item ends. */
+  /** Shows whether a read of the gate is stale. It rises on each recall, and when a request for a recalled item ends. */
   recalls: number;
   /** What `recalls` became when units were last recalled. */
   lastRecall: number;
@@ -56,8 +56,9 @@ export interface Stretch {
 }
 
 /** When an open draw closes. A draft is not drawn, and nor is a sale that was ended before its draw. */
-export function closesAt({ terms: { drawAt, endsAt, visibility }, draw }: Sale): number | null {
-  return draw?.stage === 'open' && visibility !== 'draft' && drawAt !== undefined && drawAt <= endsAt ? drawAt : null;
+export function closesAt(sale: Sale): number | null {
+  const { drawAt = null, visibility } = sale.terms;
+  return sale.draw?.stage === 'open' && visibility !== 'draft' && !drawCalledOff(sale) ? drawAt : null;
 }
 
 /** A time that is always in the past. */
@@ -71,7 +72,7 @@ export function lineDueAt(sale: Sale, line: Line): number | null {
   return line.serving && !paused ? line.nextAt : null;
 }
 
-/** Claims can be no more than there is, or than is wanted. What is over goes on sale. */
+/** The line cannot claim more units than are available, or than it wants. The rest go on sale. */
 export function withinBounds(item: Item): Item {
   if (item.kept === 0 && item.recalled === 0) return item;
   const most = Math.min(item.available, item.wanted);

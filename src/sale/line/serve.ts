@@ -1,12 +1,12 @@
 // Serving the line, and the stages of a draw. The scheduler sends these commands.
 import { allowanceOf, placeOrder } from '../buy.ts';
 import type { CloseDraw, FinishDraw, Outcome, Serve } from '../commands.ts';
-import { type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
+import { endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
 import { takeOut } from './join.ts';
 import { closesAt, type Place } from './place.ts';
 
-/** A paced line that is later than this has been idle, and starts afresh rather than catch up in a burst. */
+/** If a paced line is later than this, it was idle. Its pace starts again from now, to avoid a burst of orders. */
 const CATCH_UP_MS = 1_000;
 
 /** One bounded step of a pass over the line. `more` says that another step can follow at once. */
@@ -17,7 +17,8 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
   if (stretch === undefined || !changesNothing(working.changes)) return { more: true };
   if (!keepRecalled(working, command)) return { more: true };
 
-  const { endsAt, ordersPerMinute } = sale.terms;
+  const endsAt = endOf(sale);
+  const { ordersPerMinute } = sale.terms;
   const spacingMs = ordersPerMinute === undefined ? 0 : 60_000 / ordersPerMinute;
   let { cursor, nextAt } = working.line;
   if (now - nextAt > CATCH_UP_MS) nextAt = now;
@@ -55,7 +56,7 @@ function keepRecalled(working: WorkingState, { atGate }: Serve): boolean {
     atGate === 'no gate' ? 0 : atGate.reserved.get(item.terms.sku);
   if (atGate !== 'no gate') {
     if (atGate.recalls < working.line.lastRecall) return false;
-    // A reservation that has ended since would count against the line. That matters only if the line goes short.
+    // A reservation may have ended since the gate was read. That matters only if the line would get fewer units.
     const short = recalled.some((item) => (reservedOf(item) ?? 0) > onSale(item));
     if (short && atGate.recalls !== working.line.recalls) return false;
   }
@@ -77,7 +78,7 @@ function choose(working: WorkingState, { terms }: Sale, place: Place, open: bool
   return undefined;
 }
 
-/** A winner who has meanwhile bought up to the limit waits on like any other, and the units are offered from the front. */
+/** A winner who has since reached the limit loses the win but keeps the place. The units go to the front of the line. */
 function forfeit(working: WorkingState, place: Place, sku: string): void {
   const item = working.item(sku);
   working.changes.places.set(place.buyerId, { ...place, won: null });

@@ -88,7 +88,7 @@ export class Tally implements Recorder {
 
   departure({ buyer, outcome, code, lateMs }: Departure): void {
     const { arrivedAt, reachedAt, admitted } = this.#present.get(buyer) as Present;
-    // From when the buyer was due, or a stall would hide all those who should have come during it.
+    // Measured from when the buyer was due. Otherwise a stall would hide the buyers who should have arrived during it.
     const dueAt = arrivedAt - lateMs;
     reachedAt.outcome = performance.now();
     for (const [milestone, at] of Object.entries(reachedAt)) record(this.#latency[milestone as Milestone], at - dueAt);

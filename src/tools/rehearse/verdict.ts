@@ -53,7 +53,7 @@ export function problemsOf(plan: Plan, { funnel, outcomes }: CrowdFigures, ledge
 export function generatorLimit(plan: Plan, { generator, latency }: CrowdFigures): string | null {
   const { lag, cpuShare, busyShare, arrivalSeconds, mostPresent, fastestCallMs } = generator;
   const lagMs = lag.percentiles[99];
-  // Arrivals that are held back because so many are waiting are late through the engine's doing.
+  // If arrivals were held back because too many buyers were waiting, the engine caused the lag.
   const late = mostPresent < MAX_PRESENT && lagMs > Math.max(LAG_MS, LAG_SHARE * latency.outcome.percentiles[99]);
   const saturated = arrivalSeconds >= MIN_SECONDS && busyShare >= SATURATED;
   if (late || saturated) {

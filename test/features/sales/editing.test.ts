@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { bodyOf, eventually, expectProblem, item, SKU, secondsFromNow } from '../../support/api.ts';
+import { bodyOf, eventually, expectProblem, item, mintJwt, SKU, secondsFromNow } from '../../support/api.ts';
 import { checkoutOf } from '../../support/orders.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
 
@@ -87,6 +87,20 @@ eachSetup(
       expect(state).toBe('ENDED');
       await eventually(() => refuses(sale, 'ended'));
       expect(await api.updateSale(sale, { startsAt, endsAt, title: 'Called off' })).toMatchObject({ state: 'ENDED' });
+    });
+
+    it('keeps the planned times when it is ended in the presale, so the same definition reopens it', async () => {
+      const member = (id) => api.buyer(id, mintJwt(id, { member: true }));
+      const presale = { claim: 'member', startsAt: secondsFromNow(-60) };
+      const sale = await api.createSale({ startsAt: secondsFromNow(600), presale });
+      const planned = bodyOf(await api.admin('GET', `/admin/sales/${sale.id}`));
+      await eventually(() => member('early').order(sale));
+      const { endsAt, revision, ...ended } = await press(sale, 'end');
+      expect(ended).toMatchObject({ state: 'ENDED', startsAt: planned.startsAt, presale: planned.presale });
+      expect(bodyOf(await put(sale, { endsAt }))).toMatchObject({ state: 'ENDED', endsAt, revision });
+      expect(bodyOf(await put(sale, {}))).toMatchObject({ state: 'SCHEDULED', endsAt: planned.endsAt });
+      await eventually(() => member('later').order(sale));
+      await api.cleanAudit(sale);
     });
 
     it.each([

@@ -10,6 +10,7 @@ export class Reference {
   terms;
   items;
   paused = false;
+  calledOff = false;
   /** Orders and failed requests, by id. */
   results = new Map();
   /** `[type, id]` of all that was announced. */
@@ -158,8 +159,7 @@ export class Reference {
 
   define({ definition: { terms, items } }) {
     const open =
-      this.terms !== undefined &&
-      ((this.now >= this.terms.startsAt && this.terms.endsAt - this.terms.startsAt > 1) || this.orders().length > 0);
+      this.terms !== undefined && ((this.now >= this.terms.startsAt && !this.calledOff) || this.orders().length > 0);
     if (open && (terms.currency !== this.terms.currency || terms.startsAt !== this.terms.startsAt))
       return 'edit_refused';
     for (const { sku, price, stock } of this.items ?? []) {
@@ -167,7 +167,7 @@ export class Reference {
       if (next ? open && next.price !== price : this.orders(undefined, sku).length > 0) return 'edit_refused';
       if (next && next.stock < stock - this.stock(sku).available) return 'stock_below_held';
     }
-    Object.assign(this, { terms, items });
+    Object.assign(this, { terms, items, calledOff: false });
   }
 
   switch({ paused }) {
@@ -175,7 +175,8 @@ export class Reference {
   }
 
   end() {
-    const endsAt = Math.min(this.terms.endsAt, this.now);
-    this.terms = { ...this.terms, startsAt: Math.min(this.terms.startsAt, endsAt - 1), endsAt };
+    if (this.now >= this.terms.endsAt) return;
+    this.calledOff = this.now <= this.terms.startsAt;
+    this.terms = { ...this.terms, endsAt: this.now };
   }
 }

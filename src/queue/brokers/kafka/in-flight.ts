@@ -4,7 +4,7 @@ import { pause } from '../../../platform/loop.ts';
 const MAX_BYTES_IN_FLIGHT = 400_000;
 const AGAIN_AFTER_MS = 1_000;
 
-/** A worker's place in one partition, for as long as the group leaves it that partition. */
+/** A worker's offsets in one partition, while the group assigns that partition to it. */
 export class PartitionOffsets {
   /** The offset to fetch from. */
   next: bigint;
