@@ -17,8 +17,8 @@ export async function reachDrawTime({ app }, sale: Sale, { ends = false } = {}) 
     decide({ ...state, sale: { ...state.sale, terms: { ...terms, title: '' } } }, commands, now);
   const definition = { terms, items: stored.items.map((item) => item.terms) };
   await commitBatch(database, rules, sale.id, [
-    { type: 'define', saleId: sale.id, seed: stored.draw.seed, definition },
+    { type: 'define', saleId: sale.id, seed: stored.draw.seed, definition, earlyEnd: stored.earlyEnd },
   ]);
   sale.definition.drawAt = new Date(drawAt).toISOString();
-  sale.definition.endsAt = new Date(terms.endsAt).toISOString();
+  sale.definition.endsAt = new Date(stored.earlyEnd?.at ?? terms.endsAt).toISOString();
 }
