@@ -15,6 +15,7 @@ import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
 import { footprint } from './scenarios/footprint.ts';
 import { latency } from './scenarios/latency.ts';
+import { migration } from './scenarios/migration.ts';
 import { million } from './scenarios/million.ts';
 import { mariadb, orders } from './scenarios/orders.ts';
 import { overload } from './scenarios/overload.ts';
@@ -37,6 +38,7 @@ const scenarios = {
   recovery,
   places,
   draw,
+  migration,
 } satisfies Record<string, Scenario>;
 const USUAL_SIZE = 20_000;
 

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { carryOver } from '../gate/carry-over.ts';
 import { StartError } from '../platform/errors.ts';
 import { createLog, type Log } from '../platform/telemetry/log.ts';
 import { Metrics } from '../platform/telemetry/metrics.ts';
@@ -38,6 +39,10 @@ export async function buildApp(config: Config): Promise<App> {
     const telemetry = { log, metrics: new Metrics(), tracing };
     observeStores(stores, telemetry);
     const core = await createCore(stores, telemetry);
+    if (stores.redis) {
+      const needs = { ...telemetry, database: stores.database, committer: core.committer, clock: core.clock };
+      closers.push((await carryOver(stores.redis, stores.deployment.id, needs)).stop);
+    }
     const { http, jobs } = await startRoles(config, stores, core, telemetry);
     closers.push(jobs.stop, () => http.close());
     return { http, stores, core, log, close, listen: () => listen(http, config, log) };

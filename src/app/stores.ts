@@ -2,7 +2,7 @@ import { subscribeTopicsOnce } from '../features/topics/job.ts';
 import { Gate } from '../gate/gate.ts';
 import { CommitNotices } from '../journal/notices.ts';
 import { StartError } from '../platform/errors.ts';
-import { connectChecked, createRedis } from '../platform/redis/connection.ts';
+import { connectChecked, createRedis, type RedisClient } from '../platform/redis/connection.ts';
 import { Keys } from '../platform/redis/keys.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { type Deployment, migrate } from '../platform/sql/migrations/migrate.ts';
@@ -19,6 +19,7 @@ import type { Config } from './config.ts';
 export interface Stores {
   database: Database;
   deployment: Deployment;
+  redis?: RedisClient;
   gate?: Gate;
   queue?: OrderQueue;
   notices?: CommitNotices;
@@ -31,7 +32,7 @@ export type Defer = (close: () => unknown) => void;
 export async function openStores(config: Config, log: Log, defer: Defer): Promise<Stores> {
   const database = await openDatabase(config.database);
   defer(() => database.dialect.close());
-  const deployment = await explaining(config.database, migrate(database));
+  const deployment = await explaining(config.database, migrate(database, { report: (message) => log.info(message) }));
   for (const warning of (await database.dialect.warnings?.()) ?? []) log.warn(warning);
   if (config.redisUrl === undefined) return { database, deployment };
 
@@ -47,7 +48,7 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   const queue = broker ? new RelayedQueue({ stream, broker, redis, keys, deploymentId, log }) : stream;
   if (broker) await subscribeTopicsOnce(database);
   const notices = new CommitNotices(redis, () => createRedis(redisUrl), keys.commits);
-  return { database, deployment, gate: new Gate(redis, keys), queue, notices, broker };
+  return { database, deployment, redis, gate: new Gate(redis, keys), queue, notices, broker };
 }
 
 /** Turns a failure of the first work on a database into an error that names the setting and the fix. */

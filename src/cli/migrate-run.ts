@@ -1,8 +1,12 @@
 import { readDatabaseConfig } from '../app/config.ts';
 import { explaining } from '../app/stores.ts';
 import { StartError } from '../platform/errors.ts';
-import { DDL, type DialectName } from '../platform/sql/dialects/ddl.ts';
-import { migrate, migrationSql, pendingSql } from '../platform/sql/migrations/migrate.ts';
+import type { DialectName } from '../platform/sql/dialect.ts';
+import { DDL } from '../platform/sql/dialects/ddl.ts';
+import { MIGRATIONS } from '../platform/sql/migrations/all.ts';
+import { migrate, pendingScript } from '../platform/sql/migrations/migrate.ts';
+import { migrationScript } from '../platform/sql/migrations/script.ts';
+import { EMPTY_DATABASE } from '../platform/sql/migrations/state.ts';
 import { openDatabase } from '../platform/sql/open.ts';
 
 export interface MigrateOptions {
@@ -10,23 +14,19 @@ export interface MigrateOptions {
   dialect?: DialectName;
 }
 
-/** Gives what to print. */
+/** Gives what to print. Progress goes to stderr. */
 export async function run({ print, dialect }: MigrateOptions, env: NodeJS.ProcessEnv): Promise<string> {
   if (dialect && !print) throw new StartError('--dialect needs --print. To migrate, set SPILLWAY_DATABASE_URL.');
-  if (dialect) return asScript(migrationSql(DDL[dialect], 0));
+  if (dialect) return migrationScript(DDL[dialect], MIGRATIONS, EMPTY_DATABASE);
 
   const config = readDatabaseConfig(env);
   const database = await openDatabase(config);
   try {
-    const pending = await explaining(config, pendingSql(database));
-    if (print) return asScript(pending);
-    await explaining(config, migrate(database));
-    return pending.length === 0 ? 'The schema was already up to date.\n' : 'The schema is now up to date.\n';
+    const pending = await explaining(config, pendingScript(database));
+    if (print) return pending;
+    await explaining(config, migrate(database, { report: (message) => console.error(message) }));
+    return pending === '' ? 'The schema was already up to date.\n' : 'The schema is now up to date.\n';
   } finally {
     await database.dialect.close();
   }
-}
-
-function asScript(statements: string[]): string {
-  return statements.map((statement) => `${statement};\n`).join('');
 }

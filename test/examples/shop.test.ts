@@ -1,25 +1,15 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test } from 'vitest';
 import { createClient } from '../../src/client/index.ts';
 import { ADMIN_KEY, apiAt, bodyOf, type Json, JWT_SECRET } from '../support/api.ts';
 import { startEngine } from '../support/engine.ts';
-import { exec, launch, ROOT, tempFolder } from '../support/program.ts';
+import { exec, freePort, launch, ROOT, tempFolder } from '../support/program.ts';
 import { startProxy } from '../support/proxy.ts';
 
 const EXAMPLE = join(ROOT, 'examples/shop');
 const password = 'correct horse battery';
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** The steps of docs/integrating.md. */
 async function openShop() {

@@ -47,8 +47,8 @@ export async function startEngine(env: Env) {
 }
 
 /** Runs the built `spillway serve` as a process of its own, for tests that kill it. */
-export async function spawnEngine(env: Env) {
-  const child = spawn(process.execPath, ['--import', DIE_WITH_PARENT, PROGRAM, 'serve'], {
+export async function spawnEngine(env: Env, program = PROGRAM) {
+  const child = spawn(process.execPath, ['--import', DIE_WITH_PARENT, program, 'serve'], {
     env: { PATH: process.env.PATH, ...DEFAULTS, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });

@@ -1,9 +1,9 @@
 import type { Role } from '../../platform/roles.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { readClock } from '../../platform/sql/database.ts';
+import { TIMEOUTS } from '../../platform/sql/timeouts.ts';
 
-/** An instance that has been silent for this long is taken to be dead. */
-export const SILENCE_MS = 15_000;
+export const SILENCE_MS = TIMEOUTS.silentInstanceMs;
 
 /** One process, for as long as it runs. */
 export interface Self {

@@ -1,6 +1,12 @@
 import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 
+/**
+ * Part of every key's name. A release that changes what Redis holds raises it, so the gates are rebuilt from the
+ * journals and no value is read in the wrong format. gate/carry-over.ts empties the keys of the format before.
+ */
+const REDIS_FORMAT = 2;
+
 /** A sale's keys and its stream share one shard, which is one Redis Cluster hash tag. */
 export const SHARDS: readonly number[] = Array.from({ length: 16 }, (_, shard) => shard);
 
@@ -42,7 +48,7 @@ export class Keys {
   readonly #sales = new LRUCache<string, SaleKeys>({ max: 1_000, memoMethod: (saleId) => this.#name(saleId) });
 
   constructor(deploymentId: string) {
-    this.#prefix = `spillway:${deploymentId}`;
+    this.#prefix = `spillway:${deploymentId}:v${REDIS_FORMAT}`;
   }
 
   shard(shard: number): ShardKeys {

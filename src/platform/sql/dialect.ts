@@ -1,8 +1,9 @@
 import type { Kysely, RawBuilder } from 'kysely';
 import type { ColumnType, TableName, Tables } from './table.ts';
-import type { TableDefinition } from './table-definition.ts';
 
 export type Db = Kysely<Tables>;
+
+export type DialectName = 'sqlite' | 'postgres' | 'mysql';
 
 export type Value = string | number | null;
 
@@ -17,6 +18,7 @@ export interface Rows {
  * trouble, and ConflictError for a lost race; any other error is a fault of the statement.
  */
 export interface Dialect {
+  name: DialectName;
   writer: Db;
   reader: Db;
   poolSizes: { reader: number; writer: number };
@@ -34,12 +36,20 @@ export interface Dialect {
   /** Updates table `t` from rows `v`, matched on the first column. `set` and `where` are SQL over the two. */
   update(table: string, rows: Rows, set: Readonly<Record<string, string>>, where: string): RawBuilder<unknown>;
   hasTable(db: Db, table: TableName): Promise<boolean>;
-  /** Runs `work` inside a write transaction while no other process migrates. */
-  whileMigrating(db: Db, work: () => Promise<void>): Promise<void>;
-  /** Statements that can be run again after a crash. */
-  createTable(table: TableDefinition): string[];
+  openMigrator(): Migrator;
   /** What an operator should change on the server, though the ledger can run without. */
   warnings?(): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+/** A connection for migrations, on which a statement may take as long as it needs. */
+export interface Migrator {
+  /** Runs `work` in a transaction, under the migration lock. While another process has the lock, it runs nothing. */
+  exclusively<T>(work: (db: Db) => Promise<T>): Promise<T | 'locked'>;
+  /** Where a rollback does not undo DDL: whether the statement failed because its change has been made already. */
+  isRepeatedDdl?(error: unknown): boolean;
+  /** Where the database is a file: copies it, and returns the copy's path. */
+  copy?(label: string): Promise<string>;
   close(): Promise<void>;
 }
 

@@ -4,6 +4,8 @@ export interface TableDefinition {
   name: `spillway_${string}`;
   /** A type that ends in `?` allows null. */
   columns: Readonly<Record<string, ColumnType | `${ColumnType}?`>>;
+  /** What the rows that existed before a column was added hold in it. */
+  defaults?: Readonly<Record<string, string | number>>;
   primaryKey: readonly string[];
   /** A column whose values are large and written often. */
   bulky?: string;

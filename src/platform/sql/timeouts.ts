@@ -8,4 +8,8 @@ export const TIMEOUTS = {
   statementMs: 10_000,
   /** An audit recounts a whole sale in one statement. */
   readMs: 60_000,
+  /** A migration's statements have no limit. But a migrator that stops between two of them loses its lock. */
+  idleMigrationMs: 60_000,
+  /** An instance that has been silent for this long is taken to be dead. */
+  silentInstanceMs: 15_000,
 } as const;

@@ -7,9 +7,8 @@ import { BusyError } from '../../../src/platform/errors.ts';
 import { insertRows, updateRows } from '../../../src/platform/sql/bulk.ts';
 import { readClock } from '../../../src/platform/sql/database.ts';
 import { sessionSql } from '../../../src/platform/sql/dialects/mysql-session.ts';
-import { migrate, migrationSql } from '../../../src/platform/sql/migrations/migrate.ts';
 import { META } from '../../../src/platform/sql/table.ts';
-import { emptyLedger, useLedger } from '../../support/ledgers.ts';
+import { useLedger } from '../../support/ledgers.ts';
 import { buyOf, defineOf } from '../../support/model.ts';
 import { describeWith } from '../../support/shared.ts';
 
@@ -180,19 +179,6 @@ for (const kind of ['mysql', 'mariadb'] as const) {
       const lost = ledger.database.write((db) => sql`kill connection_id()`.execute(db));
       await expect(lost).rejects.toBeInstanceOf(BusyError);
       expect(await ledger.run(await ledger.createSale(), buyOf('ann'))).toMatchObject({ status: 'UNPAID' });
-    });
-
-    it('finishes a migration that a crash cut short', async () => {
-      const { database } = await emptyLedger(kind);
-      const crashed = database.write((db) =>
-        database.dialect.whileMigrating(db, async () => {
-          for (const statement of migrationSql(database.dialect, 0).slice(0, 4)) await sql.raw(statement).execute(db);
-          await sql`kill connection_id()`.execute(db);
-        }),
-      );
-      await expect(crashed).rejects.toBeInstanceOf(BusyError);
-      await migrate(database);
-      expect(await first(database.dialect.reader, sql`select count(*) as n from spillway_journal`)).toEqual({ n: 0 });
     });
 
     it("tells the time whatever the server's zone", async () => {

@@ -1,8 +1,9 @@
 import { type DeleteQueryNode, MysqlQueryCompiler, TableNode } from 'kysely';
-import { FIRST_SCHEMA } from '../migrations/001-first-schema.ts';
+import { MIGRATIONS } from '../migrations/all.ts';
+import { tablesOf } from '../migrations/plan.ts';
 
 const INDEXES = new Map<string, string[]>(
-  FIRST_SCHEMA.map(({ name, indexes = {} }) => [name, Object.keys(indexes).map((index) => `${name}_${index}`)]),
+  tablesOf(MIGRATIONS).map(({ name, indexes = {} }) => [name, Object.keys(indexes).map((index) => `${name}_${index}`)]),
 );
 
 /**

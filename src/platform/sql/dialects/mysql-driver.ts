@@ -60,7 +60,7 @@ class Session implements DatabaseConnection {
 
   #run<R>(sql: string, parameters: readonly unknown[] = []): Promise<QueryResult<R>> {
     if (this.#outage) return Promise.reject(this.#outage);
-    const timeout = STATEMENT_MS[this.#purpose] + 1_000;
+    const timeout = STATEMENT_MS[this.#purpose] && STATEMENT_MS[this.#purpose] + 1_000;
     return new Promise((resolve, reject) => {
       this.#connection.query({ sql, timeout }, [...parameters], (cause, result) => {
         if (cause) reject(this.#fail(cause));

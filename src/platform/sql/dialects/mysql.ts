@@ -1,11 +1,10 @@
 // MySQL and MariaDB.
 import { Kysely, MysqlAdapter, MysqlIntrospector, type RawBuilder, sql } from 'kysely';
 import type { ConnectionOptions } from 'mysql2';
-import { ConflictError, type Db, type Dialect, type Rows } from '../dialect.ts';
-import { DDL } from './ddl.ts';
+import type { Db, Dialect, Migrator, Rows } from '../dialect.ts';
 import { IndexedDeletes } from './mysql-compiler.ts';
 import { mysqlDriver } from './mysql-driver.ts';
-import { LIMIT_IDLING, LOCK_WAIT_SECONDS, type Purpose } from './mysql-session.ts';
+import { LIMIT_IDLING, type Purpose } from './mysql-session.ts';
 import { parseMysqlUrl } from './mysql-url.ts';
 
 const MAX_WRITERS = 6;
@@ -13,6 +12,8 @@ const MAX_READERS = 8;
 const MIN_PACKET_BYTES = 16 * 1_024 * 1_024;
 /** Such locks are the whole server's, and their names are at most 64 characters. */
 const MIGRATION_LOCK = sql`left(concat('spillway:', database()), 64)`;
+/** The column, index or check that was to be added exists, or the one that was to be dropped does not. */
+const REPEATED_DDL = new Set([1060, 1061, 1091, 1826, 3822, 3940]);
 
 // JSON_TABLE cuts a value short without an error. These are wider than the columns, which then refuse it.
 const JSON_TYPES = { key: 'varchar(321) charset utf8mb4', text: 'longtext charset utf8mb4', integer: 'bigint' };
@@ -22,6 +23,7 @@ export function openMysql(url: string): Dialect {
   const writer = connect(target, 'write', MAX_WRITERS);
   const reader = connect(target, 'read', MAX_READERS);
   return {
+    name: 'mysql',
     writer,
     reader,
     poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
@@ -51,8 +53,7 @@ export function openMysql(url: string): Dialect {
         where table_schema = database() and table_name = ${table}`.execute(db);
       return rows.length > 0;
     },
-    whileMigrating,
-    ...DDL.mysql,
+    openMigrator: () => openMigrator(target),
     warnings: () => warnings(reader),
     close: async () => {
       await Promise.all([writer.destroy(), reader.destroy()]);
@@ -77,15 +78,26 @@ function asTable({ columns, values }: Rows): RawBuilder<unknown> {
 }
 
 /** DDL ends the transaction and its locks, so this lock is the connection's, and goes when that does. */
-async function whileMigrating(db: Db, work: () => Promise<void>): Promise<void> {
-  const lock = sql<{ held: number }>`select get_lock(${MIGRATION_LOCK}, ${LOCK_WAIT_SECONDS}) as held`;
-  if ((await lock.execute(db)).rows[0]?.held !== 1) throw new ConflictError('another process is still migrating');
-  try {
-    await work();
-    await sql`commit`.execute(db);
-  } finally {
-    await sql`do release_lock(${MIGRATION_LOCK})`.execute(db);
-  }
+function openMigrator(target: ConnectionOptions): Migrator {
+  const pool = connect(target, 'migrate', 1);
+  const lock = sql<{ held: number }>`select get_lock(${MIGRATION_LOCK}, 0) as held`;
+  return {
+    exclusively: (work) =>
+      pool.connection().execute(async (db) => {
+        if ((await lock.execute(db)).rows[0]?.held !== 1) return 'locked';
+        try {
+          await sql`start transaction`.execute(db);
+          const value = await work(db);
+          await sql`commit`.execute(db);
+          return value;
+        } finally {
+          await sql`rollback`.execute(db);
+          await sql`do release_lock(${MIGRATION_LOCK})`.execute(db);
+        }
+      }),
+    isRepeatedDdl: (error) => REPEATED_DDL.has((error as { errno: number }).errno),
+    close: () => pool.destroy(),
+  };
 }
 
 /** Settings that only the server's owner can change. */

@@ -1,9 +1,9 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import { BusyError } from '../../errors.ts';
-import { ConflictError, type Db, type Dialect, type Value } from '../dialect.ts';
+import { ConflictError, type Db, type Dialect, type Migrator, type Value } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
-import { DDL } from './ddl.ts';
+import { transaction } from '../transaction.ts';
 import { bulkStatements } from './standard.ts';
 
 const MAX_WRITERS = 6;
@@ -15,6 +15,14 @@ const CONFLICTS = /^(23505|40001|40P01)$/;
 /** Connection, read-only standby, idle timeout, login, missing database, resources, lock timeout, shutdown, I/O. */
 const OUTAGES = /^(08...|25006|25P03|28...|3D000|53...|55...|57...|58...)$/;
 
+// Every write finds its rows by key. Tables that were empty a second ago would otherwise be planned as scans.
+const PLAN_BY_KEY = [
+  'set local enable_seqscan = off',
+  'set local enable_hashjoin = off',
+  'set local enable_mergejoin = off',
+  'set local jit = off',
+];
+
 // Set for each transaction rather than each session, so that a pooler in between changes nothing.
 const BEGIN_WRITE = [
   'begin isolation level read committed',
@@ -23,17 +31,22 @@ const BEGIN_WRITE = [
   `set local statement_timeout = ${TIMEOUTS.statementMs}`,
   // A buyer is told SUCCESS on the strength of this commit. A stricter server setting is left as it is.
   "select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'",
-  // Every write finds its rows by key. Tables that were empty a second ago would otherwise be planned as scans.
-  'set local enable_seqscan = off',
-  'set local enable_hashjoin = off',
-  'set local enable_mergejoin = off',
-  'set local jit = off',
+  ...PLAN_BY_KEY,
+].join('; ');
+
+const BEGIN_MIGRATION = [
+  'begin isolation level read committed',
+  'set local lock_timeout = 0',
+  `set local idle_in_transaction_session_timeout = ${TIMEOUTS.idleMigrationMs}`,
+  'set local statement_timeout = 0',
+  ...PLAN_BY_KEY,
 ].join('; ');
 
 export function openPostgres(url: string): Dialect {
   const writer = connect(url, MAX_WRITERS, TIMEOUTS.statementMs);
   const reader = connect(url, MAX_READERS, TIMEOUTS.readMs);
   return {
+    name: 'postgres',
     writer,
     reader,
     poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
@@ -48,17 +61,27 @@ export function openPostgres(url: string): Dialect {
       return sql`unnest(${sql.join(arrays)}) as v(${sql.raw(columns.map(({ name }) => name).join(', '))})`;
     }),
     hasTable: async (db, table) => {
-      const { rows } = await sql<{ found: boolean }>`select to_regclass(${table}) is not null as found`.execute(db);
-      return rows[0]?.found === true;
+      // `to_regclass` reads a cache, which can miss a table that was made since this transaction began.
+      const query = sql`select 1 from pg_class where relname = ${table} and pg_table_is_visible(oid)`;
+      return (await query.execute(db)).rows.length > 0;
     },
-    whileMigrating: async (db, work) => {
-      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
-      await work();
-    },
-    ...DDL.postgres,
+    openMigrator: () => openMigrator(url),
     close: async () => {
       await Promise.all([writer.destroy(), reader.destroy()]);
     },
+  };
+}
+
+/** The lock ends with each transaction, because behind a pooler the next one may run on another connection. */
+function openMigrator(url: string): Migrator {
+  const pool = connect(url, 1);
+  const lock = sql<{ held: boolean }>`select pg_try_advisory_xact_lock(${MIGRATION_LOCK}) as held`;
+  return {
+    exclusively: (work) =>
+      transaction(pool, [BEGIN_MIGRATION], { pipelined: false }, async (db) =>
+        (await lock.execute(db)).rows[0]?.held ? work(db) : 'locked',
+      ),
+    close: () => pool.destroy(),
   };
 }
 
@@ -71,7 +94,7 @@ function arrayOf(values: readonly Value[]): string | readonly Value[] {
   return /\\[^"\\]/.test(json) ? values : `{${json.slice(1, -1)}}`;
 }
 
-function connect(url: string, max: number, replyMs: number): Db {
+function connect(url: string, max: number, replyMs?: number): Db {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
@@ -84,7 +107,7 @@ function connect(url: string, max: number, replyMs: number): Db {
     pipeline: true,
     idleTimeoutMillis: 60_000,
     connectionTimeoutMillis: TIMEOUTS.connectMs,
-    query_timeout: replyMs + 1_000,
+    query_timeout: replyMs && replyMs + 1_000,
   });
   // A broken connection also fails the statement that uses it, which is where it is handled.
   pool.on('error', () => {});

@@ -1,11 +1,12 @@
 import { mkdirSync } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
 import Database from 'libsql';
 import { StartError } from '../../errors.ts';
 import type { Db, Dialect } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
-import { DDL } from './ddl.ts';
+import { transaction } from '../transaction.ts';
 import { threadDriver } from './sqlite-driver.ts';
 import { bulkStatements } from './standard.ts';
 
@@ -21,6 +22,7 @@ export function openSqlite(dataDir: string): Dialect {
   const writer = connect(file, WRITER, 1);
   const reader = connect(file, READER, READERS);
   return {
+    name: 'sqlite',
     writer,
     reader,
     poolSizes: { reader: READERS, writer: 1 },
@@ -42,14 +44,34 @@ export function openSqlite(dataDir: string): Dialect {
       const { rows } = await sql`select 1 from sqlite_schema where name = ${table}`.execute(db);
       return rows.length > 0;
     },
-    whileMigrating: (_db, work) => work(),
-    ...DDL.sqlite,
+    // The folder's lock keeps other processes out, and the writer has no time limit.
+    openMigrator: () => ({
+      exclusively: (work) => transaction(writer, ['begin immediate'], { pipelined: false }, work),
+      copy: (label) => copyTo(writer, join(dataDir, `spillway.${label}.db`)),
+      close: async () => {},
+    }),
     close: async () => {
       await reader.destroy();
       await writer.destroy();
       unlock();
     },
   };
+}
+
+/** The copy gets its name only when it is whole and on disk. */
+async function copyTo(db: Db, file: string): Promise<string> {
+  const unfinished = `${file}.unfinished`;
+  await rm(unfinished, { force: true });
+  const handle = await open(unfinished, 'w', 0o600);
+  try {
+    await sql`vacuum into ${unfinished}`.execute(db);
+    await handle.sync();
+    await rename(unfinished, file);
+    return file;
+  } finally {
+    await handle.close();
+    await rm(unfinished, { force: true });
+  }
 }
 
 function connect(file: string, pragmas: string, size: number): Db {

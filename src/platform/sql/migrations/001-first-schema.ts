@@ -1,7 +1,8 @@
+// Released, and therefore frozen. The checks are the database's own guard of the promises, whatever the rules decide.
 import type { TableDefinition } from '../table-definition.ts';
+import { createTable, type Migration } from './steps.ts';
 
-/** The first migration. The checks are the database's own guard of the promises, whatever the rules decide. */
-export const FIRST_SCHEMA: readonly TableDefinition[] = [
+const TABLES: readonly TableDefinition[] = [
   { name: 'spillway_meta', columns: { name: 'key', value: 'text' }, primaryKey: ['name'] },
   {
     name: 'spillway_settings',
@@ -204,3 +205,5 @@ export const FIRST_SCHEMA: readonly TableDefinition[] = [
     primaryKey: ['name'],
   },
 ];
+
+export const firstSchema: Migration = TABLES.map(createTable);

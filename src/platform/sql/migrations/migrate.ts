@@ -1,17 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { sql } from 'kysely';
-import { StartError } from '../../errors.ts';
 import type { Database } from '../database.ts';
-import type { Db, Dialect } from '../dialect.ts';
-import { FIRST_SCHEMA } from './001-first-schema.ts';
-import { cursors } from './002-cursors.ts';
+import type { Db } from '../dialect.ts';
+import { DDL } from '../dialects/ddl.ts';
+import { TIMEOUTS } from '../timeouts.ts';
+import { MIGRATIONS } from './all.ts';
+import { migrationScript } from './script.ts';
+import { isUpToDate, readState } from './state.ts';
+import { Upgrade, type UpgradeOptions } from './upgrade.ts';
 
-export type Ddl = Pick<Dialect, 'createTable'>;
-
-const MIGRATIONS: readonly ((ddl: Ddl) => string[])[] = [
-  (ddl) => FIRST_SCHEMA.flatMap((table) => ddl.createTable(table)),
-  cursors,
-];
+/** Long enough for an instance that was killed to count as dead, and for one that was told to stop to drain. */
+const PATIENCE_MS = 2 * TIMEOUTS.silentInstanceMs;
 
 /** What every instance of one deployment shares. Made at the first start, and kept in the ledger. */
 export interface Deployment {
@@ -20,53 +18,30 @@ export interface Deployment {
   tokenKey: Buffer;
 }
 
-/** The statements that take a schema from version `from` to the newest. */
-export function migrationSql(ddl: Ddl, from: number): string[] {
-  return MIGRATIONS.slice(from).flatMap((migration, index) => [
-    ...migration(ddl),
-    "delete from spillway_meta where name = 'schema'",
-    `insert into spillway_meta (name, value) values ('schema', '${from + index + 1}')`,
-  ]);
-}
-
-export async function schemaVersion(db: Db, dialect: Dialect): Promise<number> {
-  const version = (await dialect.hasTable(db, 'spillway_meta')) ? Number((await readMeta(db, 'schema')) ?? 0) : 0;
-  if (version <= MIGRATIONS.length) return version;
-  throw new StartError(
-    `The database has schema version ${version}, and this Spillway knows only up to ${MIGRATIONS.length}. Run the newer Spillway.`,
-  );
-}
-
-/** What `migrate` would run. */
-export async function pendingSql(database: Database): Promise<string[]> {
+/** What `migrate` would do, as SQL. It is empty if the schema is up to date. */
+export async function pendingScript(database: Database, migrations = MIGRATIONS): Promise<string> {
   const { dialect } = database;
-  return migrationSql(dialect, await database.read((db) => schemaVersion(db, dialect)));
+  const state = await database.read((db) => readState(db, dialect, migrations.length));
+  return migrationScript(DDL[dialect.name], migrations, state);
 }
 
-/** Brings the schema up to date. Safe when several processes start at once. */
-export async function migrate(database: Database): Promise<Deployment> {
+/** Brings the schema up to date. Safe when several processes start at once, and after a crash at any moment. */
+export async function migrate(
+  database: Database,
+  { migrations = MIGRATIONS, report = () => {}, patienceMs = PATIENCE_MS }: Partial<UpgradeOptions> = {},
+): Promise<Deployment> {
   const { dialect } = database;
-  await database.write((db) =>
-    dialect.whileMigrating(db, async () => {
-      for (const statement of migrationSql(dialect, await schemaVersion(db, dialect))) {
-        await sql.raw(statement).execute(db);
-      }
-    }),
-  );
+  const state = await database.write((db) => readState(db, dialect, migrations.length));
+  if (!isUpToDate(state, migrations.length)) await new Upgrade(dialect, { migrations, report, patienceMs }).run(state);
   return database.write(async (db) => ({
     id: await ensureRandom(db, 'deployment', 6),
     tokenKey: Buffer.from(await ensureRandom(db, 'token_key', 32), 'hex'),
   }));
 }
 
-async function readMeta(db: Db, name: string): Promise<string | undefined> {
-  const row = await db.selectFrom('spillway_meta').select('value').where('name', '=', name).executeTakeFirst();
-  return row?.value;
-}
-
 async function ensureRandom(db: Db, name: string, bytes: number): Promise<string> {
-  const known = await readMeta(db, name);
-  if (known !== undefined) return known;
+  const known = await db.selectFrom('spillway_meta').select('value').where('name', '=', name).executeTakeFirst();
+  if (known) return known.value;
   const value = randomBytes(bytes).toString('hex');
   await db.insertInto('spillway_meta').values({ name, value }).execute();
   return value;

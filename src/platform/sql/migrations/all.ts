@@ -1,0 +1,10 @@
+import { firstSchema } from './001-first-schema.ts';
+import { cursors } from './002-cursors.ts';
+import type { Migration } from './steps.ts';
+
+/** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
+// biome-ignore format: one line for each migration
+export const MIGRATIONS: readonly Migration[] = [
+  firstSchema,
+  cursors,
+];
