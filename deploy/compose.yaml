@@ -5,9 +5,26 @@ x-settings: &settings
   SPILLWAY_DATABASE_URL: postgres://spillway:${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}@postgres/spillway
   SPILLWAY_REDIS_URL: redis://:${REDIS_PASSWORD:?make one with openssl rand -hex 32}@redis:6379
   SPILLWAY_ADMIN_KEY: ${SPILLWAY_ADMIN_KEY:?make one with openssl rand -hex 32}
-  SPILLWAY_JWT_SECRET: ${SPILLWAY_JWT_SECRET:?the HS256 secret of the JWTs that your shop gives to buyers}
   # The roles publish no ports, so the only caller from these ranges is nginx.
   SPILLWAY_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
+  # Compose hands a container only the variables that are named here. Spillway takes an empty one as unset, and
+  # does not start without either the JWTs' secret or a JWKS.
+  SPILLWAY_JWT_SECRET: ${SPILLWAY_JWT_SECRET:-}
+  SPILLWAY_JWKS_URL: ${SPILLWAY_JWKS_URL:-}
+  SPILLWAY_JWT_ISSUER: ${SPILLWAY_JWT_ISSUER:-}
+  SPILLWAY_JWT_AUDIENCE: ${SPILLWAY_JWT_AUDIENCE:-}
+  SPILLWAY_JWT_BUYER_CLAIM: ${SPILLWAY_JWT_BUYER_CLAIM:-}
+  SPILLWAY_QUEUE_URL: ${SPILLWAY_QUEUE_URL:-}
+  SPILLWAY_PROCESSES: ${SPILLWAY_PROCESSES:-}
+  SPILLWAY_LOG_LEVEL: ${SPILLWAY_LOG_LEVEL:-}
+  SPILLWAY_ACCEPT_RISKS: ${SPILLWAY_ACCEPT_RISKS:-}
+  OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: ${OTEL_EXPORTER_OTLP_TRACES_ENDPOINT:-}
+  OTEL_EXPORTER_OTLP_HEADERS: ${OTEL_EXPORTER_OTLP_HEADERS:-}
+  OTEL_TRACES_SAMPLER: ${OTEL_TRACES_SAMPLER:-}
+  OTEL_TRACES_SAMPLER_ARG: ${OTEL_TRACES_SAMPLER_ARG:-}
+  OTEL_SERVICE_NAME: ${OTEL_SERVICE_NAME:-}
+  OTEL_RESOURCE_ATTRIBUTES: ${OTEL_RESOURCE_ATTRIBUTES:-}
 
 x-confined: &confined
   restart: unless-stopped

@@ -21,6 +21,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Redis is failing. Sales go on through the database, more slowly.
+      - alert: SpillwayRoleMissing
+        expr: >-
+          max by (role) (spillway_role_missing{role!~"push|catalog"}) == 1
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: No process has the role {{ $labels.role }}. Start one, or check SPILLWAY_ROLES.
       - alert: SpillwayBacklogOld
         expr: >-
           max(spillway_queue_backlog_age_seconds) > 10

@@ -1,13 +1,18 @@
+import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { IdentityConfig } from '../http/identity/identity.ts';
-import { parseRange } from '../platform/addresses.ts';
+import { isLoopback, parseRange } from '../platform/addresses.ts';
 import { StartError } from '../platform/errors.ts';
 import { parseRedisUrl } from '../platform/redis/url.ts';
+import { type AcceptedRisks, checkRisks, parseAcceptedRisks, type Risk } from '../platform/risks.ts';
 import { ROLES, type Role } from '../platform/roles.ts';
 import { parseMysqlUrl } from '../platform/sql/dialects/mysql-url.ts';
+import { parsePostgresUrl } from '../platform/sql/dialects/postgres-url.ts';
 import type { DatabaseConfig } from '../platform/sql/open.ts';
+import { kafkaRisks, parseKafkaUrl } from '../queue/brokers/kafka/url.ts';
 import { checkAdminKey, checkSecretLength, loadOrCreateAdminKey, SECRET_ADVICE } from './secrets.ts';
+import { type Env, unknownVariables, withoutEmpty } from './variables.ts';
 
 export interface Config {
   host: string;
@@ -25,9 +30,10 @@ export interface Config {
   logLevel: string;
   /** Where traces go. */
   otlpUrl?: string;
+  acceptedRisks: AcceptedRisks;
+  /** What the log should say about the settings. */
+  warnings: readonly string[];
 }
-
-type Env = Record<string, string | undefined>;
 
 /** Each opens connections of its own to SQL and Redis, so a slip of the finger must not start thousands. */
 const MAX_PROCESSES = 128;
@@ -40,8 +46,22 @@ const LOG_LEVELS: readonly string[] = ['fatal', 'error', 'warn', 'info', 'debug'
  */
 export function readConfig(given: Env): Config {
   const env = withoutEmpty(given);
+  const unknown = unknownVariables(env);
+  const notes = unknown.length > 0 ? [`These variables are not settings, and are ignored: ${unknown.join(', ')}.`] : [];
+  try {
+    return readSettings(env, notes);
+  } catch (error) {
+    // A setting that seems to be missing is often one of them, misspelt.
+    if (error instanceof StartError) error.message = [...notes, error.message].join(' ');
+    throw error;
+  }
+}
+
+function readSettings(env: Env, notes: readonly string[]): Config {
   const roles = readRoles(env);
   const database = readDatabase(env);
+  if (database.kind === 'sqlite') checkSqliteIsMeant(database.dataDir, roles);
+  const acceptedRisks = parseAcceptedRisks(env.SPILLWAY_ACCEPT_RISKS);
   return {
     host: readHost(env),
     port: readPort(env),
@@ -54,6 +74,8 @@ export function readConfig(given: Env): Config {
     trustedProxies: readTrustedProxies(env),
     otlpUrl: readOtlpUrl(env),
     logLevel: readLogLevel(env),
+    acceptedRisks,
+    warnings: [...notes, ...checkRisks(risksOf(env), acceptedRisks)],
     // Last, because it may write a file, and a refused start should leave nothing behind.
     adminKey: readAdminKey(env, database),
   };
@@ -62,11 +84,6 @@ export function readConfig(given: Env): Config {
 /** For commands that need the database and nothing else. */
 export function readDatabaseConfig(given: Env): DatabaseConfig {
   return readDatabase(withoutEmpty(given));
-}
-
-/** Compose files and templates turn a missing variable into an empty one. */
-function withoutEmpty(env: Env): Env {
-  return Object.fromEntries(Object.entries(env).filter(([, value]) => value !== ''));
 }
 
 function refuse(message: string): never {
@@ -82,6 +99,9 @@ function readHost(env: Env): string {
 function readPort(env: Env): number {
   const port = env.SPILLWAY_PORT ?? '8080';
   if (/^\d+$/.test(port) && Number(port) <= 65_535) return Number(port);
+  if (port.startsWith('tcp://')) {
+    refuse('Kubernetes has set SPILLWAY_PORT for a Service named spillway. Give the pod enableServiceLinks: false.');
+  }
   return refuse('SPILLWAY_PORT must be a whole number from 1 to 65535, or 0 for any free port.');
 }
 
@@ -127,12 +147,51 @@ function parseUrl(setting: string, value: string, schemes: readonly string[], ex
 
 function readDatabase(env: Env): DatabaseConfig {
   const url = env.SPILLWAY_DATABASE_URL;
-  if (!url) return { kind: 'sqlite', dataDir: resolve(env.SPILLWAY_DATA_DIR ?? 'spillway-data') };
+  if (!url) {
+    // Each instance would otherwise sell the whole stock from an SQLite file of its own.
+    const misspelt = unknownVariables(env).find((name) =>
+      /^(postgres|postgresql|mysql|mariadb):\/\//.test(env[name] ?? ''),
+    );
+    if (misspelt)
+      refuse(`${misspelt} holds a database's URL. Rename it to SPILLWAY_DATABASE_URL, or unset it to use SQLite.`);
+    return { kind: 'sqlite', dataDir: resolve(env.SPILLWAY_DATA_DIR ?? 'spillway-data') };
+  }
   const example = 'postgres://user:password@host:5432/spillway or mysql://user:password@host:3306/spillway';
   const { protocol } = parseUrl('SPILLWAY_DATABASE_URL', url, ['postgres', 'postgresql', 'mysql', 'mariadb'], example);
-  if (protocol.startsWith('postgres')) return { kind: 'postgres', url };
-  parseMysqlUrl(url);
-  return { kind: 'mysql', url };
+  const kind = protocol.startsWith('postgres') ? 'postgres' : 'mysql';
+  if (kind === 'postgres') parsePostgresUrl(url);
+  else parseMysqlUrl(url);
+  return { kind, url };
+}
+
+/** A process that cannot both create a sale and sell it is part of something larger. No other can share its SQLite. */
+function checkSqliteIsMeant(dataDir: string, roles: ReadonlySet<Role>): void {
+  if ((roles.has('admin') && roles.has('gateway')) || existsSync(join(dataDir, 'spillway.db'))) return;
+  refuse(
+    'SPILLWAY_ROLES leaves roles to other processes, which cannot share a new SQLite ledger. Set SPILLWAY_DATABASE_URL, or unset SPILLWAY_ROLES.',
+  );
+}
+
+/** The risks that the variables alone show. The stores are asked for theirs when they are opened. */
+function risksOf(env: Env): Risk[] {
+  const queueUrl = env.SPILLWAY_QUEUE_URL;
+  const risks = queueUrl?.startsWith('kafka:') ? kafkaRisks(parseKafkaUrl(queueUrl)) : [];
+  const jwks = URL.parse(env.SPILLWAY_JWKS_URL ?? '');
+  if (jwks?.protocol === 'http:' && !isLoopback(jwks.hostname)) {
+    risks.push({
+      name: 'jwks_without_tls',
+      problem: 'SPILLWAY_JWKS_URL has no TLS, so whoever can alter the keys on their way can log in as any buyer.',
+      fix: 'Use https://.',
+    });
+  }
+  if (env.NODE_TLS_REJECT_UNAUTHORIZED === '0') {
+    risks.push({
+      name: 'tls_unverified',
+      problem: 'NODE_TLS_REJECT_UNAUTHORIZED=0 lets anyone pose as Redis, a broker or the JWKS.',
+      fix: 'Unset it, and name your own authority in NODE_EXTRA_CA_CERTS.',
+    });
+  }
+  return risks;
 }
 
 function readRedisUrl(env: Env): string | undefined {

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StartError } from '../platform/errors.ts';
+import type { Risk } from '../platform/risks.ts';
 
 const MIN_SECRET_LENGTH = 32;
 
@@ -45,4 +46,29 @@ export function loadOrCreateAdminKey(dataDir: string): string {
     );
   }
   return checkAdminKey(`The key in ${path}, used while SPILLWAY_ADMIN_KEY is unset,`, stored.trim());
+}
+
+/**
+ * Takes other users' access away from the ledger's files, which hold the token key and the webhooks' secrets, and
+ * from the admin key. The folder is left as it is, because it may not be Spillway's alone.
+ */
+export function makeFilesPrivate(dataDir: string): Risk[] {
+  // Windows has no such modes.
+  if (process.platform === 'win32') return [];
+  const names = readdirSync(dataDir).filter((name) => /^(spillway\.(.*db|lock)|admin-key$)/.test(name));
+  const exposed = names.filter((name) => !makePrivate(join(dataDir, name)));
+  if (exposed.length === 0) return [];
+  const problem = `Other users can open ${exposed.join(', ')} in SPILLWAY_DATA_DIR, and so read its secrets.`;
+  return [{ name: 'file_modes', problem, fix: 'Make this user their owner, on a file system that keeps modes.' }];
+}
+
+function makePrivate(path: string): boolean {
+  try {
+    const { mode } = statSync(path);
+    if ((mode & 0o077) !== 0) chmodSync(path, mode & 0o700);
+    // Some file systems accept a mode and ignore it.
+    return (statSync(path).mode & 0o077) === 0;
+  } catch {
+    return false;
+  }
 }

@@ -4,6 +4,7 @@ import { CommitNotices } from '../journal/notices.ts';
 import { StartError } from '../platform/errors.ts';
 import { connectChecked, createRedis, type RedisClient } from '../platform/redis/connection.ts';
 import { Keys } from '../platform/redis/keys.ts';
+import { checkRisks } from '../platform/risks.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { type Deployment, migrate } from '../platform/sql/migrations/migrate.ts';
 import { openDatabase } from '../platform/sql/open.ts';
@@ -11,9 +12,11 @@ import type { Log } from '../platform/telemetry/log.ts';
 import type { Broker } from '../queue/brokers/broker.ts';
 import { openBroker } from '../queue/brokers/open-broker.ts';
 import { RelayedQueue } from '../queue/brokers/relay.ts';
+import { withSignedOrders } from '../queue/brokers/signed.ts';
 import type { OrderQueue } from '../queue/queue.ts';
 import { RedisStreamQueue } from '../queue/redis-stream.ts';
 import type { Config } from './config.ts';
+import { makeFilesPrivate } from './secrets.ts';
 
 /** What a process connects to. The gate, the queue and the notices come together with Redis, or not at all. */
 export interface Stores {
@@ -30,25 +33,58 @@ export interface Stores {
 export type Defer = (close: () => unknown) => void;
 
 export async function openStores(config: Config, log: Log, defer: Defer): Promise<Stores> {
+  for (const warning of config.warnings) log.warn(warning);
   const database = await openDatabase(config.database);
   defer(() => database.dialect.close());
+  await checkDatabase(config, database, log);
   const deployment = await explaining(config.database, migrate(database, { report: (message) => log.info(message) }));
-  for (const warning of (await database.dialect.warnings?.()) ?? []) log.warn(warning);
+  log.info({ ...describeStores(config), deployment: deployment.id }, 'using these stores');
   if (config.redisUrl === undefined) return { database, deployment };
 
   const redis = createRedis(config.redisUrl);
   defer(() => redis.disconnect());
-  await connectChecked(redis, log);
+  await connectChecked(redis, config.acceptedRisks, log);
   const keys = new Keys(deployment.id);
   const { redisUrl, queueUrl } = config;
   const stream = new RedisStreamQueue({ redis, keys, log });
   const deploymentId = deployment.id;
   const broker = queueUrl === undefined ? undefined : await openBroker({ url: queueUrl, deploymentId, log });
   defer(() => broker?.close());
-  const queue = broker ? new RelayedQueue({ stream, broker, redis, keys, deploymentId, log }) : stream;
+  const signed = broker && withSignedOrders(broker, deployment.tokenKey, log);
+  const queue = signed ? new RelayedQueue({ stream, broker: signed, redis, keys, deploymentId, log }) : stream;
   if (broker) await subscribeTopicsOnce(database);
   const notices = new CommitNotices(redis, () => createRedis(redisUrl), keys.commits);
   return { database, deployment, redis, gate: new Gate(redis, keys), queue, notices, broker };
+}
+
+/** Runs before the migration, so that a database which is refused is left as it was. */
+async function checkDatabase(config: Config, { dialect }: Database, log: Log): Promise<void> {
+  const { database, acceptedRisks } = config;
+  const findings = dialect.checkServer && (await explaining(database, dialect.checkServer()));
+  const risks = database.kind === 'sqlite' ? makeFilesPrivate(database.dataDir) : (findings?.risks ?? []);
+  for (const warning of [...checkRisks(risks, acceptedRisks), ...(findings?.warnings ?? [])]) log.warn(warning);
+}
+
+/** Without logins and parameters, which hold passwords. */
+export function describeStores({ database, redisUrl, queueUrl }: Config): Record<string, string> {
+  const shown = (url: string): string => url.replace(/\?.*/s, '').replace(/\/\/.*@/s, '//');
+  return {
+    database: database.kind === 'sqlite' ? `SQLite in ${database.dataDir}` : shown(database.url),
+    redis: shown(redisUrl ?? 'none'),
+    queue: shown(queueUrl ?? (redisUrl ? 'Redis Streams' : 'none')),
+  };
+}
+
+/** A failure of TLS needs other advice than a server that is down. */
+function tlsAdvice(kind: 'postgres' | 'mysql', message: string): string | undefined {
+  const [mode, authority] = kind === 'postgres' ? ['sslmode', 'sslrootcert'] : ['ssl-mode', 'ssl-ca'];
+  if (/certificate|altnames/i.test(message)) {
+    return `Name the server's authority in the URL's ${authority}, and use a host name that its certificate has.`;
+  }
+  if (/\b(SSL|TLS)\b|secure (connection|transport)|encryption/i.test(message)) {
+    return `Check that the server lets this user in, and that its TLS settings agree with the URL's ${mode}.`;
+  }
+  return undefined;
 }
 
 /** Turns a failure of the first work on a database into an error that names the setting and the fix. */
@@ -63,7 +99,8 @@ export async function explaining<T>(config: Config['database'], work: Promise<T>
         ? ['SPILLWAY_DATA_DIR', 'Check that the folder can be written to and that its disk has room.']
         : [
             'SPILLWAY_DATABASE_URL',
-            'Check that the server is up, that the database exists, and that the user may create tables or `spillway migrate` has been run.',
+            tlsAdvice(config.kind, message) ??
+              'Check that the server is up, that the database exists, and that the user may create tables or `spillway migrate` has been run.',
           ];
     throw new StartError(`The database at ${setting} cannot be used: ${message || code}. ${fix}`);
   }

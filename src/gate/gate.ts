@@ -14,8 +14,10 @@ import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
 export const GATE_BATCH = 256;
 const SCAN = 1_000;
 
-/** How fast purchases may come. */
+/** When and how fast purchases may come. */
 export interface Flow {
+  /** The ledger's time, by which the sale opens and ends. Redis's own clock may be wrong. */
+  now: number;
   requests: number;
   windowMs: number;
   perSecond: number;

@@ -45,3 +45,14 @@ export class RangeSet {
     return false;
   }
 }
+
+const LOOPBACK = new RangeSet(['127.0.0.0/8', '::1']);
+
+/** Whether a URL's host is this machine. Other names are not resolved, because their addresses can change. */
+export function isLoopback(host: string): boolean {
+  return /^localhost\.?$/i.test(host) || LOOPBACK.has(withoutBrackets(host));
+}
+
+export function withoutBrackets(host: string): string {
+  return host.replace(/^\[(.*)\]$/, '$1');
+}

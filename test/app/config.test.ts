@@ -48,6 +48,8 @@ test('the defaults are loopback, SQLite, no Redis and every role', () => {
     identity: { secret: SECRET },
     roles: new Set(ROLES),
     logLevel: 'info',
+    acceptedRisks: new Set(),
+    warnings: [],
   });
 });
 
@@ -61,6 +63,7 @@ test('every setting is read', () => {
     SPILLWAY_ADMIN_KEY: ADMIN_KEY,
     SPILLWAY_ROLES: 'gateway, worker',
     SPILLWAY_LOG_LEVEL: 'debug',
+    SPILLWAY_ACCEPT_RISKS: ' fsync, sync_binlog,',
     SPILLWAY_PROCESSES: '128',
     SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/24, ::1',
   });
@@ -75,6 +78,8 @@ test('every setting is read', () => {
     identity: { secret: SECRET, jwksUrl: JWKS.SPILLWAY_JWKS_URL, issuer: 'shop', audience: 'spillway' },
     roles: new Set(['gateway', 'worker']),
     logLevel: 'debug',
+    acceptedRisks: new Set(['fsync', 'sync_binlog']),
+    warnings: [],
   });
 });
 
@@ -84,7 +89,10 @@ test('an empty value counts as unset', () => {
 });
 
 test('roles that meet no buyer need no identity', () => {
-  expect(read({ SPILLWAY_JWT_SECRET: '', SPILLWAY_ROLES: 'catalog,admin,worker,scheduler' }).identity).toBeUndefined();
+  const shared = { SPILLWAY_DATABASE_URL: POSTGRES, SPILLWAY_ADMIN_KEY: ADMIN_KEY };
+  expect(
+    read({ ...shared, SPILLWAY_JWT_SECRET: '', SPILLWAY_ROLES: 'catalog,admin,worker,scheduler' }).identity,
+  ).toBeUndefined();
 });
 
 test.each<[Env, RegExp]>([
@@ -130,6 +138,22 @@ test.each<[Env, RegExp]>([
   [{ SPILLWAY_REDIS_URL: 'redis+cluster://:hunter2@a.example:1,b.example:x' }, /SPILLWAY_REDIS_URL.*place 2/],
   [{ SPILLWAY_REDIS_URL: 'redis+sentinel://a.example:1' }, /SPILLWAY_REDIS_URL.*primary's name/],
   [{ SPILLWAY_QUEUE_URL: 'kafka://broker.example:9092' }, /SPILLWAY_QUEUE_URL needs SPILLWAY_REDIS_URL/],
+  [{ SPILLWAY_PORT: 'tcp://192.0.2.1:8080' }, /Kubernetes.*enableServiceLinks/],
+  [{ SPILLWAY_ROLES: 'gateway' }, /SPILLWAY_ROLES.*SQLite.*SPILLWAY_DATABASE_URL/],
+  [{ SPILLWAY_ROLES: 'admin' }, /SPILLWAY_ROLES.*SQLite.*SPILLWAY_DATABASE_URL/],
+  [{ SPILLWAY_ROLES: 'gateway', SPILLWAY_DATABSE_URL: POSTGRES }, /SPILLWAY_DATABSE_URL.*SPILLWAY_DATABASE_URL/],
+  [{ SPILLWAY_DB_URL: POSTGRES }, /SPILLWAY_DB_URL holds.*SPILLWAY_DATABASE_URL/],
+  [{ SPILLWAY_JWT_SECRET: '', SPILLWAY_JWT_SECERT: SECRET }, /SPILLWAY_JWT_SECERT.*Set SPILLWAY_JWT_SECRET/],
+  [{ SPILLWAY_ACCEPT_RISKS: 'fsync,hunter2' }, /SPILLWAY_ACCEPT_RISKS.*place 2.*sync_binlog/],
+  [{ SPILLWAY_DATABASE_URL: `${POSTGRES}?ssl-mode=VERIFY_IDENTITY` }, /unknown parameter.*sslmode/],
+  [{ SPILLWAY_DATABASE_URL: `${POSTGRES}?sslmode=required` }, /sslmode.*verify-full/],
+  [{ SPILLWAY_DATABASE_URL: `${POSTGRES}?sslmode=require&sslmode=disable` }, /twice/],
+  [{ SPILLWAY_DATABASE_URL: `${POSTGRES}?sslmode=verify-ca` }, /sslrootcert/],
+  [{ SPILLWAY_DATABASE_URL: `${POSTGRES}?sslrootcert=absent` }, /sslrootcert.*ENOENT/],
+  [{ SPILLWAY_DATABASE_URL: `${POSTGRES}?sslcert=alone` }, /sslcert and sslkey/],
+  [{ SPILLWAY_DATABASE_URL: `${POSTGRES}#?sslmode=require` }, /percent-encoded/],
+  [{ SPILLWAY_REDIS_URL: 'redis://:hunter2@cache.example?ssl=true' }, /unknown parameter.*rediss:/],
+  [{ SPILLWAY_REDIS_URL: 'redis://:hunter2%@cache.example' }, /SPILLWAY_REDIS_URL.*%25/],
   [{ SPILLWAY_PROCESSES: '2' }, /SPILLWAY_PROCESSES.*SQLite.*SPILLWAY_DATABASE_URL/],
   [{ SPILLWAY_PROCESSES: '0' }, /SPILLWAY_PROCESSES.*1 to 128/],
   [{ SPILLWAY_PROCESSES: '129' }, /SPILLWAY_PROCESSES.*1 to 128/],
@@ -140,7 +164,10 @@ test.each<[Env, RegExp]>([
   [{ SPILLWAY_JWT_SECRET: 'hunter2'.padEnd(31, 'x') }, /SPILLWAY_JWT_SECRET.*32 characters/],
   [{ SPILLWAY_JWT_SECRET: `-----BEGIN PUBLIC KEY-----\n${SECRET}` }, /SPILLWAY_JWT_SECRET.*SPILLWAY_JWKS_URL/],
   [{ SPILLWAY_JWT_SECRET: undefined }, /SPILLWAY_JWT_SECRET.*SPILLWAY_JWKS_URL/],
-  [{ SPILLWAY_JWT_SECRET: undefined, SPILLWAY_ROLES: 'push' }, /SPILLWAY_JWT_SECRET.*SPILLWAY_JWKS_URL/],
+  [
+    { SPILLWAY_JWT_SECRET: undefined, SPILLWAY_ROLES: 'push', SPILLWAY_DATABASE_URL: POSTGRES },
+    /SPILLWAY_JWT_SECRET.*SPILLWAY_JWKS_URL/,
+  ],
   [{ ...JWKS, SPILLWAY_JWKS_URL: 'shop.example/jwks.json' }, /SPILLWAY_JWKS_URL.*https:\/\//],
   [{ ...JWKS, SPILLWAY_JWKS_URL: 'https://shop:hunter2@shop.example/' }, /SPILLWAY_JWKS_URL.*password/],
   [{ ...JWKS, SPILLWAY_JWT_ISSUER: '' }, /needs SPILLWAY_JWT_ISSUER/],

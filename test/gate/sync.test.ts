@@ -42,6 +42,19 @@ describeWith(['redis'], 'a gate and its journal', () => {
     expect(await tryIn(quiet, 'ledger')).toEqual([{ refused: 'busy' }]);
   });
 
+  it.each([-60_000, 60_000])(
+    "opens and ends by the ledger's clock, when that is %i ms from Redis's",
+    async (skewMs) => {
+      const startsAt = Date.now() + skewMs;
+      const endsAt = startsAt + 3_600_000;
+      const saleId = await createSale({ startsAt, endsAt });
+      const verdicts = [];
+      for (const now of [startsAt - 1, startsAt, endsAt - 1, endsAt])
+        verdicts.push(...(await parts.gate.admit(saleId, [{ request: requestOf(`b${now}`) }], { ...FREE_FLOW, now })));
+      expect(verdicts).toEqual([{ refused: 'not_started' }, 'admitted', 'admitted', { refused: 'ended' }]);
+    },
+  );
+
   it('admits nothing until it has reached the head', async () => {
     const saleId = uniqueId('sale');
     const { entry } = await ledger.commit(saleId, [defineOf(saleId)]);

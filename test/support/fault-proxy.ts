@@ -70,6 +70,8 @@ export async function openProxy(target: string, keptChars = 0) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   url.hostname = '127.0.0.1';
   url.port = String((server.address() as AddressInfo).port);
+  // The faults look for text in the traffic, and MySQL would encrypt it.
+  if (url.protocol === 'mysql:') url.searchParams.set('ssl-mode', 'DISABLED');
 
   function cut() {
     state = 'cut';

@@ -9,7 +9,16 @@ import type { Json } from './api.ts';
 import type { Ledger } from './ledgers.ts';
 import { sharedRedisUrl } from './shared.ts';
 
-export const FREE_FLOW = { requests: 1e9, windowMs: 1000, perSecond: 1e9, burst: 1e9, full: false };
+export const FREE_FLOW = {
+  get now() {
+    return Date.now();
+  },
+  requests: 1e9,
+  windowMs: 1000,
+  perSecond: 1e9,
+  burst: 1e9,
+  full: false,
+};
 
 /** A gate in the shared Redis for the enclosing suite, with no worker and no scheduler: the test takes each step. */
 export function useGate(ledger: Ledger) {

@@ -30,7 +30,7 @@ export function startGateway(
   { buyerChecks, funnels }: { buyerChecks: BuyerChecks; funnels: Funnels },
 ): Running {
   const tokens = new Tokens(deployment.tokenKey);
-  const flow = new FlowControl(settings, () => database.breaker.open || watcher.silenceMs > MAX_SILENCE_MS);
+  const flow = new FlowControl(settings, clock.now, () => database.breaker.open || watcher.silenceMs > MAX_SILENCE_MS);
   observeBacklog(flow, metrics);
   const admission = new Admission(
     gate && new ByGate(gate, flow, metrics),

@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { Funnels } from '../../checkout/funnels.ts';
 import { startHeartbeat } from '../../features/instances/heartbeat.ts';
+import { watchRoles } from '../../features/instances/missing-roles.ts';
 import { ApiKeys } from '../../features/keys/api-keys.ts';
 import { requireAdmin } from '../../features/keys/require-key.ts';
 import { withRehearsals } from '../../features/rehearsal/identity.ts';
@@ -54,6 +55,7 @@ export async function startRoles(
   const jobs = [
     loop('watch', WATCH_EVERY_MS, log, () => watcher.tick()),
     startHeartbeat({ database, log }, roles, () => funnels.report()),
+    watchRoles({ database, log, metrics }, roles, queue !== undefined),
   ];
 
   if (roles.has('catalog')) addCatalog(server, stores, core);

@@ -9,9 +9,11 @@ type FlowSettings = { readonly current: RateLimits & { maxBacklogSeconds: number
 export class FlowControl {
   backlog: Backlog = { messages: 0, agesMs: [] };
   readonly #settings: FlowSettings;
+  readonly #now: () => number;
   readonly #ledgerAway: () => boolean;
 
-  constructor(settings: FlowSettings, ledgerAway: () => boolean) {
+  constructor(settings: FlowSettings, now: () => number, ledgerAway: () => boolean) {
+    this.#now = now;
     this.#ledgerAway = ledgerAway;
     this.#settings = settings;
   }
@@ -25,6 +27,12 @@ export class FlowControl {
     const full = this.#ledgerAway()
       ? 'ledger'
       : (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000 && 'queue';
-    return { requests: buyerRate.requests, windowMs: buyerRate.windowSeconds * 1_000, ...saleRate, full };
+    return {
+      now: this.#now(),
+      requests: buyerRate.requests,
+      windowMs: buyerRate.windowSeconds * 1_000,
+      ...saleRate,
+      full,
+    };
   }
 }

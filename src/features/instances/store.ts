@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Role } from '../../platform/roles.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { readClock } from '../../platform/sql/database.ts';
@@ -61,4 +62,12 @@ export function listInstances(database: Database): Promise<LiveInstance[]> {
       return { ...rest, roles: roles.split(',') as Role[], startedAt: started_at, seenAt: seen_at };
     });
   });
+}
+
+export async function runningRoles(database: Database): Promise<Set<string>> {
+  const since = sql<number>`${database.dialect.now} - ${sql.lit(SILENCE_MS)}`;
+  const rows = await database.read((db) =>
+    db.selectFrom('spillway_instances').select('roles').distinct().where('seen_at', '>=', since).execute(),
+  );
+  return new Set(rows.flatMap(({ roles }) => roles.split(',')));
 }

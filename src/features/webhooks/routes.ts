@@ -8,6 +8,7 @@ import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { findCursor } from '../events/feed.ts';
 import { DEFAULT_EVENT_TYPES } from '../events/schemas.ts';
+import { isForbidden } from './destinations.ts';
 import { countDeliveries, listFailures, replayFailures } from './outbox.ts';
 import { newSecret } from './post.ts';
 import {
@@ -49,8 +50,9 @@ function endpointRoutes(http: Http, { database, clock }: Needs): void {
       },
     },
     async ({ params: { id }, body: { url, events = DEFAULT_EVENT_TYPES } }) => {
-      const { username, password } = new URL(url);
+      const { username, password, hostname } = new URL(url);
       if (username || password) throw new InvalidInput('url', 'must hold no user or password: verify the signature');
+      if (isForbidden(hostname)) throw new InvalidInput('url', 'must not be a link-local or metadata address');
       const wanted = { id, url, event_types: JSON.stringify([...new Set(events)]), secret: newSecret() };
       const row = await putWebhook(database, wanted, MAX_WEBHOOKS);
       if (row === undefined) throw new InvalidInput(undefined, `would make more than ${MAX_WEBHOOKS} webhooks`);

@@ -1,6 +1,6 @@
-import { Agent } from 'undici';
 import { waitAtMost } from '../../platform/loop.ts';
 import type { Context } from './context.ts';
+import { createAgent } from './destinations.ts';
 import { type DeliveryOutcome, readDeliveries, recordAttempts } from './outbox.ts';
 import { GONE, send } from './post.ts';
 import { retryDelayMs } from './retries.ts';
@@ -19,7 +19,7 @@ const FINISH_WITHIN_MS = 2_000;
 /** Sends what is due in one webhook's outbox, and records the outcomes in batches. */
 export class Sender {
   readonly #context: Context;
-  readonly #agent = new Agent();
+  readonly #agent = createAgent();
   #webhook: WebhookRow;
   #waiting: DeliveryRow[] = [];
   readonly #inFlight = new Set<Promise<void>>();

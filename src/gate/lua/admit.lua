@@ -8,7 +8,7 @@
 --
 -- KEYS    state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1
 -- ARGV    the sale's id; the requests, at most 1,000;
---         JSON {requests, windowMs, perSecond, burst, full}: the rate limits, and which store is full, if any
+--         JSON {now, requests, windowMs, perSecond, burst, full}: the ledger's time, the rate limits, and which store is full, if any
 -- Result  an answer for each request: admitted, direct, result, reservation, or a refusal code
 local state, items, holdings, results, reservations, reserved, stream, attempts0, attempts1 = unpack(KEYS)
 local requests, flow = parseRequests(ARGV[2]), cjson.decode(ARGV[3])
@@ -23,6 +23,7 @@ local knownResults = redis.call('HMGET', results, unpack(ids))
 local knownReservations = redis.call('HMGET', reservations, unpack(ids))
 local knownHoldings = redis.call('HMGET', holdings, unpack(buyers))
 local knownReserved = redis.call('HMGET', reserved, unpack(buyerFields))
+-- Redis's own clock only measures lengths of time. The sale's window goes by the ledger's, which is `flow.now`.
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local takeAttempt, saveAttempts = buyerWindows({ attempts0, attempts1 }, buyers, flow.requests, flow.windowMs, now)
@@ -68,9 +69,9 @@ local function judge(i, request)
   if request.veto then return request.veto end
   local item = itemOf(sku)
   if not item then return 'unknown_item' end
-  if now >= rules.endsAt then return 'ended' end
+  if flow.now >= rules.endsAt then return 'ended' end
   if rules.paused then return 'paused' end
-  if now < (request.early and rules.presaleAt or rules.startsAt) then return 'not_started' end
+  if flow.now < (request.early and rules.presaleAt or rules.startsAt) then return 'not_started' end
   if rules.drawOnly then return 'draw_only' end
   if level < 1 then return answerWith('rate_limited', math.ceil((1 - level) * 1000 / flow.perSecond)) end
   local waitMs = takeAttempt(i)

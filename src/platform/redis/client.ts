@@ -1,5 +1,6 @@
 import { Redis, type RedisOptions } from 'ioredis';
 import { ClusterClient } from './cluster.ts';
+import './server-name.ts';
 import './socket-errors.ts';
 import { parseRedisUrl, type SentinelTarget } from './url.ts';
 

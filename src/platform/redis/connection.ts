@@ -1,6 +1,7 @@
-import type { Redis } from 'ioredis';
+import { type Redis, ReplyError } from 'ioredis';
 import { StartError } from '../errors.ts';
 import { waitAtMost } from '../loop.ts';
+import { type AcceptedRisks, checkRisks, type Risk, refusalOf } from '../risks.ts';
 import type { Log } from '../telemetry/log.ts';
 import { CONNECT_TIMEOUT_MS, isOpen, primaries, REPLY_TIMEOUT_MS, type RedisClient } from './client.ts';
 import { ClusterClient } from './cluster.ts';
@@ -25,6 +26,7 @@ const LASTING: readonly [RegExp, string][] = [
     /^failed to connect to sentinel .* unknown command/,
     "SPILLWAY_REDIS_URL lists a server that is no sentinel. List the sentinels' hosts and ports, or use redis://.",
   ],
+  [/unknown command .info/i, 'SPILLWAY_REDIS_URL leads to a Redis without the command INFO. Enable it.'],
   [/cluster support disabled/, 'SPILLWAY_REDIS_URL leads to a Redis that is in no Cluster. Use redis://.'],
 ];
 
@@ -51,7 +53,7 @@ export async function fromShards<T>(missing: NoInfer<T>, ask: (shard: number) =>
 }
 
 /** Refuses a server that is set up wrongly. One that is merely away does not stop the start. */
-export async function connectChecked(redis: RedisClient, log: Log): Promise<void> {
+export async function connectChecked(redis: RedisClient, accepted: AcceptedRisks, log: Log): Promise<void> {
   const causes: Error[] = [];
   const note = (error: Error): unknown => causes.push(error);
   const events = ['error', 'node error', 'sentinelError'];
@@ -60,12 +62,14 @@ export async function connectChecked(redis: RedisClient, log: Log): Promise<void
   for (const event of events) redis.off(event, note);
 
   const faults = await Promise.all(primaries(redis).map((server) => faultOf(redis, server)));
-  const fault = faults.find(Boolean);
-  if (fault) throw new StartError(fault);
+  for (const fault of faults) {
+    if (typeof fault === 'string') throw new StartError(fault);
+    if (fault) log.warn(checkRisks([fault], accepted).join());
+  }
   if (redis instanceof ClusterClient) {
-    for (const node of redis.nodes()) keepChecking(redis, node, log);
-    redis.on('+node', (node: Redis) => keepChecking(redis, node, log));
-  } else keepChecking(redis, redis, log);
+    for (const node of redis.nodes()) keepChecking(redis, node, accepted, log);
+    redis.on('+node', (node: Redis) => keepChecking(redis, node, accepted, log));
+  } else keepChecking(redis, redis, accepted, log);
   if (isUsable(redis)) return;
 
   const lasting = LASTING.find(([pattern]) => causes.some(({ message }) => pattern.test(message)));
@@ -82,21 +86,28 @@ async function firstAttempt(redis: RedisClient): Promise<void> {
 }
 
 /** The server may be another after each reconnection, or may only now come up. A replica may be promoted at any time. */
-function keepChecking(redis: RedisClient, server: Redis, log: Log): void {
+function keepChecking(redis: RedisClient, server: Redis, accepted: AcceptedRisks, log: Log): void {
   const check = async (): Promise<void> => {
-    const fault = await faultOf(redis, server);
+    const found = await faultOf(redis, server);
+    const fault = typeof found === 'object' ? refusalOf([found], accepted) : found;
     if (fault === undefined) return void unfit.delete(server);
     unfit.add(server);
-    if (server.options.readOnly) log.warn(`${fault} It is a replica, and will not be used if it is promoted.`);
-    else log.error(`${fault} Selling on the direct path until the next connection.`);
+    if (server.options.readOnly) log.warn(`A replica will not be used if it is promoted. ${fault}`);
+    else log.error(`Selling on the direct path until the next connection. ${fault}`);
   };
   server.on('ready', check);
   if (isOpen(server) && server.options.readOnly) void check();
 }
 
-// INFO rather than CONFIG, which hosted Redis often hides. Valkey reports the Redis version that it is compatible with.
-async function faultOf(redis: RedisClient, server: Redis): Promise<string | undefined> {
-  const info = isOpen(server) ? await server.info().catch(() => '') : '';
+/**
+ * Returns a message if the server cannot work at all, and a risk if it can. It reads INFO rather than CONFIG, which
+ * hosted Redis often hides. Valkey reports the Redis version that it is compatible with.
+ */
+async function faultOf(redis: RedisClient, server: Redis): Promise<string | Risk | undefined> {
+  if (!isOpen(server)) return undefined;
+  const info = await server.info().catch((error: unknown) => (error instanceof ReplyError ? '' : undefined));
+  // The connection broke, and the next one will be checked.
+  if (info === undefined) return undefined;
   const field = (name: string): string => new RegExp(`^${name}:(.*?)\r?$`, 'm').exec(info)?.[1] ?? '';
   const node = redis.isCluster ? ` (${server.options.host}:${server.options.port})` : '';
   if (Number.parseInt(field('redis_version'), 10) < 7) {
@@ -108,6 +119,17 @@ async function faultOf(redis: RedisClient, server: Redis): Promise<string | unde
     return 'SPILLWAY_REDIS_URL leads to a node of a Cluster. Use redis+cluster://.';
   }
   const policy = field('maxmemory_policy');
-  if (policy === '' || policy === 'noeviction') return undefined;
-  return `SPILLWAY_REDIS_URL leads to a Redis${node} with maxmemory-policy ${policy}, which can drop reservations. Set it to noeviction.`;
+  if (policy === 'noeviction') return undefined;
+  if (policy === '') {
+    return {
+      name: 'redis_unchecked',
+      problem: `SPILLWAY_REDIS_URL leads to a Redis${node} that does not show its maxmemory-policy in INFO, so it may drop reservations.`,
+      fix: 'Let its user run INFO, with ACL SETUSER … +info.',
+    };
+  }
+  return {
+    name: 'maxmemory_policy',
+    problem: `SPILLWAY_REDIS_URL leads to a Redis${node} with maxmemory-policy ${policy}, which can drop reservations.`,
+    fix: 'Set it to noeviction.',
+  };
 }

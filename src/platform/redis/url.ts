@@ -52,11 +52,16 @@ export function parseRedisUrl(url: string): RedisTarget {
 }
 
 function parseSingle(url: string): RedisTarget {
-  const { hostname, pathname } = URL.parse(url) ?? refuseShape();
+  const { hostname, pathname, search, hash, username, password } = URL.parse(url) ?? refuseShape();
   if (hostname.includes(',')) refuseShape();
   if (!hostname || !/^(\/\d*)?$/.test(pathname)) {
     refuse('must name a host, and at most a database number after it, as in redis://host:6379/0.');
   }
+  // The driver would take any parameter as one of its options, and ignore a misspelt one such as `ssl=true`.
+  if (hash || !/^(\?family=[046])?$/.test(search)) {
+    refuse('has an unknown parameter. It takes only family=4, 6 or 0. For TLS, write rediss://.');
+  }
+  for (const part of [username, password]) decode(part);
   return { kind: 'single', url };
 }
 

@@ -1,4 +1,5 @@
 import type { Kysely, RawBuilder } from 'kysely';
+import type { Risk } from '../risks.ts';
 import type { ColumnType, TableName, Tables } from './table.ts';
 
 export type Db = Kysely<Tables>;
@@ -11,6 +12,13 @@ export type Value = string | number | null;
 export interface Rows {
   columns: Readonly<Record<string, ColumnType>>;
   values: readonly (readonly Value[])[];
+}
+
+/** What is wrong with a server's settings. */
+export interface ServerFindings {
+  risks: Risk[];
+  /** What an operator should change, though the ledger is safe without. */
+  warnings: string[];
 }
 
 /**
@@ -37,8 +45,7 @@ export interface Dialect {
   update(table: string, rows: Rows, set: Readonly<Record<string, string>>, where: string): RawBuilder<unknown>;
   hasTable(db: Db, table: TableName): Promise<boolean>;
   openMigrator(): Migrator;
-  /** What an operator should change on the server, though the ledger can run without. */
-  warnings?(): Promise<string[]>;
+  checkServer?(): Promise<ServerFindings>;
   close(): Promise<void>;
 }
 

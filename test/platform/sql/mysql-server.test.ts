@@ -1,5 +1,4 @@
 // What needs a server of its own: TLS, passwords, and stopping it.
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,32 +6,14 @@ import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { BusyError } from '../../../src/platform/errors.ts';
 import { openDatabase } from '../../../src/platform/sql/open.ts';
-import { type Server, startMysql } from '../../support/servers.ts';
+import { certify } from '../../support/certificates.ts';
+import { startEngine } from '../../support/engine.ts';
+import { type Server, startMariadb, startMysql } from '../../support/servers.ts';
 import { describeWith } from '../../support/shared.ts';
 
 describeWith(['mysql'], 'connecting to MySQL', () => {
   let folder: string;
   let server: Server;
-
-  /** A self-signed certificate for this host name. */
-  function certify(name: string) {
-    const [key, cert] = [join(folder, `${name}.key`), join(folder, `${name}.pem`)];
-    const args = [
-      'req',
-      '-x509',
-      '-newkey',
-      'rsa:2048',
-      '-nodes',
-      '-subj',
-      `/CN=${name}`,
-      '-keyout',
-      key,
-      '-out',
-      cert,
-    ];
-    execFileSync('openssl', args, { stdio: 'ignore' });
-    return { key, cert };
-  }
 
   async function open(query = '', login = 'root') {
     const url = `mysql://${login}@localhost:${server.port}/mysql?${query}`;
@@ -50,7 +31,7 @@ describeWith(['mysql'], 'connecting to MySQL', () => {
 
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), 'spillway-tls-'));
-    const { key, cert } = certify('localhost');
+    const { key, cert } = certify(folder, 'localhost');
     server = await startMysql([`--ssl-key=${key}`, `--ssl-cert=${cert}`, '--innodb-flush-log-at-trx-commit=2']);
   });
   afterAll(async () => {
@@ -58,14 +39,15 @@ describeWith(['mysql'], 'connecting to MySQL', () => {
     rmSync(folder, { recursive: true });
   });
 
-  it('encrypts when the URL says so', async () => {
-    expect(await cipher()).toBe('');
+  it('encrypts unless the URL says not to', async () => {
+    expect(await cipher()).toMatch(/AES|CHACHA/);
+    expect(await cipher('ssl-mode=DISABLED')).toBe('');
     expect(await cipher('ssl-mode=REQUIRED')).toMatch(/AES|CHACHA/);
     expect(await cipher(`ssl-mode=VERIFY_IDENTITY&ssl-ca=${folder}/localhost.pem`)).toMatch(/AES|CHACHA/);
   });
 
   it('refuses a certificate from another authority', async () => {
-    const query = `ssl-mode=VERIFY_CA&ssl-ca=${certify('stranger').cert}`;
+    const query = `ssl-mode=VERIFY_CA&ssl-ca=${certify(folder, 'stranger').cert}`;
     await expect(cipher(query)).rejects.toMatchObject(failure(/self.signed/));
   });
 
@@ -75,7 +57,7 @@ describeWith(['mysql'], 'connecting to MySQL', () => {
       await sql`set global ssl_key = ${key}, global ssl_cert = ${cert}`.execute(writer);
       await sql`alter instance reload tls`.execute(writer);
     };
-    const { key, cert } = certify('elsewhere');
+    const { key, cert } = certify(folder, 'elsewhere');
     await present(key, cert);
     onTestFinished(() => present(join(folder, 'localhost.key'), join(folder, 'localhost.pem')));
     expect(await cipher(`ssl-mode=VERIFY_CA&ssl-ca=${cert}`)).toMatch(/AES|CHACHA/);
@@ -86,12 +68,13 @@ describeWith(['mysql'], 'connecting to MySQL', () => {
     const { writer } = (await open()).dialect;
     await sql`create user shop identified by ${'p@ss/%'}`.execute(writer);
     await sql`grant select on mysql.* to shop`.execute(writer);
-    expect(await cipher('', `shop:${encodeURIComponent('p@ss/%')}`)).toBe('');
+    expect(await cipher('ssl-mode=DISABLED', `shop:${encodeURIComponent('p@ss/%')}`)).toBe('');
     await expect(cipher('', 'shop:wrong')).rejects.toMatchObject(failure(/Access denied/));
   });
 
-  it('warns of commits that are not flushed', async () => {
-    expect(await (await open()).dialect.warnings()).toEqual([expect.stringMatching(/flush_log_at_trx_commit is 2/)]);
+  it('finds commits that are not flushed, and no other risk in the stock settings', async () => {
+    const { risks } = await (await open()).dialect.checkServer();
+    expect(risks).toMatchObject([{ name: 'innodb_flush_log_at_trx_commit' }]);
   });
 
   it('gives up on a server that has stopped answering, and carries on once it is back', async () => {
@@ -104,5 +87,29 @@ describeWith(['mysql'], 'connecting to MySQL', () => {
     expect(settled).toEqual(Array(2).fill({ status: 'rejected', reason: expect.any(BusyError) }));
     await server.restart();
     expect(await ping()).toEqual([{ up: 1 }]);
+  });
+});
+
+describeWith(['mariadb'], 'a MariaDB with unsafe settings and no TLS', () => {
+  it('is refused with every risk at once, and is used once they are fixed or accepted', async () => {
+    const unsafe = '--log-bin=log --binlog-format=statement --sysdate-is-now --innodb-doublewrite=0 --skip-ssl';
+    const server = await startMariadb([...unsafe.split(' '), '--innodb-flush-log-at-trx-commit=0']);
+    onTestFinished(server.stop);
+    const start = (env = {}) => startEngine({ SPILLWAY_DATABASE_URL: server.url, ...env });
+    await expect(start()).rejects.toThrow(
+      /sync_binlog=1.*=innodb_flush_log_at_trx_commit,innodb_doublewrite,sync_binlog,binlog_format,sysdate_is_now$/,
+    );
+    await expect(start({ SPILLWAY_DATABASE_URL: `${server.url}?ssl-mode=REQUIRED` })).rejects.toThrow(
+      /secure.*ssl-mode/,
+    );
+
+    const { dialect } = await openDatabase({ kind: 'mysql', url: server.url });
+    const fix = sql`set global sync_binlog = 1, global binlog_format = 'ROW', global innodb_flush_log_at_trx_commit = 1`;
+    await fix.execute(dialect.writer).finally(() => dialect.close());
+    const { api, stop } = await start({ SPILLWAY_ACCEPT_RISKS: 'innodb_doublewrite,sysdate_is_now' });
+    await api
+      .createSale()
+      .then((sale) => api.buyer().order(sale))
+      .finally(stop);
   });
 });

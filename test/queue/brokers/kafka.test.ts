@@ -3,6 +3,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { Admin, Consumer, producerSendsChannel } from '@platformatic/kafka';
 import { expect, it, onTestFinished } from 'vitest';
 import { createLog } from '../../../src/platform/telemetry/log.ts';
+import { durableTopic } from '../../../src/queue/brokers/kafka/clients.ts';
 import { openKafka } from '../../../src/queue/brokers/kafka/kafka.ts';
 import { type Json, uniqueId } from '../../support/api.ts';
 import { type KafkaServer, startKafka } from '../../support/servers/kafka.ts';
@@ -52,6 +53,16 @@ describeQueue('Kafka', startKafka, (server) => {
     const names = ['spillway-orders', 'spillway-results', 'spillway-stock-returns'];
     const { topics } = await clientOf(Admin, server()).metadata({ topics: names });
     expect(names.map((name) => topics.get(name)?.partitionsCount)).toEqual([16, 16, 16]);
+  });
+
+  it('asks for a majority of the replicas on the topics that it creates', async () => {
+    const { url, topic } = ownTopics();
+    await (await open(url)).send('{}');
+    const resource = { resourceType: 2, resourceName: topic, configurationKeys: ['min.insync.replicas'] };
+    const [{ configs }] = await clientOf(Admin, server()).describeConfigs({ resources: [resource] });
+    // Source 1 is the topic itself, rather than the cluster's default.
+    expect(configs).toMatchObject([{ value: '1', configSource: 1 }]);
+    expect([1, 2, 3, 5].map((replicas) => durableTopic(replicas)[0].value)).toEqual(['1', '2', '2', '3']);
   });
 
   it('commits an offset only past records that are all done, and goes on from it', async () => {

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Instance } from '../../../src/features/instances/schemas.ts';
-import { ROLES } from '../../../src/platform/roles.ts';
+import { ROLES, WITHOUT_ROLE } from '../../../src/platform/roles.ts';
 import { useList, useLoad } from '../loading.ts';
 import { searchLink } from '../route.ts';
 import { when } from '../time.ts';
@@ -49,7 +49,12 @@ function Instances({ rows }: { rows: Instance[] }): VNode {
   const missing = ROLES.filter((role) => !rows.some((instance) => instance.roles.includes(role)));
   return (
     <>
-      {missing.length > 0 && <Notice tone="warn">No running instance has these roles: {missing.join(', ')}.</Notice>}
+      {missing.length > 0 && (
+        <Notice tone="warn">
+          No running instance has these roles: {missing.join(', ')}.{' '}
+          {missing.map((role) => WITHOUT_ROLE[role]).join(' ')}
+        </Notice>
+      )}
       <Table
         rows={rows}
         keyOf={(instance) => instance.id}

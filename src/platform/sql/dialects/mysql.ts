@@ -2,6 +2,7 @@
 import { Kysely, MysqlAdapter, MysqlIntrospector, type RawBuilder, sql } from 'kysely';
 import type { ConnectionOptions } from 'mysql2';
 import type { Db, Dialect, Migrator, Rows } from '../dialect.ts';
+import { checkMysql } from './mysql-checks.ts';
 import { IndexedDeletes } from './mysql-compiler.ts';
 import { mysqlDriver } from './mysql-driver.ts';
 import { LIMIT_IDLING, type Purpose } from './mysql-session.ts';
@@ -9,7 +10,6 @@ import { parseMysqlUrl } from './mysql-url.ts';
 
 const MAX_WRITERS = 6;
 const MAX_READERS = 8;
-const MIN_PACKET_BYTES = 16 * 1_024 * 1_024;
 /** Such locks are the whole server's, and their names are at most 64 characters. */
 const MIGRATION_LOCK = sql`left(concat('spillway:', database()), 64)`;
 /** The column, index or check that was to be added exists, or the one that was to be dropped does not. */
@@ -54,7 +54,7 @@ export function openMysql(url: string): Dialect {
       return rows.length > 0;
     },
     openMigrator: () => openMigrator(target),
-    warnings: () => warnings(reader),
+    checkServer: () => checkMysql(reader),
     close: async () => {
       await Promise.all([writer.destroy(), reader.destroy()]);
     },
@@ -98,17 +98,4 @@ function openMigrator(target: ConnectionOptions): Migrator {
     isRepeatedDdl: (error) => REPEATED_DDL.has((error as { errno: number }).errno),
     close: () => pool.destroy(),
   };
-}
-
-/** Settings that only the server's owner can change. */
-async function warnings(db: Db): Promise<string[]> {
-  type Row = { flush: number; packet: number };
-  const query = sql<Row>`select @@innodb_flush_log_at_trx_commit as flush, @@max_allowed_packet as packet`;
-  const [{ flush, packet }] = (await query.execute(db)).rows as [Row];
-  const found: string[] = [];
-  if (flush === 0 || flush === 2) {
-    found.push(`innodb_flush_log_at_trx_commit is ${flush}, so a crash can lose confirmed orders. Set it to 1.`);
-  }
-  if (packet < MIN_PACKET_BYTES) found.push('max_allowed_packet is too small for large sales. Set it to 64M.');
-  return found;
 }

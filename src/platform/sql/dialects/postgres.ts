@@ -4,6 +4,8 @@ import { BusyError } from '../../errors.ts';
 import { ConflictError, type Db, type Dialect, type Migrator, type Value } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
 import { transaction } from '../transaction.ts';
+import { checkPostgres } from './postgres-checks.ts';
+import { postgresTarget } from './postgres-tls.ts';
 import { bulkStatements } from './standard.ts';
 
 const MAX_WRITERS = 6;
@@ -66,6 +68,7 @@ export function openPostgres(url: string): Dialect {
       return (await query.execute(db)).rows.length > 0;
     },
     openMigrator: () => openMigrator(url),
+    checkServer: () => checkPostgres(reader),
     close: async () => {
       await Promise.all([writer.destroy(), reader.destroy()]);
     },
@@ -99,8 +102,6 @@ function connect(url: string, max: number, replyMs?: number): Db {
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
   const pool = new pg.Pool({
-    connectionString: url,
-    application_name: 'spillway',
     max,
     types,
     keepAlive: true,
@@ -108,6 +109,7 @@ function connect(url: string, max: number, replyMs?: number): Db {
     idleTimeoutMillis: 60_000,
     connectionTimeoutMillis: TIMEOUTS.connectMs,
     query_timeout: replyMs && replyMs + 1_000,
+    ...postgresTarget(url),
   });
   // A broken connection also fails the statement that uses it, which is where it is handled.
   pool.on('error', () => {});

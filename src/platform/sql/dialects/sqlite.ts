@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
@@ -90,6 +90,10 @@ function lockFolder(dataDir: string): () => void {
   let lock: Database.Database | undefined;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    // SQLite would let everyone read a new file. Its logs get the mode of the file that they belong to.
+    for (const path of ['spillway.lock', 'spillway.db'].map((name) => join(dataDir, name))) {
+      if (!existsSync(path)) writeFileSync(path, '', { mode: 0o600, flag: 'a' });
+    }
     lock = new Database(join(dataDir, 'spillway.lock'));
     lock.exec('begin exclusive');
   } catch (cause) {

@@ -54,6 +54,14 @@ function messagesOf(error: unknown): string[] {
   return [message, serverErrorMessage ?? [], ...[cause, ...errors].map(messagesOf)].flat();
 }
 
+/** By default `acks=all` is content with one copy, when the other replicas lag. Here a majority must have the record. */
+export function durableTopic(replicas: number): { name: string; value: string }[] {
+  return [
+    { name: 'min.insync.replicas', value: String(Math.floor(replicas / 2) + 1) },
+    { name: 'unclean.leader.election.enable', value: 'false' },
+  ];
+}
+
 /** Topics that exist are left as they are, so a user who may not create any can still work. */
 export async function createMissingTopics(config: KafkaConfig): Promise<void> {
   const admin = guarded(new Admin(clientOptions(config)));
@@ -62,7 +70,8 @@ export async function createMissingTopics(config: KafkaConfig): Promise<void> {
     for (const name of TOPICS.map((topic) => config.prefix + topic)) {
       if (existing.includes(name)) continue;
       const replicas = config.replication ?? Math.min(USUAL_REPLICAS, (await admin.metadata({})).brokers.size);
-      await admin.createTopics({ topics: [name], partitions: config.partitions, replicas }).catch((error: unknown) => {
+      const topic = { topics: [name], partitions: config.partitions, replicas, configs: durableTopic(replicas) };
+      await admin.createTopics(topic).catch((error: unknown) => {
         if (!isKafkaError(error, 'apiId', 'TOPIC_ALREADY_EXISTS')) throw error;
       });
     }

@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import type { BaseOptions } from '@platformatic/kafka';
+import { isLoopback } from '../../../platform/addresses.ts';
 import { StartError } from '../../../platform/errors.ts';
 import { SHARDS } from '../../../platform/redis/keys.ts';
+import type { Risk } from '../../../platform/risks.ts';
 
 const FILES = { 'tls-ca': 'ca', 'tls-cert': 'cert', 'tls-key': 'key' } as const;
 const PARAMETERS: readonly string[] = ['tls', ...Object.keys(FILES), 'sasl', 'prefix', 'partitions', 'replication'];
@@ -42,6 +44,13 @@ export function parseKafkaUrl(text: string): KafkaConfig {
     partitions: readCount(parameters, 'partitions', 1_024) ?? SHARDS.length,
     replication: readCount(parameters, 'replication', 32),
   };
+}
+
+export function kafkaRisks({ connection: { sasl, tls, bootstrapBrokers } }: KafkaConfig): Risk[] {
+  const local = bootstrapBrokers.every((broker) => typeof broker === 'object' && isLoopback(broker.host));
+  if (sasl?.mechanism !== 'PLAIN' || tls || local) return [];
+  const problem = 'SPILLWAY_QUEUE_URL has sasl=plain without TLS, which shows the password to the network.';
+  return [{ name: 'kafka_plain_password', problem, fix: 'Add tls=true, or use SCRAM.' }];
 }
 
 function readAddress(address: string): { host: string; port: number } {

@@ -85,6 +85,19 @@ export function deliveryTests(deployment: Deployment) {
 }
 
 export function relayTests(deployment: Deployment, server: () => QueueServer) {
+  it('ignores a record that is unsigned, or was changed after it was signed', async () => {
+    const { api, app } = await deployment.start({ SPILLWAY_ROLES: 'gateway,admin,worker' });
+    const sale = await api.createSale();
+    const ids = await admit(api, sale, 1);
+    await expectOrders(api, sale, ids);
+    const real = (await server().read('orders')).find((value) => value.includes(ids[0]));
+    const changed = real.replace(ids[0], 'f'.repeat(32)).replace(/"buyerId":"[^"]*"/, '"buyerId":"mallory"');
+    for (const value of [changed, JSON.stringify({ ...JSON.parse(changed), signature: undefined })])
+      await app.parts.broker.send('orders', { shard: shardOf(sale.id), key: sale.id, value });
+    ids.push(...(await admit(api, sale, 1)));
+    await expectOrders(api, sale, ids);
+  });
+
   it('lets no probe clear the backlog while an earlier record is still in hand', async () => {
     const { api, redis, keysOf, work, drained } = await startGateway(deployment);
     const sale = await api.createSale();
