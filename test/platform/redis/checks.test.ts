@@ -23,7 +23,7 @@ describeWith(['redis'], 'a Redis that evicts keys', () => {
       await expect(startEngine(env)).rejects.toThrow(new RegExp(`maxmemory-policy.*SPILLWAY_ACCEPT_RISKS=${risk}$`));
       const { api, stop } = await startEngine({ ...env, SPILLWAY_ACCEPT_RISKS: risk });
       onTestFinished(stop);
-      expect(bodyOf(await api.get('/readyz'))).toMatchObject({ redis: 'up' });
+      await expect.poll(async () => bodyOf(await api.get('/readyz')).redis).toBe('up');
       await stop();
     }
   });

@@ -6,6 +6,7 @@ import pg from 'pg';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { parsePostgresUrl } from '../../../src/platform/sql/dialects/postgres-url.ts';
 import { openDatabase } from '../../../src/platform/sql/open.ts';
+import { eventually } from '../../support/api.ts';
 import { certify } from '../../support/certificates.ts';
 import { startEngine } from '../../support/engine.ts';
 import { type Server, startPostgres } from '../../support/servers.ts';
@@ -21,7 +22,8 @@ describeWith(['postgres'], "PostgreSQL's own settings", () => {
   async function configure(settings) {
     for (const [name, value] of Object.entries(settings)) await owner.query(`alter system set ${name} = '${value}'`);
     await owner.query('select pg_reload_conf()');
-    for (const [name, value] of Object.entries(settings)) await expect.poll(() => show(name)).toBe(value);
+    for (const [name, value] of Object.entries(settings))
+      await eventually(async () => expect(await show(name)).toBe(value));
   }
   const urlOf = (rest, host = 'localhost') => `postgres://spillway@${host}:${server.port}/${rest}`;
   async function start(url, risks?) {
