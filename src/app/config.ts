@@ -222,7 +222,12 @@ function readOtlpUrl(env: Env): string | undefined {
 
 function readIdentity(env: Env, roles: ReadonlySet<Role>): IdentityConfig | undefined {
   const { SPILLWAY_JWT_SECRET: secret, SPILLWAY_JWT_ISSUER: issuer, SPILLWAY_JWT_AUDIENCE: audience } = env;
-  const jwksUrl = env.SPILLWAY_JWKS_URL;
+  const { SPILLWAY_JWKS_URL: jwksUrl, SPILLWAY_JWKS_ISSUER: jwksIssuer, SPILLWAY_JWKS_AUDIENCE: jwksAudience } = env;
+  const buyerClaim = env.SPILLWAY_JWT_BUYER_CLAIM?.trim();
+  if (jwksAudience && !jwksIssuer) refuse('SPILLWAY_JWKS_AUDIENCE needs SPILLWAY_JWKS_ISSUER. Set both, or neither.');
+  if (jwksIssuer && !(jwksUrl && secret)) {
+    refuse('SPILLWAY_JWKS_ISSUER is for a JWKS beside a shared secret. With only one of them, set SPILLWAY_JWT_ISSUER.');
+  }
   if (secret) checkSecretLength('SPILLWAY_JWT_SECRET', secret);
   // Anyone who has seen a public key could sign HS256 JWTs with it.
   if (secret?.includes('-----BEGIN')) {
@@ -231,11 +236,11 @@ function readIdentity(env: Env, roles: ReadonlySet<Role>): IdentityConfig | unde
   if (jwksUrl) {
     const url = parseUrl('SPILLWAY_JWKS_URL', jwksUrl, ['https', 'http'], 'https://shop.example/jwks.json');
     if (url.username || url.password) refuse('SPILLWAY_JWKS_URL cannot hold a user name or password. Remove them.');
-    if (!issuer) refuse('SPILLWAY_JWKS_URL needs SPILLWAY_JWT_ISSUER. Set it to the "iss" of your buyers\' JWTs.');
-    if (!audience) refuse('SPILLWAY_JWKS_URL needs SPILLWAY_JWT_AUDIENCE. Set it to the "aud" of your buyers\' JWTs.');
-    return { secret, jwksUrl, issuer, audience };
+    // An identity provider may sign for many tenants with the same keys.
+    if (!issuer && !jwksIssuer) refuse('SPILLWAY_JWKS_URL needs SPILLWAY_JWT_ISSUER. Set it to the "iss" of your buyers\' JWTs.');
+    return { secret, jwksUrl, issuer, audience, jwksIssuer, jwksAudience, buyerClaim };
   }
-  if (secret) return { secret, issuer, audience };
+  if (secret) return { secret, issuer, audience, buyerClaim };
   if (!roles.has('gateway') && !roles.has('push')) return undefined;
   return refuse(
     "Set SPILLWAY_JWT_SECRET to the HS256 secret of your buyers' JWTs, or SPILLWAY_JWKS_URL to their public keys. " +

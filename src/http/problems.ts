@@ -5,7 +5,7 @@ import { BusyError } from '../platform/errors.ts';
 import type { Log } from '../platform/telemetry/log.ts';
 import { traceFrom } from '../platform/telemetry/trace.ts';
 import type { Refusal } from '../sale/commands.ts';
-import { Unauthenticated } from './identity/identity.ts';
+import { Unauthenticated } from './identity/claims.ts';
 
 const PROBLEMS = {
   invalid_request: [400, 'The request is not valid.'],

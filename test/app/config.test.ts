@@ -171,7 +171,8 @@ test.each<[Env, RegExp]>([
   [{ ...JWKS, SPILLWAY_JWKS_URL: 'shop.example/jwks.json' }, /SPILLWAY_JWKS_URL.*https:\/\//],
   [{ ...JWKS, SPILLWAY_JWKS_URL: 'https://shop:hunter2@shop.example/' }, /SPILLWAY_JWKS_URL.*password/],
   [{ ...JWKS, SPILLWAY_JWT_ISSUER: '' }, /needs SPILLWAY_JWT_ISSUER/],
-  [{ ...JWKS, SPILLWAY_JWT_AUDIENCE: '' }, /needs SPILLWAY_JWT_AUDIENCE/],
+  [{ ...JWKS, SPILLWAY_JWKS_AUDIENCE: 'app' }, /needs SPILLWAY_JWKS_ISSUER/],
+  [{ SPILLWAY_JWKS_ISSUER: 'provider' }, /SPILLWAY_JWKS_ISSUER is for a JWKS beside/],
 ])('%j is refused by name, with no secret shown and nothing written', (env, expected) => {
   const message = refusalOf(env);
   expect(message).toMatch(expected);

@@ -91,7 +91,7 @@ eachSetup('bad input', ({ api }) => {
       ['a JWT that is not one', 'not.a.jwt'],
       ['an unsigned JWT', createSigner({ algorithm: 'none' })(claims)],
       ['a JWT signed with another secret', createSigner({ key: `other-${JWT_SECRET}` })(claims)],
-      ['another algorithm', createSigner({ key: JWT_SECRET, algorithm: 'HS512' })(claims)],
+      ['a JWT for something else', createSigner({ key: JWT_SECRET })({ ...claims, aud: 'password-reset' })],
       ['an expired JWT', mintJwt(ann.id, { exp: claims.exp - 7200 })],
       ['a JWT that never expires', createSigner({ key: JWT_SECRET })({ sub: ann.id })],
       ['a JWT that is not valid yet', mintJwt(ann.id, { nbf: claims.exp - 60 })],

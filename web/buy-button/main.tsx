@@ -73,7 +73,7 @@ class SpillwayBuy extends HTMLElement {
       <div class="widget" lang={say.tag}>
         {scene && item ? (
           <SceneContext.Provider value={scene}>
-            <Widget key={`${visit?.login.buyerId}\n${item.sku}`} item={item} />
+            <Widget key={`${visit?.login.key}\n${item.sku}`} item={item} />
           </SceneContext.Provider>
         ) : (
           <>

@@ -1,23 +1,33 @@
+import { parseNumbersAsText } from '../../src/api/claims.ts';
 import type { PublicSale } from '../../src/client/index.ts';
 
 export interface Login {
   jwt: string;
-  buyerId: string;
-  /** The `name` claim, or else the buyer's id. */
+  /** Tells buyers apart in this tab, and outlasts a renewed JWT. Only the engine knows which claim is the buyer's id. */
+  key: string;
+  /** What to call the buyer. It is empty if the JWT does not say. */
   name: string;
 }
+
+/** The claims that differ between two JWTs of one buyer. */
+const PASSING_CLAIMS = ['exp', 'iat', 'nbf', 'jti', 'sid', 'nonce', 'auth_time'];
 
 /** Reads a JWT without verifying it, which is the engine's job. Undefined if it is none. */
 export function readLogin(jwt: string | null | undefined): Login | undefined {
   if (!jwt || !/^[\w-]+\.[\w-]+\.[\w-]+$/.test(jwt)) return undefined;
   try {
     const binary = atob((jwt.split('.')[1] as string).replaceAll('-', '+').replaceAll('_', '/'));
-    const { sub, name } = JSON.parse(new TextDecoder().decode(Uint8Array.from(binary, (byte) => byte.charCodeAt(0))));
-    if (typeof sub !== 'string') return undefined;
-    return { jwt, buyerId: sub, name: typeof name === 'string' && name !== '' ? name : sub };
+    const claims = parseNumbersAsText(new TextDecoder().decode(Uint8Array.from(binary, (byte) => byte.charCodeAt(0))));
+    const lasting = Object.entries(claims).filter(([name]) => !PASSING_CLAIMS.includes(name));
+    const key = firstText(claims.sub) ?? JSON.stringify(lasting.sort(([a], [b]) => (a < b ? -1 : 1)));
+    return { jwt, key, name: firstText(claims.name, claims.sub, claims.preferred_username, claims.email) ?? '' };
   } catch {
     return undefined;
   }
+}
+
+function firstText(...values: unknown[]): string | undefined {
+  return values.find((value): value is string => typeof value === 'string' && value !== '');
 }
 
 /** The shop's login, told to come back to this page. */

@@ -115,7 +115,7 @@ export class Visit extends Store<VisitState> {
 
   /** With the buyer in the key, whoever signs in next in this tab finds nothing. */
   #key(name: string): string[] {
-    return [name, this.#feed.url, this.#feed.saleId, this.login.buyerId];
+    return [name, this.#feed.url, this.#feed.saleId, this.login.key];
   }
 
   /** Runs one action at a time. `work` gives the id of the order or place that it changed. */

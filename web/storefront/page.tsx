@@ -36,7 +36,7 @@ export function Page({ say, scene, trouble, onLanguage, onSignOut }: PageProps):
       </header>
       {scene ? (
         <SceneContext.Provider value={scene}>
-          <Sale key={scene.visit?.login.buyerId} offline={trouble === 'offline'} />
+          <Sale key={scene.visit?.login.key} offline={trouble === 'offline'} />
         </SceneContext.Provider>
       ) : (
         <main class="blank" aria-live="polite">

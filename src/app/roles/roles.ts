@@ -39,7 +39,7 @@ export async function startRoles(
   const keys = new ApiKeys(database);
   const funnels = new Funnels();
   const buyerChecks = identity && {
-    identity: withRehearsals(createIdentity(identity, clock.now), deployment.tokenKey, clock.now),
+    identity: withRehearsals(createIdentity(identity, clock.now, log), deployment.tokenKey, clock.now),
     blocking: new Blocking(settings, trustedProxies),
     calls: new CallRates(settings),
     now: clock.now,

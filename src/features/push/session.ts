@@ -3,7 +3,7 @@ import type { Pushed } from '../../api/orders.ts';
 import { resultView } from '../../api/views.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import { mayEnter } from '../../checkout/buyer.ts';
-import { Unauthenticated } from '../../http/identity/identity.ts';
+import { Unauthenticated } from '../../http/identity/claims.ts';
 import type { BuyerChecks } from '../../http/identity/require-buyer.ts';
 import { type ProblemCode, problemOf } from '../../http/problems.ts';
 import { couldExist } from '../../http/routing.ts';

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Buyer } from '../../checkout/buyer.ts';
-import { createIdentity, type Identity, Unauthenticated } from '../../http/identity/identity.ts';
+import { Unauthenticated } from '../../http/identity/claims.ts';
+import { createIdentity, type Identity } from '../../http/identity/identity.ts';
 import { isOpaqueId } from '../../sale/ids.ts';
 import { rehearsalSecret } from './rehearsals.ts';
 import { isRehearsalBuyerId, parseCredential, REHEARSAL_PREFIX, rehearsalBuyerId } from './schemas.ts';
@@ -37,6 +38,6 @@ export function withRehearsals(shop: Identity, tokenKey: Buffer, now: () => numb
 }
 
 function realBuyer(buyer: Buyer): Buyer {
-  if (isRehearsalBuyerId(buyer.id)) throw new Unauthenticated('The "sub" of the JWT has the form kept for rehearsals.');
+  if (isRehearsalBuyerId(buyer.id)) throw new Unauthenticated("The buyer's id has the form kept for rehearsals.");
   return buyer;
 }
