@@ -54,7 +54,7 @@ export const FORMATS: Readonly<Record<string, Format>> = {
     expected: 'well-formed Unicode without NUL',
   },
   'ip-range': {
-    test: (value) => parseRange(value) !== undefined,
+    test: (value) => isOpaqueId(value) && parseRange(value) !== undefined,
     expected: 'an IPv4 or IPv6 address or CIDR range, such as 203.0.113.0/24',
   },
   'web-url': {

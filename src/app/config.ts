@@ -226,7 +226,9 @@ function readIdentity(env: Env, roles: ReadonlySet<Role>): IdentityConfig | unde
   const buyerClaim = env.SPILLWAY_JWT_BUYER_CLAIM?.trim();
   if (jwksAudience && !jwksIssuer) refuse('SPILLWAY_JWKS_AUDIENCE needs SPILLWAY_JWKS_ISSUER. Set both, or neither.');
   if (jwksIssuer && !(jwksUrl && secret)) {
-    refuse('SPILLWAY_JWKS_ISSUER is for a JWKS beside a shared secret. With only one of them, set SPILLWAY_JWT_ISSUER.');
+    refuse(
+      'SPILLWAY_JWKS_ISSUER is for a JWKS beside a shared secret. With only one of them, set SPILLWAY_JWT_ISSUER.',
+    );
   }
   if (secret) checkSecretLength('SPILLWAY_JWT_SECRET', secret);
   // Anyone who has seen a public key could sign HS256 JWTs with it.
@@ -237,7 +239,8 @@ function readIdentity(env: Env, roles: ReadonlySet<Role>): IdentityConfig | unde
     const url = parseUrl('SPILLWAY_JWKS_URL', jwksUrl, ['https', 'http'], 'https://shop.example/jwks.json');
     if (url.username || url.password) refuse('SPILLWAY_JWKS_URL cannot hold a user name or password. Remove them.');
     // An identity provider may sign for many tenants with the same keys.
-    if (!issuer && !jwksIssuer) refuse('SPILLWAY_JWKS_URL needs SPILLWAY_JWT_ISSUER. Set it to the "iss" of your buyers\' JWTs.');
+    if (!issuer && !jwksIssuer)
+      refuse('SPILLWAY_JWKS_URL needs SPILLWAY_JWT_ISSUER. Set it to the "iss" of your buyers\' JWTs.');
     return { secret, jwksUrl, issuer, audience, jwksIssuer, jwksAudience, buyerClaim };
   }
   if (secret) return { secret, issuer, audience, buyerClaim };

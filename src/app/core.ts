@@ -1,4 +1,5 @@
 import { Catalog } from '../catalog/catalog.ts';
+import { BlockLists } from '../features/blocks/lists.ts';
 import { LiveSettings } from '../features/settings/live-settings.ts';
 import { GateSync } from '../gate/sync.ts';
 import { Hub } from '../journal/hub.ts';
@@ -13,6 +14,7 @@ import type { Stores } from './stores.ts';
 export interface Core {
   clock: Clock;
   settings: LiveSettings;
+  blocks: BlockLists;
   hub: Hub;
   watcher: Watcher;
   catalog: Catalog;
@@ -36,8 +38,13 @@ export async function createCore({ database, gate, notices }: Stores, telemetry:
   const committer = new Committer(database, afterCommit({ report, hub, notices, sync }));
   committer.onBatch = (size) => telemetry.metrics.batchSize.observe('ledger', size);
 
-  const watcher = new Watcher(database, clock, settings, hub);
+  const blocks = new BlockLists(database);
+  const catchUp = async (version: number): Promise<void> => {
+    await settings.catchUp(version);
+    await blocks.catchUp(version);
+  };
+  const watcher = new Watcher(database, clock, { catchUp }, hub);
   await watcher.tick();
   await catalog.warm();
-  return { clock, settings, hub, watcher, catalog, committer, sync };
+  return { clock, settings, blocks, hub, watcher, catalog, committer, sync };
 }

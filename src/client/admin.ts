@@ -1,5 +1,6 @@
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
+import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
 import type { Instance, InstanceList } from '../features/instances/schemas.ts';
@@ -180,6 +181,24 @@ export class AdminClient {
       (cursor) => this.#http.json<SettingsLog>('GET', '/admin/settings/log', { ...options, query: { cursor } }),
       (page) => page.changes,
     );
+  }
+
+  /** The blocked buyers and address ranges, newest first. */
+  blocks(filter: Pick<BlockQuery, 'kind' | 'value'> = {}, options?: CallOptions): AsyncGenerator<Block, void> {
+    return paged(
+      (cursor) => this.#http.json<BlockPage>('GET', '/admin/blocks', { ...options, query: { ...filter, cursor } }),
+      (page) => page.blocks,
+    );
+  }
+
+  /** Resolves to how many of them were not blocked yet. */
+  async block(body: BlockInput, options?: CallOptions): Promise<number> {
+    return (await this.#http.json<{ added: number }>('POST', '/admin/blocks', { ...options, body })).added;
+  }
+
+  /** Resolves to how many of them were blocked. */
+  async unblock(body: BlockInput, options?: CallOptions): Promise<number> {
+    return (await this.#http.json<{ removed: number }>('POST', '/admin/blocks/remove', { ...options, body })).removed;
   }
 
   async keys(options?: CallOptions): Promise<ApiKey[]> {

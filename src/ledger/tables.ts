@@ -129,6 +129,21 @@ export const JOURNAL = table('spillway_journal', {
 });
 export type JournalRow = RowOf<typeof JOURNAL>;
 
+/** The block lists, which hold for every sale. */
+export const BLOCKS = table('spillway_blocks', {
+  /** The kind, a colon, and the buyer's id or the range. */
+  id: 'key',
+  kind: 'key',
+  /** The version of the live settings that last changed this row, and the row's number within that change. */
+  version: 'integer',
+  ordinal: 'integer',
+  changed_at: 'integer',
+  actor: 'key',
+  /** A lifted block keeps its row for a while, so that every instance learns of it. */
+  lifted_at: 'integer?',
+});
+export type BlockRow = RowOf<typeof BLOCKS>;
+
 declare module '../platform/sql/table.ts' {
   interface Tables {
     spillway_sales: SaleRow;
@@ -138,5 +153,6 @@ declare module '../platform/sql/table.ts' {
     spillway_payments: PaymentRow;
     spillway_places: PlaceRow;
     spillway_journal: JournalRow;
+    spillway_blocks: BlockRow;
   }
 }

@@ -24,18 +24,34 @@ export function parseRange(text: string): Range | undefined {
   return mapped ? { bits: 32, value: value & 0xffff_ffffn, prefix: prefix - MAPPED_PREFIX } : { bits, value, prefix };
 }
 
+/** Whether nobody on the internet can connect from this address. */
+export function isInternal(address: string): boolean {
+  const [host = ''] = address.split('%');
+  return isIP(host) !== 0 && ipaddr.process(host).range() !== 'unicast';
+}
+
 /** Finds an address with one look-up for each prefix length in use, however many ranges there are. */
 export class RangeSet {
-  readonly empty: boolean;
-  readonly #networks = { 32: new Map<bigint, Set<bigint>>(), 128: new Map<bigint, Set<bigint>>() };
+  /** The ranges as they were written, oldest first. */
+  readonly texts = new Set<string>();
+  /** By the number of host bits, then by network: how many of the texts mean that network. */
+  readonly #networks = { 32: new Map<bigint, Map<bigint, number>>(), 128: new Map<bigint, Map<bigint, number>>() };
 
   constructor(ranges: readonly string[]) {
-    this.empty = ranges.length === 0;
-    for (const { bits, value, prefix } of ranges.flatMap((text) => parseRange(text) ?? [])) {
-      const shift = BigInt(bits - prefix);
-      const networks = this.#networks[bits];
-      networks.set(shift, (networks.get(shift) ?? new Set<bigint>()).add(value >> shift));
-    }
+    for (const text of ranges) this.add(text);
+  }
+
+  get empty(): boolean {
+    return this.texts.size === 0;
+  }
+
+  add(text: string): void {
+    if (!this.texts.has(text)) this.#count(text, 1);
+    this.texts.add(text);
+  }
+
+  delete(text: string): void {
+    if (this.texts.delete(text)) this.#count(text, -1);
   }
 
   has(address: string): boolean {
@@ -43,6 +59,17 @@ export class RangeSet {
     if (parsed === undefined) return false;
     for (const [shift, networks] of this.#networks[parsed.bits]) if (networks.has(parsed.value >> shift)) return true;
     return false;
+  }
+
+  #count(text: string, change: number): void {
+    const range = parseRange(text);
+    if (range === undefined) return;
+    const shift = BigInt(range.bits - range.prefix);
+    const networks = this.#networks[range.bits].get(shift) ?? new Map<bigint, number>();
+    const count = (networks.get(range.value >> shift) ?? 0) + change;
+    if (count > 0) networks.set(range.value >> shift, count);
+    else networks.delete(range.value >> shift);
+    this.#networks[range.bits].set(shift, networks);
   }
 }
 

@@ -86,6 +86,7 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
 
 /** Whether an order that gave its units back can take them again. The window and the pause do not matter. */
 function canRevive(working: WorkingState, { terms }: Sale, order: OrderRecord): boolean {
+  if (working.isBlocked(order.buyerId)) return false;
   if (order.steps.some((step) => step.type === 'order.cancelled' && step.actor !== BUYER)) return false;
   const item = working.item(order.sku);
   if (item === undefined) return false;

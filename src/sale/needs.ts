@@ -1,4 +1,6 @@
 import type { Command } from './commands.ts';
+import type { Stretch } from './line/place.ts';
+import type { ResultRecord } from './model.ts';
 
 /** What `decide` will look up. The buyer and the items of each result and place that is found are needed as well. */
 export interface Needs {
@@ -36,4 +38,25 @@ export function needsOf(commands: readonly Command[]): Needs {
     needs.allItems ||= needs.stretch || command.type === 'define' || command.type === 'finishDraw';
   }
   return needs;
+}
+
+/**
+ * The buyers who could get a unit from this batch without passing the gateway, which turns blocked buyers away: those
+ * in line, and those who pay late. Purchases and payments in time have none, and so need no look-up.
+ */
+export function unscreenedBuyers(
+  commands: readonly Command[],
+  results: ReadonlyMap<string, ResultRecord>,
+  stretch: Stretch | undefined,
+): string[] {
+  const buyerIds = stretch?.places.map((place) => place.buyerId) ?? [];
+  const lapsing = new Set<string>();
+  for (const command of commands) {
+    if (command.type === 'expire' || command.type === 'cancel') lapsing.add(command.orderId);
+    const order = command.type === 'pay' ? results.get(command.orderId) : undefined;
+    if (order === undefined) continue;
+    if (order.status === 'EXPIRED' || order.status === 'CANCELLED' || lapsing.has(order.id))
+      buyerIds.push(order.buyerId);
+  }
+  return buyerIds;
 }

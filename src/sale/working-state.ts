@@ -22,6 +22,8 @@ export interface State {
   places?: ReadonlyMap<string, Place>;
   /** Loaded for a `serve`. */
   stretch?: Stretch | undefined;
+  /** The blocked buyers among those who could get a unit without a purchase. See `unscreenedBuyers`. */
+  blocked?: ReadonlySet<string>;
 }
 
 /** The new values of whatever a batch changed. */
@@ -91,6 +93,10 @@ export class WorkingState {
 
   place(buyerId: string): Place | undefined {
     return this.changes.places.get(buyerId) ?? this.#state.places?.get(buyerId);
+  }
+
+  isBlocked(buyerId: string): boolean {
+    return this.#state.blocked?.has(buyerId) ?? false;
   }
 
   putLine(change: Partial<Line>): void {

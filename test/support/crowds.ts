@@ -6,7 +6,14 @@ import { type Api, bodyOf, type Json } from './api.ts';
 
 /** Sets these live settings, and puts every other back to its default. */
 export const configure = async (api: Api, settings: Json = {}) =>
-  bodyOf(await api.admin('PATCH', '/admin/settings', { ...DEFAULT_SETTINGS, ...settings }));
+  bodyOf(
+    await api.admin('PATCH', '/admin/settings', {
+      ...DEFAULT_SETTINGS,
+      blockedBuyers: [],
+      blockedRanges: [],
+      ...settings,
+    }),
+  );
 
 export const times = <T>(count: number, make: (index: number) => T) =>
   Promise.all(Array.from({ length: count }, (_, index) => make(index)));

@@ -50,3 +50,21 @@ it("keeps the types of a claim's values, and the fields that it does not show", 
   const typed = { [field.path]: textOf(field, { stored, typed: {} }, PLAIN) };
   expect(readDraft([field], { stored, typed }, PLAIN)).toEqual({ value: stored, faults: {} });
 });
+
+const typedAs = (kind: Json, text: string) =>
+  readDraft([{ path: 'x', label: '', kind }], { stored: {}, typed: { x: text } }, PLAIN);
+
+it.each<[Json, string, unknown]>([
+  ['ids', 'bot2 ', ['bot2']],
+  ['ids', 'bot5, bot6;bot7\tbot8\r\n\r\n张伟，李娜\u200b,', ['bot5', 'bot6', 'bot7', 'bot8', '张伟', '李娜']],
+  ['ids', '"Ann Lee", "a,b ",auth0|7, "say ""x"""', ['Ann Lee', 'a,b ', 'auth0|7', 'say "x"']],
+  ['lines', ' 10.0.0.1 10.0.0.2,\u00a0::1\n', ['10.0.0.1', '10.0.0.2', '::1']],
+  [undefined, '\ufeffre_1 ', 're_1'],
+])('reads pasted %s as meant: %j', (kind, text, x) => {
+  expect(typedAs(kind, text)).toEqual({ value: { x }, faults: {} });
+});
+
+it('refuses a list of ids that could mean two things', () => {
+  expect(typedAs('ids', 'bot5 bot6').faults.x).toMatch(/has a space/);
+  expect(typedAs('ids', '"bot5, bot6').faults.x).toMatch(/not closed/);
+});

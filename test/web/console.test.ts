@@ -204,14 +204,36 @@ describeInBrowser('the console', (openPage) => {
 
   it('changes only the settings that were typed, and logs it', async () => {
     const page = await open('settings');
-    await fill(page, { Burst: '1234', 'Blocked addresses': '203.0.113.0/24\nnonsense' });
+    await fill(page, { Burst: '1234', 'Shop origins': 'https://a.example\nnonsense' });
     bodyOf(await api.admin('PATCH', '/admin/settings', { blockedBuyers: ['bot'] }));
     await press(page, 'Save settings');
-    await faultAt(page, 'Blocked addresses', 'Entry 2 must be');
-    await fill(page, { 'Blocked addresses': '203.0.113.0/24' });
+    await faultAt(page, 'Shop origins', 'Entry 2 must be');
+    await fill(page, { 'Shop origins': 'https://a.example ' });
     await press(page, 'Save settings');
     await sees(page.getByRole('region', { name: 'Changes' }), '"burst":1234');
-    expect(await read('settings')).toMatchObject({ blockedBuyers: ['bot'], blockedRanges: ['203.0.113.0/24'] });
+    expect(await read('settings')).toMatchObject({ blockedBuyers: ['bot'], corsOrigins: ['https://a.example'] });
+  });
+
+  it("blocks ids as they were pasted, and keeps two operators' additions", async () => {
+    bodyOf(await api.admin('PATCH', '/admin/settings', { blockedBuyers: [] }));
+    const [one, other] = [await open('blocks'), await open('blocks')];
+    await press(one, 'Block');
+    await fill(one, { 'Buyer ids': 'bot5 bot6' });
+    await press(one, 'Block them');
+    await faultAt(one, 'Buyer ids', 'has a space');
+    await ask(other, 'Block', 'Block them', { 'Buyer ids': 'bot2 ', Addresses: ' 203.0.113.0/24' });
+    await fill(one, { 'Buyer ids': 'bot5, bot6, bot2' });
+    await press(one, 'Block them');
+    await sees(one, 'Blocked: 2. Already blocked: 1.');
+    const lists = { blockedBuyers: ['bot2', 'bot5', 'bot6'], blockedRanges: ['203.0.113.0/24'] };
+    expect(await read('settings')).toMatchObject(lists);
+
+    await press(one.getByRole('row', { name: /bot5/ }), 'Unblock');
+    await press(one, 'Yes, unblock');
+    await sees(one, 'Unblocked: 1.');
+    await fill(one, { 'Find a buyer id or an address, exactly as it was blocked': 'bot5 ' });
+    await sees(one, 'This is not on the list.');
+    expect((await read('settings')).blockedBuyers).toEqual(['bot2', 'bot6']);
   });
 
   it('adds a webhook, shows its failures and replays them', async () => {

@@ -1,5 +1,6 @@
 import { render, type VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { Blocks } from './pages/blocks.tsx';
 import { Keys } from './pages/keys.tsx';
 import { Order } from './pages/order.tsx';
 import { Orders } from './pages/orders.tsx';
@@ -20,6 +21,7 @@ const STORED_KEY = 'spillway.console.key';
 const TABS = {
   sales: 'Sales',
   orders: 'Orders',
+  blocks: 'Blocks',
   settings: 'Settings',
   webhooks: 'Webhooks',
   keys: 'Keys',
@@ -32,6 +34,8 @@ function pageAt({ parts: [tab, id, part], query }: Route): VNode {
       return <SaleForm />;
     case 'orders':
       return id ? <Order id={id} /> : <Orders query={query} />;
+    case 'blocks':
+      return <Blocks />;
     case 'settings':
       return <Settings />;
     case 'webhooks':

@@ -1,5 +1,6 @@
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { auditRoute } from '../../features/audit/routes.ts';
+import { blockRoutes } from '../../features/blocks/routes.ts';
 import { eventRoutes } from '../../features/events/routes.ts';
 import { funnelRoute } from '../../features/funnel/routes.ts';
 import { instanceRoutes } from '../../features/instances/routes.ts';
@@ -15,6 +16,7 @@ import { requestRoutes } from '../../features/requests/routes.ts';
 import { saleRoutes } from '../../features/sales/routes.ts';
 import { settingsRoutes } from '../../features/settings/routes.ts';
 import { webhookRoutes } from '../../features/webhooks/routes.ts';
+import type { Blocking } from '../../http/identity/blocking.ts';
 import type { Server } from '../../http/server.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import type { Core } from '../core.ts';
@@ -25,9 +27,9 @@ import type { Stores } from '../stores.ts';
 export function addAdmin(
   server: Server,
   { database, deployment, gate }: Stores,
-  { catalog, committer, settings, clock, sync }: Core,
+  { catalog, committer, settings, blocks, clock, sync }: Core,
   { log, metrics }: Telemetry,
-  { adminKey, keys }: { adminKey: string; keys: ApiKeys },
+  { adminKey, keys, blocking }: { adminKey: string; keys: ApiKeys; blocking: Blocking },
 ): void {
   server.addScope({ tag: 'admin', login: 'admin' }, (scope) => {
     requireAdmin(scope, adminKey, keys);
@@ -46,6 +48,7 @@ export function addAdmin(
     funnelRoute(scope, database, clock);
     instanceRoutes(scope, database);
     rehearsalRoutes(scope, { database, deployment, committer, catalog, gate, clock }, log);
-    settingsRoutes(scope, { settings, database });
+    settingsRoutes(scope, { database, settings, blocks, blocking });
+    blockRoutes(scope, { database, settings, blocks, blocking });
   });
 }

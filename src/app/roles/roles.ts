@@ -38,9 +38,10 @@ export async function startRoles(
   const server = await createServer(settings, metrics, log);
   const keys = new ApiKeys(database);
   const funnels = new Funnels();
+  const blocking = new Blocking(core.blocks, trustedProxies, log);
   const buyerChecks = identity && {
     identity: withRehearsals(createIdentity(identity, clock.now, log), deployment.tokenKey, clock.now),
-    blocking: new Blocking(settings, trustedProxies),
+    blocking,
     calls: new CallRates(settings),
     now: clock.now,
   };
@@ -62,7 +63,7 @@ export async function startRoles(
   if (roles.has('gateway') && buyerChecks)
     jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels }));
   if (roles.has('push') && buyerChecks) jobs.push(startPush(server, stores, core, buyerChecks));
-  if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys });
+  if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys, blocking });
   if (roles.has('worker') && queue) jobs.push(startWorker(queue, { database, committer, clock, log, metrics }));
   if (roles.has('scheduler')) jobs.push(startScheduler(stores, core, telemetry));
   return { http: server.http, jobs: together(jobs) };

@@ -1,20 +1,25 @@
 import Type from 'typebox';
 import { Whole } from '../../api/common.ts';
 import { formatTime } from '../../api/strings.ts';
+import { sendRefusal } from '../../http/problems.ts';
 import { type Http, pageOf } from '../../http/routing.ts';
-import type { Database } from '../../platform/sql/database.ts';
-import type { LiveSettings } from './live-settings.ts';
-import { completePatch, Settings, SettingsLog, SettingsPatch } from './schemas.ts';
+import { isRefusal } from '../../sale/commands.ts';
+import type { BlockNeeds } from '../blocks/routes.ts';
+import { completePatch, Settings, SettingsLog, SettingsPatch, type SettingValues } from './schemas.ts';
 import { readSettingsLog } from './store.ts';
 
 const LOG_PAGE = 20;
 
-export function settingsRoutes(
-  http: Http,
-  { settings, database }: { settings: LiveSettings; database: Database },
-): void {
-  http.get('/admin/settings', { schema: { summary: 'Read the live settings', response: { 200: Settings } } }, () =>
-    settings.read(),
+export function settingsRoutes(http: Http, { settings, database, blocks, blocking }: BlockNeeds): void {
+  const withLists = async (values: SettingValues): Promise<Settings> => {
+    await blocks.refresh();
+    return { ...values, blockedBuyers: [...blocks.blockedBuyers], blockedRanges: [...blocks.blockedRanges.texts] };
+  };
+
+  http.get(
+    '/admin/settings',
+    { schema: { summary: 'Read the live settings', response: { 200: Settings } } },
+    async () => withLists(await settings.read()),
   );
 
   http.patch(
@@ -27,7 +32,11 @@ export function settingsRoutes(
         response: { 200: Settings },
       },
     },
-    ({ body, actor }) => settings.change(completePatch(body), actor),
+    async ({ body: { blockedBuyers: buyers, blockedRanges: ranges, ...patch }, actor, raw }, reply) => {
+      const lists = { mode: 'replace', buyers, ranges, addressesHidden: blocking.addressesHidden(raw) } as const;
+      const outcome = await settings.change(completePatch(patch), actor, lists);
+      return isRefusal(outcome) ? sendRefusal(reply, outcome) : withLists(outcome.values);
+    },
   );
 
   http.get(
@@ -35,7 +44,6 @@ export function settingsRoutes(
     {
       schema: {
         summary: 'List the changes to the live settings, newest first',
-        // A change can hold a whole block list, so pages are short.
         querystring: Type.Object({ cursor: Type.Optional(Whole(1, Number.MAX_SAFE_INTEGER)) }),
         response: { 200: SettingsLog },
       },

@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OpaqueId, Time, Whole } from '../../api/common.ts';
+import { Exact, Next, Time, Whole } from '../../api/common.ts';
 import { DEFAULT_BREAKER } from '../../platform/breaker.ts';
+import { BlockedBuyers, BlockedRanges, BlockSummary } from '../blocks/schemas.ts';
 
 const MAX_ORIGINS = 500;
 
@@ -24,8 +25,8 @@ export const Settings = Exact({
     maxItems: MAX_ORIGINS,
     description: 'The origins whose pages may call the /seckill routes.',
   }),
-  blockedBuyers: Type.Array(OpaqueId, { maxItems: 100_000 }),
-  blockedRanges: Type.Array(Type.String({ format: 'ip-range' }), { maxItems: 100_000 }),
+  blockedBuyers: BlockedBuyers,
+  blockedRanges: BlockedRanges,
   buyerRate: Exact({
     requests: Whole(1, MAX_RATE, 'Purchases by one buyer in one sale, within any window of this length.'),
     windowSeconds: Whole(1, 3_600),
@@ -44,29 +45,39 @@ export const Settings = Exact({
 });
 export type Settings = Static<typeof Settings>;
 
+type ListName = 'blockedBuyers' | 'blockedRanges';
+/** The settings that are stored together. The block lists are rows of their own. */
+export type SettingValues = Omit<Settings, ListName>;
+
 export const SettingsPatch = Exact({
   ...Type.Partial(Settings).properties,
   saleRate: Type.Optional(Exact({ perSecond: PerSecond, burst: Type.Optional(Burst) })),
 });
 export type SettingsPatch = Static<typeof SettingsPatch>;
 
-export function completePatch({ saleRate, ...patch }: SettingsPatch): Partial<Settings> {
+export function completePatch({ saleRate, ...patch }: Omit<SettingsPatch, ListName>): Partial<SettingValues> {
   if (saleRate === undefined) return patch;
   const { perSecond, burst = BURST_SECONDS * perSecond } = saleRate;
   return { ...patch, saleRate: { perSecond, burst } };
 }
 
 export const SettingsLog = Type.Object({
-  changes: Type.Array(Type.Object({ version: Type.Integer(), at: Time, actor: Type.String(), changed: SettingsPatch })),
+  changes: Type.Array(
+    Type.Object({
+      version: Type.Integer(),
+      at: Time,
+      actor: Type.String(),
+      changed: SettingsPatch,
+      blocks: Type.Optional(Type.Array(BlockSummary)),
+    }),
+  ),
   next: Next,
 });
 export type SettingsLog = Static<typeof SettingsLog>;
 
-export const DEFAULT_SETTINGS: Settings = {
+export const DEFAULT_SETTINGS: SettingValues = {
   paused: false,
   corsOrigins: [],
-  blockedBuyers: [],
-  blockedRanges: [],
   buyerRate: { requests: 50, windowSeconds: 10 },
   saleRate: { perSecond: 50_000, burst: 200_000 },
   maxInFlight: 10_000,

@@ -3,8 +3,9 @@ import { keyIn, keyRange, nameIn, toHolding, toItem, toLine, toResult, toSale } 
 import { readClock } from '../../platform/sql/database.ts';
 import type { Command } from '../../sale/commands.ts';
 import type { Holding, ResultRecord } from '../../sale/model.ts';
-import { needsOf } from '../../sale/needs.ts';
+import { needsOf, unscreenedBuyers } from '../../sale/needs.ts';
 import type { State } from '../../sale/working-state.ts';
+import { loadBlocked } from '../blocks.ts';
 import { loadPlaces, loadStretch } from '../places.ts';
 import type { ItemRow, SaleRow, Scope } from '../tables.ts';
 
@@ -36,7 +37,8 @@ export async function load(scope: Scope, commands: readonly Command[]): Promise<
   const found = [...results.values(), ...places.values()];
   const beyond = (known: ReadonlySet<string>, names: string[]): string[] =>
     [...new Set(names)].filter((name) => !known.has(name));
-  const [moreHoldings, moreItems] = await Promise.all([
+  const [blocked, moreHoldings, moreItems] = await Promise.all([
+    loadBlocked(scope, unscreenedBuyers(commands, results, stretch)),
     loadHoldings(
       scope,
       beyond(
@@ -58,7 +60,7 @@ export async function load(scope: Scope, commands: readonly Command[]): Promise<
   itemRows.push(...moreItems);
   const items = new Map(itemRows.map((row) => [row.sku, toItem(row)]));
   return {
-    state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch },
+    state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch, blocked },
     now,
     saleRow,
     itemRows: new Map(itemRows.map((row) => [row.sku, row])),

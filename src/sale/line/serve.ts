@@ -33,7 +33,10 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
       nextAt += spacingMs;
     } else if (place.won !== null) {
       working.putLine({ nextAt });
-      forfeit(working, place, place.won);
+      // Each forfeit starts the pass again. Blocked winners can be many, so those of one stretch forfeit together.
+      for (const each of stretch.places) {
+        if (each.won !== null && (each === place || working.isBlocked(each.buyerId))) forfeit(working, each, each.won);
+      }
       return { more: true };
     }
     cursor = place.turn ?? cursor;
@@ -69,6 +72,7 @@ function keepRecalled(working: WorkingState, { atGate }: Serve): boolean {
 
 /** The item that a place gets now, if any. After the end only the draw's winners get one. */
 function choose(working: WorkingState, { terms }: Sale, place: Place, open: boolean): Item | undefined {
+  if (working.isBlocked(place.buyerId)) return undefined;
   const holding = working.holding(place.buyerId);
   for (const sku of place.won !== null ? [place.won] : open ? place.skus : []) {
     const item = working.item(sku);
@@ -78,7 +82,7 @@ function choose(working: WorkingState, { terms }: Sale, place: Place, open: bool
   return undefined;
 }
 
-/** A winner who has since reached the limit loses the win but keeps the place. The units go to the front of the line. */
+/** A winner who is blocked or at the limit loses the win but keeps the place. The units go to the front of the line. */
 function forfeit(working: WorkingState, place: Place, sku: string): void {
   const item = working.item(sku);
   working.changes.places.set(place.buyerId, { ...place, won: null });

@@ -3,12 +3,13 @@
 import { SpillwayError } from '../../../src/client/error.ts';
 import { toMajor, toMinor } from '../money.ts';
 import { fromWall, OWN_ZONE, toWall } from '../time.ts';
+import { readIds, readWords, trimPasted } from './lists.ts';
 
 export interface Field {
   /** Such as `presale.startsAt`. */
   path: string;
   label: string;
-  kind?: 'prose' | 'whole' | 'money' | 'time' | 'flag' | 'lines' | 'values';
+  kind?: 'prose' | 'whole' | 'money' | 'time' | 'flag' | 'lines' | 'ids' | 'values';
   choices?: Readonly<Record<string, string>>;
   hint?: string;
   optional?: boolean;
@@ -87,7 +88,8 @@ export function textOf({ path, kind }: Field, { stored, typed }: Draft, units: U
 
 function parse({ kind, optional }: Field, text: string, units: Units): unknown {
   if (kind === 'flag') return text !== '';
-  if (kind === 'lines') return text.split('\n').filter((line) => line.trim() !== '');
+  if (kind === 'lines') return readWords(text);
+  if (kind === 'ids') return readIds(text);
   if (text.trim() === '') {
     if (optional) return undefined;
     throw new RangeError('This is required.');
@@ -106,8 +108,10 @@ function parse({ kind, optional }: Field, text: string, units: Units): unknown {
         .map((line) => line.trim())
         .filter(Boolean)
         .map((line) => (LITERAL.test(line) ? JSON.parse(line) : line));
-    default:
+    case 'prose':
       return text;
+    default:
+      return trimPasted(text);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Settings as Values } from '../../../src/features/settings/schemas.ts';
+import type { SettingsLog, Settings as Values } from '../../../src/features/settings/schemas.ts';
 import { Act, Ask } from '../forms/ask.tsx';
 import { clashes, type Draft, type Field, FormError, faultsOf, PLAIN, valueOfDraft } from '../forms/fields.ts';
 import { Form, Inputs } from '../forms/inputs.tsx';
@@ -24,8 +24,6 @@ const SECTIONS: Readonly<Record<string, readonly Field[]>> = {
     whole('saleRate.burst', 'Burst', 'The most at once, for each sale.'),
   ],
   Access: [
-    { path: 'blockedBuyers', label: 'Blocked buyers', kind: 'lines', hint: 'One id a line.' },
-    { path: 'blockedRanges', label: 'Blocked addresses', kind: 'lines', hint: 'One a line, such as 203.0.113.0/24.' },
     { path: 'corsOrigins', label: 'Shop origins', kind: 'lines', hint: 'One a line, such as https://shop.example.' },
   ],
   'Overload and recovery': [
@@ -73,12 +71,20 @@ export function Settings(): VNode {
           columns={[
             ['When', (change) => when(change.at)],
             ['By', (change) => change.actor],
-            ['Set to', (change) => Object.entries(change.changed).map(describe).join('; '), 'long'],
+            ['Set to', describeChange, 'long'],
           ]}
         />
       </Card>
     </Page>
   );
+}
+
+function describeChange({ changed, blocks = [] }: SettingsLog['changes'][number]): string {
+  const lists = blocks.map(({ kind, action, count: total, values }) => {
+    const which = total > MAX_LOGGED_ENTRIES ? count(total) : values.join(', ');
+    return `${action === 'added' ? 'blocked' : 'unblocked'} ${kind === 'buyer' ? 'buyers' : 'addresses'}: ${which}`;
+  });
+  return [...Object.entries(changed).map(describe), ...lists].join('; ');
 }
 
 function describe([name, value]: [string, unknown]): string {
@@ -93,7 +99,7 @@ function SettingsForm({ stored, done }: { stored: Values; done(): void }): VNode
   const [saved, setSaved] = useState(false);
   const touched = Object.keys(draft.typed).map((path) => path.split('.')[0]);
 
-  // A setting is replaced whole, so it is read again first: somebody may have blocked a buyer meanwhile.
+  // A setting is replaced whole, so it is read again first: somebody may have changed a part of it.
   const save = async (): Promise<void> => {
     const latest = { stored: await admin.settings(), typed: draft.typed };
     const faults = clashes(FIELDS, draft, latest.stored, PLAIN);

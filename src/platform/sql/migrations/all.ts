@@ -1,5 +1,6 @@
 import { firstSchema } from './001-first-schema.ts';
 import { cursors } from './002-cursors.ts';
+import { blocks } from './003-blocks.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -7,4 +8,5 @@ import type { Migration } from './steps.ts';
 export const MIGRATIONS: readonly Migration[] = [
   firstSchema,
   cursors,
+  blocks,
 ];

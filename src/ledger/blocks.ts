@@ -1,0 +1,19 @@
+import type { BlockRow, Scope } from './tables.ts';
+
+export type BlockKind = 'buyer' | 'range';
+
+export function blockId(kind: BlockKind, value: string): string {
+  return `${kind}:${value}`;
+}
+
+export function blockedValue({ id, kind }: Pick<BlockRow, 'id' | 'kind'>): string {
+  return id.slice(kind.length + 1);
+}
+
+/** Those of these buyers who are blocked. */
+export async function loadBlocked({ db, dialect }: Scope, buyerIds: readonly string[]): Promise<Set<string>> {
+  if (buyerIds.length === 0) return new Set();
+  const ids = buyerIds.map((buyerId) => blockId('buyer', buyerId));
+  const query = db.selectFrom('spillway_blocks').select(['id', 'kind', 'lifted_at']).where(dialect.isIn('id', ids));
+  return new Set((await query.execute()).filter((row) => row.lifted_at === null).map(blockedValue));
+}

@@ -1,0 +1,35 @@
+// Lists as people type and paste them: from a chat, a spreadsheet's row or column, or a log.
+
+const SEPARATORS = '\\n\\r\\t,;，；、';
+/** Text in quotes is one entry, whatever it holds. Any other entry runs up to the next separator. */
+const ENTRY = new RegExp(String.raw`"((?:[^"\n]|"")*)"|[^${SEPARATORS}\s"][^${SEPARATORS}]*|"`, 'g');
+const INVISIBLE = /[\s\u200b-\u200f\u202a-\u202e\u2060]/;
+
+/** Takes off the spaces and the invisible marks that copying picks up around a text. */
+export function trimPasted(text: string): string {
+  let [from, to] = [0, text.length];
+  while (from < to && INVISIBLE.test(text.charAt(from))) from++;
+  while (from < to && INVISIBLE.test(text.charAt(to - 1))) to--;
+  return text.slice(from, to);
+}
+
+/** For entries that never hold a space, such as addresses and origins. */
+export function readWords(text: string): string[] {
+  return text
+    .split(new RegExp(String.raw`[${SEPARATORS}\s"]`))
+    .map(trimPasted)
+    .filter(Boolean);
+}
+
+/** An id may hold a space, so `a b` could be one id or two. It is refused rather than guessed. */
+export function readIds(text: string): string[] {
+  return [...text.matchAll(ENTRY)]
+    .map(([entry, quoted]) => {
+      if (quoted !== undefined) return quoted.replaceAll('""', '"');
+      if (entry === '"') throw new RangeError('A quotation mark is not closed.');
+      const id = trimPasted(entry);
+      if (!/\s/.test(id)) return id;
+      throw new RangeError(`“${id.slice(0, 60)}” has a space. Put commas between ids, or one id in "quotes".`);
+    })
+    .filter(Boolean);
+}
