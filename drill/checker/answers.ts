@@ -1,12 +1,9 @@
 // The promises about what buyers and operators were told.
-import type { Reply } from '../../src/tools/crowd/record.ts';
+import { leavesDoubt, type Reply } from '../../src/tools/crowd/record.ts';
 import { type Breach, type Evidence, groupBy, type Harm, type OrderRow, type Said } from './evidence.ts';
 
-/** An order is stamped when its transaction takes the lock, and can be seen only after the commit. */
-const COMMIT_MS = { usual: 1_000, lockHeld: 6_000 };
 const REFUSALS = ['sold_out', 'limit_reached'];
 
-const inDoubt = ({ status }: Said): boolean => status === 0 || status >= 500 || status === 202;
 const isRefusal = ({ step, status }: Said): boolean =>
   step === 'buy' && status >= 400 && status < 500 && status !== 429;
 
@@ -65,7 +62,6 @@ export function* checkAnswers({ answers, pushed, orders }: Evidence): Generator<
 /** Follows each request from its first attempt to its last answer. */
 export function* checkRequests({ answers, orders, harms, departures }: Evidence): Generator<Breach> {
   const rows = new Map(orders.map((order) => [order.id, order]));
-  const commitMs = harms.includes('lock held') ? COMMIT_MS.lockHeld : COMMIT_MS.usual;
   const calls = answers.filter(({ step }) => step === 'buy' || step === 'poll');
   for (const [id, said] of groupBy(calls, (answer) => answer.id as string)) {
     const row = rows.get(id);
@@ -74,9 +70,8 @@ export function* checkRequests({ answers, orders, harms, departures }: Evidence)
       if (answer.reply.code === 'unknown_request' && !harms.includes('gate lost'))
         yield { promise: 'every request ends', detail: `${id} was forgotten, though Redis lost nothing` };
       if (row === undefined || !isRefusal(answer)) continue;
-      // The known edge: an attempt whose outcome was unknown may become an order after a later one was refused.
-      const stranded = earlier.some(inDoubt) && row.created_at > answer.sentAt - commitMs;
-      if (!stranded || earlier.some(({ reply }) => reply.status === 'SUCCESS'))
+      // A refusal is stored only after an attempt whose outcome was unknown, and never leaves room for an order.
+      if (row.status !== 'FAILED' || !earlier.some(leavesDoubt))
         yield { promise: 'no false answer', detail: `${id} was refused as ${answer.reply.code}, and is ${row.status}` };
     }
     const last = said.at(-1) as Said;

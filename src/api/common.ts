@@ -49,6 +49,7 @@ export const Problem = Type.Object(
     field: Type.Optional(Type.String()),
     allowance: Type.Optional(Type.Integer()),
     available: Type.Optional(Type.Integer()),
+    shed: Type.Optional(Type.Boolean({ description: 'With `busy`: this call is known to have done nothing.' })),
   },
   { description: 'An RFC 9457 problem. Programs should go by `code`.' },
 );

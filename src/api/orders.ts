@@ -78,6 +78,9 @@ export const PurchaseInput = Exact({
   quantity: Type.Optional(Quantity),
   channel: Type.Optional(Type.String({ format: 'channel', description: 'A label kept on the order, such as `app`.' })),
   retry: Type.Optional(Type.Boolean({ description: 'Set on every resend of the same request.' })),
+  inDoubt: Type.Optional(
+    Type.Boolean({ description: 'Set once an attempt has ended with its outcome unknown. A refusal is then final.' }),
+  ),
 });
 export type PurchaseInput = Static<typeof PurchaseInput>;
 

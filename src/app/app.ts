@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { carryOver } from '../gate/carry-over.ts';
+import { openFiles } from '../http/open-files.ts';
 import { StartError } from '../platform/errors.ts';
 import { createLog, type Log } from '../platform/telemetry/log.ts';
 import { Metrics } from '../platform/telemetry/metrics.ts';
@@ -64,6 +65,6 @@ async function listen(http: FastifyInstance, { host, port, roles, processes }: C
     );
   });
   // Of several processes, the parent says `listening`, once they all are.
-  log.info({ url, roles: [...roles] }, processes === 1 ? 'listening' : 'a process is ready');
+  log.info({ url, ...openFiles(), roles: [...roles] }, processes === 1 ? 'listening' : 'a process is ready');
   return url;
 }

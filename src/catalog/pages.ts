@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { formatTime } from '../api/strings.ts';
 import { publicSaleView } from '../api/views.ts';
 import type { Gate } from '../gate/gate.ts';
@@ -11,13 +12,16 @@ import { type SaleState, saleState } from '../sale/model.ts';
 const STOCK_LIFETIME = { freshMs: 250, staleMs: 700 };
 /** One body serves all who ask within this long, which is how far off its `serverTime` can be. */
 const BODY_MS = 10;
+/** A larger body is not copied to put the time in front, so that slow readers all hold the same buffer. */
+const COPIED_BYTES = 16 * 1_024;
 
 /** The live setting that pauses every sale. */
 type PauseSetting = { readonly current: { paused: boolean } };
 
 /** A sale's page, ready to send. */
 export interface SalePage {
-  body: Buffer;
+  /** The JSON, in parts that follow each other. */
+  body: readonly Buffer[];
   /** A hash of the body without `serverTime`. */
   digest: string;
   /** Since when this process has served this digest. */
@@ -88,14 +92,16 @@ export class SalePages {
   #render(cached: CachedPage, sale: StockedSale, onOffer: readonly number[], now: number): SalePage {
     const state = saleState({ ...sale, paused: sale.paused || this.#settings.current.paused }, now);
     let page = cached.rendering;
+    if (page && page.onOffer !== onOffer && isDeepStrictEqual(page.onOffer, onOffer)) page.onOffer = onOffer;
     if (page?.state !== state || page.onOffer !== onOffer) {
       const rest = Buffer.from(JSON.stringify(publicSaleView(sale, state, onOffer)).slice(1));
       const digest = hash('sha1', rest, 'base64url').slice(0, 16);
-      page = { state, onOffer, rest, digest, since: page?.digest === digest ? page.since : now, body: rest, at: 0 };
+      page = { state, onOffer, rest, digest, since: page?.digest === digest ? page.since : now, body: [], at: 0 };
       cached.rendering = page;
     }
     if (Math.abs(now - page.at) >= BODY_MS) {
-      page.body = Buffer.concat([Buffer.from(`{"serverTime":"${formatTime(now)}",`), page.rest]);
+      const parts = [Buffer.from(`{"serverTime":"${formatTime(now)}",`), page.rest];
+      page.body = page.rest.length > COPIED_BYTES ? parts : [Buffer.concat(parts)];
       page.at = now;
     }
     return page;

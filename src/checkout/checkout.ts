@@ -3,7 +3,7 @@ import type { Clock } from '../platform/clock.ts';
 import type { Tracing } from '../platform/telemetry/trace.ts';
 import { isRefusal, type Refusal } from '../sale/commands.ts';
 import type { Sale } from '../sale/model.ts';
-import type { Admission, Progress } from './admission/admission.ts';
+import type { Admission, Attempt, Progress } from './admission/admission.ts';
 import { type Buyer, checkBuyer, mayEnter } from './buyer.ts';
 import type { Funnels } from './funnels.ts';
 import type { TokenFacts, Tokens } from './tokens.ts';
@@ -14,8 +14,7 @@ export interface Purchase {
   sku: string;
   quantity: number;
   channel: string;
-  /** The client has sent this request before. */
-  retry: boolean;
+  attempt: Attempt;
   /** The caller's W3C `traceparent`, or empty. */
   trace: string;
 }
@@ -67,7 +66,7 @@ export class Checkout {
     const trace = span?.traceparent ?? purchase.trace;
     const request = { id: token.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
     const checked = { request, veto: now >= token.expiresAt ? 'token_expired' : veto, early } as const;
-    const answer = await admission.buy(sale, checked, purchase.retry);
+    const answer = await admission.buy(sale, checked, purchase.attempt);
 
     // The spans of a crowd of losers would fill the exporter's queue, so they are sent only if the caller has a trace.
     if (span && (purchase.trace !== '' || !isRefusal(answer))) {

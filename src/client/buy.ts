@@ -7,7 +7,7 @@ import { type FinalResult, waitForResult } from './wait.ts';
 
 const DEADLINE_MS = 60_000;
 
-/** Refusals that the engine gives only after finding that the request has no result. */
+/** Refusals that the engine gives only after finding that the request has no result. With `inDoubt` it never will. */
 const GIVEN_AFTER_REPLAY_CHECK: ReadonlySet<string> = new Set([
   'not_eligible',
   'not_started',
@@ -16,6 +16,7 @@ const GIVEN_AFTER_REPLAY_CHECK: ReadonlySet<string> = new Set([
   'limit_reached',
   'sold_out',
   'unknown_item',
+  'draw_only',
   'token_reused',
 ]);
 /** Refusals of a request that, as it stands, can never have been taken from this buyer. */
@@ -62,6 +63,10 @@ export class Buying {
     this.#options = options;
   }
 
+  get inDoubt(): boolean {
+    return this.#inDoubt;
+  }
+
   run(): Promise<Outcome> {
     const { deadlineMs = DEADLINE_MS, signal: parent } = this.#options;
     return within(deadlineMs, parent, async (signal): Promise<Outcome> => {
@@ -88,13 +93,13 @@ export class Buying {
       let pauseMs = backoffMs(failures);
       try {
         const result = await this.#attempt(signal);
-        if (result) return result;
+        // If the answer `token_expired` was lost, the resend gets it as a stored result.
+        if (result?.status === 'FAILED' && result.code === 'token_expired') this.#dropToken();
+        else if (result) return result;
       } catch (error) {
         if (!(error instanceof SpillwayError)) throw error;
         if (error.code === 'token_expired') {
-          // The engine gives this refusal only for a token that was never spent.
-          this.#purchase = { ...this.#purchase, token: undefined };
-          this.#sent = this.#inDoubt = false;
+          this.#dropToken();
           if (failures === 0) continue;
         } else if (!error.transient) throw error;
         pauseMs += error.retryAfterMs;
@@ -102,6 +107,12 @@ export class Buying {
       }
       await sleep(pauseMs, signal);
     }
+  }
+
+  /** For a token that has no order, and can no longer get one. */
+  #dropToken(): void {
+    this.#purchase = { ...this.#purchase, token: undefined };
+    this.#sent = this.#inDoubt = false;
   }
 
   async #attempt(signal: AbortSignal): Promise<FinalResult | undefined> {
@@ -115,8 +126,9 @@ export class Buying {
       await this.#options.onSend?.(this.#purchase);
     }
 
-    const body = { saleId, sku, quantity, channel, token: token.token, retry: this.#sent || undefined };
     const doubtedBefore = this.#inDoubt;
+    const history = { retry: this.#sent || undefined, inDoubt: doubtedBefore || undefined };
+    const body = { saleId, sku, quantity, channel, token: token.token, ...history };
     this.#sent = this.#inDoubt = true;
     const result = await this.#http.json<Result>('POST', '/seckill', { ...call, body }).catch((error: unknown) => {
       if (error instanceof SpillwayError && !error.outcomeUnknown) this.#inDoubt = doubtedBefore;

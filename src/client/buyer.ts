@@ -74,7 +74,11 @@ export class Client {
     if (token !== undefined && typeof token?.token !== 'string') {
       throw new TypeError('token must be the whole object that token() gave.');
     }
-    return new Buying(this.#http, purchase, token !== undefined && !this.#unsent.delete(token), options).run();
+    const buying = new Buying(this.#http, purchase, token !== undefined && !this.#unsent.delete(token), options);
+    const outcome = await buying.run();
+    // A token that was only ever refused is as good as new, and a later refusal must not spend it.
+    if (token !== undefined && outcome.status === 'REFUSED' && !buying.inDoubt) this.#unsent.add(token);
+    return outcome;
   }
 
   /** The buyer's own orders, newest first. */

@@ -22,12 +22,13 @@ export class SpillwayError extends Error {
 
   /** Whether the call may have taken effect all the same. */
   get outcomeUnknown(): boolean {
+    if (this.problem.shed) return false;
     return this.status === 0 || this.status >= 500 || (this.code === 'bad_response' && this.status < 300);
   }
 
   /** Whether the same call may fare better later. */
   get transient(): boolean {
-    return this.outcomeUnknown || this.status === 408 || this.status === 429;
+    return this.outcomeUnknown || this.status === 503 || this.status === 408 || this.status === 429;
   }
 }
 

@@ -2,6 +2,7 @@ import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { Problem } from '../api/common.ts';
 import { VERSION } from '../platform/version.ts';
+import { sendJsonParts } from './download.ts';
 
 const PROBLEM = { description: 'A problem', content: { 'application/problem+json': { schema: Problem } } };
 
@@ -22,7 +23,11 @@ export async function useOpenApi(http: FastifyInstance): Promise<void> {
       schema: { ...schema, response: { ...(schema?.response as object), default: PROBLEM } },
     }),
   });
-  http.get('/openapi.json', { schema: { hide: true } }, () => http.swagger());
+  let document: Buffer | undefined;
+  http.get('/openapi.json', { schema: { hide: true } }, (_request, reply) => {
+    document ??= Buffer.from(JSON.stringify(http.swagger()));
+    return sendJsonParts(reply, [document]);
+  });
 }
 
 /** Marks the routes of a scope in the OpenAPI document. */

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import type {
   FastifyBaseLogger,
@@ -23,7 +24,7 @@ export type Http = FastifyInstance<
 export type Answer<T> = Promise<T | void>;
 
 /** Sends a body that is JSON already. */
-export function sendJson(reply: FastifyReply, json: string | Buffer): FastifyReply {
+export function sendJson(reply: FastifyReply, json: string | Buffer | Readable): FastifyReply {
   return reply.header('content-type', 'application/json; charset=utf-8').send(json);
 }
 

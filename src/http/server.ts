@@ -1,12 +1,12 @@
-import type { Socket } from 'node:net';
 import { type FastifyInstance, fastify } from 'fastify';
 import type { Log } from '../platform/telemetry/log.ts';
 import type { Metrics } from '../platform/telemetry/metrics.ts';
 import { LIMITS } from '../sale/limits.ts';
-import { SERVER_OPTIONS, trackConnections } from './connections.ts';
+import { Connections, SERVER_OPTIONS } from './connections.ts';
 import { allowOrigin, type CorsSettings, useCors } from './cors.ts';
 import { measureRequests } from './measuring.ts';
 import { describeScope, useOpenApi } from './openapi.ts';
+import { limitPipelining } from './pipelining.ts';
 import { errorHandler, sendProblem } from './problems.ts';
 import type { Http } from './routing.ts';
 import { type LoadLimits, Shedder } from './shedding.ts';
@@ -16,8 +16,7 @@ import { useValidation } from './validation.ts';
 export interface Server {
   http: FastifyInstance;
   shedder: Shedder;
-  /** The open HTTP connections. */
-  connections: Set<Socket>;
+  connections: Connections;
   /** Adds routes that share their hooks, and their tag and login in the OpenAPI document. */
   addScope(about: { tag: string; login?: 'buyer' | 'admin' }, addRoutes: (scope: Http) => void): void;
 }
@@ -35,10 +34,11 @@ export async function createServer(settings: CorsSettings & LoadLimits, metrics:
       onError(error, request, reply);
     },
   });
-  const connections = trackConnections(http);
+  const connections = new Connections(http, log);
   const shedder = new Shedder(http, settings, connections);
   http.setErrorHandler(onError);
   http.setNotFoundHandler((_request, reply) => sendProblem(reply, 'not_found'));
+  limitPipelining(http);
   measureRequests(http, metrics);
   useCors(http, settings);
   useValidation(http);

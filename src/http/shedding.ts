@@ -1,5 +1,7 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { Connections } from './connections.ts';
 import { Lane } from './lane.ts';
+import { FILE_SHARES } from './open-files.ts';
 import { sendProblem } from './problems.ts';
 
 declare module 'fastify' {
@@ -22,6 +24,8 @@ const MAX_REFUSALS_WAITING = 50_000;
 const SAMPLE_MS = 100;
 /** The share of `maxConnections` that may be kept alive. The rest stay free, or idle ones would shut newcomers out. */
 const KEPT_ALIVE = 0.9;
+/** Tells the client that this attempt did nothing, so that it need not resend with `inDoubt`, which can cost a write. */
+const SHED = { shed: true, detail: 'The server is overloaded, and did nothing. Send the same request again.' };
 
 /**
  * Stands in front of the buyers' routes, and of no others. Past a bound it answers `busy` before any work is done.
@@ -32,14 +36,14 @@ const KEPT_ALIVE = 0.9;
  */
 export class Shedder {
   readonly #settings: LoadLimits;
-  readonly #connections: { readonly size: number };
+  readonly #connections: Connections;
   readonly #waiting = new Lane(() => this.#perTurn);
   readonly #refusals = new Lane(() => this.#perTurn * REFUSALS_PER_START);
   #inFlight = 0;
   #recentAccepts = 0;
   #loopDelayMs = 0;
 
-  constructor(http: FastifyInstance, settings: LoadLimits, connections: { readonly size: number }) {
+  constructor(http: FastifyInstance, settings: LoadLimits, connections: Connections) {
     this.#settings = settings;
     this.#connections = connections;
     http.server.on('connection', () => {
@@ -89,13 +93,14 @@ export class Shedder {
 
   #enter(reply: FastifyReply, start: () => void): void {
     const taken = this.#connections.size / this.#settings.current.maxConnections;
-    if (taken > KEPT_ALIVE) reply.header('connection', 'close');
-    if (taken > 1 || this.overloaded) this.#refuse(reply);
+    const { fileShare } = this.#connections;
+    if (taken > KEPT_ALIVE || fileShare > FILE_SHARES.keepAlive) reply.header('connection', 'close');
+    if (taken > 1 || fileShare > FILE_SHARES.buyers || this.overloaded) this.#refuse(reply);
     else this.#waiting.run(start);
   }
 
   #refuse(reply: FastifyReply): void {
-    if (this.#refusals.length >= MAX_REFUSALS_WAITING) sendProblem(reply, 'busy');
-    else this.#refusals.run(() => sendProblem(reply, 'busy'));
+    if (this.#refusals.length >= MAX_REFUSALS_WAITING) sendProblem(reply, 'busy', SHED);
+    else this.#refusals.run(() => sendProblem(reply, 'busy', SHED));
   }
 }

@@ -65,10 +65,12 @@ export interface Buy extends CheckedRequest {
   admitted: boolean;
 }
 
-/** Gives up on an admitted request that cannot be committed, so that its buyer is told and its units are freed. */
+/** Stores a request as `FAILED` unless it has a result, so that no copy of it becomes an order and its units are freed. */
 export interface Abandon {
   type: 'abandon';
   request: Request;
+  /** The refusal that its buyer is about to get. Without one, the request could not be committed. */
+  code?: RefusalCode;
 }
 
 /** Like `abandon`, for a request whose fields the database rejects even in a failure. */

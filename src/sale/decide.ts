@@ -29,7 +29,7 @@ function run(working: WorkingState, command: Command): Outcome {
     case 'buy':
       return buy(working, sale, command);
     case 'abandon':
-      return working.result(command.request.id) ?? fail(working, command.request, 'internal_error');
+      return working.result(command.request.id) ?? fail(working, command.request, command.code ?? 'internal_error');
     case 'abandonById':
       return working.result(command.requestId) ?? failById(working, command.requestId, 'internal_error');
     case 'switch':

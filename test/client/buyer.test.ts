@@ -43,6 +43,9 @@ eachSetup(
         code: 'sold_out',
         problem: { available: 1 },
       });
+      const token = await client.token(sale.id);
+      for (const quantity of [3, 2]) await client.buy({ ...purchase, quantity, token });
+      expect(await client.buy({ ...purchase, token })).toMatchObject({ status: 'SUCCESS' });
       expect(await client.buy({ ...purchase, saleId: 'none' })).toMatchObject({ code: 'unknown_sale' });
       expect(await client.buy({ ...purchase, quantity: 0 })).toMatchObject({ code: 'invalid_request' });
     });
@@ -52,12 +55,24 @@ eachSetup(
       const token = await client.token(sale.id);
       proxy.dropReplies(SUBMIT, 2);
       expect(await client.buy({ ...purchase, token })).toMatchObject({ status: 'SUCCESS', requestId: token.requestId });
-      expect(submitted().map((body) => [body.token, body.retry])).toEqual([
-        [token.token, undefined],
-        [token.token, true],
-        [token.token, true],
+      expect(submitted().map((body) => [body.token, body.retry, body.inDoubt])).toEqual([
+        [token.token, undefined, undefined],
+        [token.token, true, true],
+        [token.token, true, true],
       ]);
       expect(await api.orders(sale)).toHaveLength(1);
+    });
+
+    it('is in no doubt about an attempt that was shed', async () => {
+      const { api, client, sale, purchase, submitted } = await behindProxy(deployment);
+      const token = await client.token(sale.id);
+      await api.admin('PATCH', '/admin/settings', { maxConnections: 1 });
+      const outcome = client.buy({ ...purchase, token });
+      await eventually(() => expect(submitted().length).toBeGreaterThan(1)).finally(() =>
+        api.admin('PATCH', '/admin/settings', { maxConnections: 50_000 }),
+      );
+      expect(await outcome).toMatchObject({ status: 'SUCCESS' });
+      expect(submitted().at(-1)).toEqual({ ...submitted()[0], retry: true });
     });
 
     it('says UNKNOWN at the deadline, and resumes after a reload', async () => {
@@ -108,6 +123,8 @@ eachSetup(
       expect(outcome.requestId).not.toBe(unspent.requestId);
       expect(onSend.mock.calls.map(([sent]) => sent.token.requestId)).toEqual([unspent.requestId, outcome.requestId]);
       expect(await api.orders(sale)).toHaveLength(2);
+      // As after a lost `token_expired`: the refusal now comes as a stored result.
+      expect(await client.buy({ ...purchase, token: unspent })).toMatchObject({ status: 'SUCCESS' });
     });
   },
   { autostart: false },
@@ -138,7 +155,7 @@ eachSetup(
       await eventually(() => expect(submitted()).toHaveLength(2));
       await deployment.start();
       expect(await outcome).toMatchObject({ status: 'SUCCESS' });
-      expect(submitted()[1]).toEqual({ ...submitted()[0], retry: true });
+      expect(submitted()[1]).toEqual({ ...submitted()[0], retry: true, inDoubt: true });
       expect(await api.orders(sale)).toHaveLength(1);
     });
 

@@ -120,6 +120,15 @@ describeWith(['redis', 'postgres'], "the drill's checker", () => {
         (record) => say(record, { step: 'buy', status: 409, reply: { code: 'sold_out' } }),
       ],
       [
+        'a refused resend whose lost first attempt became an order',
+        'no false answer: late was refused',
+        (record) => {
+          say(record, { step: 'buy', id: 'late', status: 0, reply: {} });
+          say(record, { step: 'buy', id: 'late', status: 409, reply: { code: 'sold_out' } });
+          record.orders.push({ ...rowOf(record), id: 'late', created_at: Date.now() });
+        },
+      ],
+      [
         'a request left PROCESSING',
         'every request ends',
         (record) => say(record, { step: 'buy', id: 'other', status: 202, reply: { status: 'PROCESSING' } }),

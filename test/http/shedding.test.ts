@@ -6,7 +6,7 @@ import { eachSetup, WITH_REDIS } from '../support/setups.ts';
 async function expectShedding(api: Api) {
   const reply = await eventually(async () => {
     const page = await api.get('/seckill/time');
-    expectProblem(page, 503, 'busy');
+    expectProblem(page, 503, 'busy', { shed: true });
     return page;
   });
   expect(reply.headers['retry-after']).toBe('1');
@@ -43,10 +43,11 @@ eachSetup(
     it('frees every place after pipelined requests lose their connection', async () => {
       const { api, url, holdLedger, purchase } = await open();
       await configure(api, { maxInFlight: 300, buyerRate: { requests: 1000, windowSeconds: 10 } });
-      const [release, client] = [await holdLedger(), await dial(url)];
-      client.socket.write(purchase().repeat(400));
+      const [release, clients] = [await holdLedger(), await times(8, () => dial(url))];
+      for (const { socket } of clients) socket.write(purchase().repeat(50));
+      await eventually(() => expect(clients.flatMap((client) => client.statuses())).toContain(503));
       await expectShedding(api).finally(() => {
-        client.socket.resetAndDestroy();
+        for (const { socket } of clients) socket.resetAndDestroy();
         release();
       });
       await configure(api, { maxInFlight: 1 });

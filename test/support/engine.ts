@@ -47,8 +47,10 @@ export async function startEngine(env: Env) {
 }
 
 /** Runs the built `spillway serve` as a process of its own, for tests that kill it. */
-export async function spawnEngine(env: Env, program = PROGRAM) {
-  const child = spawn(process.execPath, ['--import', DIE_WITH_PARENT, program, 'serve'], {
+export async function spawnEngine(env: Env, program = PROGRAM, openFiles?: number) {
+  const limited = openFiles === undefined ? [] : ['sh', '-c', `ulimit -n ${openFiles} && exec "$@"`, 'sh'];
+  const [command, ...args] = [...limited, process.execPath, '--import', DIE_WITH_PARENT, program, 'serve'];
+  const child = spawn(command, args, {
     env: { PATH: process.env.PATH, ...DEFAULTS, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });

@@ -14,6 +14,7 @@ import { type BuyerChecks, requireBuyer } from '../../http/identity/require-buye
 import { checkoutRoutes } from '../../http/routes/checkout.ts';
 import type { Server } from '../../http/server.ts';
 import { MAX_SILENCE_MS } from '../../journal/watcher.ts';
+import { Screen } from '../../ledger/commit/screen.ts';
 import { loop, type Running, together } from '../../platform/loop.ts';
 import type { Core } from '../core.ts';
 import { observeBacklog, type Telemetry } from '../observe.ts';
@@ -25,10 +26,11 @@ const BACKLOG_EVERY_MS = 500;
 export function startGateway(
   server: Server,
   { database, deployment, gate, queue }: Stores,
-  { catalog, committer, settings, clock, watcher }: Core,
+  { catalog, committer: unscreened, settings, clock, watcher }: Core,
   { log, metrics, tracing }: Telemetry,
   { buyerChecks, funnels }: { buyerChecks: BuyerChecks; funnels: Funnels },
 ): Running {
+  const committer = new Screen(database, unscreened);
   const tokens = new Tokens(deployment.tokenKey);
   const flow = new FlowControl(settings, clock.now, () => database.breaker.open || watcher.silenceMs > MAX_SILENCE_MS);
   observeBacklog(flow, metrics);

@@ -1,4 +1,3 @@
-import type { Verdict } from '../../formats/gate-calls.ts';
 import { BusyError, NotSentError } from '../../platform/errors.ts';
 import { isIdOnly, replay } from '../../sale/buy.ts';
 import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
@@ -8,6 +7,14 @@ import type { InProcess } from './in-process.ts';
 
 /** What a buyer is told of a request that was taken. */
 export type Progress = Result | { status: 'PROCESSING'; id: string };
+
+/** What the client says of its earlier attempts at a request: none, some, or one whose outcome it never learned. */
+export type Attempt = 'first' | 'retry' | 'in doubt';
+
+/** These say "send it again", or are about another request with the same token. They settle nothing. */
+const NOT_FINAL: ReadonlySet<string> = new Set(['rate_limited', 'busy', 'token_reused', 'unknown_sale']);
+
+const isFinal = ({ refused }: Refusal): boolean => !NOT_FINAL.has(refused);
 
 /** Decides who gets the stock: by the gate where there is one that answers, and otherwise in this process. */
 export class Admission {
@@ -19,29 +26,33 @@ export class Admission {
     this.#direct = direct;
   }
 
-  /** `retry` says that the client has sent this request before. */
-  async buy(sale: Sale, checked: CheckedRequest, retry: boolean): Promise<Progress | Refusal> {
-    if (this.#gate === undefined) return this.#direct.buy(sale, checked, retry);
-    const { request } = checked;
-    let verdict: Verdict;
-    try {
-      verdict = await this.#gate.admit(sale.id, checked);
-    } catch (error) {
-      // Redis failed. A result from the ledger is true whatever the gate did, as a request has only one.
-      const outcome = await this.#direct.buy(sale, checked, retry);
-      if (!isRefusal(outcome)) return outcome;
-      // A refusal may be false: perhaps the gate admitted the request, and only its reply was lost.
-      if (!(error instanceof NotSentError)) throw error;
-      // A gate that is full, or whose breaker is open, can still tell that it admitted an earlier attempt.
-      const earlier = retry ? await this.#gate.lookUp(sale.id, request.id) : undefined;
-      return typeof earlier === 'object' ? replay(earlier, request) : outcome;
-    }
+  /**
+   * An earlier attempt may still be on its way: in a gate that cannot be reached, in a broker, or in a process that
+   * has stalled. Only a stored result stops it, so a refusal is stored where there may be one, and nowhere else.
+   */
+  async buy(sale: Sale, checked: CheckedRequest, attempt: Attempt): Promise<Progress | Refusal> {
+    const { request, veto } = checked;
+    const retry = attempt !== 'first';
+    // After `token_expired` the client buys with a new token, so an earlier attempt would make a second order.
+    let inDoubt = attempt === 'in doubt' || (retry && veto === 'token_expired');
+    let answer: Progress | Refusal;
+    const verdict = this.#gate ? await this.#gate.admit(sale.id, checked).catch((error: Error) => error) : 'direct';
     if (verdict === 'admitted') return { status: 'PROCESSING', id: request.id };
-    if (verdict === 'direct') return this.#direct.buy(sale, checked, retry);
-    if (!isRefusal(verdict)) return replay(verdict, request);
-    // The gate can be a moment behind, and so not know that an earlier attempt won on the direct path.
-    const stored = retry ? await this.#direct.stored(sale.id, request.id) : undefined;
-    return stored ? replay(stored, request) : verdict;
+    if (verdict === 'direct') answer = await this.#direct.buy(sale, checked, retry);
+    else if (verdict instanceof Error) {
+      // Redis failed. A result from the ledger is true whatever the gate did, as a request has only one.
+      answer = await this.#direct.buy(sale, checked, retry);
+      if (!isRefusal(answer)) return answer;
+      // A refusal may be false: perhaps the gate admitted the request, and only its reply was lost.
+      if (!(verdict instanceof NotSentError)) throw verdict;
+      // A gate that is full, or whose breaker is open, can still tell whether it admitted an earlier attempt.
+      const earlier = retry ? await this.#gate?.lookUp(sale.id, request.id) : 'unknown';
+      if (typeof earlier === 'object') return replay(earlier, request);
+      inDoubt ||= earlier !== 'unknown';
+    } else if (!isRefusal(verdict)) return replay(verdict, request);
+    else if (retry && !inDoubt && isFinal(verdict)) return this.#direct.confirm(sale.id, request, verdict);
+    else answer = verdict;
+    return inDoubt && isRefusal(answer) && isFinal(answer) ? this.#direct.makeFinal(sale.id, request, answer) : answer;
   }
 
   /** Undefined when the request is unknown, or another buyer's. */

@@ -7,10 +7,23 @@ export interface RateLimits {
   saleRate: { perSecond: number; burst: number };
 }
 
-/** The limits on purchases, where no gate applies them. */
+/** Refusals that are stored for one buyer. */
+const STORED_REFUSALS = { limit: 10, windowMs: 60_000 };
+/** Times that a buyer's result is looked for in vain, outside the purchase limits. */
+const MISSES = { limit: 10, windowMs: 10_000 };
+
+/** One buyer's calls of one kind in a window. However tight purchases are set, ten calls a second pass. */
+export function callLimit({ requests, windowSeconds }: RateLimits['buyerRate']): number {
+  return 10 * Math.max(requests, windowSeconds, 10);
+}
+
+/** The limits on purchases where no gate applies them, and on what one buyer's purchases may cost the ledger. */
 export class PurchaseRates {
   readonly #settings: { readonly current: RateLimits };
   readonly #buyers = new SlidingWindows();
+  readonly #reads = new SlidingWindows();
+  readonly #storedRefusals = new SlidingWindows();
+  readonly #misses = new LRUCache<string, number>({ max: 10_000, ttl: MISSES.windowMs, noUpdateTTL: true });
   readonly #buckets = new LRUCache<string, { level: number; at: number }>({ max: 10_000 });
 
   constructor(settings: { readonly current: RateLimits }) {
@@ -28,6 +41,26 @@ export class PurchaseRates {
     const waitMs = this.#buyers.take(`${saleId}:${buyerId}`, buyerRate.requests, buyerRate.windowSeconds * 1_000, now);
     if (waitMs === 0) bucket.level--;
     return waitMs;
+  }
+
+  /** For a read of the ledger that `take` does not count, such as for an early click. 0, or the milliseconds to wait. */
+  takeRead(buyerId: string, now: number): number {
+    const { buyerRate } = this.#settings.current;
+    return this.#reads.take(buyerId, callLimit(buyerRate), buyerRate.windowSeconds * 1_000, now);
+  }
+
+  /** 0, or the milliseconds to wait. */
+  takeStoredRefusal(buyerId: string, now: number): number {
+    return this.#storedRefusals.take(buyerId, STORED_REFUSALS.limit, STORED_REFUSALS.windowMs, now);
+  }
+
+  /** Whether a purchase may still turn out to be a winner's resend, which is free. */
+  mayLookUp(buyerId: string, now: number): boolean {
+    return (this.#misses.get(buyerId) ?? 0) < MISSES.limit && this.takeRead(buyerId, now) === 0;
+  }
+
+  noteMiss(buyerId: string): void {
+    this.#misses.set(buyerId, (this.#misses.get(buyerId) ?? 0) + 1);
   }
 
   /** For an attempt that turned out to be over the buyer's own limit, and so must cost the others nothing. */

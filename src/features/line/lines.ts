@@ -1,5 +1,5 @@
 import type { Gate } from '../../gate/gate.ts';
-import { type Committer, LEDGER_BATCH } from '../../ledger/commit/committer.ts';
+import { LEDGER_BATCH, type Submitter } from '../../ledger/commit/committer.ts';
 import { frontOfLine, loadPlaces } from '../../ledger/places.ts';
 import { Batcher } from '../../platform/batcher.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -11,11 +11,11 @@ const EXACT_POSITIONS = 1_000;
 
 /** A buyer's side of the line. */
 export class Lines {
-  readonly #committer: Committer;
+  readonly #committer: Submitter;
   readonly #gate: Gate | undefined;
   readonly #reads: Batcher<string, Placed | undefined>;
 
-  constructor(database: Database, committer: Committer, gate: Gate | undefined) {
+  constructor(database: Database, committer: Submitter, gate: Gate | undefined) {
     this.#committer = committer;
     this.#gate = gate;
     this.#reads = new Batcher({

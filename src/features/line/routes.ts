@@ -6,7 +6,7 @@ import { checkBuyer } from '../../checkout/buyer.ts';
 import type { Tokens } from '../../checkout/tokens.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
-import type { Committer } from '../../ledger/commit/committer.ts';
+import type { Submitter } from '../../ledger/commit/committer.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { traceFrom } from '../../platform/telemetry/trace.ts';
 import { isRefusal, type Placed } from '../../sale/commands.ts';
@@ -19,7 +19,7 @@ import { JoinInput, Place } from './schemas.ts';
 interface Needs {
   catalog: Catalog;
   lines: Lines;
-  committer: Committer;
+  committer: Submitter;
   tokens: Tokens;
   settings: LiveSettings;
   clock: Clock;

@@ -1,4 +1,4 @@
-import { type Committer, LEDGER_BATCH } from '../../ledger/commit/committer.ts';
+import { LEDGER_BATCH, type Submitter } from '../../ledger/commit/committer.ts';
 import { salesOfOrders } from '../../ledger/orders.ts';
 import { Batcher } from '../../platform/batcher.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -7,10 +7,10 @@ import type { OrderRecord } from '../../sale/model.ts';
 
 /** Changes an order that is known by its id alone. */
 export class Orders {
-  readonly #committer: Committer;
+  readonly #committer: Submitter;
   readonly #sales: Batcher<string, string | undefined>;
 
-  constructor(database: Database, committer: Committer) {
+  constructor(database: Database, committer: Submitter) {
     this.#committer = committer;
     this.#sales = new Batcher({
       maxBatch: LEDGER_BATCH,

@@ -2,6 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import { type ServerOptions, WebSocketServer } from 'ws';
+import type { Connections } from '../../http/connections.ts';
+import { FILE_SHARES } from '../../http/open-files.ts';
 import { type ProblemCode, problemOf } from '../../http/problems.ts';
 import type { Shedder } from '../../http/shedding.ts';
 import { LIMITS } from '../../sale/limits.ts';
@@ -16,8 +18,7 @@ const SHARES = 50;
 export interface SocketParts extends SessionParts {
   settings: LiveSettings;
   shedder: Shedder;
-  /** The HTTP connections, which a socket leaves when it is upgraded. */
-  connections: Set<Socket>;
+  connections: Connections;
 }
 
 /** Accepts WebSockets. It takes them from the bare server, so that no request is kept alive behind each one. */
@@ -30,11 +31,12 @@ export function servePush(http: FastifyInstance, parts: SocketParts): void {
 
   http.server.on('upgrade', (request: IncomingMessage, connection: Socket, head: Buffer) => {
     if (blocking.blocksAddressOf(request)) return refuse(connection, 'blocked');
-    if (closing || open >= settings.current.maxSockets || shedder.overloaded) return refuse(connection, 'busy');
+    const full = open >= settings.current.maxSockets || connections.fileShare > FILE_SHARES.sockets;
+    if (closing || full || shedder.overloaded) return refuse(connection, 'busy');
     server.handleUpgrade(request, connection, head, (socket) => {
       const session = new Session(socket, parts);
       const share = shares[accepted++ % SHARES]?.add(session);
-      connections.delete(connection);
+      connections.noteUpgrade(connection);
       open++;
       socket.on('close', () => {
         share?.delete(session);

@@ -1,4 +1,4 @@
-import type { RateLimits } from '../../checkout/admission/rates.ts';
+import { callLimit, type RateLimits } from '../../checkout/admission/rates.ts';
 import { SlidingWindows } from '../../platform/sliding-windows.ts';
 
 export type CallKind = 'token' | 'poll' | 'orders' | 'line' | 'socket';
@@ -18,9 +18,9 @@ export class CallRates {
     this.#settings = settings;
   }
 
-  /** 0, or the milliseconds to wait. However tight purchases are set, ten calls a second pass. */
+  /** 0, or the milliseconds to wait. */
   take(kind: CallKind, buyerId: string, now: number): number {
-    const { requests, windowSeconds } = this.#settings.current.buyerRate;
-    return this.#windows[kind].take(buyerId, 10 * Math.max(requests, windowSeconds, 10), windowSeconds * 1_000, now);
+    const { buyerRate } = this.#settings.current;
+    return this.#windows[kind].take(buyerId, callLimit(buyerRate), buyerRate.windowSeconds * 1_000, now);
   }
 }

@@ -6,12 +6,17 @@ import { formatTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { SalePage, SalePages } from '../../catalog/pages.ts';
 import type { Clock } from '../../platform/clock.ts';
+import { bulkTurn, sendJsonParts } from '../download.ts';
 import { sendProblem } from '../problems.ts';
-import { couldExist, type Http, sendJson } from '../routing.ts';
+import { couldExist, type Http } from '../routing.ts';
 
 const CACHEABLE = 'public, max-age=1';
 /** A list ends early once it is this long, so that no call without a login can ask for much work. */
 const LIST_BYTES = 1_024 * 1_024;
+/** A long list is put together in steps of this many sales, and other requests are served in between. */
+const SALES_PER_STEP = 25;
+const LIST_START = Buffer.from('{"sales":[');
+const COMMA = Buffer.from(',');
 /** A cache that revalidates keeps its old body, and the old `serverTime` in it. So a tag is good for two of these. */
 const TAG_PERIOD_MS = 2_000;
 
@@ -44,17 +49,19 @@ export function catalogRoutes(
     },
     async ({ query: { limit = DEFAULT_PAGE, cursor = '' } }, reply) => {
       const ids = (await catalog.listed()).filter((id) => id > cursor);
-      const bodies: Buffer[] = [];
+      const parts: Buffer[] = [LIST_START];
       let taken = 0;
       for (let bytes = 0; taken < Math.min(ids.length, limit) && bytes < LIST_BYTES; taken++) {
+        if (taken > 0 && taken % SALES_PER_STEP === 0) await bulkTurn();
         const sale = await catalog.visible(ids[taken] as string);
         if (sale?.terms.visibility !== 'public') continue;
         const { body } = await pages.of(sale, clock.now());
-        bodies.push(body);
-        bytes += body.length;
+        if (bytes > 0) parts.push(COMMA);
+        parts.push(...body);
+        for (const part of body) bytes += part.length;
       }
       const next = JSON.stringify(taken < ids.length ? ids[taken - 1] : null);
-      return sendJson(reply.header('cache-control', CACHEABLE), `{"sales":[${bodies.join()}],"next":${next}}`);
+      return sendJsonParts(reply.header('cache-control', CACHEABLE), [...parts, Buffer.from(`],"next":${next}}`)]);
     },
   );
 
@@ -83,5 +90,5 @@ function sendPage(
       return reply.code(304).header('etag', `W/${tag}`).send();
   }
   const stamp = now - ((now - since) % TAG_PERIOD_MS);
-  return sendJson(reply.header('etag', `W/"${digest}.${stamp}"`), body);
+  return sendJsonParts(reply.header('etag', `W/"${digest}.${stamp}"`), body);
 }

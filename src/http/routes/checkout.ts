@@ -26,9 +26,10 @@ export function checkoutRoutes(http: Http, checkout: Checkout): void {
     '/seckill',
     { schema: { summary: 'Buy', body: PurchaseInput, response: { 200: Result, 202: Result } } },
     async ({ body, buyer, headers }, reply) => {
-      const { saleId, token, sku, quantity = 1, channel = '', retry = false } = body;
+      const { saleId, token, sku, quantity = 1, channel = '' } = body;
+      const attempt = body.inDoubt ? 'in doubt' : body.retry ? 'retry' : 'first';
       const trace = traceFrom(headers.traceparent);
-      const answer = await checkout.buy(buyer, { saleId, token, sku, quantity, channel, retry, trace });
+      const answer = await checkout.buy(buyer, { saleId, token, sku, quantity, channel, attempt, trace });
       if (isRefusal(answer)) return sendRefusal(reply, answer);
       const { status } = answer.progress;
       reply.outcome = status === 'PROCESSING' ? 'processing' : status === 'FAILED' ? 'failed' : 'success';

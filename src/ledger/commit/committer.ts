@@ -17,6 +17,8 @@ type Outcomes = (Outcome | Promise<Outcome>)[];
 /** Runs before the callers of a batch hear of its commit. It must not reject, and must not take long. */
 export type AfterCommit = (entry: Entry) => Promise<void>;
 
+export type Submitter = Pick<Committer, 'submit'>;
+
 /** The only way to change a sale. Gathers each sale's commands into batches, and commits them. */
 export class Committer {
   onBatch: (size: number) => void = () => {};

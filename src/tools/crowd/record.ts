@@ -14,6 +14,7 @@ export interface Selection {
 export interface Reply extends Partial<Omit<Order, 'status'>>, Partial<Pick<Place, 'skus'>> {
   status?: string | number;
   code?: string;
+  shed?: boolean;
   token?: string;
   requestId?: string;
   order?: Order;
@@ -35,6 +36,11 @@ export interface Answer {
   status: number;
   retryAfterMs: number | undefined;
   reply: Reply;
+}
+
+/** Whether a purchase with this answer may have been taken, and has no result yet. */
+export function leavesDoubt({ status, reply }: Pick<Answer, 'status' | 'reply'>): boolean {
+  return status === 0 || status === 202 || (status >= 500 && !reply.shed);
 }
 
 export interface Departure {

@@ -1,7 +1,7 @@
 import { pause } from '../../platform/loop.ts';
 import type { CrowdOptions, Habits, Pace } from './options.ts';
 import { type Random, seeded } from './random.ts';
-import type { Departure, Reply, Selection, Step } from './record.ts';
+import { type Departure, leavesDoubt, type Reply, type Selection, type Step } from './record.ts';
 import type { Call, Heard, Wire } from './wire.ts';
 
 export type Setting = CrowdOptions & { habits: Habits; pace: Pace; wire: Wire };
@@ -21,6 +21,8 @@ export class Visit {
   readonly #givesUpAt: number;
   #gateway: number;
   #id: string | undefined;
+  /** An attempt at the present request may have been taken. */
+  #inDoubt = false;
 
   constructor(setting: Setting, buyer: number) {
     this.#setting = setting;
@@ -58,18 +60,19 @@ export class Visit {
       if (issued.token === undefined) return issued;
       this.#id = issued.requestId;
       const purchase = { saleId, ...this.#selection, token: issued.token };
+      this.#inDoubt = false;
       const first: Call = { method: 'POST', path: '/seckill', body: purchase };
-      const again: Call = { ...first, body: { ...purchase, retry: true } };
+      const again = (): Call => ({ ...first, body: { ...purchase, retry: true, inDoubt: this.#inDoubt || undefined } });
 
       let reply = await this.#call('buy', first, again);
       for (let polls = 0; reply.status === 'PROCESSING'; polls++) {
         await this.#rest(this.#pollMs(polls));
         const path = `/seckill/result/poll?saleId=${saleId}&requestId=${this.#id}`;
         reply = await this.#call('poll', { method: 'GET', path });
-        if (reply.code === 'unknown_request') reply = await this.#call('buy', again);
+        if (reply.code === 'unknown_request') reply = await this.#call('buy', again());
       }
-      if (reply.status === 'SUCCESS' && this.#chance('repeat', habits.repeat)) await this.#call('buy', again);
-      // This is said only of a token that was never spent.
+      if (reply.status === 'SUCCESS' && this.#chance('repeat', habits.repeat)) await this.#call('buy', again());
+      // This is said only of a token that has no order, and can no longer get one.
       if (reply.code !== 'token_expired') return reply;
     }
   }
@@ -103,7 +106,7 @@ export class Visit {
     if (checkout && choice < habits.pay) {
       const body = { paymentId: `crowd-${this.#id}` };
       const pay: Call = { method: 'POST', path: `/admin/orders/${this.#id}/pay`, body, bearer: checkout.key };
-      const { status } = await this.#call('pay', pay, pay, checkout.url);
+      const { status } = await this.#call('pay', pay, () => pay, checkout.url);
       return { outcome: status === 'PAID' ? 'paid' : 'ordered' };
     }
     const { status } = await this.#call('cancel', { method: 'POST', path: `/seckill/orders/${this.#id}/cancel` });
@@ -111,9 +114,10 @@ export class Visit {
   }
 
   /** Resends for as long as the outcome is unknown or the buyer is told to slow down. */
-  async #call(step: Step, first: Call, again = first, origin?: string): Promise<Reply> {
+  async #call(step: Step, first: Call, again = (): Call => first, origin?: string): Promise<Reply> {
     for (let failures = 0; ; failures++) {
-      const { status, reply, retryAfterMs } = await this.#once(step, failures === 0 ? first : again, origin);
+      const { status, reply, retryAfterMs } = await this.#once(step, failures === 0 ? first : again(), origin);
+      if (step === 'buy' && leavesDoubt({ status, reply })) this.#inDoubt = true;
       if (status !== 0 && status !== 429 && status < 500) return reply;
       this.#gateway++;
       await this.#rest((retryAfterMs ?? 0) + RESEND_MS * 2 ** Math.min(failures, 3) * this.#random());

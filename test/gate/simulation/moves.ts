@@ -35,6 +35,19 @@ export async function buy(world: World, request: Request) {
   return verdict === 'direct' ? buyDirect(world, request) : tell(world, request, verdict);
 }
 
+/** A resend through the real admission. Every other move that sends this request is then an attempt that came late. */
+async function resend(world: World) {
+  const request = world.pick(world.requests.slice(-6));
+  if (request === undefined) return;
+  const reachable = world.below(2) === 0;
+  const veto = world.below(4) === 0 ? 'token_expired' : undefined;
+  // Without `inDoubt`, a refusal is final when the gate is away or the token has expired.
+  const attempt = (veto || !reachable) && world.below(2) === 0 ? 'retry' : 'in doubt';
+  const sale = (await readStockedSale(world.ledger.database, world.saleId)) as Json;
+  const answer: Json = await world.admission(reachable).buy(sale, { request, veto }, attempt);
+  return tell(world, request, answer.refused ? { status: 'FAILED', code: answer.refused } : answer);
+}
+
 function someRequest(world: World): Request {
   const again = world.below(4) === 0 && world.pick(world.requests);
   if (again) return again;
@@ -83,6 +96,7 @@ async function restore(world: World, snapshot: [string, Buffer | null][]) {
 export const MOVES: Record<string, [weight: number, move: (world: World) => Promise<unknown>]> = {
   buy: [16, (world) => buy(world, someRequest(world))],
   buyDirect: [3, (world) => buyDirect(world, someRequest(world))],
+  resend: [6, resend],
   deliver: [
     8,
     async (world) => {

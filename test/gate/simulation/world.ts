@@ -1,11 +1,17 @@
 import { createHash } from 'node:crypto';
+import { Admission } from '../../../src/checkout/admission/admission.ts';
+import { InProcess } from '../../../src/checkout/admission/in-process.ts';
+import { PurchaseRates } from '../../../src/checkout/admission/rates.ts';
+import { DEFAULT_SETTINGS } from '../../../src/features/settings/schemas.ts';
 import { GateSync } from '../../../src/gate/sync.ts';
+import { Screen } from '../../../src/ledger/commit/screen.ts';
+import { NotSentError } from '../../../src/platform/errors.ts';
 import type { Command } from '../../../src/sale/commands.ts';
 import { decide } from '../../../src/sale/decide.ts';
 import type { Entry } from '../../../src/sale/entry.ts';
 import type { Request } from '../../../src/sale/model.ts';
 import { type Json, uniqueId } from '../../support/api.ts';
-import type { useGate } from '../../support/gates.ts';
+import { FREE_FLOW, type useGate } from '../../support/gates.ts';
 import type { Ledger } from '../../support/ledgers.ts';
 import { defineOf } from '../../support/model.ts';
 import { startTask, type Task } from './tasks.ts';
@@ -24,7 +30,7 @@ export class World {
   readonly requests: Request[] = [];
   /** The gate said `PROCESSING`, and Redis has lost nothing since. */
   readonly promised = new Set<string>();
-  /** Whether each request that was answered with a result got an order. */
+  /** Whether each request that was answered with a result or a final refusal got an order. */
   readonly told = new Map<string, boolean>();
   readonly entries: Entry[] = [];
   tasks: Task[] = [];
@@ -79,6 +85,27 @@ export class World {
       await this.begin((sync) => sync.publish(entry));
     }
     return outcomes;
+  }
+
+  /** A new gateway's admission, which can reach the gate or cannot. */
+  admission(reachable: boolean) {
+    const { gate } = this.parts;
+    const { database } = this.ledger;
+    const byGate = {
+      admit: async (saleId, checked) => {
+        if (!reachable) throw new NotSentError('Redis is not connected');
+        return (await gate.admit(saleId, [checked], FREE_FLOW))[0];
+      },
+      lookUp: async (saleId, id) => (reachable ? (await gate.lookup(saleId, [id]))[0] : 'unreachable'),
+    };
+    const direct = new InProcess({
+      database,
+      committer: new Screen(database, { submit: async (_saleId, command) => (await this.commit([command]))[0] }),
+      rates: new PurchaseRates({ current: DEFAULT_SETTINGS }),
+      clock: { now: () => this.now },
+      metrics: { timeToOrder: { observe() {} } },
+    });
+    return new Admission(byGate, direct);
   }
 
   /** Each task has a GateSync of its own, as if it ran in another process. */
