@@ -27,7 +27,7 @@ export async function createCore({ database, gate, notices }: Stores, telemetry:
   const hub = new Hub();
   const settings = new LiveSettings(database);
   settings.onChange = ({ breaker }) => {
-    database.breaker.configure(breaker);
+    database.configureBreakers(breaker);
     gate?.breaker.configure(breaker);
   };
   const catalog = new Catalog(database, clock.now);

@@ -16,18 +16,19 @@ export interface Telemetry {
 }
 
 export function observeStores({ database, gate }: Stores, { metrics, log }: Telemetry): void {
-  const breakers = Object.entries({ ledger: database.breaker, ...(gate && { redis: gate.breaker }) });
-  for (const [dependency, breaker] of breakers) {
-    breaker.onChange = (open) => log.warn({ dependency }, open ? 'a breaker has opened' : 'a breaker has closed');
-  }
+  const sayOf = (open: boolean): string => (open ? 'a breaker has opened' : 'a breaker has closed');
+  database.onChange = (state, err) => log.warn({ dependency: 'ledger', state, err }, sayOf(state !== 'up'));
+  if (gate) gate.breaker.onChange = (open) => log.warn({ dependency: 'redis' }, sayOf(open));
   database.onDone = (kind, ms) => {
     metrics.sql.observe(kind, ms);
     if (ms > SLOW_SQL_MS) metrics.slowSql.add(kind);
   };
   if (gate) gate.onScript = (name, ms) => metrics.scripts.observe(name, ms);
 
-  const open = (): Record<string, number> =>
-    Object.fromEntries(breakers.map(([name, breaker]) => [name, Number(breaker.open)]));
+  const open = (): Record<string, number> => ({
+    ledger: Number(database.state !== 'up'),
+    ...(gate && { redis: Number(gate.breaker.open) }),
+  });
   metrics.gauge('spillway_breaker_open', '1 while calls to the dependency are being refused.', open, 'dependency');
   metrics.gauge(
     'spillway_sql_pool_demand',

@@ -1,5 +1,5 @@
-import { type CircuitBreakerPolicy, circuitBreaker, handleType, SamplingBreaker } from 'cockatiel';
-import { BusyError, NotSentError } from './errors.ts';
+import { type CircuitBreakerPolicy, circuitBreaker, handleWhen, SamplingBreaker } from 'cockatiel';
+import { isOutage, NotSentError } from './errors.ts';
 
 export interface BreakerSettings {
   /** The share of failed calls, over five seconds and five calls at least, that opens it. */
@@ -28,15 +28,25 @@ export class Breaker {
     return performance.now() < this.#openUntil;
   }
 
+  /** It is open, or no call has succeeded since it was. */
+  get failing(): boolean {
+    return this.#tripped;
+  }
+
   configure(settings: BreakerSettings): void {
     if (settings.errorPercent === this.#settings.errorPercent && settings.openSeconds === this.#settings.openSeconds)
       return;
     this.#settings = settings;
+    this.reset();
+  }
+
+  /** Lets calls through and counts afresh. The calls that are under way no longer count. */
+  reset(): void {
     this.#policy = this.#build();
     this.#openUntil = 0;
   }
 
-  /** Only a BusyError counts against the dependency. Any other is the fault of that one call. */
+  /** Only an outage counts against the dependency. Any other is the fault of that one call. */
   async run<T>(call: () => Promise<T>): Promise<T> {
     if (this.open) throw new NotSentError(`the breaker of ${this.#name} is open`);
     const policy = this.#policy;
@@ -52,7 +62,7 @@ export class Breaker {
   // until one trial call ends, and that may be an audit, or a read that waits a minute on a dead connection.
   #build(): CircuitBreakerPolicy {
     const openMs = this.#settings.openSeconds * 1_000;
-    const policy = circuitBreaker(handleType(BusyError), {
+    const policy = circuitBreaker(handleWhen(isOutage), {
       halfOpenAfter: openMs,
       breaker: new SamplingBreaker({ threshold: this.#settings.errorPercent / 100, duration: 5_000, minimumRps: 1 }),
     });

@@ -12,3 +12,13 @@ export class BusyError extends Error {
 export class NotSentError extends BusyError {
   override name = 'NotSentError';
 }
+
+/** The store is up, but a grant, table or column that the call needs is missing. Other calls may well succeed. */
+export class DeniedError extends BusyError {
+  override name = 'DeniedError';
+}
+
+/** Whether an error says that the store is in trouble, and so says nothing about the call that met it. */
+export function isOutage(error: unknown): error is BusyError {
+  return error instanceof BusyError && !(error instanceof DeniedError);
+}

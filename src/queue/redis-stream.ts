@@ -13,6 +13,7 @@ const CONSUMER = 'worker';
 const BLOCK_MS = 1_000;
 const POLL_WHILE_MOVING_MS = 50;
 const TAKE_OVER_AFTER_MS = 3_000;
+const RENEW_EVERY_MS = 1_000;
 const MESSAGES_PER_READ = 32;
 /** Per shard: enough to fill the next two transactions while one commits. */
 const MAX_REQUESTS_IN_FLIGHT = 3_000;
@@ -97,14 +98,27 @@ class ShardReader {
 
   start(): Running {
     const reading = loop('queue', 0, this.#log, () => this.#step());
+    const renewing = setInterval(() => this.#setIdleTime([...this.#inFlight.keys()], 0), RENEW_EVERY_MS);
     return {
       stop: async () => {
+        const held = [...this.#inFlight.keys()];
         const stopped = reading.stop();
         this.#reader.close();
         await stopped;
         await Promise.all(this.#inFlight.values());
+        clearInterval(renewing);
+        // Those that were not finished can be taken over at once. Redis ignores the others, which are deleted.
+        await this.#setIdleTime(held, TAKE_OVER_AFTER_MS);
       },
     };
+  }
+
+  /** If this fails, a message is handled twice or a little later, and no harm is done. */
+  async #setIdleTime(ids: string[], idleMs: number): Promise<void> {
+    if (ids.length === 0) return;
+    // The types of ioredis's `xclaim` demand an option that Redis does not.
+    const args = [this.#stream, GROUP, CONSUMER, 0, ...ids, 'IDLE', idleMs, 'JUSTID'];
+    await this.#redis.call('xclaim', args).catch(() => {});
   }
 
   async #step(): Promise<void> {

@@ -1,7 +1,7 @@
-import { ExponentialBackoff, fullJitterGenerator, handleType, retry } from 'cockatiel';
+import { ExponentialBackoff, fullJitterGenerator, handleWhen, retry } from 'cockatiel';
 import type { Committer } from '../ledger/commit/committer.ts';
 import type { Clock } from '../platform/clock.ts';
-import { BusyError } from '../platform/errors.ts';
+import { isOutage } from '../platform/errors.ts';
 import { pause } from '../platform/loop.ts';
 import type { Database } from '../platform/sql/database.ts';
 import type { Log } from '../platform/telemetry/log.ts';
@@ -16,7 +16,7 @@ const MAX_ERROR_CHARACTERS = 1_000;
 const delayMs = (attempt: number): number => 50 * 1.35 ** (attempt - 1) * (0.8 + 0.4 * Math.random());
 
 /** During an outage the worker retries without limit, and those retries do not count as attempts. */
-const throughOutages = retry(handleType(BusyError), {
+const throughOutages = retry(handleWhen(isOutage), {
   backoff: new ExponentialBackoff({ initialDelay: 200, maxDelay: 2_000, generator: fullJitterGenerator }),
 });
 
@@ -50,7 +50,7 @@ export async function settle(
   }
 }
 
-/** Returns the requests that the database rejected. The committer has told them apart from the rest of their batch. */
+/** Returns the requests that the database rejected. The committer has found that it accepts others. */
 async function commit(
   { committer, metrics }: SettleNeeds,
   saleId: string,
@@ -60,8 +60,8 @@ async function commit(
   await Promise.all(
     requests.map((request) =>
       committer.submit(saleId, { type: 'buy', request, admitted: true }).catch((error: unknown) => {
-        metrics.retries.add(error instanceof BusyError ? 'outage' : 'rejected');
-        if (error instanceof BusyError) throw error;
+        metrics.retries.add(isOutage(error) ? 'outage' : 'rejected');
+        if (isOutage(error)) throw error;
         rejected.set(request, error);
       }),
     ),
@@ -79,7 +79,7 @@ async function giveUp(needs: SettleNeeds, saleId: string, request: Request, err:
   const error = String(err).slice(0, MAX_ERROR_CHARACTERS);
   await keepDeadLetter(database, { saleId, failedAt: clock.now(), request, attempts: ATTEMPTS, error });
   await committer.submit(saleId, { type: 'abandon', request }).catch((rejection: unknown) => {
-    if (rejection instanceof BusyError) throw rejection;
+    if (isOutage(rejection)) throw rejection;
     // Even a failure cannot be stored with these values. Its id alone still ends the reservation.
     return committer.submit(saleId, { type: 'abandonById', requestId: request.id });
   });

@@ -25,18 +25,12 @@ faultSuite('when the database fails', ({ start, env }) => {
     const sale = await front.api.createSale();
     const proxy = await startProxy(env.SPILLWAY_DATABASE_URL as string);
     const { api, app } = await start({ SPILLWAY_DATABASE_URL: proxy.url });
-    const { committer, database } = app.parts;
-    let tries = 0;
-    const submit = committer.submit.bind(committer);
-    // The calls are real. Each failure is merely counted.
-    committer.submit = (saleId, command) => submit(saleId, command).finally(() => tries++);
 
     proxy.cut();
     const waiting = await admit(front.api, sale);
-    await eventually(() => expect(database.breaker.open).toBe(true));
+    await eventually(() => expect(app.parts.database.state).toBe('down'));
     await eventually(async () => expectProblem(await api.get('/readyz'), 503, 'busy'));
     expectProblem(await api.buyer().buy(sale), 503, 'busy');
-    await eventually(() => expect(tries).toBeGreaterThan(16));
     const buyer = api.buyer(waiting.buyer.id);
     expect(bodyOf(await buyer.poll(sale, waiting.requestId)).status).toBe('PROCESSING');
 

@@ -16,10 +16,11 @@ const matches = (match: Match, text: string) =>
 export async function openProxy(target: string, keptChars = 0) {
   const url = new URL(target);
   if (!['127.0.0.1', 'localhost'].includes(url.hostname)) throw new Error(`${url.hostname} is not loopback`);
-  const port = Number(url.port);
+  let port = Number(url.port);
   const sockets = new Set<Socket>();
+  const dead = new WeakSet<Socket>();
   let drops: { match: Match; times: number }[] = [];
-  let state: 'open' | 'frozen' | 'cut' = 'open';
+  let state: 'open' | 'frozen' | 'cut' | 'black hole' = 'open';
   let trap: Trap | undefined;
   let sent = '';
   let dropped = 0;
@@ -36,6 +37,7 @@ export async function openProxy(target: string, keptChars = 0) {
     let doomed = false;
     const progress = new WeakMap<Trap, number>();
     client.on('data', (chunk) => {
+      if (dead.has(client)) return;
       const text = chunk.toString('latin1');
       if (keptChars > 0) sent = (sent + text).slice(-keptChars);
       const done = (trap && progress.get(trap)) ?? 0;
@@ -45,6 +47,7 @@ export async function openProxy(target: string, keptChars = 0) {
       upstream.write(chunk);
     });
     upstream.on('data', (chunk) => {
+      if (dead.has(upstream)) return;
       if (trap && progress.get(trap) === trap.steps.length) {
         trap.action();
         trap = undefined;
@@ -60,10 +63,11 @@ export async function openProxy(target: string, keptChars = 0) {
     ] as const) {
       sockets.add(socket);
       if (state === 'frozen') socket.pause();
-      socket.on('error', () => other.destroy());
+      if (state === 'black hole') dead.add(socket);
+      socket.on('error', () => dead.has(socket) || other.destroy());
       socket.on('close', () => {
         sockets.delete(socket);
-        other.end();
+        if (!dead.has(socket)) other.end();
       });
     }
   });
@@ -96,6 +100,15 @@ export async function openProxy(target: string, keptChars = 0) {
     freeze() {
       state = 'frozen';
       for (const socket of sockets) socket.pause();
+    },
+    /** Drops every byte, and tells neither end. The connections that it meets stay dead after `heal`. */
+    blackHole() {
+      state = 'black hole';
+      for (const socket of sockets) dead.add(socket);
+    },
+    /** New connections go to another loopback port, as when a name or a virtual address moves. Open ones stay. */
+    moveTo(otherPort: number) {
+      port = otherPort;
     },
     /** Breaks every connection, and each new one. */
     cut,

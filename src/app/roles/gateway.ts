@@ -32,7 +32,11 @@ export function startGateway(
 ): Running {
   const committer = new Screen(database, unscreened);
   const tokens = new Tokens(deployment.tokenKey);
-  const flow = new FlowControl(settings, clock.now, () => database.breaker.open || watcher.silenceMs > MAX_SILENCE_MS);
+  const flow = new FlowControl(
+    settings,
+    clock.now,
+    () => database.state !== 'up' || watcher.silenceMs > MAX_SILENCE_MS,
+  );
   observeBacklog(flow, metrics);
   const admission = new Admission(
     gate && new ByGate(gate, flow, metrics),

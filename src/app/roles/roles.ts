@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { Funnels } from '../../checkout/funnels.ts';
+import { startRecordingUptime } from '../../features/expiry/downtime.ts';
 import { startHeartbeat } from '../../features/instances/heartbeat.ts';
 import { watchRoles } from '../../features/instances/missing-roles.ts';
 import { ApiKeys } from '../../features/keys/api-keys.ts';
@@ -25,6 +26,9 @@ import { startGateway } from './gateway.ts';
 import { startPush } from './push.ts';
 import { startScheduler } from './scheduler.ts';
 
+/** While the database rejects every order, this is how soon its mending is noticed. */
+const TRIAL_EVERY_MS = 1_000;
+
 /** Gives the server the routes of this process's roles, and starts their background work. */
 export async function startRoles(
   { roles, adminKey, identity, trustedProxies }: Config,
@@ -47,7 +51,7 @@ export async function startRoles(
   };
 
   // Every process, whatever its roles.
-  server.addScope({ tag: 'health' }, (scope) => healthRoutes(scope, { watcher, gate }));
+  server.addScope({ tag: 'health' }, (scope) => healthRoutes(scope, { database, watcher, gate, roles }));
   server.addScope({ tag: 'health', login: 'admin' }, (scope) => {
     requireAdmin(scope, adminKey, keys);
     metricsRoute(scope, metrics);
@@ -55,6 +59,8 @@ export async function startRoles(
   void server.http.register((scope) => pageRoutes(scope, roles));
   const jobs = [
     loop('watch', WATCH_EVERY_MS, log, () => watcher.tick()),
+    database.link.watch(),
+    loop('trial', TRIAL_EVERY_MS, log, async () => database.rejection && committer.runTrial()),
     startHeartbeat({ database, log }, roles, () => funnels.report()),
     watchRoles({ database, log, metrics }, roles, queue !== undefined),
   ];
@@ -64,7 +70,8 @@ export async function startRoles(
     jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels }));
   if (roles.has('push') && buyerChecks) jobs.push(startPush(server, stores, core, buyerChecks));
   if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys, blocking });
+  if (roles.has('admin')) jobs.push(startRecordingUptime(database, log));
   if (roles.has('worker') && queue) jobs.push(startWorker(queue, { database, committer, clock, log, metrics }));
-  if (roles.has('scheduler')) jobs.push(startScheduler(stores, core, telemetry));
+  if (roles.has('scheduler')) jobs.push(startScheduler(stores, core, telemetry, roles.has('admin')));
   return { http: server.http, jobs: together(jobs) };
 }

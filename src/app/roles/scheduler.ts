@@ -17,10 +17,11 @@ export function startScheduler(
   { database, gate, queue, broker }: Stores,
   { catalog, committer, settings, clock, hub, sync }: Core,
   { log, metrics, tracing }: Telemetry,
+  takesPayments: boolean,
 ): Running {
   const journals: RunnerNeeds = { database, hub, log, now: clock.now, sale: (saleId) => catalog.get(saleId) };
   const jobs = [
-    startExpiry({ database, committer, clock, log }),
+    startExpiry({ database, committer, clock, log }, takesPayments),
     startLines({ database, committer, gate, sync, settings, clock, log }),
     startWebhooks({ ...journals, metrics, tracing }),
   ];

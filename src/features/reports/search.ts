@@ -24,7 +24,8 @@ export function searchOrders(
   const narrow = buyerId !== undefined || paymentId !== undefined;
   const sale = narrow ? sql<string>`trim(sale_id)` : sql<string>`sale_id`;
 
-  return database.read(async (db) => {
+  // A search by status alone may pass over every order, so it gets a snapshot's longer deadline.
+  return database.snapshot(async (db) => {
     let query = db
       .selectFrom('spillway_orders')
       .selectAll()

@@ -1,13 +1,15 @@
 import { Batcher } from '../../platform/batcher.ts';
-import { BusyError } from '../../platform/errors.ts';
+import { BusyError, isOutage, NotSentError } from '../../platform/errors.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Command, Outcome } from '../../sale/commands.ts';
 import { decide } from '../../sale/decide.ts';
 import type { Entry } from '../../sale/entry.ts';
 import { commitBatch } from './commit-batch.ts';
+import { runTrial } from './trial.ts';
 
 export const LEDGER_BATCH = 1_000;
 const MAX_WAITING = 20_000;
+const REJECTING = 'the database rejects every order or every payment';
 
 /** An operator's commands go ahead of the crowd. So does `serve`, which works only at the front of a batch. */
 const URGENT: ReadonlySet<Command['type']> = new Set(['define', 'switch', 'end', 'serve']);
@@ -25,6 +27,7 @@ export class Committer {
   readonly #database: Database;
   readonly #afterCommit: AfterCommit;
   readonly #batcher: Batcher<Command, Outcome>;
+  #trial: Promise<void> | undefined;
 
   constructor(database: Database, afterCommit: AfterCommit) {
     this.#database = database;
@@ -39,7 +42,22 @@ export class Committer {
 
   /** After a BusyError the command may or may not have committed. */
   submit<C extends Command>(saleId: string, command: C): Promise<Outcome<C>> {
+    const { rejection } = this.#database;
+    // A crowd's purchases would fail the batches that hold an operator's commands, which may well commit.
+    if (rejection && command.type === 'buy') return Promise.reject(new NotSentError(REJECTING, { cause: rejection }));
     return this.#batcher.submit(saleId, command, URGENT.has(command.type)) as Promise<Outcome<C>>;
+  }
+
+  /** Finds out whether the database rejects every order or payment, and notes the answer there. */
+  runTrial(): Promise<void> {
+    this.#trial ??= runTrial(this.#database)
+      .then((rejection) => {
+        this.#database.rejection = rejection;
+      })
+      .finally(() => {
+        this.#trial = undefined;
+      });
+    return this.#trial;
   }
 
   async #run(saleId: string, commands: Command[], handOver: () => Promise<void>): Promise<Outcomes> {
@@ -54,8 +72,12 @@ export class Committer {
 
   /** Adds what it commits to `entries`. */
   async #commit(saleId: string, commands: Command[], entries: Entry[]): Promise<Outcomes> {
-    const commit = await commitBatch(this.#database, decide, saleId, commands).catch((error: unknown) => {
-      if (error instanceof BusyError || commands.length === 1) throw error;
+    const commit = await commitBatch(this.#database, decide, saleId, commands).catch(async (error: unknown) => {
+      if (isOutage(error)) throw error;
+      // A command is at fault only if others succeed.
+      if (!this.#database.rejection) await this.runTrial();
+      if (this.#database.rejection) throw new BusyError(REJECTING, { cause: error });
+      if (commands.length === 1) throw error;
     });
     if (commit === undefined) return this.#isolate(saleId, commands, entries);
     if (commit.entry) entries.push(commit.entry);

@@ -1,4 +1,5 @@
 import type { Kysely, RawBuilder } from 'kysely';
+import { BusyError } from '../errors.ts';
 import type { Risk } from '../risks.ts';
 import type { ColumnType, TableName, Tables } from './table.ts';
 
@@ -21,21 +22,35 @@ export interface ServerFindings {
   warnings: string[];
 }
 
+/** What a database has if it is reached over a network. */
+export interface Remote {
+  /** One connection outside the pools, so that it is free when they are full. */
+  probe: Db;
+  /** Breaks every open connection, without waiting for the server. Their statements fail with BusyError. */
+  disconnect(): void;
+}
+
 /**
  * All that differs between databases. Its driver throws BusyError for whatever is the server's or the network's
- * trouble, and ConflictError for a lost race; any other error is a fault of the statement.
+ * trouble, DeniedError for a missing grant or table, and ConflictError for a lost race. It passes other errors on.
  */
 export interface Dialect {
   name: DialectName;
   writer: Db;
   reader: Db;
+  remote?: Remote;
   poolSizes: { reader: number; writer: number };
   /** The writer can be sent statements ahead of their replies, and runs none of them after one has failed. */
   pipelines: boolean;
   /** Write transactions that can usefully run at once. */
   maxWriters: number;
-  /** The statements that open each kind of transaction. */
-  begin: { write: readonly string[]; snapshot: readonly string[] };
+  /**
+   * The statements that open each kind of transaction. One of them may select `stale`, which is true on a read-only
+   * server. A plain read needs a transaction only where a proxy could otherwise send it to a replica.
+   */
+  begin: { write: readonly string[]; snapshot: readonly string[]; read: readonly string[] };
+  /** Runs the checks that would otherwise wait for the commit, where the database has such checks. */
+  checkDeferred?: string;
   /** The server's clock in milliseconds, read when evaluated rather than when the transaction began. */
   now: RawBuilder<number>;
   forUpdate: RawBuilder<unknown>;
@@ -63,4 +78,13 @@ export interface Migrator {
 /** Another transaction won a race. Running the whole transaction again will see what it did. */
 export class ConflictError extends Error {
   override name = 'ConflictError';
+}
+
+/** The server is read-only. It is a replica or a former primary, so it may lack commits. Nothing was written. */
+export class ReadOnlyError extends BusyError {
+  override name = 'ReadOnlyError';
+
+  constructor() {
+    super('the database server is read-only, so it is not the primary');
+  }
 }

@@ -5,8 +5,11 @@ export const TIMEOUTS = {
   idleTransactionMs: 5_000,
   /** Longer than the above, so that those who wait outlast a stopped holder. */
   lockWaitMs: 7_000,
+  /** For each statement of a write, and for a whole plain read. */
   statementMs: 10_000,
-  /** An audit recounts a whole sale in one statement. */
+  /** Beginning a transaction takes no work. A connection that leaves it unanswered for this long is dead. */
+  beginMs: 4_000,
+  /** For each statement in a snapshot: an audit recounts a whole sale in one. */
   readMs: 60_000,
   /** A migration's statements have no limit. But a migrator that stops between two of them loses its lock. */
   idleMigrationMs: 60_000,

@@ -1,10 +1,14 @@
 import { CompiledQuery, type DatabaseConnection, Kysely, type QueryExecutor, type QueryResult } from 'kysely';
-import type { Db } from './dialect.ts';
+import { type Db, ReadOnlyError } from './dialect.ts';
 
 export interface TransactionOptions {
   pipelined: boolean;
   /** `work` writes nothing until a read has been answered, so it need not wait to hear that the transaction began. */
   readsFirst?: boolean;
+  /** Called when a connection is in hand. */
+  onConnected?(): void;
+  /** Called when the primary has begun the transaction. */
+  onBegun?(): void;
 }
 
 /**
@@ -14,7 +18,7 @@ export interface TransactionOptions {
 export function transaction<T>(
   pool: Db,
   begin: readonly string[],
-  { pipelined, readsFirst = false }: TransactionOptions,
+  { pipelined, readsFirst = false, onConnected, onBegun }: TransactionOptions,
   work: (db: Db) => Promise<T>,
 ): Promise<T> {
   const executor = pool.getExecutor();
@@ -36,7 +40,17 @@ export function transaction<T>(
     };
 
     try {
-      for (const statement of begin) void executeQuery(CompiledQuery.raw(statement));
+      onConnected?.();
+      for (const statement of begin) {
+        latest = executeQuery<{ stale?: unknown }>(CompiledQuery.raw(statement)).then(
+          ({ rows }) => {
+            if (rows[0]?.stale) failure ??= { error: new ReadOnlyError() };
+            else if (statement === begin.at(-1)) onBegun?.();
+          },
+          // `send` has noted the failure.
+          () => {},
+        );
+      }
       if (!readsFirst) await latest;
       const value = await work(onConnection({ executeQuery, streamQuery: notUsed }, executor));
       await executeQuery(CompiledQuery.raw('commit'));

@@ -92,8 +92,8 @@ eachSetup(
     it('shares reads among wrong keys, and lets good ones in meanwhile', async () => {
       const { api, app } = await start();
       const { key } = await makeKey(api, 'read');
-      const selects = vi.spyOn(app.parts.database.dialect.reader, 'selectFrom');
-      const keyReads = () => selects.mock.calls.filter(([table]) => table === 'spillway_keys').length;
+      const selects = vi.spyOn(app.parts.database, 'read');
+      const keyReads = () => selects.mock.calls.filter(([work]) => String(work).includes('spillway_keys')).length;
 
       const startedAt = performance.now();
       const bearers = [...Array.from({ length: 300 }, wrongKey), ADMIN_KEY, key];

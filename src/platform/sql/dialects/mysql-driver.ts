@@ -1,9 +1,11 @@
+import type { Duplex } from 'node:stream';
 import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from 'kysely';
 import mysql, { type ConnectionOptions, type Pool, type PoolConnection } from 'mysql2';
-import { BusyError } from '../../errors.ts';
-import { ConflictError } from '../dialect.ts';
+import { BusyError, DeniedError } from '../../errors.ts';
+import { ConflictError, ReadOnlyError } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
 import { ALLOW_IDLING, type Purpose, STATEMENT_MS, sessionSql } from './mysql-session.ts';
+import type { Sockets } from './sockets.ts';
 
 const MAX_WAITING = 10_000;
 
@@ -15,8 +17,12 @@ const OUTAGES = new Set([
   1021, 1030, 1037, 1038, 1041, 1114, 1135, 1180, 1206, 1598, // disk, memory, a failed commit
   1040, 1044, 1049, 1129, 1130, 1203, 1226, 3159, // no way in
   1205, 1317, 1927, 1969, 3024, 4031, // timed out or killed
-  1290, 1792, 1836, // read-only, as after a failover
 ]);
+const READ_ONLY = new Set([1290, 1792, 1836]);
+/** A missing column, grant or table. The connection is not used again, as only a new one sees a restored grant. */
+const DENIALS = new Set([1054, 1142, 1143, 1146]);
+/** No server sends these numbers. A proxy does: 2000 and up are a client's own errors, and 9000 and up ProxySQL's. */
+const isFromProxy = (errno: number): boolean => (errno >= 2000 && errno < 3000) || (errno >= 9000 && errno < 10_000);
 /** Connection and login. */
 const OUTAGE_STATES = /^(08|28)/;
 
@@ -97,7 +103,9 @@ function translate(cause: Error & { errno?: number; sqlState?: string; sql?: str
   const { errno = 0, sqlState } = cause;
   if (sqlState !== undefined) {
     if (CONFLICTS.has(errno)) return new ConflictError(cause.message);
-    if (!OUTAGES.has(errno) && !OUTAGE_STATES.test(sqlState)) return cause;
+    if (DENIALS.has(errno)) return new DeniedError(cause.message, { cause });
+    if (READ_ONLY.has(errno)) return new ReadOnlyError();
+    if (!OUTAGES.has(errno) && !isFromProxy(errno) && !OUTAGE_STATES.test(sqlState)) return cause;
   }
   return new BusyError('the database is unavailable', { cause });
 }
@@ -141,7 +149,7 @@ function createPool(target: ConnectionOptions, size: number): Pool {
   return pool;
 }
 
-export function mysqlDriver(target: ConnectionOptions, purpose: Purpose, size: number): Driver {
+export function mysqlDriver(target: ConnectionOptions, purpose: Purpose, size: number, sockets: Sockets): Driver {
   // Made in `init`: the pool runs a timer, and kysely destroys only a driver that it has used.
   let pool: Pool;
   const sessions = new WeakMap<PoolConnection, Session>();
@@ -156,6 +164,7 @@ export function mysqlDriver(target: ConnectionOptions, purpose: Purpose, size: n
       const connection = await take(pool);
       const known = sessions.get(connection);
       if (known) return known;
+      sockets.add((connection as PoolConnection & { stream: Duplex }).stream);
       const session = new Session(connection, purpose);
       await session.prepare();
       sessions.set(connection, session);

@@ -7,6 +7,7 @@ import { IndexedDeletes } from './mysql-compiler.ts';
 import { mysqlDriver } from './mysql-driver.ts';
 import { LIMIT_IDLING, type Purpose } from './mysql-session.ts';
 import { parseMysqlUrl } from './mysql-url.ts';
+import { Sockets } from './sockets.ts';
 
 const MAX_WRITERS = 6;
 const MAX_READERS = 8;
@@ -15,25 +16,35 @@ const MIGRATION_LOCK = sql`left(concat('spillway:', database()), 64)`;
 /** The column, index or check that was to be added exists, or the one that was to be dropped does not. */
 const REPEATED_DDL = new Set([1060, 1061, 1091, 1826, 3822, 3940]);
 
+/**
+ * A proxy that splits reads keeps a transaction on the primary, unless it is declared `read only`. The server is asked
+ * what it is, because `read_only` closes no connection, fails no read, and does not stop a privileged user's writes.
+ */
+const BEGIN_ON_PRIMARY = [
+  'start transaction',
+  "select concat(@@read_only) not in ('0', 'OFF') or concat(@@innodb_read_only) not in ('0', 'OFF') as stale",
+];
+
 // JSON_TABLE cuts a value short without an error. These are wider than the columns, which then refuse it.
 const JSON_TYPES = { key: 'varchar(321) charset utf8mb4', text: 'longtext charset utf8mb4', integer: 'bigint' };
 
 export function openMysql(url: string): Dialect {
   const target = parseMysqlUrl(url);
-  const writer = connect(target, 'write', MAX_WRITERS);
-  const reader = connect(target, 'read', MAX_READERS);
+  const sockets = new Sockets();
+  const writer = connect(target, 'write', MAX_WRITERS, sockets);
+  const reader = connect(target, 'read', MAX_READERS, sockets);
+  const probe = connect(target, 'read', 1, sockets);
   return {
     name: 'mysql',
     writer,
     reader,
+    remote: { probe, disconnect: () => sockets.destroyAll() },
     poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
     // A deadlock ends the transaction, and what had been sent behind it would then commit alone.
     pipelines: false,
     maxWriters: MAX_WRITERS - 2,
-    begin: {
-      write: [LIMIT_IDLING, 'start transaction'],
-      snapshot: ['start transaction with consistent snapshot, read only'],
-    },
+    // A reader's session is REPEATABLE READ, so each of its transactions is a snapshot.
+    begin: { write: [LIMIT_IDLING, ...BEGIN_ON_PRIMARY], snapshot: BEGIN_ON_PRIMARY, read: BEGIN_ON_PRIMARY },
     // now() would be the time at which the statement began.
     now: sql<number>`cast(unix_timestamp(sysdate(3)) * 1000 as signed)`,
     forUpdate: sql`for update`,
@@ -55,17 +66,15 @@ export function openMysql(url: string): Dialect {
     },
     openMigrator: () => openMigrator(target),
     checkServer: () => checkMysql(reader),
-    close: async () => {
-      await Promise.all([writer.destroy(), reader.destroy()]);
-    },
+    close: () => sockets.close([writer, reader, probe]),
   };
 }
 
-function connect(target: ConnectionOptions, purpose: Purpose, size: number): Db {
+function connect(target: ConnectionOptions, purpose: Purpose, size: number, sockets: Sockets): Db {
   return new Kysely({
     dialect: {
       createAdapter: () => new MysqlAdapter(),
-      createDriver: () => mysqlDriver(target, purpose, size),
+      createDriver: () => mysqlDriver(target, purpose, size, sockets),
       createIntrospector: (db) => new MysqlIntrospector(db),
       createQueryCompiler: () => new IndexedDeletes(),
     },
@@ -79,7 +88,7 @@ function asTable({ columns, values }: Rows): RawBuilder<unknown> {
 
 /** DDL ends the transaction and its locks, so this lock is the connection's, and goes when that does. */
 function openMigrator(target: ConnectionOptions): Migrator {
-  const pool = connect(target, 'migrate', 1);
+  const pool = connect(target, 'migrate', 1, new Sockets());
   const lock = sql<{ held: number }>`select get_lock(${MIGRATION_LOCK}, 0) as held`;
   return {
     exclusively: (work) =>

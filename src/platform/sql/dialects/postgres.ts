@@ -1,11 +1,12 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
-import { BusyError } from '../../errors.ts';
-import { ConflictError, type Db, type Dialect, type Migrator, type Value } from '../dialect.ts';
+import { BusyError, DeniedError } from '../../errors.ts';
+import { ConflictError, type Db, type Dialect, type Migrator, ReadOnlyError, type Value } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
 import { transaction } from '../transaction.ts';
 import { checkPostgres } from './postgres-checks.ts';
 import { postgresTarget } from './postgres-tls.ts';
+import { Sockets } from './sockets.ts';
 import { bulkStatements } from './standard.ts';
 
 const MAX_WRITERS = 6;
@@ -14,8 +15,8 @@ const MIGRATION_LOCK = 0x5911_7a71;
 
 /** Unique violation, serialization failure, deadlock. */
 const CONFLICTS = /^(23505|40001|40P01)$/;
-/** Connection, read-only standby, idle timeout, login, missing database, resources, lock timeout, shutdown, I/O. */
-const OUTAGES = /^(08...|25006|25P03|28...|3D000|53...|55...|57...|58...)$/;
+/** Connection, idle timeout, login, missing database, resources, lock timeout, shutdown, I/O. */
+const OUTAGES = /^(08...|25P03|28...|3D000|53...|55...|57...|58...)$/;
 
 // Every write finds its rows by key. Tables that were empty a second ago would otherwise be planned as scans.
 const PLAN_BY_KEY = [
@@ -24,6 +25,11 @@ const PLAN_BY_KEY = [
   'set local enable_mergejoin = off',
   'set local jit = off',
 ];
+/** A missing grant, column, table or schema. */
+const DENIALS = /^(42501|42703|42P01|3F000)$/;
+const READ_ONLY = '25006';
+
+const IS_STALE = "select current_setting('transaction_read_only') = 'on' as stale";
 
 // Set for each transaction rather than each session, so that a pooler in between changes nothing.
 const BEGIN_WRITE = [
@@ -34,7 +40,17 @@ const BEGIN_WRITE = [
   // A buyer is told SUCCESS on the strength of this commit. A stricter server setting is left as it is.
   "select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'",
   ...PLAN_BY_KEY,
+  IS_STALE,
 ].join('; ');
+
+/** Not declared `read only`, because a proxy would take that as leave to use a replica. */
+const beginRead = (isolation: string, statementMs: number): string =>
+  [
+    `begin isolation level ${isolation}`,
+    `set local idle_in_transaction_session_timeout = ${TIMEOUTS.readMs}`,
+    `set local statement_timeout = ${statementMs}`,
+    IS_STALE,
+  ].join('; ');
 
 const BEGIN_MIGRATION = [
   'begin isolation level read committed',
@@ -45,16 +61,24 @@ const BEGIN_MIGRATION = [
 ].join('; ');
 
 export function openPostgres(url: string): Dialect {
-  const writer = connect(url, MAX_WRITERS, TIMEOUTS.statementMs);
-  const reader = connect(url, MAX_READERS, TIMEOUTS.readMs);
+  const sockets = new Sockets();
+  const writer = connect(url, MAX_WRITERS, sockets, TIMEOUTS.statementMs);
+  const reader = connect(url, MAX_READERS, sockets, TIMEOUTS.readMs);
+  const probe = connect(url, 1, sockets, TIMEOUTS.beginMs);
   return {
     name: 'postgres',
     writer,
     reader,
+    remote: { probe, disconnect: () => sockets.destroyAll() },
     poolSizes: { reader: MAX_READERS, writer: MAX_WRITERS },
     pipelines: true,
     maxWriters: MAX_WRITERS - 2,
-    begin: { write: [BEGIN_WRITE], snapshot: ['begin isolation level repeatable read read only'] },
+    begin: {
+      write: [BEGIN_WRITE],
+      snapshot: [beginRead('repeatable read', TIMEOUTS.readMs)],
+      read: [beginRead('read committed', TIMEOUTS.statementMs)],
+    },
+    checkDeferred: 'set constraints all immediate',
     now: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
     forUpdate: sql`for update`,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${arrayOf(keys)}::text[])`,
@@ -69,15 +93,13 @@ export function openPostgres(url: string): Dialect {
     },
     openMigrator: () => openMigrator(url),
     checkServer: () => checkPostgres(reader),
-    close: async () => {
-      await Promise.all([writer.destroy(), reader.destroy()]);
-    },
+    close: () => sockets.close([writer, reader, probe]),
   };
 }
 
 /** The lock ends with each transaction, because behind a pooler the next one may run on another connection. */
 function openMigrator(url: string): Migrator {
-  const pool = connect(url, 1);
+  const pool = connect(url, 1, new Sockets());
   const lock = sql<{ held: boolean }>`select pg_try_advisory_xact_lock(${MIGRATION_LOCK}) as held`;
   return {
     exclusively: (work) =>
@@ -97,7 +119,7 @@ function arrayOf(values: readonly Value[]): string | readonly Value[] {
   return /\\[^"\\]/.test(json) ? values : `{${json.slice(1, -1)}}`;
 }
 
-function connect(url: string, max: number, replyMs?: number): Db {
+function connect(url: string, max: number, sockets: Sockets, replyMs?: number): Db {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
@@ -114,6 +136,7 @@ function connect(url: string, max: number, replyMs?: number): Db {
   // A broken connection also fails the statement that uses it, which is where it is handled.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
+  pool.on('connect', (client) => sockets.add((client as pg.PoolClient & pg.Client).connection.stream));
   const guarded: PostgresPool = {
     connect: () => pool.connect().then(guard, (error) => Promise.reject(translate(error))),
     end: () => pool.end(),
@@ -127,7 +150,9 @@ function guard(client: pg.PoolClient): PostgresPoolClient {
   const query = async (text: string, values: unknown[]): Promise<pg.QueryResult> => {
     if (outage) throw outage;
     try {
-      return await client.query(text, values);
+      const result = await client.query(text, values);
+      // Several statements in one text give a list of results.
+      return Array.isArray(result) ? result.at(-1) : result;
     } catch (cause) {
       const error = translate(cause);
       if (error instanceof BusyError) outage = error;
@@ -140,6 +165,8 @@ function guard(client: pg.PoolClient): PostgresPoolClient {
 function translate(cause: unknown): unknown {
   if (cause instanceof pg.DatabaseError) {
     if (CONFLICTS.test(cause.code ?? '')) return new ConflictError(cause.message);
+    if (DENIALS.test(cause.code ?? '')) return new DeniedError(cause.message, { cause });
+    if (cause.code === READ_ONLY) return new ReadOnlyError();
     if (!OUTAGES.test(cause.code ?? '')) return cause;
   }
   return new BusyError('the database is unavailable', { cause });

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from 'kysely';
-import { BusyError } from '../../errors.ts';
+import { BusyError, DeniedError } from '../../errors.ts';
 import { ConflictError } from '../dialect.ts';
 import type { Reply, Statement, ThreadSetup } from './sqlite-thread.ts';
 
@@ -8,7 +8,9 @@ import type { Reply, Statement, ThreadSetup } from './sqlite-thread.ts';
 const THREAD = new URL('../../../../dist/platform/sql/dialects/sqlite-thread.js', import.meta.url);
 const MAX_WAITING = 10_000;
 const CONFLICTS = /^SQLITE_CONSTRAINT_(PRIMARYKEY|UNIQUE)/;
-const OUTAGES = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|CANTOPEN|READONLY)/;
+const OUTAGES = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|CANTOPEN|READONLY|CORRUPT|NOTADB)/;
+/** SQLite has no code of its own for these. */
+const DENIALS = /no such (table|column)|has no column named/;
 
 class ThreadConnection implements DatabaseConnection {
   readonly worker: Worker;
@@ -35,6 +37,7 @@ class ThreadConnection implements DatabaseConnection {
     if ('rows' in reply) return { rows: reply.rows as R[], numAffectedRows: BigInt(reply.changes ?? 0) };
     const cause = new Error(reply.error.message);
     if (CONFLICTS.test(reply.error.code)) throw new ConflictError(cause.message);
+    if (DENIALS.test(cause.message)) throw new DeniedError(cause.message, { cause });
     throw OUTAGES.test(reply.error.code) ? new BusyError('the database is unavailable', { cause }) : cause;
   }
 

@@ -28,7 +28,7 @@ export function openSqlite(dataDir: string): Dialect {
     poolSizes: { reader: READERS, writer: 1 },
     pipelines: true,
     maxWriters: 1,
-    begin: { write: ['begin immediate'], snapshot: ['begin'] },
+    begin: { write: ['begin immediate'], snapshot: ['begin'], read: [] },
     now: sql<number>`cast(round(unixepoch('subsec') * 1000) as integer)`,
     // `begin immediate` has locked the whole file.
     forUpdate: sql``,
