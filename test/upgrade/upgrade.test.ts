@@ -85,7 +85,13 @@ for (const kind of KINDS) {
         first.api.createSale({ stock: 3 }),
       ]);
       const { key } = (await first.api.admin('POST', '/admin/keys', { name: 'till', scope: 'orders' })).body;
-      bodyOf(await first.api.admin('PATCH', '/admin/settings', { corsOrigins: ['https://shop.example'] }));
+      bodyOf(
+        await first.api.admin('PATCH', '/admin/settings', {
+          corsOrigins: ['https://shop.example'],
+          blockedBuyers: ['bot 2', 'bot1'],
+          blockedRanges: ['203.0.113.0/24'],
+        }),
+      );
       await eventually(async () => {
         const { deliveries } = bodyOf(await first.api.admin('GET', receiver.path));
         expect(deliveries).toMatchObject({ new: 0, retrying: 1 });
