@@ -15,7 +15,7 @@ import {
 import { eachSetup } from '../support/setups.ts';
 
 const KIB = 1024;
-const BAD_IDS = ['', 'a\u0000b', 'a\nb', 'a\u007f', 'a\u0085', 'a\ud800', '\udc00a', 7, null];
+const BAD_IDS = ['', 'a\u0000b', 'a\nb', 'a\u007f', 'a\u0085', 'a\ud800', '\udc00a', 7.5, null];
 const LONG_IDS = ['x'.repeat(256), '灯'.repeat(86)];
 
 /** Rows of a test's name, the field that is at fault, and its value. */
