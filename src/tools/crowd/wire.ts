@@ -36,8 +36,7 @@ export class Wire {
     let reply: Reply;
     try {
       const response = await pool.request({ method, path: prefix + path, headers, body: body && JSON.stringify(body) });
-      reply = { ...((await response.body.json()) as Reply) };
-      status = response.statusCode;
+      ({ status, reply } = readAnswer(response.statusCode, await response.body.text()));
       const seconds = Number(response.headers['retry-after']);
       if (seconds >= 0) retryAfterMs = seconds * 1_000;
     } catch (error) {
@@ -64,5 +63,15 @@ export class Wire {
       this.#pools.set(origin, route);
     }
     return route;
+  }
+}
+
+/** A proxy may answer with a page of its own. Its status is then the code, and a "success" counts as no answer. */
+function readAnswer(status: number, text: string): Pick<Heard, 'status' | 'reply'> {
+  try {
+    const reply: Reply = { ...(status === 204 ? {} : JSON.parse(text)) };
+    return { status, reply: status < 300 ? reply : { code: `HTTP ${status}`, ...reply } };
+  } catch {
+    return { status: status < 300 ? 0 : status, reply: { code: `HTTP ${status}, not JSON` } };
   }
 }

@@ -6,7 +6,7 @@ import { pause } from '../../platform/loop.ts';
 import { runCrowd } from '../crowd/crowd.ts';
 import { Wire } from '../crowd/wire.ts';
 import { showProgress } from './progress.ts';
-import type { CrowdFigures, Plan } from './result.ts';
+import type { Figures, Plan } from './result.ts';
 import { Tally } from './tally.ts';
 
 const PROBES = 5;
@@ -14,6 +14,9 @@ const PROBES = 5;
 const SPREAD_MS = 500;
 /** Arrivals stop this long before the sale ends, which leaves time for the last buyers and the audit. */
 const CLOSING_MS = 180_000;
+/** A buyer gives up after this many times the wait that the plan allows: a minute by default. */
+const PATIENCE_IN_WAITS = 12;
+const MAX_PATIENCE_SECONDS = 120;
 
 /** Gives the credential of the rehearsal's buyer of this name. */
 export function credentialsFor({ id, secret, endsAt }: Rehearsal): (name: string) => string {
@@ -22,11 +25,13 @@ export function credentialsFor({ id, secret, endsAt }: Rehearsal): (name: string
   return (name) => formatCredential({ saleId: id, endsAt: end, jwt: sign({ sub: name, exp: Math.ceil(end / 1_000) }) });
 }
 
+/** Sends the crowd, and returns the ids of the orders that it was told of. Keeps `figures` even if it is interrupted. */
 export async function sendCrowd(
   rehearsal: Rehearsal,
   plan: Plan,
+  figures: Figures,
   signal: AbortSignal,
-): Promise<{ crowd: CrowdFigures; told: ReadonlySet<string> }> {
+): Promise<ReadonlySet<string>> {
   const credentialOf = credentialsFor(rehearsal);
   const roundTripMs = await probe(plan.buyerUrl, rehearsal.id, credentialOf('probe'));
   signal.throwIfAborted();
@@ -39,7 +44,11 @@ export async function sendCrowd(
   signal.addEventListener('abort', () => {
     arrivals.abort();
     stopProgress();
+    figures.crowd = tally.figures();
   });
+  const patienceMs = Math.min(Math.max(PATIENCE_IN_WAITS * plan.maxWait, 2), MAX_PATIENCE_SECONDS) * 1_000;
+  // More buyers would learn nothing more of a deployment that has stopped answering.
+  const watching = setInterval(() => tally.failingMs > patienceMs && arrivals.abort(), 250);
   const selection = { sku: rehearsal.sku, quantity: 1 };
   try {
     await runCrowd({
@@ -55,14 +64,17 @@ export async function sendCrowd(
         return credentialOf(String(buyer));
       },
       selectionOf: () => selection,
+      pace: { patienceMs },
       recorder: tally,
       signal: arrivals.signal,
     });
   } finally {
     clearTimeout(closing);
+    clearInterval(watching);
     stopProgress();
   }
-  return { crowd: tally.figures(), told: tally.told };
+  figures.crowd = tally.figures();
+  return tally.told;
 }
 
 /**
@@ -83,6 +95,8 @@ async function probe(url: string, saleId: string, bearer: string): Promise<numbe
       });
       if (reply.token !== undefined) tripsMs.push(tookMs);
       else if (++failures < PROBES) await pause(SPREAD_MS);
+      // The address is right, and the crowd will count how often it fails.
+      else if (tripsMs.length > 0) break;
       else {
         throw new CommandError(
           `A buyer gets no token at ${url} (${reply.code ?? status}).`,

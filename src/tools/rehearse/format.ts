@@ -8,7 +8,7 @@ export const MILESTONES: readonly (readonly [Milestone, string])[] = [
 ];
 
 export const whole = (value: number): string => Math.round(value).toLocaleString('en-US');
-export const percent = (share: number): string => `${Math.round(share * 100)}%`;
+export const percent = (share: number): string => `${Number((share * 100).toPrecision(share < 0.1 ? 2 : 3))}%`;
 
 export function duration(ms: number): string {
   const rounded = Number(ms.toPrecision(ms < 10 ? 2 : 3));

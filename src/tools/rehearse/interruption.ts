@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { CommandError } from '../../cli/command-error.ts';
 import { note } from './progress.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -35,7 +36,7 @@ export class Interruption {
   readonly #hear = (name: NodeJS.Signals): void => {
     if (this.#first === undefined) {
       this.#first = { at: performance.now(), exitCode: 128 + constants.signals[name] };
-      this.#controller.abort();
+      this.#controller.abort(new CommandError('It was interrupted.'));
       note('Cleaning up. Ctrl-C again leaves that to a later rehearsal.');
     } else if (performance.now() - this.#first.at > ECHO_MS) this.finish();
   };

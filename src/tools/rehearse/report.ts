@@ -75,11 +75,21 @@ function plotsOf({ funnel, latency, overTime, progress }: CrowdFigures): string[
 const each = (tag: string, texts: readonly string[]): string =>
   texts.map((text) => `<${tag}>${escapeHtml(text)}</${tag}>`).join('');
 
-export function reportPage(result: Result): string {
-  const { ok, plan, problems, generatorLimit, startsAt } = result;
-  const title = `Rehearsal: ${whole(plan.buyers)} buyers, ${whole(plan.units)} units`;
-  const [heading = [], ...rows] = latencyTable(result);
+function figuresOf(result: Result, crowd: CrowdFigures): string {
+  const [heading = [], ...rows] = latencyTable(crowd);
   const facts = factsOf(result).map(([name, value]) => `<tr>${each('th', [name])}${each('td', [value])}</tr>`);
+  return `<section>
+<table>${facts.join('')}</table>
+<table class="numbers"><tr>${each('th', heading)}</tr>${rows.map((row) => `<tr>${each('td', row)}</tr>`).join('')}</table>
+</section>
+${crowd.latency.outcome.count > 0 ? `<section>${plotsOf(crowd).join('\n')}</section>` : ''}
+<p class="quiet">Each time runs from when the buyer was due to arrive, and includes every wait, resend and poll.
+A setback is a call that got a 429, a 5xx or no answer.</p>`;
+}
+
+export function reportPage(result: Result): string {
+  const { ok, plan, crowd, problems, notChecked, generatorLimit, startsAt = 'not started' } = result;
+  const title = `Rehearsal: ${whole(plan.buyers)} buyers, ${whole(plan.units)} units`;
   const list = ok ? '' : `<ul>${each('li', problems)}</ul>`;
   const warning = generatorLimit && `<b>${GENERATOR_WAS_LIMIT}</b> ${escapeHtml(generatorLimit)}`;
   return `<!doctype html>
@@ -90,16 +100,11 @@ export function reportPage(result: Result): string {
 <title>${title}</title>
 <style>${STYLE}</style>
 <h1>${title}</h1>
-<p class="quiet">${escapeHtml(`${plan.buyerUrl} · ${startsAt} · ${whole(plan.connections)} connections`)}</p>
+<p class="quiet">${escapeHtml(`${plan.buyerUrl} · ${startsAt} · up to ${whole(plan.connections)} connections`)}</p>
 <div class="box ${ok ? 'passed' : 'failed'}"><b>${verdictOf(result)}</b>${list}</div>
 ${warning ? `<div class="box warning">${warning}</div>` : ''}
-<section>
-<table>${facts.join('')}</table>
-<table class="numbers"><tr>${each('th', heading)}</tr>${rows.map((row) => `<tr>${each('td', row)}</tr>`).join('')}</table>
-</section>
-<section>${plotsOf(result.crowd).join('\n')}</section>
-<p class="quiet">Each time runs from when the buyer was due to arrive, and includes every wait, resend and poll.
-A setback is a call that got a 429, a 5xx or no answer.</p>
+${crowd ? figuresOf(result, crowd) : ''}
+<div class="box warning"><b>Not checked</b><ul>${each('li', notChecked)}</ul></div>
 </html>
 `;
 }

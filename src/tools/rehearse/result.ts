@@ -1,5 +1,6 @@
 // What a rehearsal finds. `--json` prints it as it is.
 import type { AuditReport } from '../../api/sales.ts';
+import type { Role } from '../../platform/roles.ts';
 
 export interface Plan {
   buyers: number;
@@ -7,6 +8,10 @@ export interface Plan {
   rate: number;
   connections: number;
   buyerUrl: string;
+  /** The percentage of calls that may get a 5xx or no answer. */
+  maxErrors: number;
+  /** The seconds within which 99 buyers in 100 must have their outcome. */
+  maxWait: number;
 }
 
 export const PERCENTILES = [50, 75, 90, 95, 99, 99.9] as const;
@@ -29,6 +34,8 @@ export interface CrowdFigures {
   calls: number;
   /** Calls that got a 429, a 5xx or no answer, by code. */
   setbacks: Record<string, number>;
+  /** The setbacks that were not a 429. */
+  errors: number;
   /** From when each buyer was due to arrive. */
   latency: Record<Milestone, Distribution>;
   /** The time to an outcome, of the buyers who were due around each moment. */
@@ -55,14 +62,24 @@ export interface LedgerFigures {
   untold: number;
 }
 
-export interface Result {
+/** What was learned. A rehearsal that breaks off has only the parts that came before. */
+export interface Figures {
+  id?: string;
+  startsAt?: string;
+  crowd?: CrowdFigures;
+  ledger?: LedgerFigures;
+  /** How many live instances have each role. */
+  roles?: Record<Role, number>;
+  /** Why the rehearsal did not reach its end. */
+  brokeOff?: string;
+}
+
+export interface Result extends Figures {
+  /** The deployment is ready for this crowd. */
   ok: boolean;
-  id: string;
-  startsAt: string;
   plan: Plan;
   problems: string[];
+  notChecked: string[];
   /** Why the figures describe the generator rather than the engine, if they do. */
   generatorLimit: string | null;
-  ledger: LedgerFigures;
-  crowd: CrowdFigures;
 }

@@ -12,12 +12,13 @@ import { AdminClient } from '../../client/admin.ts';
 import { REHEARSAL_LIMITS, type Rehearsal } from '../../features/rehearsal/schemas.ts';
 import { RehearsalClient } from './client.ts';
 import { sendCrowd } from './crowd.ts';
+import { checkLedger, countRoles } from './inspect.ts';
 import { Interruption } from './interruption.ts';
 import { note } from './progress.ts';
 import { reportPage } from './report.ts';
-import type { Plan, Result } from './result.ts';
+import type { Figures, Plan } from './result.ts';
 import { summary } from './summary.ts';
-import { checkLedger, generatorLimit, problemsOf } from './verdict.ts';
+import { judge } from './verdict.ts';
 
 export interface RehearseOptions extends ServerOptions, Omit<Plan, 'buyerUrl'> {
   buyerUrl?: string;
@@ -30,42 +31,54 @@ const SLOWEST_PER_SECOND = 200;
 const SPARE_SECONDS = 600;
 
 export async function rehearse(options: RehearseOptions): Promise<void> {
-  const { buyers, units, rate, connections } = options;
+  const { buyers, units, rate, connections, maxErrors, maxWait } = options;
   const server = { url: readUrl(options.url, process.env), key: readKey(process.env) };
   const buyerUrl = options.buyerUrl === undefined ? server.url : checkUrl('--buyer-url', options.buyerUrl);
-  const plan: Plan = { buyers, units, rate, connections, buyerUrl };
+  const plan: Plan = { buyers, units, rate, connections, buyerUrl, maxErrors, maxWait };
   const seconds = lifetimeSeconds(plan);
   const file = reportFile(options.report);
   const rehearsals = new RehearsalClient(server);
 
   const interruption = new Interruption();
-  const rehearsal = await rehearsals.open({ units, seconds });
-  note(`Opened ${rehearsal.id}.`);
-  let result: Result;
-  let removed: boolean;
+  const figures: Figures = {};
   try {
-    result = await interruption.race((signal) => perform(new AdminClient(server), rehearsal, plan, signal));
-  } finally {
-    removed = await remove(rehearsals, rehearsal.id);
-    interruption.finish();
+    const rehearsal = await rehearsals.open({ units, seconds });
+    Object.assign(figures, { id: rehearsal.id, startsAt: rehearsal.startsAt });
+    note(`Opened ${rehearsal.id}.`);
+    await interruption.race((signal) => perform(new AdminClient(server), rehearsal, plan, figures, signal));
+  } catch (error) {
+    figures.brokeOff = explainFailure(error)?.replaceAll('\n', ' ') ?? String(error);
+    note(figures.brokeOff);
   }
 
-  if (!result.ok) process.exitCode = EXIT_ON_FINDING;
-  else if (!removed) process.exitCode = 1;
-  report(options, { ...result, removed, report: file }, summary(result));
-  await deliverWhole('report', Readable.from([reportPage(result)]), file);
-  note(`The report is ${file}`);
+  const result = judge(plan, figures);
+  let removed = true;
+  try {
+    // The report comes first, since cleaning up can take minutes when the engine is in trouble.
+    await deliverWhole('report', Readable.from([reportPage(result)]), file);
+    note(`The report is ${file}`);
+  } finally {
+    if (figures.id !== undefined) removed = await remove(rehearsals, figures.id);
+    report(options, { ...result, removed, report: file }, summary(result));
+    interruption.finish();
+  }
+  if (result.brokeOff === undefined && !result.ok) process.exitCode = EXIT_ON_FINDING;
+  else if (!result.ok || !removed) process.exitCode = 1;
 }
 
-async function perform(admin: AdminClient, rehearsal: Rehearsal, plan: Plan, signal: AbortSignal): Promise<Result> {
-  const { crowd, told } = await sendCrowd(rehearsal, plan, signal);
+/** Fills in `figures` step by step, so that a report can be written of as much as was done. */
+async function perform(
+  admin: AdminClient,
+  rehearsal: Rehearsal,
+  plan: Plan,
+  figures: Figures,
+  signal: AbortSignal,
+): Promise<void> {
+  const told = await sendCrowd(rehearsal, plan, figures, signal);
   signal.throwIfAborted();
   note('Auditing.');
-  const ledger = await checkLedger(admin, rehearsal.id, told, signal);
-  const problems = problemsOf(plan, crowd, ledger);
-  const { id, startsAt } = rehearsal;
-  const ok = problems.length === 0;
-  return { ok, id, startsAt, plan, problems, generatorLimit: generatorLimit(plan, crowd), ledger, crowd };
+  figures.roles = await countRoles(admin, signal);
+  figures.ledger = await checkLedger(admin, rehearsal.id, told, signal);
 }
 
 /** Never rejects, so that it hides neither the result nor the error that came before. */

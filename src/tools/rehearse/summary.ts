@@ -1,20 +1,29 @@
 import { table } from '../../cli/terminal.ts';
 import { duration, listed, MILESTONES, percent, whole } from './format.ts';
-import type { Result } from './result.ts';
+import type { CrowdFigures, Plan, Result } from './result.ts';
 
 export const GENERATOR_WAS_LIMIT = 'The generator, not the engine, was the limit.';
 
-export function verdictOf({ ok }: Result): string {
-  return ok ? 'Passed: the audit is clean, and the orders are as expected.' : 'Failed.';
+export function verdictOf({ ok, plan }: Result): string {
+  if (!ok) return 'Not ready.';
+  return `Ready: the audit is clean, at most ${plan.maxErrors}% of calls failed, and 99% of buyers waited at most ${plan.maxWait} s.`;
 }
 
-export function factsOf({ plan, crowd, ledger }: Result): [name: string, value: string][] {
+type Fact = [name: string, value: string];
+
+export function factsOf({ plan, crowd, ledger, roles }: Result): Fact[] {
+  const facts = crowd ? crowdFacts(plan, crowd) : [];
+  if (ledger) facts.push(['Orders', `${whole(ledger.orders)} in the ledger, for ${whole(plan.units)} units`]);
+  if (roles) facts.push(['Roles', listed(roles)]);
+  return facts;
+}
+
+function crowdFacts(plan: Plan, crowd: CrowdFigures): Fact[] {
   const { lag, cpuShare, arrivalSeconds } = crowd.generator;
   const rate = whole(crowd.funnel.arrived / arrivalSeconds);
   return [
     ['Buyers', `${whole(crowd.funnel.arrived)} at ${rate} a second (${whole(plan.rate)} asked for)`],
     ['Outcomes', listed(crowd.outcomes)],
-    ['Orders', `${whole(ledger.orders)} in the ledger, for ${whole(plan.units)} units`],
     ['Calls', `${whole(crowd.calls)} in ${duration(crowd.seconds * 1_000)}`],
     ['Setbacks', listed(crowd.setbacks)],
     ['Generator', `${percent(cpuShare)} of a core, ${duration(lag.percentiles[99])} late at p99`],
@@ -22,7 +31,7 @@ export function factsOf({ plan, crowd, ledger }: Result): [name: string, value: 
 }
 
 /** With its heading row. */
-export function latencyTable({ crowd }: Result): string[][] {
+export function latencyTable(crowd: CrowdFigures): string[][] {
   const rows = MILESTONES.map(([milestone, label]) => {
     const { count, percentiles, max } = crowd.latency[milestone];
     const times = [percentiles[50], percentiles[90], percentiles[99], max];
@@ -33,9 +42,9 @@ export function latencyTable({ crowd }: Result): string[][] {
 
 export function summary(result: Result): string[] {
   return [
-    ...table(factsOf(result)),
-    '',
-    ...table(latencyTable(result)),
+    ...(result.crowd ? [...table(factsOf(result)), '', ...table(latencyTable(result.crowd)), ''] : []),
+    'Not checked:',
+    ...result.notChecked.map((line) => `  ${line}`),
     '',
     ...(result.generatorLimit === null ? [] : [`${GENERATOR_WAS_LIMIT} ${result.generatorLimit}`]),
     verdictOf(result),

@@ -47,6 +47,9 @@ export class Tally implements Recorder {
   #effort: Pick<CrowdFigures['generator'], 'cpuShare' | 'busyShare' | 'arrivalSeconds'> | undefined;
   #admitted = 0;
   #calls = 0;
+  #errors = 0;
+  #answeredAt = performance.now();
+  #failedAt = 0;
   #mostPresent = 0;
   #fastestCallMs: number;
 
@@ -58,6 +61,11 @@ export class Tally implements Recorder {
 
   get seconds(): number {
     return (performance.now() - this.#startedAt) / 1_000;
+  }
+
+  /** For how long every call has failed. */
+  get failingMs(): number {
+    return Math.max(this.#failedAt - this.#answeredAt, 0);
   }
 
   arrival(buyer: number): void {
@@ -72,8 +80,12 @@ export class Tally implements Recorder {
     this.#calls++;
     if (status === 0 || status === 429 || status >= 500) {
       count(this.#setbacks, String(reply.code ?? status));
+      if (status === 429) return;
+      this.#errors++;
+      this.#failedAt = now;
       return;
     }
+    this.#answeredAt = now;
     this.#fastestCallMs = Math.min(this.#fastestCallMs, tookMs);
     if (step === 'token' && status === 200) present.reachedAt.token ??= now;
     if (step === 'buy') {
@@ -121,6 +133,7 @@ export class Tally implements Recorder {
       outcomes: Object.fromEntries(this.#outcomes),
       calls: this.#calls,
       setbacks: Object.fromEntries(this.#setbacks),
+      errors: this.#errors,
       latency: {
         token: distributionOf(token),
         answer: distributionOf(answer),

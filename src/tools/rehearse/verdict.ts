@@ -1,10 +1,8 @@
-import type { AdminClient } from '../../client/admin.ts';
-import { pause } from '../../platform/loop.ts';
+import type { Role } from '../../platform/roles.ts';
 import { MAX_PRESENT } from '../crowd/crowd.ts';
 import { duration, listed, percent, whole } from './format.ts';
-import type { CrowdFigures, LedgerFigures, Plan } from './result.ts';
+import type { CrowdFigures, Figures, LedgerFigures, Plan, Result } from './result.ts';
 
-const SETTLE_MS = 30_000;
 const LAG_MS = 100;
 /** A lag below this share of what buyers waited does not change the picture. */
 const LAG_SHARE = 0.25;
@@ -14,43 +12,66 @@ const MIN_SECONDS = 2;
 /** A token and a purchase. */
 const CALLS_PER_BUYER = 2;
 
-/** Audits once no reservation is pending, and holds the ledger's orders against those that buyers were told of. */
-export async function checkLedger(
-  admin: AdminClient,
-  saleId: string,
-  told: ReadonlySet<string>,
-  signal: AbortSignal,
-): Promise<LedgerFigures> {
-  const givesUpAt = performance.now() + SETTLE_MS;
-  let audit = await admin.audit(saleId, { signal });
-  while (audit.ok && audit.pending > 0 && performance.now() < givesUpAt) {
-    await pause(500, signal);
-    audit = await admin.audit(saleId, { signal });
-  }
-  let [orders, known] = [0, 0];
-  for await (const { id } of admin.orders(saleId, { signal })) {
-    orders++;
-    if (told.has(id)) known++;
-  }
-  return { audit, orders, missing: told.size - known, untold: orders - known };
+/** The crowd itself shows whether gateways, workers and the admin API do their jobs. It would not miss these. */
+const NEEDED_ROLES: readonly (readonly [Role, string])[] = [
+  ['scheduler', 'unpaid orders would never expire, and no draw or webhook would run'],
+  ['catalog', 'buyers could not open the page of a sale'],
+];
+
+const NEVER_CHECKED = [
+  "Your shop's login, checkout and payment calls. Rehearsal buyers have logins of their own, and do not pay.",
+  'Webhooks, topics and the event feed.',
+  "Sale pages and buyers' sockets under load. The crowd only fetches tokens, buys and polls.",
+  'Expiry, waitlists and draws. The rehearsal only checks that a scheduler is running.',
+  'The failure of an instance, Redis or the database.',
+];
+
+/** Ready or not, and why. */
+export function judge(plan: Plan, figures: Figures): Result {
+  const { crowd, ledger, roles, brokeOff } = figures;
+  const limit = crowd ? generatorLimit(plan, crowd) : null;
+  const problems = [
+    brokeOff !== undefined && `The rehearsal did not finish: ${brokeOff}`,
+    ...(crowd ? crowdProblems(plan, crowd) : []),
+    ...(ledger ? ledgerProblems(plan, ledger) : []),
+    ...NEEDED_ROLES.map(([role, harm]) => roles?.[role] === 0 && `No instance has the role ${role}, so ${harm}.`),
+  ].filter((problem) => problem !== false);
+  const notChecked = [
+    !ledger && 'The audit and the orders.',
+    !roles && 'The roles.',
+    roles?.push === 0 && 'Sockets. No instance has the role push, so buyers will poll.',
+    limit !== null && 'The rate that you asked for, as the generator was the limit.',
+    ...NEVER_CHECKED,
+  ].filter((line) => line !== false);
+  return { ok: problems.length === 0, plan, problems, notChecked, generatorLimit: limit, ...figures };
 }
 
-export function problemsOf(plan: Plan, { funnel, outcomes }: CrowdFigures, ledger: LedgerFigures): string[] {
-  const { audit, orders, missing, untold } = ledger;
-  const expected = Math.min(plan.buyers, plan.units);
+function crowdProblems(plan: Plan, { funnel, outcomes, errors, calls, latency }: CrowdFigures): (string | false)[] {
   const { ordered: _ordered, sold_out: _soldOut, ...others } = outcomes;
+  const waitMs = latency.outcome.percentiles[99];
+  return [
+    100 * errors > plan.maxErrors * calls &&
+      `${whole(errors)} of ${whole(calls)} calls failed (${percent(errors / calls)}), and --max-errors allows ${plan.maxErrors}%.`,
+    waitMs > plan.maxWait * 1_000 &&
+      `Buyers waited up to ${duration(waitMs)} (p99), and --max-wait allows ${plan.maxWait} s.`,
+    Object.keys(others).length > 0 && `Buyers who got neither an order nor "sold out": ${listed(others)}.`,
+    funnel.arrived < plan.buyers && `Only ${whole(funnel.arrived)} of ${whole(plan.buyers)} buyers were sent.`,
+  ];
+}
+
+function ledgerProblems(plan: Plan, { audit, orders, missing, untold }: LedgerFigures): (string | false)[] {
+  const expected = Math.min(plan.buyers, plan.units);
   return [
     ...audit.findings.map(({ code, detail }) => `The audit found ${code}: ${detail}`),
     audit.pending > 0 && `Reservations still pending: ${whole(audit.pending)}.`,
     orders !== expected && `Orders in the ledger: ${whole(orders)}, not ${whole(expected)}.`,
     missing > 0 && `Orders that buyers were told of and the ledger lacks: ${whole(missing)}.`,
     untold > 0 && `Orders whose buyers never heard of them: ${whole(untold)}.`,
-    Object.keys(others).length > 0 && `Buyers who got neither an order nor "sold out": ${listed(others)}.`,
-    funnel.arrived < plan.buyers && `Time ran out after ${whole(funnel.arrived)} of ${whole(plan.buyers)} buyers.`,
-  ].filter((problem) => problem !== false);
+  ];
 }
 
-export function generatorLimit(plan: Plan, { generator, latency }: CrowdFigures): string | null {
+export function generatorLimit(plan: Plan, { generator, latency, setbacks }: CrowdFigures): string | null {
+  if (setbacks.EMFILE) return 'It ran out of open files. Raise `ulimit -n`, or lower --connections.';
   const { lag, cpuShare, busyShare, arrivalSeconds, mostPresent, fastestCallMs } = generator;
   const lagMs = lag.percentiles[99];
   // If arrivals were held back because too many buyers were waiting, the engine caused the lag.

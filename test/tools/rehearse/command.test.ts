@@ -1,4 +1,7 @@
+// @module-tag slow
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer, request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { Auditor } from '../../../src/features/audit/auditor.ts';
@@ -14,6 +17,24 @@ function begin(url: string, line: string) {
   return { cwd, ...launch(['rehearse', ...line.split(' ')], { cwd, env }) };
 }
 
+const reportOf = ({ cwd }) => readFileSync(join(cwd, readdirSync(cwd)[0] as string), 'utf8');
+
+/** A proxy in front of `url`. `before` runs for each call, and may answer it in the engine's place. */
+async function front(url: string, before) {
+  const server = createServer(async (request, response) => {
+    await before(response);
+    if (response.writableEnded) return;
+    const { method, headers } = request;
+    const onward = httpRequest(url + request.url, { method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
+    request.pipe(onward.on('error', () => response.destroy()));
+  });
+  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 2_000 }), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
 const untilOrdered = (api: Api) =>
   eventually(async () => {
     const [sale] = await salesAt(api);
@@ -25,9 +46,12 @@ eachSetup(
   'spillway rehearse',
   ({ start, manyInstances }) => {
     it('sends a crowd, audits, cleans up and writes a report', async () => {
-      const { api, url } = await start(manyInstances ? { SPILLWAY_ROLES: 'admin,worker,scheduler' } : {});
+      const { api, url } = await start(manyInstances ? { SPILLWAY_ROLES: 'admin,worker,scheduler,catalog' } : {});
       const buyerUrl = manyInstances ? (await start({ SPILLWAY_ROLES: 'gateway' })).url : url;
-      const run = begin(url, `--buyers 200 --units 30 --rate 400 --buyer-url ${buyerUrl} --report r.html --json`);
+      const run = begin(
+        url,
+        `--buyers 200 --units 30 --rate 400 --buyer-url ${buyerUrl} --report r.html --json --max-wait 100`,
+      );
       const { code, stdout, stderr } = await run.exited;
       expect(code, stdout + stderr).toBe(0);
       expect(JSON.parse(stdout)).toMatchObject({
@@ -48,14 +72,54 @@ eachSetup(
 
 eachSetup(
   'spillway rehearse in trouble',
-  ({ start }) => {
-    const fresh = () => start({ SPILLWAY_DATA_DIR: tempFolder() });
+  ({ start, spawn }) => {
+    const fresh = (env = {}) => start({ SPILLWAY_DATA_DIR: tempFolder(), ...env });
+
+    it("is not ready without a scheduler, or behind a proxy that fails, and names the proxy's status", async () => {
+      const { url } = await fresh({ SPILLWAY_ROLES: 'gateway,admin,catalog' });
+      let calls = 0;
+      const proxy = await front(url, (response) => calls++ % 10 >= 3 && response.writeHead(502).end('<h1>Bad Gateway'));
+      const run = begin(url, `--buyers 20 --units 5 --rate 200 --buyer-url ${proxy}`);
+      const { code, stdout } = await run.exited;
+      expect(code).toBe(2);
+      expect(stdout).toMatch(/HTTP 502, not JSON.*Not ready.*calls failed.*role scheduler/s);
+      expect(reportOf(run)).toContain('box failed');
+    });
+
+    it('keeps no buyer waiting for a connection on a slow network', async () => {
+      const { url } = await fresh();
+      // After the five probes, no call is answered until the whole crowd's calls have come.
+      let calls = 0;
+      let release = () => {};
+      const allCame = new Promise((resolve) => {
+        release = resolve;
+      });
+      const proxy = await front(url, () => {
+        if (++calls === 305) release();
+        return calls > 5 && allCame;
+      });
+      const line = `--buyers 300 --units 5 --rate 1000 --buyer-url ${proxy} --max-wait 100 --max-errors 100 --json`;
+      const { crowd } = JSON.parse((await begin(url, line).exited).stdout);
+      expect(crowd.outcomes).toEqual({ ordered: 5, sold_out: 295 });
+      expect(crowd.setbacks).not.toHaveProperty('UND_ERR_HEADERS_TIMEOUT');
+    });
+
+    it('stops, and writes a red report, when the engine is killed midway', async () => {
+      const { api, url, kill } = await spawn({ SPILLWAY_DATA_DIR: tempFolder() });
+      const run = begin(url, '--buyers 100000 --units 1000 --rate 20 --max-wait 0.1');
+      await untilOrdered(api);
+      await kill();
+      expect((await run.exited).code).toBe(1);
+      expect(reportOf(run)).toMatch(/box failed.*did not finish.*calls failed.*<svg /s);
+      expect(reportOf(run)).not.toMatch(/NaN|Infinity|undefined/);
+    });
 
     it('cleans up on Ctrl-C', async () => {
       const { api, url } = await fresh();
       const run = begin(url, '--buyers 10000 --units 1000 --rate 50');
       await untilOrdered(api);
       expect((await run.stop('SIGINT')).code).toBe(130);
+      expect(reportOf(run)).toMatch(/Not ready.*interrupted/);
       expect(await salesAt(api)).toEqual([]);
     });
 
@@ -73,8 +137,8 @@ eachSetup(
       const run = begin(url, '--buyers 5 --units 2 --rate 50');
       const { code, stdout } = await run.exited;
       expect(code).toBe(2);
-      expect(stdout).toMatch(/Orders in the ledger: 0, not 2\.\n.*5 paused/);
-      expect(readFileSync(join(run.cwd, readdirSync(run.cwd)[0] as string), 'utf8')).toContain('5 paused');
+      expect(stdout).toMatch(/5 paused.*\n.*Orders in the ledger: 0, not 2\./);
+      expect(reportOf(run)).toContain('5 paused');
       expect(await salesAt(api)).toEqual([]);
     });
 
@@ -94,6 +158,7 @@ eachSetup(
 
     it.each([
       ['--buyers 1e3 --units 1 --rate 1', 'a whole number from 1'],
+      ['--buyers 1 --units 1 --rate 1 --max-wait 5s', 'without a unit'],
       ['--buyers 1000000 --units 1 --rate 1', 'more than six hours'],
       ['--buyers 1 --units 1 --rate 1 --report missing/r.html', 'cannot be written (ENOENT)'],
       ['--buyers 1 --units 1 --rate 1 --buyer-url shop', '--buyer-url must give an address'],

@@ -1,10 +1,18 @@
 import { expect, it } from 'vitest';
 import { reportPage } from '../../../src/tools/rehearse/report.ts';
 import { Tally } from '../../../src/tools/rehearse/tally.ts';
-import { generatorLimit, problemsOf } from '../../../src/tools/rehearse/verdict.ts';
+import { generatorLimit, judge } from '../../../src/tools/rehearse/verdict.ts';
 import type { Json } from '../../support/api.ts';
 
-const plan = { buyers: 1_000, units: 1, rate: 1_000, connections: 256, buyerUrl: 'http://127.0.0.1:8080/' };
+const plan = {
+  buyers: 1_000,
+  units: 1,
+  rate: 1_000,
+  connections: 256,
+  buyerUrl: 'http://127.0.0.1:8080/',
+  maxErrors: 1,
+  maxWait: 5,
+};
 const ledger = { audit: { ok: true, pending: 0, findings: [] }, orders: 1, missing: 0, untold: 0 };
 
 function crowdOf(lateMs: number, generator: Json = {}, waitedMs?: number) {
@@ -18,6 +26,9 @@ function crowdOf(lateMs: number, generator: Json = {}, waitedMs?: number) {
   if (waitedMs) crowd.latency.outcome.percentiles[99] = waitedMs;
   return crowd;
 }
+
+const problemsWith = (figures: Json, limits = {}) =>
+  judge({ ...plan, ...limits }, { crowd: crowdOf(0), ledger, ...figures }).problems;
 
 it('times a buyer from when it was due', () => {
   expect(crowdOf(5_000).latency.outcome.percentiles[50]).toBeGreaterThan(4_990);
@@ -40,8 +51,25 @@ it('does not blame it for a slow engine', () => {
 });
 
 it('wants the very orders that buyers were told of', () => {
-  expect(problemsOf(plan, crowdOf(0), ledger)).toEqual([]);
-  expect(problemsOf(plan, crowdOf(0), { ...ledger, missing: 1, untold: 1 })).toHaveLength(2);
+  expect(problemsWith({})).toEqual([]);
+  expect(problemsWith({ ledger: { ...ledger, missing: 1, untold: 1 } })).toHaveLength(2);
+});
+
+it('holds errors and waiting to the thresholds of the plan', () => {
+  const failing = (errors: number) => ({ crowd: { ...crowdOf(0), calls: 1_000, errors } });
+  expect(problemsWith(failing(10))).toEqual([]);
+  expect(problemsWith(failing(11))).toEqual(['11 of 1,000 calls failed (1.1%), and --max-errors allows 1%.']);
+  expect(problemsWith(failing(700), { maxErrors: 70 })).toEqual([]);
+  const slow = { crowd: crowdOf(0, {}, 18_000) };
+  expect(problemsWith(slow)).toEqual(['Buyers waited up to 18 s (p99), and --max-wait allows 5 s.']);
+  expect(problemsWith(slow, { maxWait: 18 })).toEqual([]);
+});
+
+it('needs a scheduler and a catalog, and says what it did not check', () => {
+  expect(problemsWith({ roles: { scheduler: 0, catalog: 0 } }).join()).toMatch(/role scheduler.*role catalog/);
+  const result = judge(plan, { crowd: crowdOf(0), ledger, roles: { scheduler: 1, catalog: 1, push: 0 } });
+  expect(result.ok).toBe(true);
+  expect(result.notChecked.join()).toMatch(/role push.*login.*Webhooks/);
 });
 
 it("keeps a server's words as text in the report", () => {
@@ -53,6 +81,7 @@ it("keeps a server's words as text in the report", () => {
     startsAt: '<script>',
     plan,
     problems,
+    notChecked: [],
     generatorLimit: 'Lag.',
     ledger,
     crowd,
