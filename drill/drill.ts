@@ -7,6 +7,7 @@ import type { Breach, Evidence } from './checker/evidence.ts';
 import { compareGate, readRows } from './checker/read.ts';
 import { unitsOf } from './checker/stock.ts';
 import type { Fault, Scene } from './faults/fault.ts';
+import { isQuarantined } from './faults/stores.ts';
 import { FAULTS, type Plan } from './plan.ts';
 import type { Stage } from './stage/stage.ts';
 import { ITEMS, LIMIT, Traffic } from './traffic.ts';
@@ -89,6 +90,8 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
   for (const { name, running } of stage.instances) {
     if (!running) breaches.push({ promise: 'stays up', detail: `${name} ended by itself` });
   }
+  // A fault that loses commits waits for its quarantine and lifts it, so one that is left had no cause.
+  if (await isQuarantined(stage)) breaches.push({ promise: 'stays up', detail: 'the ledger is in quarantine' });
   if (breaches.length === 0) await stage.operate('POST', `/admin/sales/${saleId}/end`);
   return { breaches, evidence, agreedMs: agreedAt - endedAt, resumedMs: scene.notes.resumedMs };
 }

@@ -9,6 +9,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: An instance does not answer scrapes.
+      - alert: SpillwayQuarantine
+        expr: >-
+          max(spillway_quarantine_active) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: The database may have lost commits, and nothing is sold. Run `spillway quarantine show`.
       - alert: SpillwayLedgerAway
         expr: >-
           spillway_breaker_open{dependency="ledger"} == 1

@@ -44,7 +44,9 @@ function misfit(buyerId: string, reply: Reply, rows: Map<string, OrderRow>): str
   return undefined;
 }
 
-export function* checkAnswers({ answers, pushed, orders }: Evidence): Generator<Breach> {
+export function* checkAnswers({ answers, pushed, orders, harms }: Evidence): Generator<Breach> {
+  // An instance may hear of the end of a quarantine a moment late.
+  const refusals = harms.includes('ledger lost') ? [...REFUSALS, 'paused'] : REFUSALS;
   const rows = new Map(orders.map((order) => [order.id, order]));
   for (const { buyerId, reply } of [...answers.filter((answer) => answer.step !== 'page'), ...pushed]) {
     const detail = misfit(buyerId, reply, rows);
@@ -52,7 +54,7 @@ export function* checkAnswers({ answers, pushed, orders }: Evidence): Generator<
   }
   for (const answer of answers) {
     const { step, id, reply } = answer;
-    if ((isRefusal(answer) && !REFUSALS.includes(reply.code ?? '')) || answer.status === 401)
+    if ((isRefusal(answer) && !refusals.includes(reply.code ?? '')) || answer.status === 401)
       yield { promise: 'no false answer', detail: `a sound ${step} call was refused as ${reply.code}` };
     if (reply.code === 'unknown_order' || reply.code === 'unknown_sale')
       yield { promise: 'no false answer', detail: `${step} of ${id ?? 'the sale'} met ${reply.code}` };

@@ -10,7 +10,9 @@ function replay(orders: OrderRow[]): { peak: number; last: number } {
   const moves: [at: number, units: number][] = [];
   for (const { status, quantity, created_at, detail } of orders) {
     if (status === 'FAILED') continue;
-    moves.push([created_at, quantity]);
+    // An order that was lost has held its units in this ledger only since it was entered again.
+    const reentered = detail?.steps?.find(({ type }) => type === 'order.reentered');
+    moves.push([reentered?.at ?? created_at, quantity]);
     let holds = true;
     for (const { type, at } of detail?.steps ?? []) {
       if (type === 'order.cancelled' || type === 'order.expired') {

@@ -1,4 +1,5 @@
 import type { RedisNode } from '../stage/stacks.ts';
+import type { Stage } from '../stage/stage.ts';
 import { until } from '../until.ts';
 import { confirm, type Fault, type Scene } from './fault.ts';
 
@@ -100,6 +101,16 @@ export const databaseRestarted: Fault = {
   },
 };
 
+export async function isQuarantined(stage: Stage): Promise<boolean> {
+  return (await stage.operate<{ active: boolean }>('GET', '/admin/quarantine')).active;
+}
+
+/** The runbook's step. One page holds all that a drill can lose. */
+async function enterLostOrders(stage: Stage): Promise<void> {
+  const { orders } = await stage.operate<{ orders: object[] }>('GET', '/admin/quarantine/orders?limit=1000');
+  await stage.operate('POST', '/admin/quarantine/orders', { orders });
+}
+
 export const databaseRestored: Fault = {
   target: 'database',
   harms: ['ledger away', 'ledger lost'],
@@ -111,8 +122,17 @@ export const databaseRestored: Fault = {
       return rows.length >= backup.length + 5;
     });
   },
-  async strike({ stage: { ledger } }) {
-    await ledger.drop();
-    return () => ledger.restore();
+  async strike({ stage, traffic }) {
+    await stage.ledger.drop();
+    return async () => {
+      const restoredAt = Date.now();
+      await stage.ledger.restore();
+      await until('the quarantine', () => isQuarantined(stage));
+      await until('a buyer to be told of it', () =>
+        traffic.since(restoredAt).some(({ reply }) => reply.code === 'paused'),
+      );
+      await enterLostOrders(stage);
+      await stage.operate('DELETE', '/admin/quarantine');
+    };
   },
 };

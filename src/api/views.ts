@@ -9,7 +9,7 @@ import { formatTime } from './strings.ts';
 
 type StockedSale = model.Sale & { items: readonly model.Item[]; line: Line };
 
-export function orderView(sale: model.Sale, order: model.Order): Order {
+export function orderView(sale: { id: string; terms: Pick<model.Terms, 'checkoutUrl'> }, order: model.Order): Order {
   return {
     id: order.id,
     version: order.version,

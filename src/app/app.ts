@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { guardLedger } from '../features/quarantine/guard.ts';
 import { carryOver } from '../gate/carry-over.ts';
 import { openFiles } from '../http/open-files.ts';
 import { StartError } from '../platform/errors.ts';
@@ -44,6 +45,7 @@ export async function buildApp(config: Config): Promise<App> {
       const needs = { ...telemetry, database: stores.database, committer: core.committer, clock: core.clock };
       closers.push((await carryOver(stores.redis, stores.deployment.id, needs)).stop);
     }
+    closers.push((await guardLedger(config.database, { ...core, database: stores.database, log })).stop);
     const { http, jobs } = await startRoles(config, stores, core, telemetry);
     closers.push(jobs.stop, () => http.close());
     return { http, stores, core, log, close, listen: () => listen(http, config, log) };

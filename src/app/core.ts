@@ -1,10 +1,12 @@
 import { Catalog } from '../catalog/catalog.ts';
 import { BlockLists } from '../features/blocks/lists.ts';
+import { announceQuarantine } from '../features/quarantine/effects.ts';
 import { LiveSettings } from '../features/settings/live-settings.ts';
 import { GateSync } from '../gate/sync.ts';
 import { Hub } from '../journal/hub.ts';
 import { Watcher } from '../journal/watcher.ts';
 import { Committer } from '../ledger/commit/committer.ts';
+import { Quarantine } from '../ledger/quarantine/quarantine.ts';
 import { Clock } from '../platform/clock.ts';
 import { afterCommit } from './after-commit.ts';
 import { commitReporter, type Telemetry } from './observe.ts';
@@ -19,6 +21,7 @@ export interface Core {
   watcher: Watcher;
   catalog: Catalog;
   committer: Committer;
+  quarantine: Quarantine;
   sync: GateSync | undefined;
 }
 
@@ -33,9 +36,13 @@ export async function createCore({ database, gate, notices }: Stores, telemetry:
   const catalog = new Catalog(database, clock.now);
   hub.listen(({ saleId, revision }) => revision !== undefined && catalog.noteRevision({ saleId, revision }));
 
-  const sync = gate && new GateSync(gate, database, () => clock.now() - settings.current.gateRetentionSeconds * 1_000);
+  const quarantine = new Quarantine(database);
+  announceQuarantine(quarantine, { settings, catalog, ...telemetry });
+
+  const retiredBefore = (): number => clock.now() - settings.current.gateRetentionSeconds * 1_000;
+  const sync = gate && new GateSync(gate, database, retiredBefore, quarantine);
   const report = commitReporter(clock, telemetry);
-  const committer = new Committer(database, afterCommit({ report, hub, notices, sync }));
+  const committer = new Committer(database, afterCommit({ report, hub, notices, sync }), quarantine);
   committer.onBatch = (size) => telemetry.metrics.batchSize.observe('ledger', size);
 
   const blocks = new BlockLists(database);
@@ -43,8 +50,8 @@ export async function createCore({ database, gate, notices }: Stores, telemetry:
     await settings.catchUp(version);
     await blocks.catchUp(version);
   };
-  const watcher = new Watcher(database, clock, { catchUp }, hub);
+  const watcher = new Watcher(database, clock, { catchUp }, hub, quarantine);
   await watcher.tick();
   await catalog.warm();
-  return { clock, settings, blocks, hub, watcher, catalog, committer, sync };
+  return { clock, settings, blocks, hub, watcher, catalog, committer, quarantine, sync };
 }

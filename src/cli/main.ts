@@ -2,11 +2,13 @@
 import { Command } from 'commander';
 import { VERSION } from '../platform/version.ts';
 import { addAuditCommand } from './audit.ts';
+import { addBackupCommand } from './backup.ts';
 import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
 import { addMigrateCommand } from './migrate.ts';
 import { addOrderCommands } from './orders.ts';
+import { addQuarantineCommands } from './quarantine.ts';
 import { addRehearseCommand } from './rehearse.ts';
 import { addSaleCommands } from './sale.ts';
 
@@ -32,8 +34,10 @@ program
   .action(async () => (await import('../tools/demo/demo.ts')).demo(process.env));
 
 addMigrateCommand(program);
+addBackupCommand(program);
 
 for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditCommand, addKeyCommands]) add(program);
+addQuarantineCommands(program);
 addRehearseCommand(program);
 
 // A reader that has seen enough, such as `head`, is no failure, and must not stop an `apply` halfway.

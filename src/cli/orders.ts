@@ -18,6 +18,6 @@ export function addOrderCommands(program: Command): void {
     });
 }
 
-async function* jsonLines(orders: AsyncIterable<Order>): AsyncGenerator<string> {
+export async function* jsonLines(orders: AsyncIterable<Order>): AsyncGenerator<string> {
   for await (const order of orders) yield `${printable(JSON.stringify(order))}\n`;
 }

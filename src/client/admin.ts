@@ -5,6 +5,14 @@ import type { EventBody, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
 import type { Instance, InstanceList } from '../features/instances/schemas.ts';
 import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../features/keys/schemas.ts';
+import { inEntryOrder } from '../features/quarantine/entry-order.ts';
+import type {
+  EntryReport,
+  LostOrder,
+  LostOrderPage,
+  OrderEntry,
+  QuarantineState,
+} from '../features/quarantine/schemas.ts';
 import type { OrderSearch, SaleTotals } from '../features/reports/schemas.ts';
 import type { DeadLetter, DeadLetterPage, RequestList, RequestReport } from '../features/requests/schemas.ts';
 import type { Settings, SettingsLog, SettingsPatch } from '../features/settings/schemas.ts';
@@ -161,6 +169,37 @@ export class AdminClient {
       (cursor) => this.#http.json<DeadLetterPage>('GET', '/admin/dead-letters', { ...options, query: { cursor } }),
       (page) => page.deadLetters,
     );
+  }
+
+  quarantine(options?: CallOptions): Promise<QuarantineState> {
+    return this.#http.json('GET', '/admin/quarantine', options);
+  }
+
+  /** What the gates knew and the ledger has lost, for the active quarantine or else the last one. */
+  lostOrders(options?: CallOptions): AsyncGenerator<LostOrder, void> {
+    const route = '/admin/quarantine/orders';
+    return paged(
+      (cursor) => this.#http.json<LostOrderPage>('GET', route, { ...options, query: { limit: PAGE, cursor } }),
+      (page) => page.orders,
+    );
+  }
+
+  /** Enters any number of lost orders again. Safe to repeat. Check the report: some may be refused. */
+  async enterOrders(orders: readonly (OrderEntry | Order)[], options?: CallOptions): Promise<EntryReport> {
+    const total: EntryReport = { entered: 0, refused: [], refundsToRepeat: [] };
+    const inTurn = inEntryOrder(orders);
+    for (let from = 0; from < inTurn.length; from += PAGE) {
+      const body = { orders: inTurn.slice(from, from + PAGE) };
+      const report = await this.#http.json<EntryReport>('POST', '/admin/quarantine/orders', { ...options, body });
+      total.entered += report.entered;
+      total.refused.push(...report.refused);
+      total.refundsToRepeat.push(...report.refundsToRepeat);
+    }
+    return total;
+  }
+
+  async liftQuarantine(options?: CallOptions): Promise<void> {
+    return this.#http.json('DELETE', '/admin/quarantine', options);
   }
 
   async instances(options?: CallOptions): Promise<Instance[]> {

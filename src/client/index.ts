@@ -7,6 +7,7 @@ export type { Funnel } from '../features/funnel/schemas.ts';
 export type { Instance } from '../features/instances/schemas.ts';
 export type { ApiKey, KeyInput, KeyScope, NewApiKey } from '../features/keys/schemas.ts';
 export type { JoinInput, Place, Receipt } from '../features/line/schemas.ts';
+export type { EntryReport, LostOrder, OrderEntry, QuarantineState } from '../features/quarantine/schemas.ts';
 export type { SaleTotals } from '../features/reports/schemas.ts';
 export type { DeadLetter, RequestList, RequestReport } from '../features/requests/schemas.ts';
 export type { Settings } from '../features/settings/schemas.ts';

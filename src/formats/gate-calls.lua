@@ -12,7 +12,7 @@ local function parseRequests(argument)
   return requests
 end
 
--- Returns nil if there are no entries, or else {parent, number, id, rules?, items, removedSkus, holdings, results}.
+-- Returns nil if there are no entries, or else {parent, number, id, at, rules?, items, removedSkus, holdings, results}.
 -- In items, holdings and results, fields and values alternate, as HSET takes them.
 local function parseEntries(argument)
   local entries = cjson.decode(argument)

@@ -33,6 +33,7 @@ export function entriesArgument(entries: readonly Entry[]): string {
     parent: entries[0]?.parent,
     number: entries.at(-1)?.number,
     id: entries.at(-1)?.id,
+    at: String(entries.at(-1)?.at),
     rules: sale && rulesValue(sale),
     items: flatten(items, itemValue),
     removedSkus: [...items.keys()].filter((sku) => items.get(sku) === null),

@@ -6,13 +6,15 @@ import { packResult, unpackResult } from './packed.ts';
 export interface GatePosition extends Cursor {
   /** The gate has reached the journal's head since it was last wiped. Until then it admits nothing. */
   ready: boolean;
+  /** When the ledger committed that entry. */
+  at: number;
 }
 
 /** The fields of the `state` hash that `parsePosition` takes, in order. */
-export const POSITION_FIELDS = ['number', 'id', 'ready'] as const;
+export const POSITION_FIELDS = ['number', 'id', 'ready', 'at'] as const;
 
-export function parsePosition([number, id, ready]: readonly (string | number | null | undefined)[]): GatePosition {
-  return { number: Number(number ?? 0), id: String(id ?? ''), ready: Number(ready) === 1 };
+export function parsePosition([number, id, ready, at]: readonly (string | number | null | undefined)[]): GatePosition {
+  return { number: Number(number ?? 0), id: String(id ?? ''), ready: Number(ready) === 1, at: Number(at ?? 0) };
 }
 
 export function rulesValue(sale: Sale): string {

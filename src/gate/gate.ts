@@ -1,4 +1,4 @@
-import { type GatePosition, POSITION_FIELDS, parsePosition, skuField } from '../formats/gate.ts';
+import { type GatePosition, POSITION_FIELDS, parsePosition, parseResult, skuField } from '../formats/gate.ts';
 import { entriesArgument, type Lookup, parseAnswers, requestsArgument, type Verdict } from '../formats/gate-calls.ts';
 import { parseReservation } from '../formats/request.ts';
 import { Breaker } from '../platform/breaker.ts';
@@ -7,7 +7,7 @@ import { fromShards, isTurnedAway, isUsable, type RedisClient } from '../platfor
 import type { Keys } from '../platform/redis/keys.ts';
 import type { CheckedRequest } from '../sale/commands.ts';
 import type { Cursor, Entry } from '../sale/entry.ts';
-import type { Request } from '../sale/model.ts';
+import type { Request, Result } from '../sale/model.ts';
 import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
 
 /** Requests in one call. Small enough that a script never holds Redis for long. */
@@ -116,6 +116,13 @@ export class Gate {
     const [next, flat, now] = await this.#script<[string, string[], number]>('pending', saleId, [cursor, String(SCAN)]);
     const records = [...toMap(flat).values()].map(parseReservation);
     return { next, found: records.map(({ admittedAt, request }) => ({ request, ageMs: now - admittedAt })) };
+  }
+
+  /** A page of the results. The cursor starts and ends at `0`. */
+  async results(saleId: string, cursor: string): Promise<{ next: string; found: Result[] }> {
+    const { results } = this.#keys.sale(saleId);
+    const [next, flat] = await this.#call(() => this.#redis.hscan(results, cursor, 'COUNT', SCAN));
+    return { next, found: [...toMap(flat)].map(([id, value]) => parseResult(id, value)) };
   }
 
   /** The sales that have a gate, in the shards that answer. */

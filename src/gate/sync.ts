@@ -1,9 +1,13 @@
 import type { GatePosition } from '../formats/gate.ts';
 import { follow, type JournalPage } from '../journal/read.ts';
+import { keepLostOrders } from '../ledger/quarantine/lost-orders.ts';
+import { Quarantine } from '../ledger/quarantine/quarantine.ts';
+import type { Fate } from '../ledger/quarantine/store.ts';
 import { ONLY_NAMED_SALES, readHeads } from '../ledger/sales.ts';
 import { Batcher } from '../platform/batcher.ts';
+import { BusyError } from '../platform/errors.ts';
 import type { Database } from '../platform/sql/database.ts';
-import { type Cursor, type Entry, START } from '../sale/entry.ts';
+import { type Entry, START } from '../sale/entry.ts';
 import type { Gate } from './gate.ts';
 
 /** Values in one call to the gate, unless one entry has more. This keeps each script to a few milliseconds. */
@@ -16,6 +20,7 @@ export class GateSync {
   readonly #gate: Gate;
   readonly #database: Database;
   readonly #retiredBefore: () => number;
+  readonly #quarantine: Quarantine;
   // Callers who arrive during a sync share the next one.
   readonly #syncs = new Batcher<void, void>({
     maxBatch: Number.POSITIVE_INFINITY,
@@ -25,7 +30,8 @@ export class GateSync {
   });
 
   /** A sale that ended before `retiredBefore` has no gate. */
-  constructor(gate: Gate, database: Database, retiredBefore: () => number) {
+  constructor(gate: Gate, database: Database, retiredBefore: () => number, quarantine = new Quarantine(database)) {
+    this.#quarantine = quarantine;
     this.#gate = gate;
     this.#database = database;
     this.#retiredBefore = retiredBefore;
@@ -45,6 +51,7 @@ export class GateSync {
 
   /** For a gate that is at the right position with the wrong values. */
   async rebuild(saleId: string): Promise<void> {
+    await this.#rescue(saleId, await this.#gate.position(saleId));
     await this.#gate.wipe(saleId, 'anywhere', 'rebuild');
     await this.sync(saleId);
   }
@@ -56,9 +63,11 @@ export class GateSync {
     const heads = await readHeads(this.#database, cutoff, present);
     const checks = await Promise.allSettled(
       heads.map(async ({ saleId, cursor, endsAt }) => {
-        if (endsAt <= cutoff && (await this.#gate.wipe(saleId, 'anywhere', 'retire'))) return [];
         const at = await this.#gate.position(saleId);
-        return at.ready && at.id === cursor.id && at.number === cursor.number ? [] : [saleId];
+        const atHead = at.id === cursor.id && at.number === cursor.number;
+        // A gate that is elsewhere may know of lost commits, so it is synced before it is retired.
+        if (endsAt <= cutoff && atHead && (await this.#gate.wipe(saleId, at, 'retire'))) return [];
+        return at.ready && atHead ? [] : [saleId];
       }),
     );
     // A gate that does not answer counts as behind: one dead Cluster node must not end the survey of the rest.
@@ -69,11 +78,35 @@ export class GateSync {
     return [...behind, ...present.filter((saleId) => !known.has(saleId))];
   }
 
+  /**
+   * Compares every gate with the journal, and deals with those that know of lost commits. Returns the sales whose gate
+   * is exactly at the head, or nothing if any gate is elsewhere or does not answer.
+   */
+  async checkGates(): Promise<string[]> {
+    const saleIds = await this.#gate.sales().catch(() => []);
+    const positions = await Promise.all(saleIds.map((saleId) => this.#gate.position(saleId).catch(() => undefined)));
+    const heads = await readHeads(this.#database, ONLY_NAMED_SALES, saleIds);
+    const headIds = new Map(heads.map(({ saleId, cursor }) => [saleId, cursor.id]));
+    let allAtHead = true;
+    for (const [index, saleId] of saleIds.entries()) {
+      const at = positions[index];
+      if (at && at.id === headIds.get(saleId)) continue;
+      allAtHead = false;
+      if (!at || at.number === 0) continue;
+      const seen = { saleId, ...at };
+      if ((await this.#quarantine.judge([seen])).fates.get(seen) !== 'kept') await this.sync(saleId);
+    }
+    return allAtHead ? saleIds : [];
+  }
+
   // The gate is read before the ledger. So a position that the ledger lacks is another history, never a newer commit.
   async #catchUp(saleId: string): Promise<void> {
-    let at: Cursor = await this.#gate.position(saleId);
+    let at = await this.#gate.position(saleId);
     if (at.number === 0 && (await this.#retired(saleId))) return;
     await follow(this.#database, saleId, at, async (page) => {
+      if (page.diverged && (await this.#rescue(saleId, at)) === 'kept') {
+        throw new BusyError('the journal was read from a server that is behind the primary');
+      }
       if (page.cursor.number === 0) {
         await this.#gate.wipe(saleId, at, 'forget');
         return START;
@@ -84,6 +117,21 @@ export class GateSync {
       // The gate is already past this page, so the committers are keeping it up to date.
       return page.atHead && position.ready && position.number > page.cursor.number ? undefined : position;
     });
+  }
+
+  /** Runs before a gate is wiped. If the ledger has lost its entry, stores the quarantine and the gate's lost orders. */
+  async #rescue(saleId: string, at: GatePosition): Promise<Fate | undefined> {
+    if (at.number === 0) return undefined;
+    const seen = { saleId, ...at };
+    const fate = (await this.#quarantine.judge([seen])).fates.get(seen);
+    if (fate !== 'lost' && fate !== 'accepted') return fate;
+    let cursor = '0';
+    do {
+      const { next, found } = await this.#gate.results(saleId, cursor);
+      await keepLostOrders(this.#database, saleId, found);
+      cursor = next;
+    } while (cursor !== '0');
+    return fate;
   }
 
   /** A late payment must not bring a whole sale back into Redis. */

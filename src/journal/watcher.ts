@@ -1,5 +1,6 @@
 import { TimeoutStrategy, timeout } from 'cockatiel';
-import { readRecentChanges } from '../ledger/sales.ts';
+import type { Quarantine } from '../ledger/quarantine/quarantine.ts';
+import { headEntry, readRecentChanges } from '../ledger/sales.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/sql/database.ts';
 import type { Hub } from './hub.ts';
@@ -24,12 +25,14 @@ export class Watcher {
   readonly #clock: Clock;
   readonly #settings: Versioned;
   readonly #hub: Hub;
+  readonly #quarantine: Quarantine;
   #heads = new Map<string, string>();
   /** By the database's clock, and by this process's, which never jumps. */
   #lastSeenAt: number | undefined;
   #answeredAt = performance.now();
 
-  constructor(database: Database, clock: Clock, settings: Versioned, hub: Hub) {
+  constructor(database: Database, clock: Clock, settings: Versioned, hub: Hub, quarantine: Quarantine) {
+    this.#quarantine = quarantine;
     this.#hub = hub;
     this.#database = database;
     this.#clock = clock;
@@ -44,7 +47,8 @@ export class Watcher {
   async tick(): Promise<void> {
     const sentAt = performance.now();
     const since = (this.#lastSeenAt ?? this.#clock.now()) - COMMIT_SLACK_MS;
-    const recent = await withTimeout.execute(() => readRecentChanges(this.#database, since));
+    const check = this.#quarantine.startCheck();
+    const recent = await withTimeout.execute(() => readRecentChanges(this.#database, since, check.entries));
     this.#clock.observe(recent.now, sentAt, performance.now());
     this.#lastSeenAt = recent.now;
     this.#answeredAt = performance.now();
@@ -54,5 +58,8 @@ export class Watcher {
       if (known.get(saleId) !== cursor.id) this.#hub.announce({ saleId, headId: cursor.id, revision });
     }
     await this.#settings.catchUp(recent.settingsVersion);
+    await withTimeout.execute(() => check.finish(recent.quarantine, recent.seenKept));
+    // Only now, because a new head replaces the entry that had to be checked.
+    for (const head of recent.heads) this.#quarantine.note(headEntry(head));
   }
 }

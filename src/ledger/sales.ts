@@ -6,6 +6,7 @@ import type { Cursor } from '../sale/entry.ts';
 import type { Line } from '../sale/line/place.ts';
 import type { Item, Sale } from '../sale/model.ts';
 import { loadItems } from './commit/load.ts';
+import { ACTIVE_SQL, type ActiveQuarantine, countKeptSql, parseActive, type SeenEntry } from './quarantine/store.ts';
 import type { SaleRow } from './tables.ts';
 
 export interface StockedSale extends Sale {
@@ -76,14 +77,18 @@ export interface Head {
   cursor: Cursor;
   revision: number;
   endsAt: number;
+  /** When the last entry was committed. */
+  at: number;
 }
 
-type HeadRow = Pick<SaleRow, 'id' | 'head_number' | 'head_id' | 'revision' | 'ends_at'>;
+type HeadRow = Pick<SaleRow, 'id' | 'head_number' | 'head_id' | 'revision' | 'ends_at' | 'changed_at'>;
 
 function toHead(row: HeadRow): Head {
   const cursor = { number: row.head_number, id: row.head_id };
-  return { saleId: row.id, cursor, revision: row.revision, endsAt: row.ends_at };
+  return { saleId: row.id, cursor, revision: row.revision, endsAt: row.ends_at, at: row.changed_at };
 }
+
+export const headEntry = ({ saleId, cursor, at }: Head): SeenEntry => ({ saleId, ...cursor, at });
 
 /** Values for `endsAfter` that every sale passes, and that none does. */
 export const ALL_SALES = -1;
@@ -94,9 +99,17 @@ export async function readHeads(database: Database, endsAfter: number, saleIds: 
   const rows = await database.read((db) =>
     db
       .selectFrom('spillway_sales')
-      .select(['id', 'head_number', 'head_id', 'revision', 'ends_at'])
+      .select(['id', 'head_number', 'head_id', 'revision', 'ends_at', 'changed_at'])
       .where((eb) => eb.or([eb('ends_at', '>', endsAfter), database.dialect.isIn('id', saleIds)]))
       .execute(),
+  );
+  return rows.map(toHead);
+}
+
+/** The heads of the sales that changed last, the latest first. */
+export async function readLatestHeads(database: Database, limit: number): Promise<Head[]> {
+  const rows = await database.read((db) =>
+    db.selectFrom('spillway_sales').selectAll().orderBy('changed_at', 'desc').limit(limit).execute(),
   );
   return rows.map(toHead);
 }
@@ -104,17 +117,27 @@ export async function readHeads(database: Database, endsAfter: number, saleIds: 
 export interface RecentChanges {
   now: number;
   settingsVersion: number;
+  /** The latest change comes last. */
   heads: Head[];
+  quarantine: ActiveQuarantine | undefined;
+  /** How many of the seen entries the journal has. */
+  seenKept: number;
 }
 
 /** All that an instance needs in order to keep up, in one statement: the clock, and what has changed lately. */
-export async function readRecentChanges(database: Database, changedSince: number): Promise<RecentChanges> {
-  type Row = { now: number; settings: number } & (HeadRow | { id: null });
+export async function readRecentChanges(
+  database: Database,
+  changedSince: number,
+  seen: readonly SeenEntry[],
+): Promise<RecentChanges> {
+  type Row = { now: number; settings: number; quarantine: string | null; seen_kept: number } & (HeadRow | { id: null });
   const { rows } = await database.read((db) =>
-    sql<Row>`select p.now, p.settings, s.id, s.head_number, s.head_id, s.revision, s.ends_at
+    sql<Row>`select p.now, p.settings, s.id, s.head_number, s.head_id, s.revision, s.ends_at, s.changed_at,
+        ${ACTIVE_SQL} as quarantine, ${countKeptSql(seen)} as seen_kept
       from (select ${database.dialect.now} as now, coalesce(max(version), 0) as settings from spillway_settings) as p
       left join spillway_sales as s on s.changed_at >= ${changedSince}`.execute(db),
   );
-  const [{ now, settings }] = rows as [Row];
-  return { now, settingsVersion: settings, heads: rows.flatMap((row) => (row.id === null ? [] : toHead(row))) };
+  const [{ now, settings, quarantine, seen_kept }] = rows as [Row];
+  const heads = rows.flatMap((row) => (row.id === null ? [] : toHead(row))).sort((a, b) => a.at - b.at);
+  return { now, settingsVersion: settings, heads, quarantine: parseActive(quarantine), seenKept: seen_kept };
 }

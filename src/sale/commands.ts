@@ -1,5 +1,5 @@
 import type { Place, PlaceRequest } from './line/place.ts';
-import type { Definition, Draw, EarlyEnd, OrderRecord, Request, ResultRecord } from './model.ts';
+import type { Definition, Draw, EarlyEnd, OrderRecord, OrderStatus, Payment, Request, ResultRecord } from './model.ts';
 
 export type RefusalCode =
   | 'unknown_sale'
@@ -138,6 +138,20 @@ export interface Expire {
   orderId: string;
 }
 
+/** Brings an order to the state that it had before the ledger lost commits. What is not given comes from the sale. */
+export interface Reenter {
+  type: 'reenter';
+  actor: string;
+  request: Request;
+  status: Exclude<OrderStatus, 'REFUNDED'>;
+  payments: readonly (Omit<Payment, 'receivedAt'> & { receivedAt?: number })[];
+  version?: number | undefined;
+  unitPrice?: number | undefined;
+  currency?: string | undefined;
+  createdAt?: number | undefined;
+  payBy?: number | undefined;
+}
+
 export interface Join extends Pick<CheckedRequest, 'veto' | 'early'> {
   type: 'join';
   placeRequest: PlaceRequest;
@@ -174,7 +188,19 @@ export interface FinishDraw {
 
 export type OrderCommand = Pay | Cancel | Extend | Refund | Expire;
 export type Command =
-  Buy | Abandon | AbandonById | Define | Switch | End | OrderCommand | Join | Leave | Serve | CloseDraw | FinishDraw;
+  | Buy
+  | Abandon
+  | AbandonById
+  | Define
+  | Switch
+  | End
+  | OrderCommand
+  | Reenter
+  | Join
+  | Leave
+  | Serve
+  | CloseDraw
+  | FinishDraw;
 
 export interface Edited {
   created: boolean;
@@ -193,6 +219,7 @@ interface Outcomes
   buy: ResultRecord;
   abandon: ResultRecord;
   abandonById: ResultRecord;
+  reenter: OrderRecord;
   define: Edited;
   switch: Edited;
   end: Edited;

@@ -4,6 +4,8 @@ import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
 import { join, leave } from './line/join.ts';
 import { closeDraw, finishDraw, serve } from './line/serve.ts';
+import { holdBack } from './quarantine.ts';
+import { reenter } from './reenter.ts';
 import { type Changes, type State, WorkingState } from './working-state.ts';
 
 export interface Decision {
@@ -25,6 +27,8 @@ function run(working: WorkingState, command: Command): Outcome {
   if (command.type === 'define') return define(working, command);
   const { sale } = working;
   if (sale === undefined) return { refused: 'unknown_sale' };
+  const heldBack = working.quarantined && holdBack(working, sale, command);
+  if (heldBack) return heldBack;
   switch (command.type) {
     case 'buy':
       return buy(working, sale, command);
@@ -32,6 +36,8 @@ function run(working: WorkingState, command: Command): Outcome {
       return working.result(command.request.id) ?? fail(working, command.request, command.code ?? 'internal_error');
     case 'abandonById':
       return working.result(command.requestId) ?? failById(working, command.requestId, 'internal_error');
+    case 'reenter':
+      return reenter(working, sale, command);
     case 'switch':
       return flipSwitch(working, sale, command);
     case 'end':

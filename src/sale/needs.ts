@@ -27,6 +27,7 @@ export function needsOf(commands: readonly Command[]): Needs {
       needs.ids.add(command.request.id);
       needs.buyerIds.add(command.request.buyerId);
       needs.skus.add(command.request.sku);
+      if (command.type === 'reenter') needs.placesOf.add(command.request.buyerId);
     } else if (command.type === 'join') {
       needs.placesOf.add(command.placeRequest.buyerId);
       needs.buyerIds.add(command.placeRequest.buyerId);

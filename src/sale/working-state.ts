@@ -24,6 +24,8 @@ export interface State {
   stretch?: Stretch | undefined;
   /** The blocked buyers among those who could get a unit without a purchase. See `unscreenedBuyers`. */
   blocked?: ReadonlySet<string>;
+  /** The ledger may not be the one that buyers were answered from. */
+  quarantined?: boolean;
 }
 
 /** The new values of whatever a batch changed. */
@@ -63,6 +65,10 @@ export class WorkingState {
 
   get sale(): Sale | undefined {
     return this.changes.sale ?? this.#state.sale;
+  }
+
+  get quarantined(): boolean {
+    return this.#state.quarantined === true;
   }
 
   item(sku: string): Item | undefined {

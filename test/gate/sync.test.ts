@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { Quarantine } from '../../src/ledger/quarantine/quarantine.ts';
 import { uniqueId } from '../support/api.ts';
 import { FREE_FLOW, useGate } from '../support/gates.ts';
 import { useLedger } from '../support/ledgers.ts';
@@ -9,6 +10,8 @@ describeWith(['redis'], 'a gate and its journal', () => {
   const ledger = useLedger('sqlite');
   const parts = useGate(ledger);
   const { admit, settle, createSale, audit } = parts;
+  /** Resolves to whether there was a quarantine. */
+  const lift = () => new Quarantine(ledger.database).lift('admin');
   const CLEAN = { ok: true, pending: 0, findings: [] };
 
   it('queues the winners of a call as one message, and keeps nothing of the losers', async () => {
@@ -99,6 +102,7 @@ describeWith(['redis'], 'a gate and its journal', () => {
     expect((await audit(saleId))?.findings).toMatchObject([{ code: 'gate_diverged' }]);
 
     await parts.sync.sync(saleId);
+    expect(await lift()).toBe(true);
     expect(await audit(saleId)).toEqual({ ...CLEAN, pending: 1 });
     expect(await admit(saleId, waiting, requestOf('c'))).toMatchObject([
       { status: 'PROCESSING' },
@@ -114,6 +118,7 @@ describeWith(['redis'], 'a gate and its journal', () => {
     expect(await admit(ghost, requestOf('a'))).toEqual(['admitted']);
     expect(await parts.sync.survey()).toContain(ghost);
     await parts.sync.sync(ghost);
+    expect(await lift()).toBe(true);
     for (const key of await parts.redis.keys(`*${ghost}*`)) expect(await parts.redis.pttl(key), key).not.toBe(-1);
     expect(await parts.gate.sales()).not.toContain(ghost);
   });

@@ -3,4 +3,5 @@ export { startMariadb, startMysql } from './servers/mysql.ts';
 export { startPostgres } from './servers/postgres.ts';
 export { freePort } from './servers/programs.ts';
 export { startRedis } from './servers/redis.ts';
+export { type Standby, startStandby } from './servers/standby.ts';
 export type { Server } from './servers/supervise.ts';

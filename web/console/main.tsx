@@ -10,6 +10,7 @@ import { Settings } from './pages/settings.tsx';
 import { SignIn } from './pages/sign-in.tsx';
 import { System } from './pages/system.tsx';
 import { Webhook, Webhooks } from './pages/webhooks.tsx';
+import { QuarantineBanner } from './quarantine.tsx';
 import { type Route, useRoute } from './route.ts';
 import { connect, type Session, SessionContext } from './session.ts';
 import './styles/base.css';
@@ -82,6 +83,7 @@ function Console(): VNode {
           Sign out
         </button>
       </header>
+      <QuarantineBanner />
       <main key={route.hash}>{pageAt(route)}</main>
     </SessionContext.Provider>
   );

@@ -10,6 +10,7 @@ import { keyRoutes } from '../../features/keys/routes.ts';
 import { adminOrderRoutes } from '../../features/orders/admin-routes.ts';
 import { Orders } from '../../features/orders/orders.ts';
 import { shopOrderRoutes } from '../../features/orders/shop-routes.ts';
+import { quarantineRoutes } from '../../features/quarantine/routes.ts';
 import { rehearsalRoutes } from '../../features/rehearsal/routes.ts';
 import { reportRoutes } from '../../features/reports/routes.ts';
 import { requestRoutes } from '../../features/requests/routes.ts';
@@ -27,7 +28,7 @@ import type { Stores } from '../stores.ts';
 export function addAdmin(
   server: Server,
   { database, deployment, gate }: Stores,
-  { catalog, committer, settings, blocks, clock, sync }: Core,
+  { catalog, committer, settings, blocks, clock, sync, quarantine }: Core,
   { log, metrics }: Telemetry,
   { adminKey, keys, blocking }: { adminKey: string; keys: ApiKeys; blocking: Blocking },
 ): void {
@@ -48,6 +49,7 @@ export function addAdmin(
     funnelRoute(scope, database, clock);
     instanceRoutes(scope, database);
     rehearsalRoutes(scope, { database, deployment, committer, catalog, gate, clock }, log);
+    quarantineRoutes(scope, { database, committer, quarantine, sync, log });
     settingsRoutes(scope, { database, settings, blocks, blocking });
     blockRoutes(scope, { database, settings, blocks, blocking });
   });

@@ -2,6 +2,7 @@ import { createAuditor } from '../../features/audit/auditor.ts';
 import { startSpotChecks } from '../../features/audit/spot-checks.ts';
 import { startExpiry } from '../../features/expiry/job.ts';
 import { startLines } from '../../features/line/job.ts';
+import { outsideQuarantine } from '../../features/quarantine/effects.ts';
 import { startTopics } from '../../features/topics/job.ts';
 import { startWebhooks } from '../../features/webhooks/job.ts';
 import { startCompensation } from '../../gate/compensate.ts';
@@ -15,22 +16,27 @@ import type { Stores } from '../stores.ts';
 /** The work that time and the journals cause, with no caller. Any number of schedulers can run at once. */
 export function startScheduler(
   { database, gate, queue, broker }: Stores,
-  { catalog, committer, settings, clock, hub, sync }: Core,
+  { catalog, committer, settings, clock, hub, sync, quarantine }: Core,
   { log, metrics, tracing }: Telemetry,
   takesPayments: boolean,
 ): Running {
   const journals: RunnerNeeds = { database, hub, log, now: clock.now, sale: (saleId) => catalog.get(saleId) };
-  const jobs = [
-    startExpiry({ database, committer, clock, log }, takesPayments),
-    startLines({ database, committer, gate, sync, settings, clock, log }),
-    startWebhooks({ ...journals, metrics, tracing }),
-  ];
-  if (broker) jobs.push(startTopics(broker, journals));
-  if (gate && sync && queue) {
+  const startActing = (): Running => {
+    const acting = [
+      startExpiry({ database, committer, clock, log }, takesPayments),
+      startLines({ database, committer, gate, sync, settings, clock, log }),
+      startWebhooks({ ...journals, metrics, tracing }),
+    ];
+    if (broker) acting.push(startTopics(broker, journals));
+    if (gate && queue) acting.push(startCompensation(gate, queue, { database, committer, clock, log, metrics }));
+    return together(acting);
+  };
+  // Gates follow the journal during a quarantine too.
+  const jobs = [outsideQuarantine(quarantine, startActing)];
+  if (gate && sync) {
     jobs.push(
       forEachSale({ name: 'sync', everyMs: 1_000, find: () => sync.survey(), work: (id) => sync.sync(id) }, log),
       startSpotChecks(gate, createAuditor({ database, gate, sync, log, metrics }), log),
-      startCompensation(gate, queue, { database, committer, clock, log, metrics }),
     );
   }
   return together(jobs);

@@ -1,6 +1,7 @@
 // Removing a rehearsal. Each step is one short transaction, and may be repeated or run by two instances at once.
 import { sql } from 'kysely';
 import { keyRange } from '../../formats/rows.ts';
+import { recordDeletion } from '../../ledger/quarantine/store.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import { isRehearsalId, REHEARSAL_PREFIX } from './schemas.ts';
@@ -56,6 +57,7 @@ const deleteOrdersThenSale: Step = async (database, db, saleId) => {
   const [from, below] = keyRange(saleId);
   await db.deleteFrom('spillway_items').where('id', '>=', from).where('id', '<', below).execute();
   await db.deleteFrom('spillway_sales').where('id', '=', saleId).execute();
+  await recordDeletion(db, database.dialect, saleId);
   return false;
 };
 

@@ -7,10 +7,13 @@ import { changeSettings, readSettings, type StoredSettings } from './store.ts';
 
 /** The settings that operators change without a restart. Reading them costs nothing. */
 export class LiveSettings {
+  /** The settings in force. During a quarantine `paused` is true, whatever is stored. */
   current: SettingValues = DEFAULT_SETTINGS;
   onChange: (settings: SettingValues) => void = () => {};
   readonly #database: Database;
   #version = 0;
+  #storedPaused = DEFAULT_SETTINGS.paused;
+  #quarantined = false;
 
   constructor(database: Database) {
     this.#database = database;
@@ -19,6 +22,11 @@ export class LiveSettings {
   /** Any other version is read, a lower one too: the database may have been restored. */
   async catchUp(version: number): Promise<void> {
     if (version !== this.#version) await this.read();
+  }
+
+  setQuarantined(quarantined: boolean): void {
+    this.#quarantined = quarantined;
+    this.current = { ...this.current, paused: this.#storedPaused || quarantined };
   }
 
   async read(): Promise<SettingValues> {
@@ -41,7 +49,8 @@ export class LiveSettings {
     // A slow read that a change has overtaken must not undo it.
     if (this.#version !== versionBefore && version < this.#version) return next;
     this.#version = version;
-    this.current = next;
+    this.#storedPaused = next.paused;
+    this.current = { ...next, paused: next.paused || this.#quarantined };
     this.onChange(next);
     return next;
   }

@@ -8,7 +8,7 @@
 -- KEYS    state, items, holdings, results, reservations, reserved, sales
 -- ARGV    the sale's id; the id of the journal's head, or empty if the caller has not reached it;
 --         consecutive entries merged into one, or none
--- Result  the gate's position afterwards: {number, id, ready}
+-- Result  the gate's position afterwards: {number, id, ready, at}
 local state, items, holdings, results, reservations, reserved, sales = unpack(KEYS)
 local run = parseEntries(ARGV[3])
 
@@ -54,7 +54,7 @@ local function release(ids)
   inSteps('HDEL', reservations, found)
 end
 
-local number, id, ready = unpack(redis.call('HMGET', state, 'number', 'id', 'ready'))
+local number, id, ready, committedAt = unpack(redis.call('HMGET', state, 'number', 'id', 'ready', 'at'))
 number, id = tonumber(number or 0), id or ''
 if run and run.parent == id then
   if number == 0 then
@@ -74,10 +74,10 @@ if run and run.parent == id then
       release(ids)
     end
   end
-  number, id = run.number, run.id
-  redis.call('HSET', state, 'number', number, 'id', id)
+  number, id, committedAt = run.number, run.id, run.at
+  redis.call('HSET', state, 'number', number, 'id', id, 'at', committedAt)
 end
 if not ready and id ~= '' and id == ARGV[2] then
   ready = redis.call('HSET', state, 'ready', 1)
 end
-return { number, id, ready and 1 or 0 }
+return { number, id, ready and 1 or 0, committedAt or 0 }

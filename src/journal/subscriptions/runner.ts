@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { bulkhead } from 'cockatiel';
+import { readQuarantines } from '../../ledger/quarantine/store.ts';
 import { forEachSale } from '../../platform/each-sale.ts';
 import { pause, type Running } from '../../platform/loop.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -111,6 +112,8 @@ export class SubscriptionRunner implements Running {
     if (needsLease && !this.#mayTake(from.lease)) return 'later';
     const page = await database.read((db) => readPage(db, sale.id, from.after));
     if (page.entries.length === 0) return 'done';
+    // Read after the page, so nothing that is committed during a quarantine is sent during it.
+    if ((await database.read(readQuarantines)).active) return 'later';
     if (needsLease && from.lease.until - now() < LEASE_MS / 2 && !(await this.#takeLease(key))) return 'later';
     if (page.diverged) log.warn({ subscription: name, saleId: sale.id }, 'the journal diverged: sending it again');
 

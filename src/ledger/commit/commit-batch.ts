@@ -4,6 +4,7 @@ import type { Db } from '../../platform/sql/dialect.ts';
 import type { Command, Outcome } from '../../sale/commands.ts';
 import type { Decide } from '../../sale/decide.ts';
 import type { Entry } from '../../sale/entry.ts';
+import type { Judgement, SeenEntry } from '../quarantine/store.ts';
 import { flush } from './flush.ts';
 import { load } from './load.ts';
 import { planWrites } from './plan.ts';
@@ -12,6 +13,8 @@ export interface Commit {
   outcomes: Outcome[];
   /** Absent when the batch changed nothing, and so wrote nothing. */
   entry?: Entry;
+  /** Present if the journal lacked the entry `seen`. */
+  judgement?: Judgement | undefined;
 }
 
 /** Runs a batch of commands for one sale in one transaction. Only `load` and `flush` use the database. */
@@ -20,15 +23,17 @@ export function commitBatch(
   decide: Decide,
   saleId: string,
   commands: readonly Command[],
+  seen?: SeenEntry,
 ): Promise<Commit> {
   const work = async (db: Db): Promise<Commit> => {
     const scope = { db, dialect: database.dialect, saleId };
-    const loaded = await load(scope, commands);
+    const loaded = await load(scope, commands, seen);
+    const { judgement } = loaded;
     const { outcomes, changes } = decide(loaded.state, commands, loaded.now);
     const plan = planWrites(loaded, commands, changes, randomBytes(8).toString('hex'));
-    if (plan === undefined) return { outcomes };
+    if (plan === undefined) return { outcomes, judgement };
     await flush(scope, plan);
-    return { outcomes, entry: plan.entry };
+    return { outcomes, entry: plan.entry, judgement };
   };
   return database.write(work, { readsFirst: true });
 }

@@ -4,6 +4,7 @@ import type { Database } from '../../platform/sql/database.ts';
 import type { Command, Outcome } from '../../sale/commands.ts';
 import { decide } from '../../sale/decide.ts';
 import type { Entry } from '../../sale/entry.ts';
+import { Quarantine } from '../quarantine/quarantine.ts';
 import { commitBatch } from './commit-batch.ts';
 import { runTrial } from './trial.ts';
 
@@ -26,10 +27,12 @@ export class Committer {
   onBatch: (size: number) => void = () => {};
   readonly #database: Database;
   readonly #afterCommit: AfterCommit;
+  readonly #quarantine: Quarantine;
   readonly #batcher: Batcher<Command, Outcome>;
   #trial: Promise<void> | undefined;
 
-  constructor(database: Database, afterCommit: AfterCommit) {
+  constructor(database: Database, afterCommit: AfterCommit, quarantine = new Quarantine(database)) {
+    this.#quarantine = quarantine;
     this.#database = database;
     this.#afterCommit = afterCommit;
     this.#batcher = new Batcher({
@@ -72,7 +75,8 @@ export class Committer {
 
   /** Adds what it commits to `entries`. */
   async #commit(saleId: string, commands: Command[], entries: Entry[]): Promise<Outcomes> {
-    const commit = await commitBatch(this.#database, decide, saleId, commands).catch(async (error: unknown) => {
+    const seen = this.#quarantine.seen(saleId);
+    const commit = await commitBatch(this.#database, decide, saleId, commands, seen).catch(async (error: unknown) => {
       if (isOutage(error)) throw error;
       // A command is at fault only if others succeed.
       if (!this.#database.rejection) await this.runTrial();
@@ -80,7 +84,11 @@ export class Committer {
       if (commands.length === 1) throw error;
     });
     if (commit === undefined) return this.#isolate(saleId, commands, entries);
-    if (commit.entry) entries.push(commit.entry);
+    if (commit.judgement) this.#quarantine.adopt(commit.judgement);
+    if (commit.entry) {
+      this.#quarantine.note(commit.entry);
+      entries.push(commit.entry);
+    }
     return commit.outcomes;
   }
 

@@ -7,6 +7,7 @@ import { needsOf, unscreenedBuyers } from '../../sale/needs.ts';
 import type { State } from '../../sale/working-state.ts';
 import { loadBlocked } from '../blocks.ts';
 import { loadPlaces, loadStretch } from '../places.ts';
+import { ACTIVE_SQL, countKeptSql, type Judgement, judge, type SeenEntry } from '../quarantine/store.ts';
 import type { ItemRow, SaleRow, Scope } from '../tables.ts';
 
 export interface Loaded {
@@ -14,19 +15,26 @@ export interface Loaded {
   now: number;
   saleRow: SaleRow | undefined;
   itemRows: ReadonlyMap<string, ItemRow>;
+  /** Present if the journal lacks the entry that the process had seen. */
+  judgement?: Judgement | undefined;
 }
 
-/** Locks the sale's row, which is the only lock a command takes, and reads what the commands need. */
-export async function load(scope: Scope, commands: readonly Command[]): Promise<Loaded> {
+/**
+ * Locks the sale's row, which is the only lock a command takes, and reads what the commands need. `seen` is the
+ * sale's last entry that this process has seen.
+ */
+export async function load(scope: Scope, commands: readonly Command[], seen?: SeenEntry): Promise<Loaded> {
   const needs = needsOf(commands);
   // A connection runs statements in the order in which they were started, so the reads follow the lock.
-  const [{ saleRow, now }, places, results, holdings, itemRows] = await Promise.all([
-    lockSale(scope),
+  const [{ saleRow, now, active, seenIsKept }, places, results, holdings, itemRows] = await Promise.all([
+    lockSale(scope, seen),
     loadPlaces(scope, [...needs.placesOf]),
     loadResults(scope, [...needs.ids]),
     loadHoldings(scope, [...needs.buyerIds]),
     loadItems(scope, needs.allItems ? 'all' : [...needs.skus]),
   ]);
+  const judgement = seen && !seenIsKept ? await judge(scope.db, scope.dialect, [seen]) : undefined;
+  const quarantined = active || judgement?.active !== undefined;
   const line = saleRow && toLine(saleRow);
   const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, itemRows) : undefined;
 
@@ -60,19 +68,26 @@ export async function load(scope: Scope, commands: readonly Command[]): Promise<
   itemRows.push(...moreItems);
   const items = new Map(itemRows.map((row) => [row.sku, toItem(row)]));
   return {
-    state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch, blocked },
+    state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch, blocked, quarantined },
+    judgement,
     now,
     saleRow,
     itemRows: new Map(itemRows.map((row) => [row.sku, row])),
   };
 }
 
-// The clock is read outside the subquery, and so after any wait for the lock.
-async function lockSale({ db, dialect, saleId }: Scope): Promise<Pick<Loaded, 'saleRow' | 'now'>> {
-  const { rows } = await sql<SaleRow & { now: number }>`select s.*, ${dialect.now} as now
+type Locked = Pick<Loaded, 'saleRow' | 'now'> & { active: boolean; seenIsKept: boolean };
+
+// The clock is read outside the subquery, and so after any wait for the lock. The quarantine is read in the same
+// statement, so that it costs no round trip.
+async function lockSale({ db, dialect, saleId }: Scope, seen: SeenEntry | undefined): Promise<Locked> {
+  type Row = SaleRow & { now: number; quarantine: string | null; seen_kept: number };
+  const { rows } = await sql<Row>`select s.*, ${dialect.now} as now,
+      ${ACTIVE_SQL} as quarantine, ${countKeptSql(seen ? [seen] : [])} as seen_kept
     from (select * from spillway_sales where id = ${saleId} ${dialect.forUpdate}) as s`.execute(db);
   const saleRow = rows[0];
-  return { saleRow, now: saleRow?.now ?? (await readClock(db, dialect)) };
+  const now = saleRow?.now ?? (await readClock(db, dialect));
+  return { saleRow, now, active: Boolean(saleRow?.quarantine), seenIsKept: saleRow?.seen_kept === 1 };
 }
 
 export async function loadResults({ db, dialect, saleId }: Scope, ids: string[]): Promise<Map<string, ResultRecord>> {

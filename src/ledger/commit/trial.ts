@@ -44,7 +44,9 @@ async function tryWith(database: Database, names: Names): Promise<Error | undefi
       const scope = { db, dialect, saleId };
       for (const command of commandsOf(saleId, names)) {
         const loaded = await load(scope, [command]);
-        const plan = planWrites(loaded, [command], decide(loaded.state, [command], loaded.now).changes, randomId(8));
+        // A quarantine would hold the purchases back, and the trial would pass without writing them.
+        const state = { ...loaded.state, quarantined: false };
+        const plan = planWrites(loaded, [command], decide(state, [command], loaded.now).changes, randomId(8));
         if (plan) await flush(scope, plan);
       }
       if (dialect.checkDeferred) await sql.raw(dialect.checkDeferred).execute(db);

@@ -9,6 +9,8 @@ export interface TableDefinition {
   primaryKey: readonly string[];
   /** A column whose values are large and written often. */
   bulky?: string;
+  /** MariaDB records when each row was written. The other databases ignore this. */
+  versioned?: true;
   checks?: Readonly<Record<string, string>>;
   /** An index leaves out rows whose last column is null, where the database can. */
   indexes?: Readonly<Record<string, readonly string[]>>;

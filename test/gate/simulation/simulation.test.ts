@@ -1,5 +1,6 @@
 // Replay one run with SIMULATION_SEED=7, or try more with SIMULATION_RUNS=500.
 import { expect, it } from 'vitest';
+import { readQuarantines } from '../../../src/ledger/quarantine/store.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
 import { useGate } from '../../support/gates.ts';
 import { useLedger } from '../../support/ledgers.ts';
@@ -36,6 +37,8 @@ async function check(world: World) {
     'forgotten requests',
   ).toEqual([]);
   expect((await world.parts.audit(world.saleId))?.findings).toEqual([]);
+  // The ledger loses nothing here, so no order of steps may look like a loss.
+  expect((await world.ledger.database.read(readQuarantines)).active, 'the quarantine').toBeUndefined();
   return free;
 }
 

@@ -24,12 +24,19 @@ const ENV = { PATH: process.env.PATH, LC_ALL: 'C' };
 // Durability is left at its defaults: crash tests and the benchmark both depend on it.
 const SETTINGS = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'];
 
-export async function startPostgres(): Promise<Server> {
+/** With `primary`, the server is a streaming standby of that one. */
+export async function startPostgres(primary?: Pick<Server, 'port'>): Promise<Server> {
   const program = realpathSync(requireProgram(postgresProgram));
   return supervise({
     name: 'postgres',
     dropRoot: true,
     async prepare(runAs) {
+      if (primary) {
+        const from = ['-h', '127.0.0.1', '-p', String(primary.port), '-U', USER];
+        const copy = [...from, '-D', 'data', '--write-recovery-conf', '--checkpoint=fast', '--no-sync'];
+        await promisify(execFile)(join(dirname(program), 'pg_basebackup'), copy, { ...runAs, env: ENV });
+        return;
+      }
       // --no-sync spares only initdb's own flush of an empty cluster.
       const args = ['-D', 'data', '-U', USER, '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'];
       await promisify(execFile)(join(dirname(program), 'initdb'), args, { ...runAs, env: ENV });
@@ -39,7 +46,7 @@ export async function startPostgres(): Promise<Server> {
       args: ['-D', join(folder, 'data'), '-p', String(port), ...SETTINGS.flatMap((setting) => ['-c', setting])],
       env: ENV,
     }),
-    isReady: (log) => log.includes('ready to accept connections'),
+    isReady: (log) => /ready to accept (read.only )?connections/.test(log),
     url: (port) => `postgres://${USER}@127.0.0.1:${port}/postgres`,
     // Unlike SIGKILL, this lets it release its shared memory.
     stopSignal: 'SIGQUIT',

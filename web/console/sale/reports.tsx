@@ -8,12 +8,12 @@ import { count, money } from '../money.ts';
 import { searchLink } from '../route.ts';
 import { useAdmin } from '../session.ts';
 import { when } from '../time.ts';
+import { offerFile } from '../ui/download.ts';
 import { Card, Facts, Notice, Show, words } from '../ui/parts.tsx';
 import { Table } from '../ui/table.tsx';
 
 /** Totals read every order of the sale, so a large one's are asked for less often. */
 const TOTALS = { everyMs: 2_000, largeUnits: 10_000, largeEveryMs: 30_000 };
-const DOWNLOAD_KEPT_MS = 60_000;
 
 export function Totals({ sale: { id: saleId, items } }: { sale: AdminSale }): VNode {
   const admin = useAdmin();
@@ -23,12 +23,9 @@ export function Totals({ sale: { id: saleId, items } }: { sale: AdminSale }): VN
     at: new Date().toISOString(),
   });
   const totals = useLoad(read, large ? TOTALS.largeEveryMs : TOTALS.everyMs);
-  // The file is whole before it is offered, so a download that was cut short is never saved.
   const download = async (): Promise<void> => {
     const file = await new Response(await admin.ordersCsv(saleId), { headers: { 'content-type': 'text/csv' } }).blob();
-    const href = URL.createObjectURL(file);
-    Object.assign(document.createElement('a'), { href, download: `${saleId}-orders.csv` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_KEPT_MS);
+    offerFile(`${saleId}-orders.csv`, file);
   };
   const actions = (
     <>

@@ -44,6 +44,8 @@ const MYSQL: Spelling = {
     /[^ -~]|\\/.test(String(value)) ? `x'${Buffer.from(String(value)).toString('hex')}'` : quote(value),
 };
 const MYSQL_OPTIONS = 'engine = InnoDB row_format = dynamic character set utf8mb4 collate utf8mb4_bin';
+/** MariaDB runs a comment of this form, and MySQL ignores it. */
+const VERSIONED = ' /*M! with system versioning */';
 
 function columnSql(table: TableDefinition, name: string, { types, literal }: Spelling): string {
   const type = table.columns[name] ?? '';
@@ -151,7 +153,9 @@ export const DDL: Readonly<Record<DialectName, Ddl>> = {
     transactional: false,
     createTable: (table) => {
       const indexes = Object.keys(table.indexes ?? {}).map((name) => mysqlIndex(table, name));
-      return [`create table if not exists ${table.name} ${tableBody(table, MYSQL, indexes)} ${MYSQL_OPTIONS}`];
+      return [
+        `create table if not exists ${table.name} ${tableBody(table, MYSQL, indexes)} ${MYSQL_OPTIONS}${table.versioned ? VERSIONED : ''}`,
+      ];
     },
     addIndex: (table, index) => [`alter table ${table.name} add ${mysqlIndex(table, index)}`],
     dropIndex: (table, index) => [`alter table ${table.name} drop index ${table.name}_${index}`],

@@ -1,6 +1,7 @@
 import { firstSchema } from './001-first-schema.ts';
 import { cursors } from './002-cursors.ts';
 import { blocks } from './003-blocks.ts';
+import { quarantine } from './004-quarantine.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -9,4 +10,5 @@ export const MIGRATIONS: readonly Migration[] = [
   firstSchema,
   cursors,
   blocks,
+  quarantine,
 ];

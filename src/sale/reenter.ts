@@ -1,0 +1,134 @@
+// Entering an order again, under its own id, after the ledger has lost it or has lost a change to it.
+import { roomUnderLimits } from './buy.ts';
+import type { Outcome, Reenter, Refusal } from './commands.ts';
+import type { OrderEventType } from './entry.ts';
+import { takeOut } from './line/join.ts';
+import type { Place } from './line/place.ts';
+import type { Item, OrderRecord, Sale, Step } from './model.ts';
+import type { WorkingState } from './working-state.ts';
+
+type Status = Reenter['status'];
+
+/** An order only moves forward through these stages, so entering old news changes nothing. */
+const STAGE = { UNPAID: 0, EXPIRED: 1, CANCELLED: 1, PAID: 2, REFUND_DUE: 2, REFUNDED: 2 } as const;
+
+const EVENT: Readonly<Record<Status, OrderEventType>> = {
+  UNPAID: 'order.created',
+  EXPIRED: 'order.expired',
+  CANCELLED: 'order.cancelled',
+  PAID: 'order.paid',
+  REFUND_DUE: 'order.refund_due',
+};
+
+/** The window and the pause do not matter, because the buyer met them the first time. Stock and limits do. */
+export function reenter(working: WorkingState, sale: Sale, command: Reenter): Outcome<Reenter> {
+  const { request, status, actor } = command;
+  const known = working.result(request.id);
+  if (known?.status === 'FAILED') return { refused: 'invalid_state', detail: 'This request has failed since.' };
+  if (
+    known &&
+    (known.buyerId !== request.buyerId || known.sku !== request.sku || known.quantity !== request.quantity)
+  ) {
+    return { refused: 'invalid_state', detail: 'The ledger has this order with another buyer, SKU or quantity.' };
+  }
+  const extended = known?.status === 'UNPAID' && status === 'UNPAID' && (command.payBy ?? 0) > known.payBy;
+  if (known && STAGE[status] <= STAGE[known.status] && !extended) return known;
+
+  const item = working.item(request.sku);
+  if (item === undefined) return { refused: 'unknown_item', detail: 'The sale has no such item. Add it first.' };
+  const before = known ?? newOrder(working, sale, item, command);
+  // The order came from the line, and the ledger still has its place. Serving that place would make the order again.
+  const waiting = working.place(request.buyerId);
+  const place = waiting?.id === request.id && waiting.status === 'WAITING' ? waiting : undefined;
+  const takesUnits = (status === 'UNPAID' || status === 'PAID') && known?.status !== 'UNPAID';
+  const refusal =
+    checkMoney(before, command) ??
+    checkDraw(sale) ??
+    (takesUnits ? checkRoom(working, sale, item, command, place) : undefined);
+  if (refusal) return refusal;
+
+  if (place) takeOut(working, place, 'SERVED');
+  const type = extended ? 'order.extended' : EVENT[status];
+  const payBy = Math.max(before.payBy, command.payBy ?? 0);
+  const paid = command.payments.find((payment) => payment.applied);
+  const steps: Step[] = known ? [...known.steps] : [{ type: 'order.reentered', at: working.now, actor }];
+  if (type !== 'order.created') {
+    const facts = paid ? { paymentId: paid.paymentId, amount: paid.amount } : extended ? { payBy } : {};
+    steps.push({ type, at: working.now, actor, ...facts });
+  }
+  const payments = new Map(before.payments.map((payment) => [payment.paymentId, payment]));
+  for (const payment of command.payments) payments.set(payment.paymentId, { receivedAt: working.now, ...payment });
+  const order: OrderRecord = {
+    ...before,
+    status,
+    // The shop ignores news with a lower version than it has seen.
+    version: Math.max(before.version + 1, command.version ?? 0),
+    payBy,
+    expiresAt: payBy + sale.terms.paymentGraceSeconds * 1_000,
+    payments: [...payments.values()],
+    steps,
+  };
+  const forgiven = status === 'PAID' && known?.status === 'EXPIRED' && working.holding(request.buyerId).lapses > 0;
+  return working.record(type, order, status === 'EXPIRED' ? 1 : forgiven ? -1 : 0);
+}
+
+function newOrder({ now }: WorkingState, { terms }: Sale, item: Item, command: Reenter): OrderRecord {
+  const payBy = command.payBy ?? now + terms.paymentWindowSeconds * 1_000;
+  return {
+    ...command.request,
+    status: 'UNPAID',
+    version: 0,
+    unitPrice: command.unitPrice ?? item.terms.price,
+    currency: terms.currency,
+    refundedQuantity: 0,
+    createdAt: command.createdAt ?? now,
+    payBy,
+    payments: [],
+    expiresAt: payBy,
+    writtenOff: 0,
+    steps: [],
+  };
+}
+
+function checkMoney(order: OrderRecord, { status, payments, currency }: Reenter): Refusal | undefined {
+  if (currency !== undefined && currency !== order.currency) {
+    return { refused: 'invalid_request', detail: `The sale is in ${order.currency}, not ${currency}.` };
+  }
+  if (new Set(payments.map((payment) => payment.paymentId)).size < payments.length) {
+    return { refused: 'invalid_request', detail: 'Two payments have the same paymentId.' };
+  }
+  const applied = payments.filter((payment) => payment.applied);
+  const isPaid = STAGE[status] === STAGE.PAID;
+  if (applied.length !== (isPaid ? 1 : 0)) {
+    const detail = `An order that is ${status} has ${isPaid ? 'exactly one' : 'no'} applied payment.`;
+    return { refused: 'invalid_request', detail };
+  }
+  const due = order.unitPrice * order.quantity;
+  const wrong = applied.find((payment) => payment.amount !== due);
+  return wrong && { refused: 'amount_mismatch', detail: `The order is for ${due}, not ${wrong.amount}.` };
+}
+
+/** A closed draw is worked out from the list and the stock, so neither may change until it is drawn. */
+function checkDraw({ draw }: Sale): Refusal | undefined {
+  if (draw?.stage !== 'closed') return undefined;
+  const detail = 'The draw is not finished. It will give the same orders again, and you can then enter this one.';
+  return { refused: 'drawing', detail };
+}
+
+function checkRoom(
+  working: WorkingState,
+  { terms }: Sale,
+  item: Item,
+  { request }: Reenter,
+  place: Place | undefined,
+): Refusal | undefined {
+  // This buyer came before all who are still waiting, but cannot take what a draw gave to someone else.
+  const free = item.available - item.allotted + (place?.won === request.sku ? place.quantity : 0);
+  if (request.quantity > free) {
+    const detail = 'Too few units are left. Enter refunds first, cancel an unpaid order, or raise the stock.';
+    return { refused: 'sold_out', detail };
+  }
+  if (request.quantity <= roomUnderLimits(terms, item, working.holding(request.buyerId))) return undefined;
+  const detail = "The buyer would be over a limit. Enter refunds first, cancel the buyer's other order, or raise it.";
+  return { refused: 'limit_reached', detail };
+}
