@@ -45,6 +45,7 @@ const Step = Type.Object({
   amount: Type.Optional(Type.Integer()),
   quantity: Type.Optional(Quantity),
   restock: Type.Optional(Type.Boolean()),
+  reinstated: Type.Optional(Type.Boolean()),
   payBy: Type.Optional(Time),
   code: Type.Optional(Type.String()),
 });

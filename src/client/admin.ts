@@ -151,6 +151,11 @@ export class AdminClient {
     return this.#http.json('POST', path`/admin/orders/${orderId}/pay`, { ...options, body: payment });
   }
 
+  /** Makes a `REFUND_DUE` order `PAID`, if stock and limits allow. */
+  async reinstate(orderId: string, options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/admin/orders/${orderId}/reinstate`, options);
+  }
+
   async cancel(orderId: string, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/admin/orders/${orderId}/cancel`, options);
   }

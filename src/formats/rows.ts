@@ -49,12 +49,7 @@ export function toSale(row: SaleRow): Sale {
   const { earlyEnd, ...terms }: StoredTerms = JSON.parse(row.terms);
   const draw = row.draw === null ? undefined : JSON.parse(row.draw);
   const { id, revision } = row;
-  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd: earlyEnd ?? releasedEarlyEnd(terms) };
-}
-
-/** The first release stored a sale that was called off by moving its start to one millisecond before its end. */
-function releasedEarlyEnd({ startsAt, endsAt }: Terms): EarlyEnd | undefined {
-  return endsAt - startsAt === 1 ? { at: endsAt, calledOff: true } : undefined;
+  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd };
 }
 
 export type SaleColumns = Pick<SaleRow, 'revision' | 'paused' | 'terms' | 'draw' | 'visibility' | 'ends_at'>;

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { keyIn, keyRange, skuMask, toPlace } from '../formats/rows.ts';
 import type { Db } from '../platform/sql/dialect.ts';
-import type { Line, Place, Stretch } from '../sale/line/place.ts';
+import { type Line, type PageToClose, type Place, type Stretch, unitsInPass } from '../sale/line/place.ts';
 import type { ItemRow, PlaceRow, Scope } from './tables.ts';
 
 /** One step of serving looks at this many turns, and loads at most this many places. */
@@ -10,6 +10,7 @@ const STRETCH_PLACES = 1_000;
 /** Loaded beyond one for each unit, for those that will be passed over. */
 const SPARE_PLACES = 100;
 const PAGE = 5_000;
+const CLOSING_PAGE = 2_000;
 
 export async function loadPlaces({ db, dialect, saleId }: Scope, buyerIds: string[]): Promise<Map<string, Place>> {
   if (buyerIds.length === 0) return new Map();
@@ -19,12 +20,13 @@ export async function loadPlaces({ db, dialect, saleId }: Scope, buyerIds: strin
 }
 
 export async function loadStretch({ db, saleId }: Scope, line: Line, items: readonly ItemRow[]): Promise<Stretch> {
-  const claimed = items.filter((item) => item.kept + item.recalled > 0);
-  const units = claimed.map((item) => item.kept + item.recalled);
-  const limit = Math.min(
-    STRETCH_PLACES,
-    units.reduce((sum, each) => sum + each, SPARE_PLACES),
-  );
+  const unitsOf = ({ sku, kept, recalled, allotted }: ItemRow): number =>
+    allotted + unitsInPass(line, sku, kept + recalled - allotted);
+  const claimed = items.filter((item) => unitsOf(item) > 0);
+  const units = claimed.map(unitsOf);
+  // Most passes end at the front. One that did not may have far to go, so it takes full steps.
+  const enough = line.cursor > 0 ? STRETCH_PLACES : units.reduce((sum, each) => sum + each, SPARE_PLACES);
+  const limit = Math.min(STRETCH_PLACES, enough);
   const upTo = Math.min(line.lastTurn, line.cursor + STRETCH_TURNS);
   const rows = await db
     .selectFrom('spillway_places')
@@ -38,6 +40,19 @@ export async function loadStretch({ db, saleId }: Scope, line: Line, items: read
     .limit(limit)
     .execute();
   return { places: rows.map(toPlace), upTo: rows[limit - 1]?.turn ?? upTo };
+}
+
+/** Goes by key rather than by turn, because the entrants of a draw that was called off have no turn. */
+export async function loadPageToClose({ db, saleId }: Scope, { closed }: Line): Promise<PageToClose> {
+  const rows = await db
+    .selectFrom('spillway_places')
+    .selectAll()
+    .where('id', '>', keyIn(saleId, typeof closed === 'string' ? closed : ''))
+    .orderBy('id')
+    .limit(CLOSING_PAGE)
+    .execute();
+  const places = rows.filter((row) => row.sale_id === saleId).map(toPlace);
+  return { places, last: places.length < CLOSING_PAGE };
 }
 
 export type PlaceFacts = Pick<PlaceRow, 'id' | 'place_id' | 'skus' | 'quantity' | 'status' | 'won'>;

@@ -87,6 +87,8 @@ export interface Define {
   seed?: Pick<Draw, 'seed' | 'seedHash'>;
   /** Keeps the sale ended. Without it, the definition's own end applies again. */
   earlyEnd?: EarlyEnd | undefined;
+  /** The SKUs that had reservations at the gate just before this edit. Their buyers have acted, but have no order yet. */
+  pending?: readonly string[] | undefined;
   /** The revisions that the caller means to replace, `any` existing one, or `none`. */
   expect?: readonly number[] | 'any' | 'none' | undefined;
 }
@@ -112,6 +114,10 @@ export interface Pay extends OnOrder {
   paymentId: string;
   /** Checked against the order if given. */
   amount?: number | undefined;
+}
+
+export interface Reinstate extends OnOrder {
+  type: 'reinstate';
 }
 
 export interface Cancel extends OnOrder {
@@ -176,6 +182,11 @@ export interface Serve {
   atGate?: GateReservations | 'no gate' | undefined;
 }
 
+/** One step of closing the places that were still waiting when the sale ended. */
+export interface CloseLine {
+  type: 'closeLine';
+}
+
 export interface CloseDraw {
   type: 'closeDraw';
 }
@@ -186,7 +197,7 @@ export interface FinishDraw {
   allotted: ReadonlyMap<string, number>;
 }
 
-export type OrderCommand = Pay | Cancel | Extend | Refund | Expire;
+export type OrderCommand = Pay | Reinstate | Cancel | Extend | Refund | Expire;
 export type Command =
   | Buy
   | Abandon
@@ -199,6 +210,7 @@ export type Command =
   | Join
   | Leave
   | Serve
+  | CloseLine
   | CloseDraw
   | FinishDraw;
 
@@ -215,7 +227,7 @@ export interface Placed {
 interface Outcomes
   extends Record<OrderCommand['type'], OrderRecord>,
     Record<(Join | Leave)['type'], Placed>,
-    Record<(Serve | CloseDraw | FinishDraw)['type'], { more: boolean }> {
+    Record<(Serve | CloseLine | CloseDraw | FinishDraw)['type'], { more: boolean }> {
   buy: ResultRecord;
   abandon: ResultRecord;
   abandonById: ResultRecord;

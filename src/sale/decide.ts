@@ -2,6 +2,7 @@ import { buy, fail, failById } from './buy.ts';
 import type { Command, Outcome } from './commands.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
+import { closeLine } from './line/close.ts';
 import { join, leave } from './line/join.ts';
 import { closeDraw, finishDraw, serve } from './line/serve.ts';
 import { holdBack } from './quarantine.ts';
@@ -19,7 +20,10 @@ export type Decide = (state: State, commands: readonly Command[], now: number) =
 /** The rules of a sale: what a batch of commands does to it. */
 export const decide: Decide = (state, commands, now) => {
   const working = new WorkingState(state, now);
-  const outcomes = commands.map((command) => run(working, command));
+  // A step of the line needs the state as it was loaded. So it goes first, or steady traffic would hold it up for ever.
+  const step = commands.find(({ type }) => type === 'serve' || type === 'closeLine');
+  const stepped = step && run(working, step);
+  const outcomes = commands.map((command) => (stepped && command === step ? stepped : run(working, command)));
   return { outcomes, changes: working.changes };
 };
 
@@ -48,6 +52,8 @@ function run(working: WorkingState, command: Command): Outcome {
       return leave(working, sale, command);
     case 'serve':
       return serve(working, sale, command);
+    case 'closeLine':
+      return closeLine(working, sale);
     case 'closeDraw':
       return closeDraw(working, sale);
     case 'finishDraw':

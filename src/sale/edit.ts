@@ -1,12 +1,13 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import { checkEdit } from './fair-edit.ts';
-import { type Draw, endOf, NO_CLAIMS, type Sale, taken } from './model.ts';
+import { FROM_THE_FRONT } from './line/place.ts';
+import { type Draw, drawCalledOff, endOf, NO_CLAIMS, type Sale, taken } from './model.ts';
 import type { WorkingState } from './working-state.ts';
 
 export function define(working: WorkingState, command: Define): Outcome<Define> {
   const { definition, earlyEnd } = command;
   const sale = working.sale;
-  const refusal = checkExpected(sale, command) ?? (sale && checkEdit(working, sale, definition));
+  const refusal = checkExpected(sale, command) ?? (sale && checkEdit(working, sale, command));
   if (refusal) return refusal;
 
   const { terms, items } = definition;
@@ -15,12 +16,14 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   if (sale !== undefined && same([sale.terms, sale.earlyEnd, listed], [terms, earlyEnd, items]))
     return { created: false };
 
-  const draw = terms.mode === 'draw' ? (sale?.draw ?? newDraw(command)) : undefined;
+  const draw = terms.mode === 'draw' ? ((sale && lastingDraw(sale, command)) ?? newDraw(command)) : undefined;
   const revision = (sale?.revision ?? 0) + 1;
   working.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw, earlyEnd };
   // A faster pace applies at once, without waiting for the next order that the slower pace planned.
   const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);
   if (faster && working.line.nextAt > working.now) working.putLine({ nextAt: working.now });
+  if (working.line.cursor > 0) working.putLine(FROM_THE_FRONT);
+  if (working.line.closed && working.now < endOf(working.changes.sale)) working.putLine({ closed: undefined });
   const skus = new Set(items.map((item) => item.sku));
   for (const item of before) if (!skus.has(item.terms.sku)) working.changes.items.set(item.terms.sku, null);
   items.forEach((itemTerms, ordinal) => {
@@ -37,6 +40,13 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   return { created: sale === undefined };
 }
 
+/** A draw starts afresh if it is taken up after it was called off, or moved after it was held without entrants. */
+function lastingDraw(sale: Sale, { definition, earlyEnd }: Define): Draw | undefined {
+  const takenUp = drawCalledOff(sale) && earlyEnd === undefined;
+  const moved = sale.draw?.stage === 'drawn' && definition.terms.drawAt !== sale.terms.drawAt;
+  return takenUp || moved ? undefined : sale.draw;
+}
+
 function newDraw({ seed }: Define): Draw {
   if (seed === undefined) throw new Error('a draw was defined without a seed');
   return { stage: 'open', ...seed };
@@ -49,8 +59,7 @@ export function flipSwitch(working: WorkingState, sale: Sale, { paused }: Switch
 
 export function endNow(working: WorkingState, sale: Sale): Outcome<End> {
   if (working.now < endOf(sale)) {
-    const earlyEnd = { at: working.now, calledOff: working.now <= sale.terms.startsAt };
-    working.changes.sale = { ...sale, revision: sale.revision + 1, earlyEnd };
+    working.changes.sale = { ...sale, revision: sale.revision + 1, earlyEnd: { at: working.now } };
   }
   return { created: false };
 }

@@ -1,33 +1,38 @@
-import type { Refusal } from './commands.ts';
-import { type Definition, opensAt, type Sale, taken } from './model.ts';
+import type { Define, Refusal } from './commands.ts';
+import { mustClose } from './line/place.ts';
+import { type Definition, type Item, opensAt, type Sale, taken } from './model.ts';
 import type { WorkingState } from './working-state.ts';
 
-/** Refuses an edit that would be unfair to a buyer. */
-export function checkEdit(working: WorkingState, sale: Sale, { terms, items }: Definition): Refusal | undefined {
+/** Refuses an edit that would be unfair to a buyer. A term is fixed only once a buyer has acted on it. */
+export function checkEdit(working: WorkingState, sale: Sale, { definition, pending }: Define): Refusal | undefined {
+  if (mustClose(sale, working.line, working.now)) {
+    return { refused: 'busy', detail: "The sale's line is still being closed. Send the same edit again." };
+  }
+  const { terms, items } = definition;
   const current = working.items();
-  // A draft was never on offer, whatever its start says, and nor was a sale that was ended before its start.
-  const offered =
-    sale.terms.visibility !== 'draft' && !sale.earlyEnd?.calledOff && working.now >= opensAt(sale.terms, true);
-  const opened = offered || working.line.waiting > 0 || current.some((item) => item.orders > 0);
-  const fixed = (field: string): Refusal => ({
+  const reserved = new Set(pending);
+  const actedOn = (item: Item): boolean => item.orders > 0 || item.wanted > 0 || reserved.has(item.terms.sku);
+  const hadEntrants = sale.draw?.stage === 'drawn' && working.line.lastTurn > 0;
+  const acted = hadEntrants || current.some(actedOn);
+  const fixed = (field: string, what = 'in this sale'): Refusal => ({
     refused: 'edit_refused',
     field,
-    detail: `${field} cannot change once the sale has opened, because buyers have acted on it.`,
+    detail: `${field} cannot change, because a buyer has ordered or joined the line ${what}.`,
   });
-  if (opened && terms.currency !== sale.terms.currency) return fixed('currency');
-  if (opened && terms.startsAt !== sale.terms.startsAt) return fixed('startsAt');
-  if (opened && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
-  if (opened && terms.mode !== sale.terms.mode) return fixed('mode');
-  if (opened && terms.drawAt !== sale.terms.drawAt) return fixed('drawAt');
-  if (opened && terms.visibility === 'draft' && sale.terms.visibility !== 'draft') {
-    const detail = 'An opened sale cannot become a draft, which would hide it from its buyers. Pause it or end it.';
+  if (acted && terms.currency !== sale.terms.currency) return fixed('currency');
+  if (acted && terms.startsAt !== sale.terms.startsAt) return fixed('startsAt');
+  if (acted && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
+  if (acted && terms.mode !== sale.terms.mode) return fixed('mode');
+  if (acted && terms.drawAt !== sale.terms.drawAt) return fixed('drawAt');
+  if (acted && terms.visibility === 'draft' && sale.terms.visibility !== 'draft') {
+    const detail = 'A sale that has buyers cannot become a draft, which would hide it from them. Pause it or end it.';
     return { refused: 'edit_refused', field: 'visibility', detail };
   }
 
   for (const [index, next] of items.entries()) {
     const item = working.item(next.sku);
     if (item === undefined) continue;
-    if (opened && next.price !== item.terms.price) return fixed(`items[${index}].price`);
+    if (actedOn(item) && next.price !== item.terms.price) return fixed(`items[${index}].price`, 'for this item');
     const held = taken(item) + item.allotted;
     if (next.stock < held) {
       const field = `items[${index}].stock`;
@@ -57,9 +62,11 @@ function checkLine(working: WorkingState, sale: Sale, { terms, items }: Definiti
     const edited = next.get(item.terms.sku);
     if (edited === undefined) return refuse('items', `Buyers are in line for ${name}. Lower its stock instead.`);
     const limit = (saleLimit: number, own = Number.POSITIVE_INFINITY): number => Math.min(saleLimit, own);
-    const lowered =
-      limit(terms.limitPerBuyer, edited.limitPerBuyer) < limit(sale.terms.limitPerBuyer, item.terms.limitPerBuyer);
-    if (lowered && (sale.draw?.stage === 'open' || item.allotted > 0)) {
+    const after = limit(terms.limitPerBuyer, edited.limitPerBuyer);
+    const lowered = after < limit(sale.terms.limitPerBuyer, item.terms.limitPerBuyer);
+    // Before the draw nobody holds a unit, so a limit that every entry fits under takes nothing away.
+    const tooLow = sale.draw?.stage === 'open' && after < (working.line.largestQuantity ?? Number.POSITIVE_INFINITY);
+    if (lowered && (tooLow || item.allotted > 0)) {
       return refuse(
         'limitPerBuyer',
         `The limit on ${name} cannot be lowered until the draw's winners have their orders.`,

@@ -1,9 +1,9 @@
 // What can happen to an order once it is made. docs/orders.md draws it.
 import { roomUnderLimits } from './buy.ts';
-import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal } from './commands.ts';
+import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal, Reinstate } from './commands.ts';
 import type { OrderEventType } from './entry.ts';
 import { LIMITS } from './limits.ts';
-import { BUYER, type OrderRecord, onSale, type Payment, type Sale, type Step } from './model.ts';
+import { BUYER, endOf, type OrderRecord, onSale, type Payment, type Sale, type Step } from './model.ts';
 import type { WorkingState } from './working-state.ts';
 
 type Outcome = OrderRecord | Refusal;
@@ -14,6 +14,8 @@ export function changeOrder(working: WorkingState, sale: Sale, command: OrderCom
   switch (command.type) {
     case 'pay':
       return pay(working, sale, order, command);
+    case 'reinstate':
+      return reinstate(working, sale, order, command);
     case 'cancel':
       return cancel(working, order, command);
     case 'extend':
@@ -84,20 +86,60 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
   return advance(working, order, { status: 'PAID', payments }, { ...step, type: 'order.paid' }, lapses);
 }
 
-/** Whether an order that gave its units back can take them again. The window and the pause do not matter. */
-function canRevive(working: WorkingState, { terms }: Sale, order: OrderRecord): boolean {
-  if (working.isBlocked(order.buyerId)) return false;
-  if (order.steps.some((step) => step.type === 'order.cancelled' && step.actor !== BUYER)) return false;
+/** Whether a late payment takes its order's units again. After the end, the shop may have sold them elsewhere. */
+function canRevive(working: WorkingState, sale: Sale, order: OrderRecord): boolean {
+  return working.now < endOf(sale) && !shopCancelled(order) && checkRetake(working, sale, order) === undefined;
+}
+
+function shopCancelled({ steps }: OrderRecord): boolean {
+  return steps.some(({ type, actor }) => type === 'order.voided' || (type === 'order.cancelled' && actor !== BUYER));
+}
+
+function hasLapsed({ steps }: OrderRecord): boolean {
+  return steps.some(({ type, actor }) => type === 'order.expired' || (type === 'order.cancelled' && actor === BUYER));
+}
+
+/** Why an order that gave its units back cannot take them again. The window and the pause do not matter. */
+function checkRetake(working: WorkingState, { terms }: Sale, order: OrderRecord): Refusal | undefined {
+  if (working.isBlocked(order.buyerId)) {
+    return { refused: 'invalid_state', detail: 'This buyer is blocked. Unblock the buyer first, or refund the order.' };
+  }
   const item = working.item(order.sku);
-  if (item === undefined) return false;
-  return order.quantity <= Math.min(onSale(item), roomUnderLimits(terms, item, working.holding(order.buyerId)));
+  if (item === undefined) return { refused: 'unknown_item' };
+  const units = order.quantity - order.refundedQuantity;
+  const allowance = roomUnderLimits(terms, item, working.holding(order.buyerId));
+  if (units > allowance) {
+    const detail = 'The buyer would be over a limit. Raise the limit first, or refund the order.';
+    return { refused: 'limit_reached', allowance, detail };
+  }
+  const available = onSale(item);
+  if (units <= available) return undefined;
+  const detail = 'Too few units are on sale. Raise the stock first, or refund the order.';
+  return { refused: 'sold_out', available, detail };
+}
+
+/** The shop chooses to fill an order instead of refunding it. Its event is `order.paid`, on which every shop ships. */
+function reinstate(working: WorkingState, sale: Sale, order: OrderRecord, { actor }: Reinstate): Outcome {
+  if (order.status === 'PAID') return order;
+  if (order.status !== 'REFUND_DUE') return invalidState(order, 'reinstated');
+  const refusal = checkRetake(working, sale, order);
+  if (refusal) return refusal;
+  const { paymentId, amount } = order.payments.find((payment) => payment.applied) ?? {};
+  const step = { type: 'order.paid', actor, paymentId, amount, reinstated: true } as const;
+  return advance(working, order, { status: 'PAID' }, step, hasLapsed(order) ? -1 : 0);
 }
 
 function cancel(working: WorkingState, order: OrderRecord, { actor, buyerId }: Cancel): Outcome {
-  if (actor === BUYER && buyerId !== order.buyerId) return { refused: 'unknown_order' };
+  const byBuyer = actor === BUYER;
+  if (byBuyer && buyerId !== order.buyerId) return { refused: 'unknown_order' };
   if (order.status === 'PAID') return invalidState(order, 'cancelled');
-  if (order.status !== 'UNPAID') return order;
-  return advance(working, order, { status: 'CANCELLED' }, { type: 'order.cancelled', actor }, actor === BUYER ? 1 : 0);
+  if (order.status === 'UNPAID') {
+    return advance(working, order, { status: 'CANCELLED' }, { type: 'order.cancelled', actor }, byBuyer ? 1 : 0);
+  }
+  // The order lapsed first. The shop's cancel is still recorded, so that no payment revives the order.
+  const lapsed = order.status === 'EXPIRED' || order.status === 'CANCELLED';
+  if (byBuyer || !lapsed || shopCancelled(order)) return order;
+  return advance(working, order, {}, { type: 'order.voided', actor });
 }
 
 function extend(working: WorkingState, { terms }: Sale, order: OrderRecord, { payBy, actor }: Extend): Outcome {

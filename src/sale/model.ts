@@ -65,8 +65,6 @@ export interface Draw {
 /** An operator ended the sale before its planned end. The planned times stay in its terms. */
 export interface EarlyEnd {
   at: number;
-  /** It was ended before its start, so it counts as never opened and can be scheduled again. */
-  calledOff: boolean;
 }
 
 export interface Sale {
@@ -165,6 +163,8 @@ export interface Step {
   amount?: number;
   quantity?: number;
   restock?: boolean;
+  /** On `order.paid`: the order was due a refund, and the shop chose to fill it. */
+  reinstated?: boolean;
   payBy?: number;
   code?: string;
 }

@@ -11,6 +11,7 @@ export interface Needs {
   placesOf: Set<string>;
   allItems: boolean;
   stretch: boolean;
+  toClose: boolean;
 }
 
 export function needsOf(commands: readonly Command[]): Needs {
@@ -21,6 +22,7 @@ export function needsOf(commands: readonly Command[]): Needs {
     placesOf: new Set(),
     allItems: false,
     stretch: false,
+    toClose: false,
   };
   for (const command of commands) {
     if ('request' in command) {
@@ -36,14 +38,17 @@ export function needsOf(commands: readonly Command[]): Needs {
     else if (command.type === 'abandonById') needs.ids.add(command.requestId);
     else if ('orderId' in command) needs.ids.add(command.orderId);
     needs.stretch ||= command.type === 'serve';
-    needs.allItems ||= needs.stretch || command.type === 'define' || command.type === 'finishDraw';
+    needs.toClose ||= command.type === 'closeLine';
+    needs.allItems ||= needs.stretch || needs.toClose || command.type === 'define' || command.type === 'finishDraw';
   }
   return needs;
 }
 
+const WITHOUT_UNITS: readonly string[] = ['EXPIRED', 'CANCELLED', 'REFUND_DUE'];
+
 /**
  * The buyers who could get a unit from this batch without passing the gateway, which turns blocked buyers away: those
- * in line, and those who pay late. Purchases and payments in time have none, and so need no look-up.
+ * in line, and those who paid late. Purchases and payments in time have none, and so need no look-up.
  */
 export function unscreenedBuyers(
   commands: readonly Command[],
@@ -54,10 +59,9 @@ export function unscreenedBuyers(
   const lapsing = new Set<string>();
   for (const command of commands) {
     if (command.type === 'expire' || command.type === 'cancel') lapsing.add(command.orderId);
-    const order = command.type === 'pay' ? results.get(command.orderId) : undefined;
+    const order = command.type === 'pay' || command.type === 'reinstate' ? results.get(command.orderId) : undefined;
     if (order === undefined) continue;
-    if (order.status === 'EXPIRED' || order.status === 'CANCELLED' || lapsing.has(order.id))
-      buyerIds.push(order.buyerId);
+    if (WITHOUT_UNITS.includes(order.status) || lapsing.has(order.id)) buyerIds.push(order.buyerId);
   }
   return buyerIds;
 }

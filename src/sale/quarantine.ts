@@ -8,7 +8,9 @@ import type { WorkingState } from './working-state.ts';
 const FOR_OPERATORS: ReadonlySet<Command['type']> = new Set([
   'switch',
   'end',
+  'closeLine',
   'pay',
+  'reinstate',
   'cancel',
   'extend',
   'refund',

@@ -1,5 +1,5 @@
 import type { Event, EventType } from './entry.ts';
-import { EMPTY_LINE, type Line, type Place, type Stretch, withinBounds } from './line/place.ts';
+import { EMPTY_LINE, type Line, type PageToClose, type Place, type Stretch, withinBounds } from './line/place.ts';
 import {
   awaitsDraw,
   endOf,
@@ -22,6 +22,8 @@ export interface State {
   places?: ReadonlyMap<string, Place>;
   /** Loaded for a `serve`. */
   stretch?: Stretch | undefined;
+  /** Loaded for a `closeLine`. */
+  pageToClose?: PageToClose | undefined;
   /** The blocked buyers among those who could get a unit without a purchase. See `unscreenedBuyers`. */
   blocked?: ReadonlySet<string>;
   /** The ledger may not be the one that buyers were answered from. */
@@ -97,6 +99,10 @@ export class WorkingState {
     return this.#state.stretch;
   }
 
+  get pageToClose(): PageToClose | undefined {
+    return this.#state.pageToClose;
+  }
+
   place(buyerId: string): Place | undefined {
     return this.changes.places.get(buyerId) ?? this.#state.places?.get(buyerId);
   }
@@ -114,7 +120,7 @@ export class WorkingState {
   }
 
   /**
-   * Stores an item of which `freed` more units have just become available, and offers it to the line from the front.
+   * Stores an item of which `freed` more units have just become available, and offers it to the whole line.
    * The freed units were never on sale, and are kept at once. Those on sale already are recalled, since together
    * they may fit a place that neither did.
    */
@@ -131,9 +137,16 @@ export class WorkingState {
     const recalls = this.line.recalls + 1;
     this.putLine({
       serving: true,
-      cursor: 0,
+      reoffered: this.#reoffered(item),
       ...(offered.recalled > item.recalled && { recalls, lastRecall: recalls }),
     });
+  }
+
+  /** A pass that is under way goes on. If each return restarted it, frequent returns would keep it from the back. */
+  #reoffered({ terms: { sku }, kept, allotted }: Item): Line['reoffered'] {
+    const { cursor, reoffered } = this.line;
+    if (cursor === 0 || reoffered?.some(([each]) => each === sku)) return reoffered;
+    return [...(reoffered ?? []), [sku, kept - allotted]];
   }
 
   /** Stores a result and moves stock and holding to match. No other code moves a unit between orders and the available stock. */

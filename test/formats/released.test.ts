@@ -24,7 +24,7 @@ const asReleased = (value) =>
 const CODECS = {
   sales: [
     (row) => ({ sale: rows.toSale(row), line: rows.toLine(row) }),
-    ({ sale, line }) => ({ ...rows.fromSale(sale), ...rows.fromLine(sale, line) }),
+    ({ sale, line }) => ({ ...rows.fromSale(sale), line: rows.fromLine(sale, line).line }),
   ],
   items: [rows.toItem, (item, row) => rows.fromItem(SALE, item, row.version)],
   holdings: [rows.toHolding, (holding, row) => rows.fromHolding(SALE, rows.nameIn(SALE, row.id), holding, row.cap)],
@@ -44,6 +44,10 @@ describe('what the release stored', () => {
     }
   });
 
+  it("has the scheduler close the release's waiting line at the end", () => {
+    expect(rows.fromLine(rows.toSale(saleRow), rows.toLine(saleRow)).line_due).toBe(saleRow.ends_at);
+  });
+
   it('writes the same payment rows', () => {
     const paid = released.orders.find(({ row }) => row.status === 'PAID').value;
     expect(paid.payments.map((payment) => rows.fromPayment(SALE, paid.id, payment))).toEqual(released.payments);
@@ -59,13 +63,9 @@ describe('what the release stored', () => {
     for (const results of everywhere) expect(results.filter((result) => result.idOnly)).toMatchObject([{ id }]);
   });
 
-  it('reads a sale of one millisecond as called off, and stores an early end beside the planned times', () => {
+  it('stores an early end beside the planned times', () => {
     const terms = JSON.parse(saleRow.terms);
-    const at = terms.startsAt + 1;
-    const short = { ...saleRow, terms: JSON.stringify({ ...terms, endsAt: at }) };
-    expect(rows.toSale(short).earlyEnd).toEqual({ at, calledOff: true });
-
-    const ended = { ...rows.toSale(saleRow), earlyEnd: { at: terms.endsAt - 5, calledOff: false } };
+    const ended = { ...rows.toSale(saleRow), earlyEnd: { at: terms.endsAt - 5 } };
     expect(rows.fromSale(ended).ends_at).toBe(ended.earlyEnd.at);
     expect(rows.toSale({ ...saleRow, ...rows.fromSale(ended) })).toEqual(ended);
   });

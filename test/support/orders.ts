@@ -23,6 +23,7 @@ export function checkoutOf(api: Api) {
     expired,
     pay: (order: Json, fields?: Json) => post(order, 'pay', { paymentId: uniqueId('payment'), ...fields }),
     cancel: (order: Json) => post(order, 'cancel'),
+    reinstate: (order: Json) => post(order, 'reinstate'),
     extend: (order: Json, payBy: Json) => post(order, 'extend', { payBy }),
     refund: (order: Json, fields?: Json) =>
       post(order, 'refund', { refundId: uniqueId('refund'), restock: true, ...fields }),

@@ -37,7 +37,7 @@ export function addAdmin(
     scope.addHook('onRoute', (route) => {
       route.bodyLimit ??= LIMITS.adminBodyBytes;
     });
-    saleRoutes(scope, { database, committer, settings, clock });
+    saleRoutes(scope, { database, committer, gate, settings, clock });
     auditRoute(scope, createAuditor({ database, gate, sync, log, metrics }));
     adminOrderRoutes(scope, { database, catalog });
     shopOrderRoutes(scope, { catalog, orders: new Orders(database, committer) });

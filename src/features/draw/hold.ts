@@ -5,7 +5,7 @@ import { readStockedSale } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { entrantLine, headingLine } from './proof.ts';
 import { ALGORITHM, drawLots, type Entrant, ticketOf } from './shuffle.ts';
-import { type Ranking, writeDrawStep } from './store.ts';
+import { dropEarlierProof, type Ranking, readProofPart, writeDrawStep } from './store.ts';
 
 const STEP = 2_000;
 
@@ -36,6 +36,8 @@ export async function holdDraw(
     entrants,
   );
   const heading = headingLine({ algorithm: ALGORITHM, saleId, seed, seedHash, listHash, places: list.length, stock });
+  if (((await readProofPart(database, saleId, 0)) ?? heading) !== heading)
+    await dropEarlierProof(database, saleId, seed);
   await writeDrawStep(database, saleId, 0, heading, []);
   for (let from = 0; from < list.length; from += STEP) {
     if (signal.aborted) return;

@@ -24,9 +24,9 @@ export function proofRoute(http: Http, { catalog, database }: { catalog: Catalog
     fetchMethod: async (_key, _stale, { context }) =>
       Buffer.from((await readProofPart(database, context.saleId, context.part)) ?? ''),
   });
-  async function* proofOf(saleId: string): AsyncGenerator<Buffer> {
+  async function* proofOf(saleId: string, seedHash: string): AsyncGenerator<Buffer> {
     for (let part = 0; ; part++) {
-      const body = await parts.forceFetch(`${saleId} ${part}`, { context: { saleId, part } });
+      const body = await parts.forceFetch(`${seedHash} ${part}`, { context: { saleId, part } });
       if (body.length === 0) return;
       yield body;
     }
@@ -48,12 +48,14 @@ export function proofRoute(http: Http, { catalog, database }: { catalog: Catalog
       const sale = couldExist(id) ? await catalog.visible(id) : undefined;
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       if (sale.draw?.stage !== 'drawn') return sendProblem(reply, 'not_drawn');
-      const file = downloads.start(socket, proofOf(id));
+      const file = downloads.start(socket, proofOf(id, sale.draw.seedHash));
       if (file === undefined) return sendProblem(reply, 'busy');
+      // A draw that nobody entered can be held again, with another proof.
+      const caching = sale.line.lastTurn > 0 ? 'public, max-age=3600' : 'no-cache';
       return reply
         .type('application/x-ndjson; charset=utf-8')
         .header('content-disposition', `attachment; filename="${id}-draw.jsonl"`)
-        .header('cache-control', 'public, max-age=3600')
+        .header('cache-control', caching)
         .send(file);
     },
   );

@@ -1,3 +1,5 @@
+import { toSale } from '../../formats/rows.ts';
+import { saleRow } from '../../ledger/sales.ts';
 import { PLACES } from '../../ledger/tables.ts';
 import { updateRows } from '../../platform/sql/bulk.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -12,6 +14,20 @@ export async function readProofPart(database: Database, saleId: string, part: nu
       .executeTakeFirst(),
   );
   return row?.body;
+}
+
+/** A draw that nobody entered can be held again later. Its old proof, which is only a heading, must then go. */
+export function dropEarlierProof(database: Database, saleId: string, seed: string): Promise<void> {
+  return database.write(async (db) => {
+    const row = await saleRow(db, saleId);
+    if (row === undefined || toSale(row).draw?.seed !== seed) return;
+    await db
+      .deleteFrom('spillway_proofs')
+      .where('sale_id', '=', saleId)
+      .where('part', '=', 0)
+      .where('body', 'not like', `%${seed}%`)
+      .execute();
+  });
 }
 
 export type Ranking = [key: string, rank: number, won: string | null];

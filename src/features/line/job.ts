@@ -8,6 +8,7 @@ import { type Running, waitAtMost } from '../../platform/loop.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal, type Serve } from '../../sale/commands.ts';
+import { mustClose } from '../../sale/line/place.ts';
 import { awaitsDraw } from '../../sale/model.ts';
 import { holdDraw } from '../draw/hold.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
@@ -24,13 +25,18 @@ interface Needs {
   log: Log;
 }
 
-/** Holds draws when their time comes, and turns the units that are kept for a line into orders. */
+/** Holds draws when their time comes, turns the units that are kept for a line into orders, and closes ended lines. */
 export function startLines(needs: Needs): Running {
   const { database, committer, settings, clock, log } = needs;
   const step = async (saleId: string, signal: AbortSignal): Promise<boolean> => {
     const sale = await readStockedSale(database, saleId);
     if (sale === undefined) return false;
     if (sale.draw?.stage === 'closed') return holdDraw(database, committer, saleId, signal).then(() => true);
+    if (mustClose(sale, sale.line, clock.now())) {
+      if (settings.current.paused) return false;
+      const closed = await committer.submit(saleId, { type: 'closeLine' });
+      return !isRefusal(closed) && closed.more;
+    }
     if (!awaitsDraw(sale) && settings.current.paused) return false;
     const outcome = await (awaitsDraw(sale)
       ? committer.submit(saleId, { type: 'closeDraw' })
@@ -58,7 +64,7 @@ async function readGate({ gate, sync }: Needs, { id, items, line }: StockedSale)
   return { recalls: line.recalls, reserved };
 }
 
-/** The sales whose line has units to hand out, or a draw to hold. */
+/** The sales whose line has units to hand out, a draw to hold, or places to close. */
 async function salesWithDueLine(database: Database, now: number): Promise<string[]> {
   const rows = await database.read((db) =>
     db.selectFrom('spillway_sales').select('id').where('line_due', '<=', now).execute(),

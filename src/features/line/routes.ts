@@ -82,7 +82,8 @@ function placeView(sale: Sale, { place, position }: Placed, now: number): Place 
   const { id, quantity } = place;
   const skus = [...place.skus];
   const status = statusOf(sale, place, now);
-  const entered = sale.draw && (place.drawn !== null || (place.status === 'WAITING' && place.turn === null));
+  const undrawn = place.status === 'CLOSED' ? drawCalledOff(sale) : place.status === 'WAITING' && place.turn === null;
+  const entered = sale.draw && (place.drawn !== null || undrawn);
   return {
     id,
     saleId: sale.id,

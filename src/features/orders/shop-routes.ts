@@ -17,6 +17,12 @@ export function shopOrderRoutes(http: Http, needs: { orders: Orders; catalog: Ca
   );
 
   http.post(
+    '/admin/orders/:id/reinstate',
+    { schema: { ...ON_ORDER, summary: 'Fill an order that is due a refund, if stock and limits allow' } },
+    ({ params, actor }, reply) => changeOrder(needs, reply, { type: 'reinstate', orderId: params.id, actor }),
+  );
+
+  http.post(
     '/admin/orders/:id/cancel',
     { schema: { ...ON_ORDER, summary: 'Cancel an unpaid order, for good' } },
     ({ params, actor }, reply) => changeOrder(needs, reply, { type: 'cancel', orderId: params.id, actor }),

@@ -4,6 +4,7 @@ import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, PageQuery, SaleId } from '../../api/common.ts';
 import { AdminSale, AdminSalePage, SaleInput } from '../../api/sales.ts';
 import { adminSaleView } from '../../api/views.ts';
+import type { Gate } from '../../gate/gate.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { type Answer, couldExist, type Http, pageOf } from '../../http/routing.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
@@ -14,11 +15,13 @@ import { type Define, type End, isRefusal, type Switch } from '../../sale/comman
 import { newSeed } from '../draw/shuffle.ts';
 import { isRehearsalId } from '../rehearsal/schemas.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
+import { closeEndedLine, pendingSkus } from './before-edit.ts';
 import { toEdit } from './definition.ts';
 
 interface Needs {
   database: Database;
   committer: Committer;
+  gate: Gate | undefined;
   settings: LiveSettings;
   clock: Clock;
 }
@@ -29,7 +32,7 @@ const SWITCHES = [
   ['end', 'End a sale now', { type: 'end' }],
 ] as const;
 
-export function saleRoutes(http: Http, { database, committer, settings, clock }: Needs): void {
+export function saleRoutes(http: Http, { database, committer, gate, settings, clock }: Needs): void {
   const sendSale = async (reply: FastifyReply, id: string): Answer<AdminSale> => {
     const sale = couldExist(id) ? await readStockedSale(database, id) : undefined;
     if (sale === undefined) return sendProblem(reply, 'unknown_sale');
@@ -57,14 +60,13 @@ export function saleRoutes(http: Http, { database, committer, settings, clock }:
         response: { 200: AdminSale, 201: AdminSale },
       },
     },
-    async ({ params: { id }, body, headers }, reply) =>
-      edit(reply, id, {
-        type: 'define',
-        saleId: id,
-        ...toEdit(body, await readSale(database, id)),
-        seed: newSeed(),
-        expect: expected(headers),
-      }),
+    async ({ params: { id }, body, headers }, reply) => {
+      const stored = await readSale(database, id);
+      const change = { ...toEdit(body, stored), expect: expected(headers) };
+      if (stored) await closeEndedLine(committer, stored);
+      const pending = stored && (await pendingSkus(gate, stored));
+      return edit(reply, id, { type: 'define', saleId: id, ...change, pending, seed: newSeed() });
+    },
   );
 
   http.get(

@@ -6,7 +6,7 @@ import type { Holding, ResultRecord } from '../../sale/model.ts';
 import { needsOf, unscreenedBuyers } from '../../sale/needs.ts';
 import type { State } from '../../sale/working-state.ts';
 import { loadBlocked } from '../blocks.ts';
-import { loadPlaces, loadStretch } from '../places.ts';
+import { loadPageToClose, loadPlaces, loadStretch } from '../places.ts';
 import { ACTIVE_SQL, countKeptSql, type Judgement, judge, type SeenEntry } from '../quarantine/store.ts';
 import type { ItemRow, SaleRow, Scope } from '../tables.ts';
 
@@ -37,6 +37,7 @@ export async function load(scope: Scope, commands: readonly Command[], seen?: Se
   const quarantined = active || judgement?.active !== undefined;
   const line = saleRow && toLine(saleRow);
   const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, itemRows) : undefined;
+  const pageToClose = needs.toClose && line ? await loadPageToClose(scope, line) : undefined;
 
   // Now load the rows that those results and places refer to. A batch of new purchases needs none.
   const served = [...places.values()].filter((place) => place.status === 'SERVED').map((place) => place.id);
@@ -66,9 +67,21 @@ export async function load(scope: Scope, commands: readonly Command[], seen?: Se
   ]);
   for (const [buyerId, holding] of moreHoldings) holdings.set(buyerId, holding);
   itemRows.push(...moreItems);
+  for (const place of pageToClose?.places ?? []) places.set(place.buyerId, place);
   const items = new Map(itemRows.map((row) => [row.sku, toItem(row)]));
   return {
-    state: { sale: saleRow && toSale(saleRow), items, holdings, results, line, places, stretch, blocked, quarantined },
+    state: {
+      sale: saleRow && toSale(saleRow),
+      items,
+      holdings,
+      results,
+      line,
+      places,
+      stretch,
+      pageToClose,
+      blocked,
+      quarantined,
+    },
     judgement,
     now,
     saleRow,

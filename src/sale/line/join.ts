@@ -4,7 +4,7 @@ import type { Join, Leave, Outcome, Refusal } from '../commands.ts';
 import { LIMITS } from '../limits.ts';
 import { awaitsDraw, type Item, onSale, type Sale, saleState } from '../model.ts';
 import type { WorkingState } from '../working-state.ts';
-import { closesAt, type Place, type PlaceRequest } from './place.ts';
+import { closesAt, FROM_THE_FRONT, type Place, type PlaceRequest } from './place.ts';
 
 export function join(working: WorkingState, sale: Sale, command: Join): Outcome<Join> {
   const { placeRequest } = command;
@@ -18,11 +18,12 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
   const refusal = checkOpen(working, sale, command) ?? checkChoice(working, sale, command, items);
   if (refusal) return refusal;
 
-  const { waiting, lastTurn } = working.line;
+  const { waiting, lastTurn, largestQuantity: before } = working.line;
   const turn = awaitsDraw(sale) ? null : lastTurn + 1;
   const place: Place = { ...placeRequest, status: 'WAITING', joinedAt: working.now, turn, drawn: null, won: null };
   working.changes.places.set(placeRequest.buyerId, place);
-  working.putLine({ waiting: waiting + 1, lastTurn: turn ?? lastTurn });
+  const largestQuantity = waiting === 0 ? place.quantity : before && Math.max(before, place.quantity);
+  working.putLine({ waiting: waiting + 1, lastTurn: turn ?? lastTurn, largestQuantity });
   for (const item of items) {
     const next = { ...item, wanted: item.wanted + placeRequest.quantity };
     // Units on sale may fit this place, alone or with those that the line has already.
@@ -63,6 +64,12 @@ function checkChoice(
   const holding = working.holding(placeRequest.buyerId);
   const allowance = Math.min(...items.map((item) => allowanceOf(sale.terms, item, holding)));
   if (placeRequest.quantity > allowance) return { refused: 'limit_reached', allowance };
+  // An item with no stock at all is waiting for a restock, whose size nobody knows yet.
+  const most = Math.max(...items.map((item) => item.terms.stock - item.writtenOff));
+  if (most > 0 && placeRequest.quantity > most) {
+    const detail = 'The sale does not have that many units of this item, so the place could never be served.';
+    return { refused: 'limit_reached', field: 'quantity', allowance: most, detail };
+  }
   const inStock =
     awaitsDraw(sale) || soldOutAtGate ? -1 : items.findIndex((item) => onSale(item) >= placeRequest.quantity);
   return inStock >= 0 ? { refused: 'in_stock', field: `skus[${inStock}]` } : undefined;
@@ -75,12 +82,15 @@ export function leave(working: WorkingState, sale: Sale, { buyerId }: Leave): Ou
   if (frozen(working, sale)) return { refused: 'drawing' };
   const left = takeOut(working, place, 'LEFT');
   const won = place.won === null ? undefined : working.item(place.won);
-  if (won) working.offerItem(won, 0);
+  if (won) {
+    working.putLine(FROM_THE_FRONT);
+    working.offerItem(won, 0);
+  }
   return { place: left };
 }
 
 /** Ends a place's wait, and with it its claims. */
-export function takeOut(working: WorkingState, place: Place, status: 'SERVED' | 'LEFT'): Place {
+export function takeOut(working: WorkingState, place: Place, status: Exclude<Place['status'], 'WAITING'>): Place {
   for (const sku of place.skus) {
     const item = working.item(sku);
     if (item === undefined) throw new Error(`place ${place.id} names an item that was not loaded`);

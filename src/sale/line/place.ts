@@ -1,5 +1,5 @@
 // The values of the line. docs/line.md tells how it works.
-import { drawCalledOff, type Item, type Sale } from '../model.ts';
+import { awaitsDraw, drawCalledOff, endOf, type Item, type Sale } from '../model.ts';
 
 /** What a buyer asks the line for. */
 export interface PlaceRequest {
@@ -14,7 +14,7 @@ export interface PlaceRequest {
 }
 
 export interface Place extends PlaceRequest {
-  status: 'WAITING' | 'SERVED' | 'LEFT';
+  status: 'WAITING' | 'SERVED' | 'LEFT' | 'CLOSED';
   joinedAt: number;
   /** Lower is served first. Null until the draw, and once the place has stopped waiting. */
   turn: number | null;
@@ -37,6 +37,15 @@ export interface Line {
   recalls: number;
   /** What `recalls` became when units were last recalled. */
   lastRecall: number;
+  /**
+   * The items that were offered again during this pass, each with the units that the pass may still hand out. Their
+   * other units wait for the next pass, because a place before `cursor` may want them.
+   */
+  reoffered?: readonly (readonly [sku: string, units: number])[] | undefined;
+  /** No waiting place wants more units than this. Absent if it is not known. */
+  largestQuantity?: number | undefined;
+  /** After the end: the last buyer whose place the closing has looked at, or `true` once it has looked at all. */
+  closed?: string | true | undefined;
 }
 
 export const EMPTY_LINE: Line = {
@@ -55,6 +64,30 @@ export interface Stretch {
   upTo: number;
 }
 
+/** The next places that the closing of a line looks at, whatever their status. */
+export interface PageToClose {
+  places: readonly Place[];
+  last: boolean;
+}
+
+/** Begins a pass at the front of the line, with every unit that is kept. */
+export const FROM_THE_FRONT = { cursor: 0, reoffered: undefined } as const;
+
+/** Of an item's units that are not a winner's, those that the present pass may hand out. */
+export function unitsInPass(line: Line, sku: string, kept: number): number {
+  return Math.min(kept, line.reoffered?.find(([each]) => each === sku)?.[1] ?? kept);
+}
+
+/** From when the line has places to close. Entrants are not closed while their draw is still to be held. */
+export function lineEndsAt(sale: Sale, line: Line): number | null {
+  const toBeDrawn = awaitsDraw(sale) && !drawCalledOff(sale);
+  return line.waiting === 0 || line.closed === true || toBeDrawn ? null : endOf(sale);
+}
+
+export function mustClose(sale: Sale, line: Line, now: number): boolean {
+  return now >= (lineEndsAt(sale, line) ?? Number.POSITIVE_INFINITY);
+}
+
 /** When an open draw closes. A draft is not drawn, and nor is a sale that was ended before its draw. */
 export function closesAt(sale: Sale): number | null {
   const { drawAt = null, visibility } = sale.terms;
@@ -68,8 +101,9 @@ const AT_ONCE = 0;
 export function lineDueAt(sale: Sale, line: Line): number | null {
   const { paused, draw } = sale;
   if (draw?.stage === 'closed') return AT_ONCE;
-  if (draw?.stage === 'open') return closesAt(sale);
-  return line.serving && !paused ? line.nextAt : null;
+  if (draw?.stage === 'open') return closesAt(sale) ?? lineEndsAt(sale, line);
+  const endsAt = lineEndsAt(sale, line);
+  return line.serving && !paused ? Math.min(line.nextAt, endsAt ?? line.nextAt) : endsAt;
 }
 
 /** The line cannot claim more units than are available, or than it wants. The rest go on sale. */

@@ -4,7 +4,7 @@ import type { CloseDraw, FinishDraw, Outcome, Serve } from '../commands.ts';
 import { endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
 import { takeOut } from './join.ts';
-import { closesAt, type Place } from './place.ts';
+import { closesAt, FROM_THE_FRONT, type Place, unitsInPass } from './place.ts';
 
 /** If a paced line is later than this, it was idle. Its pace starts again from now, to avoid a burst of orders. */
 const CATCH_UP_MS = 1_000;
@@ -26,28 +26,43 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
     const item = choose(working, sale, place, now < endsAt);
     if (item !== undefined) {
       if (nextAt > now) {
-        if (cursor > working.line.cursor || nextAt !== working.line.nextAt) working.putLine({ cursor, nextAt });
+        // The pass must wait anyway. The next order belongs to the first place that any kept unit fits.
+        if (working.line.reoffered) working.putLine({ ...FROM_THE_FRONT, nextAt });
+        else if (cursor > working.line.cursor || nextAt !== working.line.nextAt) working.putLine({ cursor, nextAt });
         return { more: false };
       }
       fulfil(working, sale, place, item);
       nextAt += spacingMs;
     } else if (place.won !== null) {
-      working.putLine({ nextAt });
+      working.putLine({ ...FROM_THE_FRONT, nextAt });
       // Each forfeit starts the pass again. Blocked winners can be many, so those of one stretch forfeit together.
       for (const each of stretch.places) {
-        if (each.won !== null && (each === place || working.isBlocked(each.buyerId))) forfeit(working, each, each.won);
+        if (each.won !== null && (each === place || working.isBlocked(each.buyerId)))
+          forfeit(working, sale, each, each.won);
       }
       return { more: true };
     }
     cursor = place.turn ?? cursor;
   }
 
+  const { lastTurn, reoffered } = working.line;
   const claimed = working.items().filter((item) => item.kept > 0);
-  const more = stretch.upTo < working.line.lastTurn && claimed.some((item) => now < endsAt || item.allotted > 0);
-  // At the end of a pass, what nobody in line could take goes back on sale.
-  if (!more) for (const item of claimed) working.putItem({ ...item, ...NO_CLAIMS, wanted: item.wanted });
-  working.putLine({ serving: more, cursor: more ? stretch.upTo : 0, nextAt });
-  return { more };
+  const hasUnits = (item: Item): boolean => item.allotted > 0 || (now < endsAt && unitsToGive(working, item) > 0);
+  if (stretch.upTo < lastTurn && claimed.some(hasUnits)) {
+    working.putLine({ cursor: stretch.upTo, nextAt });
+    return { more: true };
+  }
+  // At the end of a pass, what nobody in line could take goes back on sale. What came meanwhile gets the next pass.
+  const again = new Map(reoffered);
+  for (const item of claimed) {
+    if (!again.has(item.terms.sku)) working.putItem({ ...item, ...NO_CLAIMS, wanted: item.wanted });
+  }
+  working.putLine({ ...FROM_THE_FRONT, serving: again.size > 0, nextAt });
+  return { more: again.size > 0 };
+}
+
+function unitsToGive({ line }: WorkingState, item: Item): number {
+  return unitsInPass(line, item.terms.sku, item.kept - item.allotted);
 }
 
 /** Keeps the recalled units that the gate has not reserved. False if the gate must be read again. */
@@ -77,13 +92,19 @@ function choose(working: WorkingState, { terms }: Sale, place: Place, open: bool
   for (const sku of place.won !== null ? [place.won] : open ? place.skus : []) {
     const item = working.item(sku);
     if (item === undefined || place.quantity > allowanceOf(terms, item, holding)) continue;
-    if (place.won !== null || place.quantity <= item.kept - item.allotted) return item;
+    if (place.won !== null || place.quantity <= unitsToGive(working, item)) return item;
   }
   return undefined;
 }
 
-/** A winner who is blocked or at the limit loses the win but keeps the place. The units go to the front of the line. */
-function forfeit(working: WorkingState, place: Place, sku: string): void {
+/** A winner who is blocked or at the limit loses the win, and waits like a loser. The units go to the front of the line. */
+function forfeit(working: WorkingState, sale: Sale, place: Place, sku: string): void {
+  if (working.now >= endOf(sale)) {
+    takeOut(working, place, 'CLOSED');
+    const item = working.item(sku);
+    if (item) working.offerItem(item, 0);
+    return;
+  }
   const item = working.item(sku);
   working.changes.places.set(place.buyerId, { ...place, won: null });
   if (item) working.offerItem({ ...item, allotted: item.allotted - place.quantity }, 0);
@@ -92,6 +113,11 @@ function forfeit(working: WorkingState, place: Place, sku: string): void {
 function fulfil(working: WorkingState, sale: Sale, place: Place, item: Item): void {
   const { id, buyerId, quantity, channel, trace } = place;
   working.putItem({ ...item, kept: item.kept - quantity });
+  const { reoffered } = working.line;
+  if (reoffered && place.won === null) {
+    const given = item.terms.sku;
+    working.putLine({ reoffered: reoffered.map(([sku, units]) => [sku, sku === given ? units - quantity : units]) });
+  }
   placeOrder(working, sale, item, { id, buyerId, sku: item.terms.sku, quantity, channel, trace });
   takeOut(working, place, 'SERVED');
 }
@@ -112,6 +138,6 @@ export function finishDraw(working: WorkingState, sale: Sale, { allotted }: Fini
     const units = allotted.get(item.terms.sku) ?? 0;
     if (units > 0) working.putItem({ ...item, kept: units, allotted: units });
   }
-  working.putLine({ lastTurn: working.line.waiting, serving: true, cursor: 0 });
+  working.putLine({ lastTurn: working.line.waiting, serving: true, ...FROM_THE_FRONT });
   return { more: true };
 }

@@ -134,7 +134,10 @@ eachSetup(
       expect(await stageOf(api, dropped)).toBe('open');
       const entrant = inLine(api, dropped, entrants[3][0].id);
       expect((await entrant.place()).status).toBe('CLOSED');
-      expect(bodyOf(await entrant.leave()).status).toBe('LEFT');
+      await eventually(async () =>
+        expect(bodyOf(await api.admin('GET', `/admin/sales/${dropped.id}`)).waiting).toBe(0),
+      );
+      expect(bodyOf(await entrant.leave())).toMatchObject({ status: 'CLOSED', receipt: entrants[3][0].place.receipt });
       for (const sale of [ending, paused, spare, dropped]) await api.cleanAudit(sale);
     });
   },

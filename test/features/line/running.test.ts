@@ -28,7 +28,7 @@ eachSetup('running a line', ({ api }) => {
     await bob.served();
   });
 
-  it('serves nobody after the end, and lets a late payment have the unit', async () => {
+  it('serves nobody after the end, and keeps closed places closed when the sale reopens', async () => {
     const { sale, orders, bob, cy } = await soldOut(api);
     await bob.join();
     await control(sale, 'pause');
@@ -38,7 +38,13 @@ eachSetup('running a line', ({ api }) => {
     await atRest(api, sale, 1);
     expect(await bob.place()).toMatchObject({ status: 'CLOSED', position: null });
     expectProblem(await cy.tryJoin(), 409, 'ended');
-    expect(bodyOf(await shop.pay(orders[0])).status).toBe('PAID');
+    expect(bodyOf(await shop.pay(orders[0])).status).toBe('REFUND_DUE');
+    await eventually(async () => expect(bodyOf(await api.admin('GET', `/admin/sales/${sale.id}`)).waiting).toBe(0));
+
+    expect(await api.updateSale(sale, {})).toMatchObject({ state: 'OPEN' });
+    await eventually(() => cy.order(sale));
+    expect((await bob.place()).status).toBe('CLOSED');
+    expect(await bob.join()).toMatchObject({ status: 'WAITING', position: 1 });
     await api.cleanAudit(sale);
   });
 
@@ -66,6 +72,19 @@ eachSetup('running a line', ({ api }) => {
     await bob.leave();
     bodyOf(await put({ waitlist: false, items: [item('other')] }));
     await api.cleanAudit(sale);
+  });
+
+  it('refuses a place for more units than the sale has', async () => {
+    const items = [item(SKU, { stock: 1 }), item('other', { stock: 2 })];
+    const { bob } = await soldOut(api, { items, limitPerBuyer: 2 });
+    const entrant = inLine(
+      api,
+      await api.createSale({ items, limitPerBuyer: 2, mode: 'draw', drawAt: secondsFromNow(600) }),
+    );
+    for (const buyer of [bob, entrant]) {
+      expectProblem(await buyer.tryJoin({ quantity: 2 }), 409, 'limit_reached', { field: 'quantity', allowance: 1 });
+      await buyer.join({ quantity: 2, skus: [SKU, 'other'] });
+    }
   });
 
   it('names what is wrong with a join', async () => {
@@ -126,6 +145,21 @@ eachSetup(
       await eventually(() => expect(receiver.accepted.map(({ body }) => body.data)).toContainEqual(order));
     });
 
+    it('closes the places of a waitlist or a draw before it reopens, with no scheduler', async () => {
+      const { api } = await start(NO_SCHEDULER);
+      for (const fields of [{ waitlist: true }, { mode: 'draw', drawAt: secondsFromNow(600) }]) {
+        const sale = await api.createSale({ stock: 0, ...fields });
+        const bob = inLine(api, sale);
+        await bob.join();
+        const ended = bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/end`));
+        const reopened = await restock(api, sale, 1);
+        expect(reopened).toMatchObject({ state: 'OPEN', waiting: 0, items: [{ kept: 0 }] });
+        if (ended.draw) expect(reopened.draw.seedHash).not.toBe(ended.draw.seedHash);
+        expect((await bob.place()).status).toBe('CLOSED');
+        await api.cleanAudit(sale);
+      }
+    });
+
     it('lets a newcomer fit on the units that are kept and those on sale together', async () => {
       const first = await start(NO_SCHEDULER);
       const { sale, bob, cy } = await soldOut(first.api, { stock: 0, limitPerBuyer: 2 });
@@ -143,10 +177,12 @@ eachSetup(
 eachSetup(
   'a line while no worker runs',
   ({ api, start }) => {
-    it('never takes a unit that the gate has reserved', async () => {
+    it('never takes a unit that the gate has reserved, nor changes its price', async () => {
       const sale = await api.createSale({ waitlist: true, stock: 1 });
       const [ann, bob, cy] = [1, 2, 3].map(() => inLine(api, sale));
       const { requestId } = bodyOf(await ann.buy(sale), 202);
+      const repriced = { ...sale.definition, items: [item(SKU, { stock: 1, price: 1 })] };
+      expectProblem(await api.admin('PUT', `/admin/sales/${sale.id}`, repriced), 409, 'edit_refused');
       await bob.join();
       await cy.join();
       await atRest(api, sale, 1);

@@ -6,7 +6,7 @@ import { Committer } from '../../../src/ledger/commit/committer.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
 import { decide } from '../../../src/sale/decide.ts';
 import { eachLedger } from '../../support/ledgers.ts';
-import { buyOf, HOUR, newId } from '../../support/model.ts';
+import { buyOf, defineOf, HOUR, newId } from '../../support/model.ts';
 
 const joinOf = (buyerId, fields = {}) => ({
   type: 'join',
@@ -114,6 +114,58 @@ eachLedger('a line in the ledger', (ledger) => {
     );
     await ledger.run(saleId, { type: 'cancel', orderId: order.id, actor: 'admin' });
     expect(await serveAll(saleId)).toContain(last.placeRequest.id);
+  });
+
+  it('reaches the back of the line while another item returns at every step, and keeps the turns of both', async () => {
+    const saleId = await ledger.createSale({ waitlist: true }, [{ stock: 4 }, { sku: 'y', stock: 1 }]);
+    const buys = [buyOf('ann', { sku: 'y' }), ...[1, 2, 3, 4].map((index) => buyOf(`holder${index}`))];
+    const [returnOfY, ...returns] = buys.map(({ request }) => ({
+      type: 'cancel',
+      orderId: request.id,
+      actor: 'admin',
+    }));
+    const [front, back] = [joinsOf(4), [joinOf('late'), joinOf('last', { skus: ['y'] })]];
+    await ledger.commit(saleId, [...buys, ...front]);
+    // As if 50,000 others had joined in between, which takes three steps to look through.
+    const gap = (state, batch, now) => decide({ ...state, line: { ...state.line, lastTurn: 50_000 } }, batch, now);
+    await ledger.commit(saleId, back, gap);
+    await ledger.run(saleId, returnOfY);
+    const served = [];
+    for (const each of returns) {
+      const { entry } = await ledger.commit(saleId, [each, { type: 'serve', atGate: 'no gate' }]);
+      served.push(...entry.events.filter(({ type }) => type === 'order.created').map(({ result }) => result.buyerId));
+    }
+    expect(served).toEqual(['last', 'b0', 'b1', 'b2']);
+    expect(await serveAll(saleId)).toContain(front[3].placeRequest.id);
+    expect((await ledger.audit(saleId)).findings).toEqual([]);
+  });
+
+  it("closes a long line in steps, and spares a draw's winners", async () => {
+    const saleId = await closedDraw(joinsOf(2_010), {}, [{ stock: 3 }]);
+    await hold(saleId);
+    await ledger.run(saleId, { type: 'end' });
+    const reopen = defineOf(saleId, { mode: 'draw', drawAt }, [{ stock: 9 }]);
+    expect(await ledger.run(saleId, { type: 'closeLine' })).toEqual({ more: true });
+    expect(await ledger.run(saleId, reopen)).toMatchObject({ refused: 'busy' });
+    expect(await ledger.run(saleId, { type: 'closeLine' })).toEqual({ more: false });
+    expect(await ledger.run(saleId, reopen)).toEqual({ created: false });
+    expect(await serveAll(saleId)).toHaveLength(3);
+    expect((await ledger.audit(saleId)).findings).toEqual([]);
+  });
+
+  it('holds a draw again, with a new seed and proof, if nobody entered it the first time', async () => {
+    const saleId = await closedDraw([], {}, [{}]);
+    await hold(saleId);
+    const { draw } = await readStockedSale(ledger.database, saleId);
+    const later = (limitPerBuyer) => defineOf(saleId, { mode: 'draw', drawAt: drawAt + 1, limitPerBuyer });
+    const commands = [later(3), joinOf('ann', { quantity: 2 }), later(2), later(1)];
+    const { outcomes } = await ledger.commit(saleId, commands, (state, batch) => decide(state, batch, drawAt));
+    expect(outcomes.map((outcome) => outcome.field)).toEqual([undefined, undefined, undefined, 'limitPerBuyer']);
+    await ledger.run(saleId, { type: 'closeDraw' });
+    await hold(saleId);
+    const heading = JSON.parse((await rowsOf('spillway_proofs', saleId)).find(({ part }) => part === 0).body);
+    expect(heading).toMatchObject({ places: 1, seed: commands[0].seed.seed });
+    expect(heading.seed).not.toBe(draw.seed);
   });
 
   it.for([

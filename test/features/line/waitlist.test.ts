@@ -82,7 +82,7 @@ eachSetup(
     });
 
     it('puts on sale what nobody in line can take', async () => {
-      const { sale, orders, bob } = await soldOut(api, { limitPerBuyer: 2 });
+      const { sale, orders, bob } = await soldOut(api, { stock: 2, limitPerBuyer: 2 });
       await bob.join({ quantity: 2 });
       await shop.cancel(orders[0]);
       await atRest(api, sale, 1);

@@ -48,7 +48,8 @@ eachSetup(
         } else {
           expect(reply).toMatchObject({ status: 200, body: { status: expected, version: after.version } });
         }
-        const changes = after.status !== before.status || expected === 'already_paid' || expected === 'UNPAID';
+        const voids = call === shop.cancel && ['expired', 'cancelled by buyer'].includes(row);
+        const changes = voids || after.status !== before.status || expected === 'already_paid' || expected === 'UNPAID';
         expect(after.version).toBe(before.version + Number(changes));
         const [unpaid, paid] = [Number(after.status === 'UNPAID'), Number(after.status === 'PAID')];
         expect(await api.stock(sale)).toMatchObject({ unpaid, paid, writtenOff: 0, available: 1 - unpaid - paid });

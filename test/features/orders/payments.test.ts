@@ -116,6 +116,37 @@ eachSetup(
         await api.cleanAudit(sale);
       });
 
+      it("take no unit after the shop's cancel of an order that had lapsed", async () => {
+        const sale = await api.createSale();
+        const orders = [await shop.expiredOrder(sale), await api.buyer().order(sale)];
+        bodyOf(await shop.cancelAsBuyer(orders[1]));
+        for (const order of orders) {
+          for (const reply of await thrice(() => shop.cancel(order))) expect(bodyOf(reply).version).toBe(3);
+          expect(bodyOf(await shop.pay(order)).status).toBe('REFUND_DUE');
+          expect((await announced(order)).slice(1)).toEqual(['order.voided', 'order.refund_due']);
+        }
+        expect(await api.stock(sale)).toMatchObject({ available: 10 });
+      });
+
+      it('are reinstated only within the limits, and not for a blocked buyer', async () => {
+        const sale = await api.createSale();
+        const ann = api.buyer();
+        const order = await ann.order(sale);
+        expectProblem(await shop.reinstate(order), 409, 'invalid_state');
+        bodyOf(await shop.cancelAsBuyer(order));
+        const other = await eventually(() => ann.order(sale));
+        expect(bodyOf(await shop.pay(order)).status).toBe('REFUND_DUE');
+        expectProblem(await shop.reinstate(order), 409, 'limit_reached', { allowance: 0 });
+        bodyOf(await shop.cancel(other));
+        bodyOf(await api.admin('POST', '/admin/blocks', { buyers: [ann.id] }));
+        expectProblem(await shop.reinstate(order), 409, 'invalid_state', {
+          detail: expect.stringContaining('blocked'),
+        });
+        bodyOf(await api.admin('POST', '/admin/blocks/remove', { buyers: [ann.id] }));
+        expect(bodyOf(await shop.reinstate(order)).status).toBe('PAID');
+        await api.cleanAudit(sale);
+      });
+
       it('do not take a buyer past the limit', async () => {
         const { sale, order } = await ordered();
         bodyOf(await shop.cancelAsBuyer(order));
@@ -123,7 +154,7 @@ eachSetup(
         expect(bodyOf(await shop.pay(order)).status).toBe('REFUND_DUE');
       });
 
-      it('find their orders days after the sale has ended', async () => {
+      it('take no unit after the end, unless the shop reinstates them', async () => {
         const days = { startsAt: secondsFromNow(-5 * 86_400), endsAt: secondsFromNow(-3 * 86_400) };
         const sale = await api.createSale({ stock: 1, ...days });
         const [first, second] = [buyOf('ann', { sku: SKU }), buyOf('bob', { sku: SKU })];
@@ -134,8 +165,18 @@ eachSetup(
         await hoursAgo(98, [{ type: 'expire', orderId: second.request.id }]);
 
         expect(await shop.read(first.request)).toMatchObject({ status: 'EXPIRED' });
-        expect(bodyOf(await shop.pay(second.request)).status).toBe('PAID');
-        expect(bodyOf(await shop.pay(first.request)).status).toBe('REFUND_DUE');
+        for (const { request } of [first, second]) expect(bodyOf(await shop.pay(request)).status).toBe('REFUND_DUE');
+        expect(await api.stock(sale)).toMatchObject({ available: 1 });
+
+        for (const reply of await thrice(() => shop.reinstate(second.request)))
+          expect(bodyOf(reply).status).toBe('PAID');
+        expectProblem(await shop.reinstate(first.request), 409, 'sold_out', { available: 0 });
+        expect(await announced({ id: second.request.id, saleId: sale.id })).toEqual([
+          'order.expired',
+          'order.refund_due',
+          'order.paid',
+        ]);
+        expect((await shop.read(second.request)).timeline.at(-1)).toMatchObject({ actor: 'admin', reinstated: true });
         await api.cleanAudit(sale);
       });
 

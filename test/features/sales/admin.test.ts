@@ -7,7 +7,6 @@ import {
   mintJwt,
   SKU,
   saleDefinition,
-  secondsFromNow,
   tally,
   uniqueId,
 } from '../../support/api.ts';
@@ -74,21 +73,6 @@ eachSetup('the admin API', ({ api }) => {
     expect(await api.buyer().order(sale, { sku: 'kite' })).toMatchObject({ sku: 'kite', unitPrice: 100 });
     expect(await api.stock(sale)).toMatchObject({ available: 9, unpaid: 1 });
     await api.cleanAudit(sale);
-  });
-
-  it.each([
-    ['currency', { currency: 'EUR' }],
-    ['startsAt', { startsAt: secondsFromNow(1800) }],
-    ['visibility', { visibility: 'draft' }],
-    ['items[0].price', { items: [item(SKU, { price: 1 })] }],
-  ])('lets %s change before the sale opens, and not after', async (field, edit) => {
-    const upcoming = await api.createSale({ startsAt: secondsFromNow(600) });
-    expect((await put(upcoming, edit)).status).toBe(200);
-
-    const open = await api.createSale();
-    const { revision } = bodyOf(await read(open));
-    expectProblem(await put(open, edit), 409, 'edit_refused', { field });
-    expect(bodyOf(await read(open))).toMatchObject({ revision });
   });
 
   it('pauses one sale, keeps it paused through an edit, and resumes it', async () => {

@@ -108,13 +108,24 @@ eachSetup(
       ['currency', { currency: 'EUR' }],
       ['startsAt', { startsAt: secondsFromNow(1800) }],
       ['visibility', { visibility: 'draft' }],
-    ])('changes %s before the opening, and refuses the whole edit after it', async (field, edit) => {
-      bodyOf(await put(await api.createSale({ startsAt: secondsFromNow(600) }), edit));
+    ])('changes %s until a buyer has ordered, and then refuses the whole edit', async (field, edit) => {
+      bodyOf(await put(await api.createSale(), edit));
 
       const sale = await api.createSale();
+      await sells(sale);
       expectProblem(await put(sale, { ...edit, title: 'Changed' }), 409, 'edit_refused', { field });
       const after = bodyOf(await api.admin('GET', `/admin/sales/${sale.id}`));
       expect(after).toMatchObject({ revision: 1, title: sale.definition.title, items: [{ price: 9900, stock: 10 }] });
+    });
+
+    it("mends last year's dates, and the price of an item that nobody has ordered", async () => {
+      const year = 365 * 86_400;
+      const sale = await api.createSale({ startsAt: secondsFromNow(-year), endsAt: secondsFromNow(3600 - year) });
+      const items = (price) => [item(SKU), item('kite', { price })];
+      await api.updateSale(sale, { startsAt: secondsFromNow(-1), endsAt: secondsFromNow(3600), items: items(10) });
+      await sells(sale);
+      await api.updateSale(sale, { items: items(1000) });
+      expect(await sells(sale, { sku: 'kite' })).toMatchObject({ amount: 1000 });
     });
 
     it('leaves orders alone when the limit and the time to pay shrink', async () => {

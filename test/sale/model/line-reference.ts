@@ -54,6 +54,8 @@ export class LineReference extends Reference {
     if (this.closed()) return this.closed();
     if (!skus.every((sku) => this.item(sku))) return 'unknown_item';
     if (skus.some((sku) => this.hindrance(placeRequest, sku, Infinity))) return 'limit_reached';
+    const ever = skus.map((sku) => this.item(sku).stock - this.stock(sku).writtenOff);
+    if (ever.some((units) => units > 0) && ever.every((units) => units < quantity)) return 'limit_reached';
     const inStock = skus.filter((sku) => this.onSale(sku) >= quantity);
     if (inStock.length > 0 && !soldOutAtGate) return 'in_stock';
     this.line.push(placeRequest);
@@ -66,18 +68,24 @@ export class LineReference extends Reference {
     this.line = this.line.filter((placeRequest) => placeRequest.buyerId !== buyerId);
   }
 
+  actedOn(sku) {
+    return super.actedOn(sku) || this.line.some((placeRequest) => placeRequest.skus.includes(sku));
+  }
+
   define(command) {
-    const { terms, items } = command.definition;
-    const listed = (sku) => items.some((item) => item.sku === sku);
+    if (this.line.length > 0 && this.ended()) return 'busy';
+    const listed = (sku) => command.definition.items.some((item) => item.sku === sku);
     if (!this.line.every((placeRequest) => placeRequest.skus.every(listed))) return 'edit_refused';
-    const moved = (field) => terms[field] !== this.terms[field];
-    const repriced = ({ sku, price }) => price !== (this.item(sku)?.price ?? price);
-    if (this.line.length > 0 && (moved('currency') || moved('startsAt') || items.some(repriced))) return 'edit_refused';
     return super.define(command);
   }
 
-  /** Serves all who can be served, and says how each was. */
+  /** Closes the line after the end. Before it, serves all who can be served, and says how each was. */
   serve() {
+    if (this.ended() && this.line.length > 0) {
+      this.line = [];
+      this.offered.clear();
+      return ['closed'];
+    }
     if (this.paused) return [];
     const words = [];
     for (const placeRequest of this.now < this.terms.endsAt ? this.line : []) {

@@ -54,6 +54,7 @@ const MOVES = {
       return { ...on('pay', reference, back), paymentId, amount };
     },
   },
+  reinstate: { weight: 3, draw: { back }, make: ({ back }, reference) => on('reinstate', reference, back) },
   expire: { weight: 6, draw: { back }, make: ({ back }, reference) => on('expire', reference, back) },
   cancel: {
     weight: 4,

@@ -56,6 +56,7 @@ export async function play(game, subject) {
 
 async function serveAll(subject, saleId, now) {
   const all = [];
+  await subject.commit(saleId, [{ type: 'closeLine' }], now);
   for (let step = 0; step < 20; step++) {
     const { outcomes, events } = await subject.commit(saleId, [{ type: 'serve', atGate: 'no gate' }], now);
     all.push(...events);

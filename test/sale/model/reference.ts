@@ -10,7 +10,6 @@ export class Reference {
   terms;
   items;
   paused = false;
-  calledOff = false;
   /** Orders and failed requests, by id. */
   results = new Map();
   /** `[type, id]` of all that was announced. */
@@ -66,8 +65,12 @@ export class Reference {
     return this.stock(sku).available;
   }
 
+  ended() {
+    return this.now >= this.terms.endsAt;
+  }
+
   closed() {
-    if (this.now >= this.terms.endsAt) return 'ended';
+    if (this.ended()) return 'ended';
     if (this.paused) return 'paused';
     if (this.now < this.terms.startsAt) return 'not_started';
   }
@@ -123,9 +126,17 @@ export class Reference {
     if (earlier) Object.assign(earlier, payment);
     else order.payments.push(payment);
     if (code) this.announce('order.payment_rejected', order);
-    else if (order.status === 'UNPAID' || (order.lapsed && !this.shortage(order)))
+    else if (order.status === 'UNPAID' || (order.lapsed && !order.voided && !this.ended() && !this.shortage(order)))
       this.announce('order.paid', order, { status: 'PAID', lapsed: false });
     else this.announce('order.refund_due', order, { status: 'REFUND_DUE' });
+    return code;
+  }
+
+  reinstate(order) {
+    if (order.status === 'PAID') return;
+    if (order.status !== 'REFUND_DUE') return 'invalid_state';
+    const code = this.shortage({ ...order, quantity: order.quantity - order.refundedQuantity });
+    if (!code) this.announce('order.paid', order, { status: 'PAID', lapsed: false });
     return code;
   }
 
@@ -133,6 +144,8 @@ export class Reference {
     if (order.status === 'PAID') return 'invalid_state';
     if (order.status === 'UNPAID')
       this.announce('order.cancelled', order, { status: 'CANCELLED', lapsed: buyerId !== undefined });
+    else if (buyerId === undefined && ['EXPIRED', 'CANCELLED'].includes(order.status) && order.lapsed && !order.voided)
+      this.announce('order.voided', order, { voided: true });
   }
 
   expire(order) {
@@ -157,17 +170,21 @@ export class Reference {
     this.announce('order.refunded', order, { refundedQuantity, status });
   }
 
+  actedOn(sku) {
+    return this.orders(undefined, sku).length > 0;
+  }
+
   define({ definition: { terms, items } }) {
-    const open =
-      this.terms !== undefined && ((this.now >= this.terms.startsAt && !this.calledOff) || this.orders().length > 0);
-    if (open && (terms.currency !== this.terms.currency || terms.startsAt !== this.terms.startsAt))
+    const moved = (field) => terms[field] !== this.terms[field];
+    if (this.items?.some(({ sku }) => this.actedOn(sku)) && (moved('currency') || moved('startsAt')))
       return 'edit_refused';
     for (const { sku, price, stock } of this.items ?? []) {
       const next = items.find((item) => item.sku === sku);
-      if (next ? open && next.price !== price : this.orders(undefined, sku).length > 0) return 'edit_refused';
+      if (next ? this.actedOn(sku) && next.price !== price : this.orders(undefined, sku).length > 0)
+        return 'edit_refused';
       if (next && next.stock < stock - this.stock(sku).available) return 'stock_below_held';
     }
-    Object.assign(this, { terms, items, calledOff: false });
+    Object.assign(this, { terms, items });
   }
 
   switch({ paused }) {
@@ -176,7 +193,6 @@ export class Reference {
 
   end() {
     if (this.now >= this.terms.endsAt) return;
-    this.calledOff = this.now <= this.terms.startsAt;
     this.terms = { ...this.terms, endsAt: this.now };
   }
 }

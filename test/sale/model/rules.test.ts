@@ -16,6 +16,7 @@ function inMemory(rules) {
     read: () => state,
     commit(_saleId, commands, now) {
       state.stretch = state.line && stretch();
+      state.pageToClose = { places: [...state.places.values()], last: true };
       const { outcomes, changes } = rules(state, commands, now);
       state.sale = changes.sale ?? state.sale;
       state.line = changes.line ?? state.line;
@@ -58,6 +59,8 @@ it('decides as the reference does, and keeps the promises', async () => {
     'pay on UNPAID: amount_mismatch',
     'refund on PAID: PAID',
     'refund on REFUND_DUE: REFUNDED',
+    'reinstate on REFUND_DUE: PAID',
+    'reinstate on UNPAID: invalid_state',
     'define: stock_below_held',
     'define: edit_refused',
   ];
@@ -68,8 +71,9 @@ it('serves a waitlist as the reference does', async () => {
   const reached = await reachedBy(lineGames);
   const rare = [
     ...['ok', 'in_stock', 'already_in_line', 'limit_reached', 'paused', 'ended'].map((word) => `join: ${word}`),
-    ...['first choice', 'second choice', 'past another'].map((word) => `serve: ${word}`),
+    ...['first choice', 'second choice', 'past another', 'closed'].map((word) => `serve: ${word}`),
     'leave: ok',
+    'define: busy',
     'pay on EXPIRED: REFUND_DUE',
   ];
   expect(rare.filter((each) => !reached.has(each))).toEqual([]);
