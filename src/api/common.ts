@@ -29,6 +29,14 @@ export const OpaqueId = Type.String({ format: 'opaque-id' });
 export const Time = Type.String({ format: 'date-time' });
 export const Quantity = Whole(1, LIMITS.quantity);
 
+export const Metadata = Type.Unsafe<Record<string, string>>({
+  type: 'object',
+  propertyNames: OpaqueId,
+  additionalProperties: Type.String({ format: 'prose', maxLength: LIMITS.metadataValueLength }),
+  maxProperties: LIMITS.metadataPairs,
+  description: "The shop's own text pairs, which buyers never see.",
+});
+
 /** An id in a path is not checked for form: one that cannot exist is not found, like any other. */
 export const IdParams = Type.Object({ id: Type.String() });
 

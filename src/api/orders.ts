@@ -1,6 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { ORDER_STATUSES } from '../sale/model.ts';
-import { Exact, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time, Whole } from './common.ts';
+import { Exact, Metadata, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time, Whole } from './common.ts';
 
 export const OrderStatus = OneOf(ORDER_STATUSES);
 
@@ -10,6 +10,15 @@ const Payment = Type.Object({
   applied: Type.Boolean(),
   receivedAt: Time,
   code: Type.Optional(Type.String({ description: 'Why it was not applied.' })),
+});
+
+const OrderLine = Type.Object({
+  sku: OpaqueId,
+  quantity: Quantity,
+  refundedQuantity: Type.Integer(),
+  unitPrice: Type.Integer(),
+  amount: Type.Integer(),
+  metadata: Type.Optional(Metadata),
 });
 
 export const Order = Type.Object({
@@ -22,6 +31,7 @@ export const Order = Type.Object({
   refundedQuantity: Type.Integer(),
   unitPrice: Type.Integer(),
   amount: Type.Integer({ description: 'The goods alone, in minor units.' }),
+  lines: Type.Array(OrderLine),
   currency: Type.String(),
   channel: OrNull(Type.String()),
   status: OrderStatus,

@@ -1,6 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from '../sale/limits.ts';
-import { Exact, Next, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
+import { Exact, Metadata, Next, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
 
 const Title = Type.String({ format: 'prose', minLength: 1, maxLength: LIMITS.titleLength });
 const Description = Type.String({ format: 'prose', maxLength: LIMITS.descriptionLength });
@@ -8,7 +8,7 @@ const Limit = Whole(1, LIMITS.stock);
 
 const Mode = OneOf(['first-come', 'draw']);
 
-const ItemInput = Exact({
+const publicItem = {
   sku: OpaqueId,
   title: Title,
   description: Type.Optional(Description),
@@ -16,7 +16,10 @@ const ItemInput = Exact({
   price: Whole(0, LIMITS.price, 'In minor units: 9900 is 99.00 CNY.'),
   stock: Whole(0, LIMITS.stock, 'The total ever offered. Raising it is a restock.'),
   limitPerBuyer: Type.Optional(Limit),
-});
+  originalPrice: Type.Optional(Whole(0, LIMITS.price, 'The usual price, shown struck through. At least `price`.')),
+};
+
+const ItemInput = Exact({ ...publicItem, metadata: Type.Optional(Metadata) });
 
 const required = {
   title: Title,
@@ -25,6 +28,8 @@ const required = {
   endsAt: Time,
   currency: Type.String({ pattern: '^[A-Z]{3}$', description: 'an ISO 4217 code in capitals, such as CNY' }),
 };
+
+const RequirePayment = Type.Boolean({ description: 'With `false`, an order is `PAID` when it is made.' });
 
 const defaulted = Type.Object({
   limitPerBuyer: Limit,
@@ -37,6 +42,7 @@ const defaulted = Type.Object({
     description: 'Whether buyers may wait in line once it is sold out. A draw always has a line.',
   }),
   mode: Mode,
+  requirePayment: RequirePayment,
 });
 
 export const SALE_DEFAULTS: Static<typeof defaulted> = {
@@ -48,6 +54,7 @@ export const SALE_DEFAULTS: Static<typeof defaulted> = {
   showStock: true,
   waitlist: false,
   mode: 'first-come',
+  requirePayment: true,
 };
 
 const claimRule = {
@@ -72,6 +79,7 @@ const optional = {
   eligibility: Type.Optional(Exact(claimRule)),
   presale: Type.Optional(Exact({ ...claimRule, startsAt: Time })),
   checkoutUrl: Type.Optional(Type.String({ format: 'checkout-url' })),
+  metadata: Type.Optional(Metadata),
 };
 
 /** A sale's whole definition, as an operator writes it. */
@@ -126,6 +134,7 @@ export const PublicSale = Type.Object({
   ...required,
   limitPerBuyer: Limit,
   paymentWindowSeconds: Count,
+  requirePayment: RequirePayment,
   mode: Mode,
   waitlist: Type.Boolean(),
   drawAt: Type.Optional(Time),
@@ -135,7 +144,7 @@ export const PublicSale = Type.Object({
   restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
   items: Type.Array(
     Type.Object({
-      ...ItemInput.properties,
+      ...publicItem,
       stock: Type.Optional(Count),
       available: Type.Optional(Type.Integer({ description: 'Left out, with `stock`, if the sale hides its stock.' })),
       soldOut: Type.Boolean(),

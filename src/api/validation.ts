@@ -29,6 +29,7 @@ export function violationOf(error: ErrorObject): Violation {
     .replaceAll('/', '.')
     .slice(1);
   const child = (name: string): string => (path ? `${path}.${name}` : name).slice(0, 200);
+  if (error.propertyName !== undefined) return { field: path, fault: `has a name that ${requirement(error)}` };
   switch (error.keyword) {
     case 'required':
       return { field: child(error.params.missingProperty), fault: 'is required' };

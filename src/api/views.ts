@@ -2,24 +2,23 @@
 
 import type { Line } from '../sale/line/place.ts';
 import type * as model from '../sale/model.ts';
-import { BUYER, endOf, saleState } from '../sale/model.ts';
+import { BUYER, endOf, itemTermsIn, saleState } from '../sale/model.ts';
 import type { Order, OrderDetail, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
 import { formatTime } from './strings.ts';
 
-type StockedSale = model.Sale & { items: readonly model.Item[]; line: Line };
+type StockedSale = model.SaleWithItems & { line: Line };
 
 export function orderView(sale: { id: string; terms: Pick<model.Terms, 'checkoutUrl'> }, order: model.Order): Order {
+  const { sku, quantity, refundedQuantity, unitPrice } = order;
+  const line = { sku, quantity, refundedQuantity, unitPrice, amount: unitPrice * quantity };
   return {
     id: order.id,
     version: order.version,
     saleId: sale.id,
     buyerId: order.buyerId,
-    sku: order.sku,
-    quantity: order.quantity,
-    refundedQuantity: order.refundedQuantity,
-    unitPrice: order.unitPrice,
-    amount: order.unitPrice * order.quantity,
+    ...line,
+    lines: [line],
     currency: order.currency,
     channel: order.channel || null,
     status: order.status,
@@ -29,6 +28,12 @@ export function orderView(sale: { id: string; terms: Pick<model.Terms, 'checkout
     checkoutUrl: sale.terms.checkoutUrl?.replaceAll('{orderId}', order.id).replaceAll('{saleId}', sale.id) ?? null,
     payments: order.payments.map((payment) => ({ ...payment, receivedAt: formatTime(payment.receivedAt) })),
   };
+}
+
+/** An order with its items' metadata, for admin answers and webhooks. It must never reach a buyer. */
+export function shopOrderView(sale: model.SaleWithItems, order: model.Order): Order {
+  const view = orderView(sale, order);
+  return { ...view, lines: view.lines.map((line) => ({ ...line, metadata: itemTermsIn(sale, line.sku)?.metadata })) };
 }
 
 export function timelineView(order: model.OrderRecord): OrderDetail['timeline'] {
@@ -70,6 +75,7 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     endsAt: formatTime(endOf(sale)),
     ...drawView(sale),
     waiting: sale.line.waiting,
+    requirePayment: terms.requirePayment ?? true,
     presale: terms.presale && { ...terms.presale, startsAt: formatTime(terms.presale.startsAt) },
     items: sale.items.map(({ terms: item, available, unpaid, paid, writtenOff, kept, recalled }) => {
       return { ...item, available, unpaid, paid, writtenOff, kept: kept + recalled };
@@ -100,7 +106,8 @@ export function publicSaleView(
     currency,
     limitPerBuyer,
     paymentWindowSeconds,
-    items: sale.items.map(({ terms: { stock, ...item } }, index) => {
+    requirePayment: sale.terms.requirePayment ?? true,
+    items: sale.items.map(({ terms: { stock, metadata: _private, ...item } }, index) => {
       const available = onOffer[index] ?? 0;
       return { ...item, ...(showStock && { stock, available }), soldOut: available === 0 };
     }),

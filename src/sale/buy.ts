@@ -1,6 +1,7 @@
 import { type Buy, isRefusal, type Outcome, type Refusal } from './commands.ts';
 import {
   awaitsDraw,
+  BUYER,
   type Failure,
   type Holding,
   type Item,
@@ -66,14 +67,14 @@ export function roomUnderLimits(terms: Terms, item: Item, holding: Holding): num
 
 export function placeOrder(working: WorkingState, { terms }: Sale, item: Item, request: Request): OrderRecord {
   const payBy = working.now + terms.paymentWindowSeconds * 1_000;
-  return working.record<OrderRecord>('order.created', {
+  const order = working.record<OrderRecord>('order.created', {
     id: request.id,
     buyerId: request.buyerId,
     sku: request.sku,
     quantity: request.quantity,
     channel: request.channel,
     trace: request.trace,
-    status: 'UNPAID',
+    status: terms.requirePayment === false ? 'PAID' : 'UNPAID',
     version: 1,
     unitPrice: item.terms.price,
     currency: terms.currency,
@@ -85,6 +86,10 @@ export function placeOrder(working: WorkingState, { terms }: Sale, item: Item, r
     writtenOff: 0,
     steps: [],
   });
+  if (order.status === 'UNPAID') return order;
+  // Shops ship on `order.paid`, so an order that needs no payment has that event too.
+  const steps = [{ type: 'order.paid', at: working.now, actor: BUYER }];
+  return working.record<OrderRecord>('order.paid', { ...order, version: 2, steps });
 }
 
 export function fail(working: WorkingState, request: Request, code: string): Failure {

@@ -24,6 +24,7 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
   if (acted && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
   if (acted && terms.mode !== sale.terms.mode) return fixed('mode');
   if (acted && terms.drawAt !== sale.terms.drawAt) return fixed('drawAt');
+  if (acted && terms.requirePayment !== sale.terms.requirePayment) return fixed('requirePayment');
   if (acted && terms.visibility === 'draft' && sale.terms.visibility !== 'draft') {
     const detail = 'A sale that has buyers cannot become a draft, which would hide it from them. Pause it or end it.';
     return { refused: 'edit_refused', field: 'visibility', detail };

@@ -3,7 +3,7 @@ import { roomUnderLimits } from './buy.ts';
 import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal, Reinstate } from './commands.ts';
 import type { OrderEventType } from './entry.ts';
 import { LIMITS } from './limits.ts';
-import { BUYER, endOf, type OrderRecord, onSale, type Payment, type Sale, type Step } from './model.ts';
+import { BUYER, endOf, type OrderRecord, onSale, type Payment, type Sale, type Step, tookMoney } from './model.ts';
 import type { WorkingState } from './working-state.ts';
 
 type Outcome = OrderRecord | Refusal;
@@ -64,7 +64,8 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
   ];
   const step = { actor, paymentId, amount };
 
-  const paidAlready = order.payments.some((payment) => payment.applied);
+  const needless = sale.terms.requirePayment === false;
+  const paidAlready = needless || tookMoney(order);
   if (paidAlready || amount !== due) {
     const code = paidAlready ? 'already_paid' : 'amount_mismatch';
     if (earlier?.amount !== amount) {
@@ -73,7 +74,8 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
       const payments = keeping({ applied: false, code });
       advance(working, order, { payments }, { ...step, type: 'order.payment_rejected', code });
     }
-    const cause = paidAlready ? 'Another payment has paid this order.' : `The order is for ${due}, not ${amount}.`;
+    const paidBy = needless ? 'This sale requires no payment.' : 'Another payment has paid this order.';
+    const cause = paidAlready ? paidBy : `The order is for ${due}, not ${amount}.`;
     return { refused: code, detail: `${cause} This payment is recorded on the order, and should be returned.` };
   }
 
@@ -178,6 +180,6 @@ function refund(working: WorkingState, order: OrderRecord, command: Refund): Out
     refundedQuantity: order.refundedQuantity + quantity,
     writtenOff: order.writtenOff + (holdsUnits && !restock ? quantity : 0),
   } as const;
-  const amount = quantity * order.unitPrice;
+  const amount = tookMoney(order) ? quantity * order.unitPrice : 0;
   return advance(working, order, change, { type: 'order.refunded', actor, refundId, quantity, amount, restock });
 }

@@ -9,6 +9,8 @@ export const LIMITS = {
   titleLength: 300,
   descriptionLength: 4_000,
   urlLength: 2_000,
+  metadataPairs: 50,
+  metadataValueLength: 500,
   windowSeconds: 30 * 24 * 3_600,
   skusPerPlace: 50,
   placesPerLine: 2_000_000,

@@ -14,6 +14,9 @@ export function meets(claims: Readonly<Record<string, unknown>>, { claim, oneOf 
   return oneOf.some((wanted) => wanted === value || (Array.isArray(value) && value.includes(wanted)));
 }
 
+/** The shop's own text pairs, which buyers never see. */
+export type Metadata = Record<string, string>;
+
 /** What an operator says about a sale, apart from its items. */
 export interface Terms {
   title: string;
@@ -35,6 +38,9 @@ export interface Terms {
   loginUrl?: string;
   eligibility?: ClaimRule;
   presale?: ClaimRule & { startsAt: number };
+  /** Absent if orders must be paid. */
+  requirePayment?: false;
+  metadata?: Metadata;
   /** A throwaway sale with buyers of its own, whose events the shop never hears. No definition can say this. */
   rehearsal?: true;
 }
@@ -47,6 +53,8 @@ export interface ItemTerms {
   price: number;
   stock: number;
   limitPerBuyer?: number;
+  originalPrice?: number;
+  metadata?: Metadata;
 }
 
 export interface Definition {
@@ -107,6 +115,18 @@ export interface Item extends Taken, Claims {
   orders: number;
 }
 
+export interface SaleWithItems extends Sale {
+  items: readonly Item[];
+}
+
+const itemsBySku = new WeakMap<SaleWithItems, Map<string, ItemTerms>>();
+
+/** A sale can have thousands of items, so each copy of it gets an index when it is first asked. */
+export function itemTermsIn(sale: SaleWithItems, sku: string): ItemTerms | undefined {
+  if (!itemsBySku.has(sale)) itemsBySku.set(sale, new Map(sale.items.map(({ terms }) => [terms.sku, terms])));
+  return itemsBySku.get(sale)?.get(sku);
+}
+
 /** What counts against one buyer's limits in one sale. */
 export interface Holding {
   units: ReadonlyMap<string, number>;
@@ -148,6 +168,11 @@ export interface Order extends Request {
   createdAt: number;
   payBy: number;
   payments: readonly Payment[];
+}
+
+/** False for an unpaid order, and for every order of a sale that requires no payment. */
+export function tookMoney(order: Order): boolean {
+  return order.payments.some((payment) => payment.applied);
 }
 
 /** The actor of what a buyer does. No API key can have this name. */

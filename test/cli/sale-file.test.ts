@@ -44,6 +44,16 @@ describe('a sale file', () => {
     expect(parse(CLEAN.replace('red', sku)).input.items[0].sku).toBe(sku);
   });
 
+  it('keeps metadata as the text that was typed', () => {
+    const text = `${CLEAN}    metadata: {bin: 007, fragile: true, 1.10: null}\nmetadata:\n  note:\n`;
+    expect(parse(text).input).toMatchObject({
+      metadata: { note: '' },
+      items: [{ metadata: { bin: '007', fragile: 'true', '1.10': 'null' } }],
+    });
+    expect(() => parse(`${CLEAN}metadata:\n  tags: [a]\n`)).toThrow(/:11: metadata.tags .*one value/);
+    expect(() => parse(`${CLEAN}    originalPrice: 129.00\n`)).toThrow(/:10: .*minor units/);
+  });
+
   it('follows anchors and merges', () => {
     const text = `${CLEAN.replace('- sku', '- &red\n    sku')}  - <<: *red\n    sku: gold\n`;
     expect(parse(text).input.items).toEqual([RED, { ...RED, sku: 'gold' }]);

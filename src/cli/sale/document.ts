@@ -50,7 +50,7 @@ export class Reader {
   read(given: unknown, shape: Shape, path: string): unknown {
     const node = this.#resolve(given);
     this.#places.set(path, { offset: startOf(given), typed: isScalar(node) ? typedText(node) : undefined });
-    if (shape.properties) {
+    if (shape.type === 'object') {
       if (isMap(node)) return this.#readMap(node, shape, path);
       return this.refuseField(path, 'but must be a set of fields, each written as "name: value"');
     }
@@ -65,13 +65,17 @@ export class Reader {
     return 'value' in reading ? reading.value : this.refuseField(path, reading.fault);
   }
 
-  #readMap(map: YAMLMap, { properties = {}, required = [] }: Shape, path: string): object {
+  #readMap(map: YAMLMap, { properties = {}, additionalProperties, required = [] }: Shape, path: string): object {
+    const ofAnyName = typeof additionalProperties === 'object' ? additionalProperties : undefined;
     const known = Object.keys(properties);
     const values = new Map<string, unknown>();
     for (const [name, pair] of this.#fieldsOf(map, 0)) {
       const field = childPath(path, name);
       const node = this.#resolve(pair.value);
-      if (!known.includes(name)) {
+      if (ofAnyName) {
+        // Here `null` and an empty value are text like any other, so that no pair is dropped.
+        values.set(name, node ? this.read(pair.value, ofAnyName, field) : '');
+      } else if (!known.includes(name)) {
         this.#refuse(pair.key, `${quoted(field)} is not a known field. ${adviceOn(name, known)}`);
       } else if (node && !(isScalar(node) && node.value === null)) {
         values.set(name, this.read(pair.value, properties[name] ?? {}, field));

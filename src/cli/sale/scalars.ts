@@ -12,7 +12,7 @@ export function typedText(node: Scalar): string {
 export function readScalar(node: Scalar, { type, format }: Shape, path: string): Reading {
   const text = typedText(node);
   const types = [type].flat();
-  if (types.includes('integer')) return readWhole(text.trim(), /(^|\.)price$/.test(path));
+  if (types.includes('integer')) return readWhole(text.trim(), /(^|\.)(price|originalPrice)$/.test(path));
   if (!types.includes('string')) return { value: node.value };
   if (format === 'date-time') return { value: asRfc3339(text.trim()) };
   if (node.type !== 'PLAIN') return { value: text };

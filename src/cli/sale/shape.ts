@@ -7,6 +7,8 @@ export interface Shape {
   format?: string;
   default?: unknown;
   properties?: Record<string, Shape>;
+  /** A shape here makes this a set of pairs, with any names. */
+  additionalProperties?: Shape | boolean;
   required?: readonly string[];
   items?: Shape;
   maxItems?: number;

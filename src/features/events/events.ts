@@ -1,7 +1,7 @@
 import { formatTime } from '../../api/strings.ts';
-import { orderView } from '../../api/views.ts';
+import { shopOrderView } from '../../api/views.ts';
 import type { Entry } from '../../sale/entry.ts';
-import type { Order, Sale } from '../../sale/model.ts';
+import type { Order, SaleWithItems } from '../../sale/model.ts';
 import type { EventBody } from './schemas.ts';
 
 /** An event as a shop sees it, whether it is pushed or pulled. */
@@ -20,7 +20,7 @@ export function eventId(entry: Entry, index: number): string {
 
 /** The events of these types, but for the first `skipped` events of the first entry. */
 export function* eventsOf(
-  sale: Sale,
+  sale: SaleWithItems,
   entries: readonly Entry[],
   skipped: number,
   types: readonly string[],
@@ -31,7 +31,7 @@ export function* eventsOf(
     for (const [index, { type, result: order }] of entry.events.entries()) {
       if (entry === entries[0] && index < skipped) continue;
       if (type === 'request.failed' || order.status === 'FAILED' || !types.includes(type)) continue;
-      const body = { type, timestamp, data: orderView(sale, order) };
+      const body = { type, timestamp, data: shopOrderView(sale, order) };
       yield { id: eventId(entry, index), entry, index, order, body };
     }
   }

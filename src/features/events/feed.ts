@@ -4,7 +4,7 @@ import type { EventCursor } from '../../journal/subscriptions/cursors.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import { START } from '../../sale/entry.ts';
-import type { Sale } from '../../sale/model.ts';
+import type { SaleWithItems } from '../../sale/model.ts';
 import { eventsOf } from './events.ts';
 import type { FeedEvent, FeedPage } from './schemas.ts';
 
@@ -30,7 +30,7 @@ export interface FeedRequest {
 }
 
 /** Undefined if the cursor is not in this sale's history. */
-export function readFeed(database: Database, sale: Sale, request: FeedRequest): Promise<FeedPage | undefined> {
+export function readFeed(database: Database, sale: SaleWithItems, request: FeedRequest): Promise<FeedPage | undefined> {
   return database.snapshot(async (db) => {
     let from = await findCursor(db, sale.id, request.cursor);
     if (from === undefined) return undefined;

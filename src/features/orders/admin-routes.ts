@@ -27,7 +27,7 @@ export function adminOrderRoutes(http: Http, { database, catalog }: { database: 
       if (!couldExist(id) || (await catalog.get(id)) === undefined) return sendProblem(reply, 'unknown_sale');
       const orders = await listOrders(database, id, after, limit + 1);
       const { rows, next } = pageOf(orders, limit, orderCursor);
-      return { orders: await orderViews(catalog, rows), next };
+      return { orders: await orderViews(catalog, rows, 'shop'), next };
     },
   );
 
@@ -38,7 +38,7 @@ export function adminOrderRoutes(http: Http, { database, catalog }: { database: 
       const found = couldExist(id) ? await readOrder(database, id) : undefined;
       if (found === undefined) return sendProblem(reply, 'unknown_order');
       return {
-        ...(await viewOf(catalog, found)),
+        ...(await viewOf(catalog, found, 'shop')),
         traceId: traceIdOf(found.order),
         timeline: timelineView(found.order),
       };

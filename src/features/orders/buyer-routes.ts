@@ -29,7 +29,9 @@ export function buyerOrderRoutes(http: Http, needs: { database: Database; catalo
       reply.header('cache-control', 'no-store');
       if (saleId !== undefined && (await catalog.visible(saleId)) === undefined)
         return sendProblem(reply, 'unknown_sale');
-      return { orders: await orderViews(catalog, await ordersOfBuyer(database, buyer.id, saleId, LIMITS.page)) };
+      return {
+        orders: await orderViews(catalog, await ordersOfBuyer(database, buyer.id, saleId, LIMITS.page), 'buyer'),
+      };
     },
   );
 

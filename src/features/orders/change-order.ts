@@ -4,6 +4,7 @@ import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { type Answer, couldExist } from '../../http/routing.ts';
 import { isRefusal, type OrderCommand } from '../../sale/commands.ts';
+import { BUYER } from '../../sale/model.ts';
 import type { Orders } from './orders.ts';
 import { viewOf } from './views.ts';
 
@@ -15,5 +16,6 @@ export async function changeOrder(
 ): Answer<Order> {
   if (!couldExist(command.orderId)) return sendProblem(reply, 'unknown_order');
   const outcome = await orders.change(command);
-  return isRefusal(outcome) ? sendRefusal(reply, outcome) : viewOf(catalog, outcome);
+  if (isRefusal(outcome)) return sendRefusal(reply, outcome);
+  return viewOf(catalog, outcome, 'actor' in command && command.actor !== BUYER ? 'shop' : 'buyer');
 }

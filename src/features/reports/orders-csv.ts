@@ -29,7 +29,7 @@ const COLUMNS: Readonly<Record<string, (order: OrderRecord, text: Guard, saleId:
   currency: (order) => order.currency,
   unitPrice: (order) => order.unitPrice,
   amount: (order) => order.unitPrice * order.quantity,
-  refundedAmount: (order) => order.unitPrice * order.refundedQuantity,
+  refundedAmount: (order) => (applied(order) ? order.unitPrice * order.refundedQuantity : 0),
   rejectedAmount: (order) => order.payments.reduce((sum, each) => (each.applied ? sum : sum + BigInt(each.amount)), 0n),
   channel: (order, text) => text(order.channel),
   createdAt: (order) => formatTime(order.createdAt),

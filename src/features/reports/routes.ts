@@ -33,7 +33,7 @@ export function reportRoutes(http: Http, needs: Needs): void {
     async ({ query: { limit = DEFAULT_PAGE, cursor, ...filter } }) => {
       const orders = await searchOrders(database, filter, readCursor(cursor, parseSearchCursor), limit + 1);
       const { rows, next } = pageOf(orders, limit, searchCursor);
-      return { orders: await orderViews(catalog, rows), next };
+      return { orders: await orderViews(catalog, rows, 'shop'), next };
     },
   );
 

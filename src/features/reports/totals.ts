@@ -42,12 +42,13 @@ export function readTotals(database: Database, saleId: string): Promise<SaleTota
 
     const of = (status: OrderStatus): Omit<(typeof groups)[number], 'status'> =>
       groups.find((group) => group.status === status) ?? { orders: 0, units: 0, amount: 0, refunded: 0 };
+    const { currency, requirePayment = true } = toSale(sale).terms;
     const money = {
       received: payments.reduce((sum, group) => sum + group.amount, 0),
-      refunded: groups.reduce((sum, group) => sum + group.refunded, 0),
+      refunded: requirePayment ? groups.reduce((sum, group) => sum + group.refunded, 0) : 0,
       refundDue: of('REFUND_DUE').amount - of('REFUND_DUE').refunded,
       rejected: payments.find((group) => group.applied === 0)?.amount ?? 0,
-      net: of('PAID').amount - of('PAID').refunded,
+      net: requirePayment ? of('PAID').amount - of('PAID').refunded : 0,
       unpaid: of('UNPAID').amount,
     };
     if (![...Object.values(money), ...groups.map((group) => group.amount)].every(Number.isSafeInteger))
@@ -57,6 +58,6 @@ export function readTotals(database: Database, saleId: string): Promise<SaleTota
       const { orders, units, amount } = of(status);
       return [status, { orders, units, amount }];
     });
-    return { saleId, currency: toSale(sale).terms.currency, byStatus: Object.fromEntries(tallies), money };
+    return { saleId, currency, byStatus: Object.fromEntries(tallies), money };
   });
 }

@@ -2,7 +2,7 @@ import { InvalidInput } from '../../api/common.ts';
 import { SALE_DEFAULTS, type SaleInput } from '../../api/sales.ts';
 import { formatTime, parseTime } from '../../api/strings.ts';
 import type { Define } from '../../sale/commands.ts';
-import type { Definition, Sale } from '../../sale/model.ts';
+import type { Definition, Metadata, Sale } from '../../sale/model.ts';
 
 /**
  * The API shows an early end as `endsAt`. An operator who reads such a sale, edits it and puts it back sends that time,
@@ -34,10 +34,15 @@ export function toDefinition(input: SaleInput): Definition {
   }
 
   const seen = new Set<string>();
-  const items = sale.items.map(({ sku, title, description, imageUrl, price, stock, limitPerBuyer }, index) => {
+  const items = sale.items.map((item, index) => {
+    const { sku, title, description, imageUrl, price, stock, limitPerBuyer, originalPrice } = item;
     if (seen.has(sku)) throw new InvalidInput(`items[${index}].sku`, `repeats ${JSON.stringify(sku)}`);
     seen.add(sku);
-    return { sku, title, description, imageUrl, price, stock, limitPerBuyer };
+    if (originalPrice !== undefined && originalPrice < price) {
+      throw new InvalidInput(`items[${index}].originalPrice`, `must not be below the price, ${price}`);
+    }
+    const metadata = inOrder(item.metadata);
+    return { sku, title, description, imageUrl, price, stock, limitPerBuyer, originalPrice, metadata };
   });
   return {
     terms: {
@@ -60,7 +65,14 @@ export function toDefinition(input: SaleInput): Definition {
       loginUrl: sale.loginUrl,
       eligibility: eligibility && { claim: eligibility.claim, oneOf: eligibility.oneOf },
       presale: early,
+      requirePayment: sale.requirePayment ? undefined : false,
+      metadata: inOrder(sale.metadata),
     },
     items,
   };
+}
+
+/** The same pairs in another order are no edit. */
+function inOrder(metadata: Metadata | undefined): Metadata | undefined {
+  return metadata && Object.fromEntries(Object.entries(metadata).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { bulkhead } from 'cockatiel';
 import { readQuarantines } from '../../ledger/quarantine/store.ts';
+import { ONLY_NAMED_SALES, readHeads, readSale } from '../../ledger/sales.ts';
 import { forEachSale } from '../../platform/each-sale.ts';
 import { pause, type Running } from '../../platform/loop.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
 import type { Entry } from '../../sale/entry.ts';
-import type { Sale } from '../../sale/model.ts';
+import type { SaleWithItems } from '../../sale/model.ts';
 import type { Hub } from '../hub.ts';
 import { readPage } from '../read.ts';
 import { type CursorKey, changeCursor, type Lease, readCursor, salesBehind } from './cursors.ts';
@@ -17,7 +18,7 @@ const PAUSE_AFTER_ERROR_MS = 500;
 
 /** Entries of one sale that a subscription has not read. It has read the first `skipped` events of the first. */
 export interface Unread {
-  sale: Sale;
+  sale: SaleWithItems;
   entries: readonly Entry[];
   skipped: number;
 }
@@ -43,7 +44,7 @@ export interface RunnerNeeds {
   hub: Hub;
   log: Log;
   now(): number;
-  sale(saleId: string): Sale | undefined | Promise<Sale | undefined>;
+  sale(saleId: string): SaleWithItems | undefined | Promise<SaleWithItems | undefined>;
 }
 
 /** Keeps one subscription up with the journals. It runs no statement until the hub tells it of a commit. */
@@ -104,7 +105,7 @@ export class SubscriptionRunner implements Running {
     if (step === 'later') this.#behind.add(saleId);
   }
 
-  async #handlePage(sale: Sale): Promise<NextAction> {
+  async #handlePage(sale: SaleWithItems): Promise<NextAction> {
     const { database, log, now } = this.#needs;
     const { name, needsLease, handle } = this.#subscription;
     const key = { subscription: name, saleId: sale.id };
@@ -117,13 +118,20 @@ export class SubscriptionRunner implements Running {
     if (needsLease && from.lease.until - now() < LEASE_MS / 2 && !(await this.#takeLease(key))) return 'later';
     if (page.diverged) log.warn({ subscription: name, saleId: sale.id }, 'the journal diverged: sending it again');
 
-    const unread = { sale, entries: page.entries, skipped: page.diverged ? 0 : from.skipped };
+    const unread = { sale: await this.#latest(sale), entries: page.entries, skipped: page.diverged ? 0 : from.skipped };
     const moved = await handle(unread, (db) =>
       changeCursor(db, database.dialect, key, ({ after, skipped, lease }) =>
         after.id === from.after.id && skipped === from.skipped ? { after: page.cursor, skipped: 0, lease } : undefined,
       ),
     );
     return !moved ? 'later' : page.atHead ? 'done' : 'more';
+  }
+
+  /** The sale in memory can be older than the page, and an event must not lack the metadata of an item just added. */
+  async #latest(sale: SaleWithItems): Promise<SaleWithItems> {
+    const { database } = this.#needs;
+    const [head] = await readHeads(database, ONLY_NAMED_SALES, [sale.id]);
+    return head?.revision === sale.revision ? sale : ((await readSale(database, sale.id)) ?? sale);
   }
 
   #mayTake({ owner, until }: Lease): boolean {

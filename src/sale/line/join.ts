@@ -10,7 +10,7 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
   const { placeRequest } = command;
   const known = working.place(placeRequest.buyerId);
   // A join that is sent again finds its place, even if that has become an order meanwhile.
-  const standing = known?.status === 'WAITING' || (known && working.result(known.id)?.status === 'UNPAID');
+  const standing = known?.status === 'WAITING' || (known && isFresh(working, sale, known.id));
   if (known && standing && sameChoice(known, placeRequest)) return { place: known };
   if (known?.status === 'WAITING') return { refused: 'already_in_line' };
 
@@ -32,6 +32,13 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
     else working.putItem(next);
   }
   return { place, position: turn === null ? undefined : waiting + 1 };
+}
+
+/** An order that needs no payment is never unpaid, so it counts as fresh for the length of the payment window. */
+function isFresh(working: WorkingState, { terms }: Sale, orderId: string): boolean {
+  const order = working.result(orderId);
+  if (order?.status === 'PAID') return terms.requirePayment === false && working.now < order.payBy;
+  return order?.status === 'UNPAID';
 }
 
 function sameChoice(a: PlaceRequest, b: PlaceRequest): boolean {
