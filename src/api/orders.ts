@@ -10,6 +10,7 @@ const Payment = Type.Object({
   applied: Type.Boolean(),
   receivedAt: Time,
   code: Type.Optional(Type.String({ description: 'Why it was not applied.' })),
+  returned: Type.Optional(Type.Boolean({ description: 'It was not applied, and the shop has given it back.' })),
 });
 
 const OrderLine = Type.Object({
@@ -68,6 +69,8 @@ export const PayInput = Exact({
   amount: Type.Optional(Whole(0, Number.MAX_SAFE_INTEGER, 'What was paid for the goods. Checked against the order.')),
 });
 export type PayInput = Static<typeof PayInput>;
+
+export const ReturnInput = Exact({ paymentId: OpaqueId });
 
 export const ExtendInput = Exact({ payBy: Time });
 

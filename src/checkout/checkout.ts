@@ -55,10 +55,11 @@ export class Checkout {
     const { saleId, sku, quantity, channel } = purchase;
     const sale = await catalog.visible(saleId);
     if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
-    const funnel = funnels.of(saleId);
-    funnel.arrived++;
     const token = tokens.open(purchase.token, saleId, buyer.id);
-    if (token === undefined) return { refused: 'invalid_token', field: 'token' };
+    if (token === undefined) {
+      funnels.count(saleId, 'invalid_token');
+      return { refused: 'invalid_token', field: 'token' };
+    }
 
     const now = clock.now();
     const { veto, early } = checkBuyer(sale, buyer, settings.current.paused, now);
@@ -66,19 +67,21 @@ export class Checkout {
     const trace = span?.traceparent ?? purchase.trace;
     const request = { id: token.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
     const checked = { request, veto: now >= token.expiresAt ? 'token_expired' : veto, early } as const;
-    const answer = await admission.buy(sale, checked, purchase.attempt);
+    let answer: Progress | Refusal;
+    try {
+      answer = await admission.buy(sale, checked, purchase.attempt);
+    } catch (error) {
+      funnels.count(saleId, 'busy');
+      throw error;
+    }
+    funnels.count(saleId, isRefusal(answer) ? answer.refused : 'admitted');
 
     // The spans of a crowd of losers would fill the exporter's queue, so they are sent only if the caller has a trace.
     if (span && (purchase.trace !== '' || !isRefusal(answer))) {
       const outcome = isRefusal(answer) ? answer.refused : answer.status;
       span.end({ 'spillway.sale': saleId, 'spillway.request': request.id, 'spillway.outcome': outcome });
     }
-    if (!isRefusal(answer)) {
-      funnel.admitted++;
-      return { sale, progress: answer };
-    }
-    if (answer.refused === 'sold_out') funnel.soldOut++;
-    else if (answer.refused === 'rate_limited' || answer.refused === 'limit_reached') funnel.limited++;
+    if (!isRefusal(answer)) return { sale, progress: answer };
     return !sale.terms.showStock && answer.available ? { refused: 'sold_out' } : answer;
   }
 

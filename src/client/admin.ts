@@ -3,8 +3,9 @@ import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sa
 import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
+import type { Health } from '../features/health/schemas.ts';
 import type { Instance, InstanceList } from '../features/instances/schemas.ts';
-import type { ApiKey, ApiKeyList, KeyInput, NewApiKey } from '../features/keys/schemas.ts';
+import type { ApiKey, ApiKeyList, Caller, KeyInput, NewApiKey } from '../features/keys/schemas.ts';
 import { inEntryOrder } from '../features/quarantine/entry-order.ts';
 import type {
   EntryReport,
@@ -15,11 +16,12 @@ import type {
 } from '../features/quarantine/schemas.ts';
 import type { OrderSearch, SaleTotals } from '../features/reports/schemas.ts';
 import type { DeadLetter, DeadLetterPage, RequestList, RequestReport } from '../features/requests/schemas.ts';
+import type { Findings } from '../features/search/schemas.ts';
 import type { Settings, SettingsLog, SettingsPatch } from '../features/settings/schemas.ts';
 import type {
   Failure,
   FailurePage,
-  Webhook,
+  ListedWebhook,
   WebhookDetail,
   WebhookInput,
   WebhookWithSecret,
@@ -146,6 +148,11 @@ export class AdminClient {
     return this.#http.json('GET', '/admin/requests', { ...options, query: { buyerId } });
   }
 
+  /** The orders, places and purchases of a buyer's id, or of the id of a payment, an order, a request or a place. */
+  search(id: string, options?: CallOptions): Promise<Findings> {
+    return this.#http.json('GET', '/admin/search', { ...options, query: { id } });
+  }
+
   /** Check the order's `status`: a late payment can leave it `REFUND_DUE`. */
   async pay(orderId: string, payment: PayInput, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/admin/orders/${orderId}/pay`, { ...options, body: payment });
@@ -166,6 +173,11 @@ export class AdminClient {
 
   async refund(orderId: string, refund: RefundInput, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/admin/orders/${orderId}/refund`, { ...options, body: refund });
+  }
+
+  /** Records that a rejected payment was given back. */
+  async returnPayment(orderId: string, paymentId: string, options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/admin/orders/${orderId}/return-payment`, { ...options, body: { paymentId } });
   }
 
   /** The requests that the workers gave up on, newest first. */
@@ -209,6 +221,15 @@ export class AdminClient {
 
   async instances(options?: CallOptions): Promise<Instance[]> {
     return (await this.#http.json<InstanceList>('GET', '/admin/instances', options)).instances;
+  }
+
+  health(options?: CallOptions): Promise<Health> {
+    return this.#http.json('GET', '/admin/health', options);
+  }
+
+  /** The name and the scope of this client's key. */
+  whoami(options?: CallOptions): Promise<Caller> {
+    return this.#http.json('GET', '/admin/whoami', options);
   }
 
   settings(options?: CallOptions): Promise<Settings> {
@@ -263,8 +284,8 @@ export class AdminClient {
     return this.#http.json('GET', path`/admin/sales/${saleId}/events`, { query, signal });
   }
 
-  async webhooks(options?: CallOptions): Promise<Webhook[]> {
-    return (await this.#http.json<{ webhooks: Webhook[] }>('GET', '/admin/webhooks', options)).webhooks;
+  async webhooks(options?: CallOptions): Promise<ListedWebhook[]> {
+    return (await this.#http.json<{ webhooks: ListedWebhook[] }>('GET', '/admin/webhooks', options)).webhooks;
   }
 
   async webhook(id: string, options?: CallOptions): Promise<WebhookDetail> {

@@ -4,14 +4,23 @@ export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales
 export type { Block, BlockInput } from '../features/blocks/schemas.ts';
 export type { EventBody, FeedEvent, FeedPage } from '../features/events/schemas.ts';
 export type { Funnel } from '../features/funnel/schemas.ts';
+export type { Health } from '../features/health/schemas.ts';
 export type { Instance } from '../features/instances/schemas.ts';
-export type { ApiKey, KeyInput, KeyScope, NewApiKey } from '../features/keys/schemas.ts';
+export type { ApiKey, Caller, KeyInput, KeyScope, NewApiKey } from '../features/keys/schemas.ts';
 export type { JoinInput, Place, Receipt } from '../features/line/schemas.ts';
 export type { EntryReport, LostOrder, OrderEntry, QuarantineState } from '../features/quarantine/schemas.ts';
 export type { SaleTotals } from '../features/reports/schemas.ts';
 export type { DeadLetter, RequestList, RequestReport } from '../features/requests/schemas.ts';
+export type { Findings } from '../features/search/schemas.ts';
 export type { Settings } from '../features/settings/schemas.ts';
-export type { Failure, Webhook, WebhookDetail, WebhookInput, WebhookWithSecret } from '../features/webhooks/schemas.ts';
+export type {
+  Failure,
+  ListedWebhook,
+  Webhook,
+  WebhookDetail,
+  WebhookInput,
+  WebhookWithSecret,
+} from '../features/webhooks/schemas.ts';
 export {
   type AdminClient,
   type AdminOptions,

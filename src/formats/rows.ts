@@ -224,9 +224,13 @@ export function fromResult(saleId: string, number: number, result: ResultRecord)
   };
 }
 
-export function fromPayment(saleId: string, orderId: string, { paymentId, amount, applied }: Payment): PaymentRow {
-  const id = `${orderId}:${paymentId}`;
-  return { id, payment_id: paymentId, order_id: orderId, sale_id: saleId, amount, applied: Number(applied) };
+/** The values of a payment's column `applied`. Only a payment that is `rejected` can still change. */
+export const PAYMENT_STATES = { rejected: 0, applied: 1, returned: 2 } as const;
+
+export function fromPayment(saleId: string, orderId: string, payment: Payment): PaymentRow {
+  const { paymentId, amount } = payment;
+  const applied = PAYMENT_STATES[payment.applied ? 'applied' : payment.returned ? 'returned' : 'rejected'];
+  return { id: `${orderId}:${paymentId}`, payment_id: paymentId, order_id: orderId, sale_id: saleId, amount, applied };
 }
 
 function detailOf(result: ResultRecord): string | null {

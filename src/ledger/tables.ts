@@ -94,6 +94,7 @@ export const PAYMENTS = table('spillway_payments', {
   order_id: 'key',
   sale_id: 'key',
   amount: 'integer',
+  /** One of `PAYMENT_STATES`. */
   applied: 'integer',
 });
 export type PaymentRow = RowOf<typeof PAYMENTS>;

@@ -139,6 +139,11 @@ export interface Refund extends OnOrder {
   quantity?: number | undefined;
 }
 
+export interface ReturnPayment extends OnOrder {
+  type: 'returnPayment';
+  paymentId: string;
+}
+
 export interface Expire {
   type: 'expire';
   orderId: string;
@@ -197,7 +202,7 @@ export interface FinishDraw {
   allotted: ReadonlyMap<string, number>;
 }
 
-export type OrderCommand = Pay | Reinstate | Cancel | Extend | Refund | Expire;
+export type OrderCommand = Pay | Reinstate | Cancel | Extend | Refund | ReturnPayment | Expire;
 export type Command =
   | Buy
   | Abandon

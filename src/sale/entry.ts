@@ -9,6 +9,7 @@ export const ORDER_EVENT_TYPES = [
   'order.refunded',
   'order.extended',
   'order.payment_rejected',
+  'order.payment_returned',
   'order.voided',
 ] as const;
 

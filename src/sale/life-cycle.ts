@@ -1,6 +1,6 @@
 // What can happen to an order once it is made. docs/orders.md draws it.
 import { roomUnderLimits } from './buy.ts';
-import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal, Reinstate } from './commands.ts';
+import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal, Reinstate, ReturnPayment } from './commands.ts';
 import type { OrderEventType } from './entry.ts';
 import { LIMITS } from './limits.ts';
 import { BUYER, endOf, type OrderRecord, onSale, type Payment, type Sale, type Step, tookMoney } from './model.ts';
@@ -22,6 +22,8 @@ export function changeOrder(working: WorkingState, sale: Sale, command: OrderCom
       return extend(working, sale, order, command);
     case 'refund':
       return refund(working, order, command);
+    case 'returnPayment':
+      return returnPayment(working, order, command);
     case 'expire':
       // A payment or an extension may have come since the scheduler looked.
       if (order.status !== 'UNPAID' || working.now < order.expiresAt) return order;
@@ -54,6 +56,11 @@ function historyFull(order: OrderRecord): Refusal | undefined {
 function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId, amount: given, actor }: Pay): Outcome {
   const earlier = order.payments.find((payment) => payment.paymentId === paymentId);
   if (earlier?.applied) return order;
+  // The buyer has this money back, so not even a corrected notice may pay the order with it.
+  if (earlier?.returned) {
+    const detail = 'This payment was rejected, and has been returned already.';
+    return { refused: earlier.code ?? 'invalid_state', detail };
+  }
 
   const due = order.unitPrice * order.quantity;
   const amount = given ?? earlier?.amount ?? due;
@@ -182,4 +189,17 @@ function refund(working: WorkingState, order: OrderRecord, command: Refund): Out
   } as const;
   const amount = tookMoney(order) ? quantity * order.unitPrice : 0;
   return advance(working, order, change, { type: 'order.refunded', actor, refundId, quantity, amount, restock });
+}
+
+/** Each rejected payment is returned at most once, so this needs no limit of its own. */
+function returnPayment(working: WorkingState, order: OrderRecord, { paymentId, actor }: ReturnPayment): Outcome {
+  const payment = order.payments.find((each) => each.paymentId === paymentId);
+  if (payment === undefined || payment.applied) {
+    const detail = payment ? 'This payment paid the order. Record a refund instead.' : 'The order has no such payment.';
+    return { refused: 'invalid_state', field: 'paymentId', detail };
+  }
+  if (payment.returned) return order;
+  const payments = order.payments.map((each): Payment => (each === payment ? { ...each, returned: true } : each));
+  const { amount } = payment;
+  return advance(working, order, { payments }, { type: 'order.payment_returned', actor, paymentId, amount });
 }

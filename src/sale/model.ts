@@ -156,6 +156,8 @@ export interface Payment {
   receivedAt: number;
   /** Why it was not applied. */
   code?: 'already_paid' | 'amount_mismatch';
+  /** It was not applied, and the shop has given the money back. */
+  returned?: true;
 }
 
 /** An order as the journal, the gate and buyers know it. */

@@ -57,7 +57,11 @@ export function reenter(working: WorkingState, sale: Sale, command: Reenter): Ou
     steps.push({ type, at: working.now, actor, ...facts });
   }
   const payments = new Map(before.payments.map((payment) => [payment.paymentId, payment]));
-  for (const payment of command.payments) payments.set(payment.paymentId, { receivedAt: working.now, ...payment });
+  for (const payment of command.payments) {
+    // A payment that was given back is final.
+    if (payments.get(payment.paymentId)?.returned && !payment.applied) continue;
+    payments.set(payment.paymentId, { receivedAt: working.now, ...payment });
+  }
   const order: OrderRecord = {
     ...before,
     status,

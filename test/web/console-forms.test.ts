@@ -4,7 +4,8 @@ import { SaleInput } from '../../src/api/sales.ts';
 import { PLAIN, readDraft, textOf } from '../../web/console/forms/fields.ts';
 import { toMajor, toMinor } from '../../web/console/money.ts';
 import { ITEM_FIELDS, SALE_FIELDS } from '../../web/console/sale/fields.ts';
-import { fromWall } from '../../web/console/time.ts';
+import { fromWall, span, ZONES } from '../../web/console/time.ts';
+import { chooseLanguage } from '../../web/console/words/language.ts';
 import type { Json } from '../support/api.ts';
 
 const pathsOf = ({ properties }: Json): string[] =>
@@ -67,4 +68,25 @@ it.each<[Json, string, unknown]>([
 it('refuses a list of ids that could mean two things', () => {
   expect(typedAs('ids', 'bot5 bot6').faults.x).toMatch(/has a space/);
   expect(typedAs('ids', '"bot5, bot6').faults.x).toMatch(/not closed/);
+});
+
+it.each([
+  [undefined, '\u200b re_1\u00a0\t', 're_1'],
+  ['capitals', ' ｊｐｙ', 'JPY'],
+  ['whole', '１５ ', 15],
+  ['prose', ' Two\nlines ', ' Two\nlines '],
+] as const)('reads pasted text of the kind %s as it was meant', (kind, text, value) => {
+  const read = readDraft([{ path: 'it', label: '', kind }], { stored: {}, typed: { it: text } }, PLAIN);
+  expect(read).toEqual({ value: { it: value }, faults: {} });
+});
+
+it('names lengths of time and zones as people do', () => {
+  expect([0, 1, 5_400, 2_592_000].map(span)).toEqual(['0 seconds', '1 second', '1 hour 30 minutes', '30 days']);
+  expect(ZONES).toEqual(expect.arrayContaining(['Asia/Kolkata', 'Europe/Kyiv']));
+  for (const zone of ['Asia/Calcutta', 'Europe/Kiev']) expect(ZONES).not.toContain(zone);
+});
+
+it('speaks the first language that it knows', () => {
+  const tags = [[null, 'de', 'zh-Hans-CN', 'en'], ['EN', 'zh'], ['fr']];
+  expect(tags.map(chooseLanguage)).toEqual(['zh', 'en', 'en']);
 });

@@ -1,69 +1,19 @@
 // @module-tag slow
 import { readFileSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { keepDeadLetter } from '../../src/queue/dead-letters.ts';
-import { ADMIN_KEY, type Api, apiAt, bodyOf, item, SKU, secondsFromNow } from '../support/api.ts';
+import { apiAt, bodyOf, item, SKU, secondsFromNow } from '../support/api.ts';
 import { describeInBrowser, PHONE } from '../support/browser.ts';
-import { startEngine } from '../support/engine.ts';
 import { launchDemo, tempFolder } from '../support/program.ts';
 import { startReceiver } from '../support/receiver.ts';
-
-type Within = Page | Locator;
-
-const press = (within: Within, name: string) => within.getByRole('button', { name, exact: true }).click();
-const follow = (within: Within, name: string) => within.getByRole('link', { name, exact: true }).click();
-const sees = (within: Within, text: string) => within.getByText(text).first().waitFor();
-const field = (within: Within, label: string) => within.getByLabel(label, { exact: true }).and(within.locator('[id]'));
-
-async function fill(within: Within, texts: Record<string, string>) {
-  for (const [label, text] of Object.entries(texts)) await field(within, label).fill(text);
-}
-
-/** Presses a button that asks first, and answers. */
-async function ask(page: Page, label: string, confirm: string, texts: Record<string, string> = {}) {
-  await press(page, label);
-  await fill(page, texts);
-  await press(page.getByRole('dialog'), confirm);
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
-}
-
-/** Waits for a fault among the notes of the field that has the focus. */
-const faultAt = (page: Page, label: string, text: string) =>
-  sees(field(page, label).and(page.locator(':focus')).locator('..'), text);
-
-async function signIn(page: Page, key: string) {
-  await fill(page, { 'Admin key or API key': key });
-  await press(page, 'Sign in');
-}
+import { ask, faultAt, field, fill, follow, press, search, sees, sharedConsole, signIn, visit } from './operators.ts';
 
 describeInBrowser('the console', (openPage) => {
-  let engine: Awaited<ReturnType<typeof startEngine>>;
-  let api: Api;
-  let folder: string;
-  beforeAll(async () => {
-    folder = await mkdtemp(join(tmpdir(), 'spillway-test-'));
-    engine = await startEngine({ SPILLWAY_DATA_DIR: folder });
-    api = engine.api;
-  });
-  afterAll(async () => {
-    await engine?.stop();
-    await rm(folder, { recursive: true, force: true });
-  });
+  const { api, read, open, engine } = sharedConsole(openPage);
 
-  const read = async (path: string) => bodyOf(await api.admin('GET', `/admin/${path}`));
-  async function open(route: string, options?: BrowserContextOptions) {
-    const page = await openPage(options);
-    await page.goto(`${engine.url}/console#/${route}`);
-    await signIn(page, ADMIN_KEY);
-    return page;
-  }
-
-  it('makes a key, tells what a narrow one may not do, and shuts out a revoked one', async () => {
+  it('makes a key, shows a narrow one no button that it may not use, and shuts out a revoked one', async () => {
     const sale = await api.createSale();
+    const order = await api.buyer().order(sale);
     const page = await open('keys');
     await ask(page, 'New key', 'Make key', { Name: 'watcher' });
     const key = await page.locator('.secret').innerText();
@@ -71,12 +21,21 @@ describeInBrowser('the console', (openPage) => {
     await signIn(page, 'wrong');
     await sees(page, 'That key is wrong');
     await signIn(page, key);
-    await sees(page, 'Your key is not allowed to see this');
+    await sees(page, 'This page needs a key with the scope admin');
+    expect(await page.locator('nav a').allInnerTexts()).toEqual(['Sales', 'Orders', 'Blocks', 'Settings', 'System']);
 
-    await page.goto(`${engine.url}/console#/sales/${sale.id}`);
     await page.reload();
-    await press(page, 'Pause');
-    await sees(page, 'Your key is not allowed to do this');
+    for (const [route, loaded, buttons] of [
+      ['sales', sale.id, []],
+      [`sales/${sale.id}`, 'Awaited', ['See orders', 'Export CSV', 'Run audit']],
+      [`orders/${order.id}`, 'Timeline', []],
+      ['settings', 'Rate limits', []],
+      ['blocks', 'Find a buyer', []],
+    ] as const) {
+      await visit(page, route);
+      await sees(page, loaded);
+      expect(await page.locator('main :is(button, .button)').allInnerTexts(), route).toEqual(buttons);
+    }
     expect(await page.context().storageState()).toEqual({ cookies: [], origins: [] });
     bodyOf(await api.admin('DELETE', '/admin/keys/watcher'), 204);
     await sees(page, 'That key no longer works');
@@ -132,7 +91,7 @@ describeInBrowser('the console', (openPage) => {
     const page = await open(`sales/${sale.id}`, { viewport: PHONE });
     const order = await api.buyer().order(sale);
     await api.buyer().buy(sale);
-    await expect.poll(() => page.locator('[data-step]').allInnerTexts()).toEqual(['2', '0', '1', '1', '1', '0']);
+    await expect.poll(() => page.locator('[data-step]').allInnerTexts()).toEqual([...'210110000']);
     expect(await page.getByRole('button', { name: 'crowd' }).count()).toBe(0);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.width);
 
@@ -141,6 +100,7 @@ describeInBrowser('the console', (openPage) => {
     await press(page, 'Pause');
     await sees(page, 'Nobody can buy');
     expect(await api.buyer().purchase(sale)).toMatchObject({ code: 'paused' });
+    await expect.poll(() => page.locator('[data-step]').allInnerTexts()).toEqual([...'310110100']);
     await press(page, 'Resume');
     await press(page, 'Run audit');
     await sees(page, 'Everything adds up');
@@ -177,7 +137,7 @@ describeInBrowser('the console', (openPage) => {
   });
 
   it('answers "I won but have no order"', async () => {
-    const { committer, database, tokens } = engine.app.parts;
+    const { committer, database, tokens } = engine().app.parts;
     const sale = await api.createSale({ stock: 0 });
     const [late, dead] = ['late', 'dead'].map((buyerId) => {
       return { id: tokens.newId(Date.now()), buyerId, sku: SKU, quantity: 1, channel: '', trace: '' };
@@ -207,10 +167,10 @@ describeInBrowser('the console', (openPage) => {
     await fill(page, { Burst: '1234', 'Shop origins': 'https://a.example\nnonsense' });
     bodyOf(await api.admin('PATCH', '/admin/settings', { blockedBuyers: ['bot'] }));
     await press(page, 'Save settings');
-    await faultAt(page, 'Shop origins', 'Entry 2 must be');
+    await faultAt(page, 'Shop origins', 'Entry 2: This must be like');
     await fill(page, { 'Shop origins': 'https://a.example ' });
     await press(page, 'Save settings');
-    await sees(page.getByRole('region', { name: 'Changes' }), '"burst":1234');
+    await sees(page.getByRole('region', { name: 'Changes' }), 'Burst: 1,234');
     expect(await read('settings')).toMatchObject({ blockedBuyers: ['bot'], corsOrigins: ['https://a.example'] });
   });
 
@@ -269,10 +229,3 @@ describeInBrowser('the console', (openPage) => {
     await expect.poll(() => page.locator('[data-step="soldOut"]').innerText()).not.toBe('0');
   });
 });
-
-async function search(page: Page, id: string) {
-  await fill(page, { 'Buyer, payment, order or request id': id });
-  // By the time of this call, the results of the search before are gone.
-  const asked = page.waitForRequest((request) => new URL(request.url()).searchParams.get('paymentId') === id);
-  await Promise.all([asked, press(page, 'Search')]);
-}

@@ -1,5 +1,7 @@
 import { render, type VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { allows } from '../../src/features/keys/schemas.ts';
+import { dropSecondClick, Questions } from './forms/ask.tsx';
 import { Blocks } from './pages/blocks.tsx';
 import { Keys } from './pages/keys.tsx';
 import { Order } from './pages/order.tsx';
@@ -11,23 +13,21 @@ import { SignIn } from './pages/sign-in.tsx';
 import { System } from './pages/system.tsx';
 import { Webhook, Webhooks } from './pages/webhooks.tsx';
 import { QuarantineBanner } from './quarantine.tsx';
-import { type Route, useRoute } from './route.ts';
-import { connect, type Session, SessionContext } from './session.ts';
+import { mayLeave, type Route, useRoute } from './route.ts';
+import { connect, type Login, type Session, SessionContext } from './session.ts';
+import { Alerts } from './ui/alerts.tsx';
+import { LanguageLink } from './ui/language-link.tsx';
+import { Page } from './ui/parts.tsx';
+import { say } from './words/frame.ts';
+import { LOCALE } from './words/language.ts';
 import './styles/base.css';
 import './styles/forms.css';
 import './styles/figures.css';
 
-const STORED_KEY = 'spillway.console.key';
+const STORED_LOGIN = 'spillway.console.login';
 
-const TABS = {
-  sales: 'Sales',
-  orders: 'Orders',
-  blocks: 'Blocks',
-  settings: 'Settings',
-  webhooks: 'Webhooks',
-  keys: 'Keys',
-  system: 'System',
-};
+/** The pages that only a key with the scope `admin` can use. */
+const ADMIN_ONLY = /^(new-sale|webhooks|keys|sales\/[^/]+\/edit)(\/|$)/;
 
 function pageAt({ parts: [tab, id, part], query }: Route): VNode {
   switch (tab) {
@@ -53,40 +53,58 @@ function pageAt({ parts: [tab, id, part], query }: Route): VNode {
 
 function Console(): VNode {
   const route = useRoute();
-  const [key, setKey] = useState(sessionStorage.getItem(STORED_KEY));
+  const [login, setLogin] = useState<Login | null>(() => JSON.parse(sessionStorage.getItem(STORED_LOGIN) ?? 'null'));
   const [reason, setReason] = useState<string>();
-  const signIn = (given: string): void => {
-    sessionStorage.setItem(STORED_KEY, given);
-    setKey(given);
+  const [failures, setFailures] = useState<string[]>([]);
+  const signIn = (given: Login): void => {
+    sessionStorage.setItem(STORED_LOGIN, JSON.stringify(given));
+    setLogin(given);
   };
   const signOut = (why?: string): void => {
-    sessionStorage.removeItem(STORED_KEY);
+    sessionStorage.removeItem(STORED_LOGIN);
     setReason(why);
-    setKey(null);
+    setFailures([]);
+    setLogin(null);
   };
-  const session = useMemo((): Session | undefined => (key ? { key, admin: connect(key), signOut } : undefined), [key]);
-  if (session === undefined) return <SignIn reason={reason} onKey={signIn} />;
+  const report = (failure: string): void => setFailures((earlier) => [...new Set([...earlier, failure])]);
+  const dismiss = (failure: string): void => setFailures(failures.filter((each) => each !== failure));
+  const session = useMemo(
+    (): Session | null => login && { ...login, admin: connect(login.key), signOut, report },
+    [login],
+  );
+  if (session === null) return <SignIn reason={reason} onLogin={signIn} />;
 
-  const current = Object.keys(TABS).find((tab) => tab === route.parts[0]) ?? 'sales';
+  const mayOpen = (path: string): boolean => allows(session.scope, 'admin') || !ADMIN_ONLY.test(path);
+  const tabs = Object.entries(say.tabs).filter(([tab]) => mayOpen(tab));
+  const current = Object.keys(say.tabs).find((tab) => tab === route.parts[0]) ?? 'sales';
   return (
     <SessionContext.Provider value={session}>
       <header class="bar">
         <strong>Spillway</strong>
         <nav>
-          {Object.entries(TABS).map(([tab, label]) => (
+          {tabs.map(([tab, label]) => (
             <a key={tab} href={`#/${tab}`} aria-current={tab === current ? 'page' : undefined}>
               {label}
             </a>
           ))}
         </nav>
-        <button type="button" onClick={() => signOut()}>
-          Sign out
+        <LanguageLink />
+        <button type="button" onClick={() => mayLeave() && signOut()}>
+          {say.signOut}
         </button>
       </header>
-      <QuarantineBanner />
-      <main key={route.hash}>{pageAt(route)}</main>
+      <Alerts failures={failures} onDismiss={dismiss} />
+      <Questions page={route.hash}>
+        <QuarantineBanner />
+        <main key={route.hash}>
+          {mayOpen(route.parts.join('/')) ? pageAt(route) : <Page title={say.notAllowed} about={say.needsAdmin} />}
+        </main>
+      </Questions>
     </SessionContext.Provider>
   );
 }
 
+document.documentElement.lang = LOCALE;
+document.title = say.title;
+addEventListener('click', dropSecondClick, { capture: true });
 render(<Console />, document.getElementById('console') as HTMLElement);

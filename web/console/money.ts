@@ -1,5 +1,6 @@
 // Amounts move between minor and major units as digits, never through floating point.
 import { minorDigits } from '../../src/api/money.ts';
+import { say } from './words/forms.ts';
 
 export function toMajor(minor: number, currency: string): string {
   const digits = minorDigits(currency);
@@ -11,9 +12,9 @@ export function toMajor(minor: number, currency: string): string {
 export function toMinor(text: string, currency: string): number {
   const digits = minorDigits(currency);
   const [, whole, fraction = ''] = /^(\d{1,12})(?:\.(\d+))?$/.exec(text.trim()) ?? [];
-  if (whole === undefined) throw new RangeError(`Type an amount such as ${toMajor(1999, currency)}, without commas.`);
+  if (whole === undefined) throw new RangeError(say.amount(toMajor(1999, currency)));
   if (/[1-9]/.test(fraction.slice(digits)) || fraction.length > Math.max(digits, 2)) {
-    throw new RangeError(`${currency} has ${digits || 'no'} decimal places.`);
+    throw new RangeError(say.decimals(currency, digits));
   }
   return Number(whole + fraction.slice(0, digits).padEnd(digits, '0'));
 }

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { EntryReport, LostOrder } from '../../src/features/quarantine/schemas.ts';
-import { CAUSES } from '../../src/features/quarantine/words.ts';
 import { Act, Ask } from './forms/ask.tsx';
 import { useLoad } from './loading.ts';
 import { useAdmin } from './session.ts';
 import { when } from './time.ts';
 import { offerFile } from './ui/download.ts';
 import { Notice } from './ui/parts.tsx';
+import { say } from './words/quarantine.ts';
 
 const CHECK_EVERY_MS = 2_000;
 const SHOWN_PROBLEMS = 10;
@@ -17,10 +17,9 @@ export function QuarantineBanner(): VNode | null {
   const { value: state, reload } = useLoad((admin) => admin.quarantine(), CHECK_EVERY_MS);
   if (!state?.active) return null;
   return (
-    <section class="quarantine" aria-label="Quarantine">
+    <section class="quarantine" aria-label={say.title}>
       <Notice tone="bad">
-        <strong>In quarantine since {when(state.since)}.</strong> {CAUSES[state.reason]} Nothing is sold, expired, drawn
-        or sent until you lift it. Enter what is missing first, or its units will be sold again.
+        <strong>{say.since(when(state.since))}</strong> {say.causes[state.reason]} {say.about}
       </Notice>
       <Steps onLifted={reload} />
     </section>
@@ -42,44 +41,30 @@ function Steps({ onLifted }: { onLifted(): void }): VNode {
   return (
     <>
       <div class="buttons">
-        <Act label="Download lost orders" run={() => withLostOrders(download)} />
-        <Ask label="Enter lost orders" title="Enter the lost orders?" confirm="Enter" run={() => withLostOrders(enter)}>
-          Each order that Redis still knew goes back into the ledger, with its payment. The shop may know of more.
+        <Act label={say.download} needs="read" run={() => withLostOrders(download)} />
+        <Ask {...say.enter} run={() => withLostOrders(enter)}>
+          {say.enterAbout}
         </Ask>
-        <Ask
-          label="Lift quarantine"
-          title="Lift the quarantine?"
-          confirm="Lift"
-          tone="danger"
-          run={() => admin.liftQuarantine().then(onLifted)}
-        >
-          The units of orders that are still missing go on sale again, overdue orders expire, and webhooks are sent. If
-          this is a copy for testing, remove its webhooks first.
+        <Ask {...say.lift} tone="danger" run={() => admin.liftQuarantine().then(onLifted)}>
+          {say.liftAbout}
         </Ask>
       </div>
-      {outcome === 'none known' ? (
-        <Notice tone="warn">Spillway knows of no lost order. Compare the ledger with the shop's own records.</Notice>
-      ) : (
-        outcome && <Entered {...outcome} />
-      )}
+      {outcome === 'none known' ? <Notice tone="warn">{say.noneKnown}</Notice> : outcome && <Entered {...outcome} />}
     </>
   );
 }
 
 function Entered({ entered, refused, refundsToRepeat }: EntryReport): VNode {
-  const problems = [
-    ...refused,
-    ...refundsToRepeat.map((id) => ({ id, detail: 'Entered without its refund. Record the refund again.' })),
-  ];
+  const problems = [...refused, ...refundsToRepeat.map((id) => ({ id, detail: say.refundAgain }))];
   return (
     <Notice tone={problems.length > 0 ? 'warn' : 'good'}>
-      Orders entered: {entered}. Refused: {refused.length}.
+      {say.entered(entered, refused.length)}
       {problems.slice(0, SHOWN_PROBLEMS).map(({ id, detail }) => (
         <p key={id}>
           <span class="id">{id}</span> {detail}
         </p>
       ))}
-      {problems.length > SHOWN_PROBLEMS && <p>{problems.length - SHOWN_PROBLEMS} more need your attention.</p>}
+      {problems.length > SHOWN_PROBLEMS && <p>{say.more(problems.length - SHOWN_PROBLEMS)}</p>}
     </Notice>
   );
 }

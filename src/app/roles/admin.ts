@@ -3,10 +3,12 @@ import { auditRoute } from '../../features/audit/routes.ts';
 import { blockRoutes } from '../../features/blocks/routes.ts';
 import { eventRoutes } from '../../features/events/routes.ts';
 import { funnelRoute } from '../../features/funnel/routes.ts';
+import { healthRoute } from '../../features/health/routes.ts';
 import { instanceRoutes } from '../../features/instances/routes.ts';
 import type { ApiKeys } from '../../features/keys/api-keys.ts';
 import { requireAdmin } from '../../features/keys/require-key.ts';
 import { keyRoutes } from '../../features/keys/routes.ts';
+import { Lines } from '../../features/line/lines.ts';
 import { adminOrderRoutes } from '../../features/orders/admin-routes.ts';
 import { Orders } from '../../features/orders/orders.ts';
 import { shopOrderRoutes } from '../../features/orders/shop-routes.ts';
@@ -15,6 +17,7 @@ import { rehearsalRoutes } from '../../features/rehearsal/routes.ts';
 import { reportRoutes } from '../../features/reports/routes.ts';
 import { requestRoutes } from '../../features/requests/routes.ts';
 import { saleRoutes } from '../../features/sales/routes.ts';
+import { searchRoute } from '../../features/search/routes.ts';
 import { settingsRoutes } from '../../features/settings/routes.ts';
 import { webhookRoutes } from '../../features/webhooks/routes.ts';
 import type { Blocking } from '../../http/identity/blocking.ts';
@@ -28,7 +31,7 @@ import type { Stores } from '../stores.ts';
 export function addAdmin(
   server: Server,
   { database, deployment, gate }: Stores,
-  { catalog, committer, settings, blocks, clock, sync, quarantine }: Core,
+  { catalog, committer, settings, blocks, clock, sync, watcher, quarantine }: Core,
   { log, metrics }: Telemetry,
   { adminKey, keys, blocking }: { adminKey: string; keys: ApiKeys; blocking: Blocking },
 ): void {
@@ -42,6 +45,8 @@ export function addAdmin(
     adminOrderRoutes(scope, { database, catalog });
     shopOrderRoutes(scope, { catalog, orders: new Orders(database, committer) });
     requestRoutes(scope, { database, gate });
+    searchRoute(scope, { database, gate, catalog, clock, blocking, lines: new Lines(database, committer, gate) });
+    healthRoute(scope, { database, gate, watcher, clock });
     webhookRoutes(scope, { database, catalog, clock });
     eventRoutes(scope, { database, catalog });
     reportRoutes(scope, { database, catalog, log });

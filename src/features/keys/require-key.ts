@@ -3,12 +3,14 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { bearer } from '../../http/identity/require-buyer.ts';
 import { sendProblem } from '../../http/problems.ts';
 import type { ApiKeys } from './api-keys.ts';
-import { KEY_SCOPES, type KeyScope } from './schemas.ts';
+import { allows, type KeyScope } from './schemas.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
     /** On admin routes: `admin` or `key:<name>`, for the record of who did what. */
     actor: string;
+    /** On admin routes: what the caller's key allows. */
+    keyScope: KeyScope;
   }
   interface FastifyContextConfig {
     /** The least scope that a key needs for this route, where its method and path do not say. */
@@ -33,21 +35,23 @@ export function requireAdmin(scope: FastifyInstance, adminKey: string, keys: Api
   const digest = (key: string): Buffer => hash('sha256', key, 'buffer');
   const master = digest(adminKey);
   scope.decorateRequest('actor', '');
+  scope.decorateRequest('keyScope');
   scope.addHook('onRequest', (request, reply, done) => {
-    const admit = (actor: string): void => {
+    const admit = (actor: string, keyScope: KeyScope): void => {
       request.actor = actor;
+      request.keyScope = keyScope;
       done();
     };
     const sent = bearer(request) ?? '';
     // The master key waits for nothing, so neither wrong keys nor a database in trouble can shut it out.
-    if (timingSafeEqual(digest(sent), master)) return admit('admin');
+    if (timingSafeEqual(digest(sent), master)) return admit('admin', 'admin');
     keys.find(sent).then((key) => {
       if (key === undefined) {
         const detail = 'Send "Authorization: Bearer <key>", with the admin key or an API key that is not revoked.';
         return void sendProblem(reply, 'unauthenticated', { detail });
       }
       const needed = scopeNeeded(request);
-      if (KEY_SCOPES.indexOf(key.scope) >= KEY_SCOPES.indexOf(needed)) return admit(`key:${key.name}`);
+      if (allows(key.scope, needed)) return admit(`key:${key.name}`, key.scope);
       sendProblem(reply, 'forbidden', {
         detail: `This needs the scope ${needed}, and key ${key.name} has ${key.scope}.`,
       });

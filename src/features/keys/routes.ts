@@ -4,9 +4,15 @@ import { couldExist, type Http } from '../../http/routing.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal } from '../../sale/commands.ts';
 import type { ApiKeys } from './api-keys.ts';
-import { ApiKeyList, KeyInput, NewApiKey } from './schemas.ts';
+import { ApiKeyList, Caller, KeyInput, NewApiKey } from './schemas.ts';
 
 export function keyRoutes(http: Http, { keys, log }: { keys: ApiKeys; log: Log }): void {
+  http.get(
+    '/admin/whoami',
+    { config: { scope: 'metrics' }, schema: { summary: "Tell the key's name and scope", response: { 200: Caller } } },
+    ({ actor, keyScope }) => ({ actor, scope: keyScope }),
+  );
+
   http.post(
     '/admin/keys',
     { schema: { summary: 'Make an API key, which is shown this once', body: KeyInput, response: { 201: NewApiKey } } },

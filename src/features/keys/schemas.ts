@@ -5,6 +5,15 @@ import { Exact, OneOf, SaleId, Time } from '../../api/common.ts';
 export const KEY_SCOPES = ['metrics', 'read', 'orders', 'admin'] as const;
 export type KeyScope = (typeof KEY_SCOPES)[number];
 
+export const allows = (held: KeyScope, needed: KeyScope): boolean =>
+  KEY_SCOPES.indexOf(held) >= KEY_SCOPES.indexOf(needed);
+
+export const Caller = Type.Object({
+  actor: Type.String({ description: '`admin` (the master key) or `key:<name>`.' }),
+  scope: OneOf(KEY_SCOPES),
+});
+export type Caller = Static<typeof Caller>;
+
 /** A name goes into paths and timelines, so it has the form of a sale's id. */
 export const KeyInput = Exact({ name: SaleId, scope: OneOf(KEY_SCOPES) });
 export type KeyInput = Static<typeof KeyInput>;

@@ -1,6 +1,5 @@
 import Type from 'typebox';
 import { SaleId } from '../../api/common.ts';
-import { formatTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import { checkBuyer } from '../../checkout/buyer.ts';
 import type { Tokens } from '../../checkout/tokens.ts';
@@ -9,12 +8,11 @@ import type { Http } from '../../http/routing.ts';
 import type { Submitter } from '../../ledger/commit/committer.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { traceFrom } from '../../platform/telemetry/trace.ts';
-import { isRefusal, type Placed } from '../../sale/commands.ts';
-import { awaitsDraw, drawCalledOff, endOf, type Sale } from '../../sale/model.ts';
-import { ticketOf } from '../draw/shuffle.ts';
+import { isRefusal } from '../../sale/commands.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import type { Lines } from './lines.ts';
 import { JoinInput, Place } from './schemas.ts';
+import { placeView } from './views.ts';
 
 interface Needs {
   catalog: Catalog;
@@ -76,36 +74,4 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, sett
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, clock.now());
     },
   );
-}
-
-function placeView(sale: Sale, { place, position }: Placed, now: number): Place {
-  const { id, quantity } = place;
-  const skus = [...place.skus];
-  const status = statusOf(sale, place, now);
-  const undrawn = place.status === 'CLOSED' ? drawCalledOff(sale) : place.status === 'WAITING' && place.turn === null;
-  const entered = sale.draw && (place.drawn !== null || undrawn);
-  return {
-    id,
-    saleId: sale.id,
-    skus,
-    quantity,
-    status,
-    position: status === 'WAITING' || status === 'WON' ? (position ?? null) : null,
-    joinedAt: formatTime(place.joinedAt),
-    receipt:
-      entered && sale.draw
-        ? { saleId: sale.id, seedHash: sale.draw.seedHash, ticket: ticketOf(id), skus, quantity }
-        : undefined,
-  };
-}
-
-function statusOf(sale: Sale, place: Placed['place'], now: number): Place['status'] {
-  if (place.status !== 'WAITING') return place.status;
-  const endsAt = endOf(sale);
-  // Ranks are written a step at a time, and shown only once all are.
-  if (place.turn === null || (place.drawn !== null && awaitsDraw(sale))) {
-    return drawCalledOff(sale) && now >= endsAt ? 'CLOSED' : 'ENTERED';
-  }
-  if (place.won !== null) return 'WON';
-  return now >= endsAt ? 'CLOSED' : 'WAITING';
 }

@@ -1,5 +1,5 @@
 import { IdParams } from '../../api/common.ts';
-import { ExtendInput, Order, PayInput, RefundInput } from '../../api/orders.ts';
+import { ExtendInput, Order, PayInput, RefundInput, ReturnInput } from '../../api/orders.ts';
 import { parseTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Http } from '../../http/routing.ts';
@@ -40,5 +40,12 @@ export function shopOrderRoutes(http: Http, needs: { orders: Orders; catalog: Ca
     { schema: { ...ON_ORDER, summary: 'Record a refund, whole or in part', body: RefundInput } },
     ({ params, body, actor }, reply) =>
       changeOrder(needs, reply, { ...body, type: 'refund', orderId: params.id, actor }),
+  );
+
+  http.post(
+    '/admin/orders/:id/return-payment',
+    { schema: { ...ON_ORDER, summary: 'Record that a rejected payment was given back', body: ReturnInput } },
+    ({ params, body, actor }, reply) =>
+      changeOrder(needs, reply, { ...body, type: 'returnPayment', orderId: params.id, actor }),
   );
 }

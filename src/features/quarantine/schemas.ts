@@ -29,6 +29,7 @@ const PaymentEntry = Exact({
   applied: Type.Optional(Type.Boolean({ description: 'False for a payment that was rejected. The default is true.' })),
   receivedAt: Type.Optional(Time),
   code: Type.Optional(OneOf(['already_paid', 'amount_mismatch'])),
+  returned: Type.Optional(Type.Literal(true, { description: 'A rejected payment that was given back.' })),
 });
 
 const NotRead = Type.Optional(Type.Unknown({ description: 'Allowed so that an order can be sent back as it came.' }));

@@ -1,5 +1,5 @@
 import Type, { type Static, type TInteger } from 'typebox';
-import { Exact, OpaqueId, PageQuery, SaleId } from '../../api/common.ts';
+import { Exact, OneOf, OpaqueId, PageQuery, SaleId } from '../../api/common.ts';
 import { OrderStatus } from '../../api/orders.ts';
 
 /** A misspelt filter is an error: ignored, it would show everyone's orders as one buyer's. */
@@ -8,6 +8,7 @@ export const OrderSearch = Exact({
   paymentId: Type.Optional(OpaqueId),
   status: Type.Optional(OrderStatus),
   saleId: Type.Optional(SaleId),
+  payment: Type.Optional(OneOf(['rejected', 'returned'])),
   ...PageQuery,
 });
 export type OrderSearch = Static<typeof OrderSearch>;
@@ -42,7 +43,8 @@ export const SaleTotals = Type.Object({
       received: Money('Every payment recorded, applied or not.'),
       refunded: Money('Returned by the refunds recorded.'),
       refundDue: Money('Paid for orders that got no goods, and not yet refunded.'),
-      rejected: Money('Payments that were not applied, which the shop must return.'),
+      rejected: Money('Payments that were not applied, returned or not.'),
+      toReturn: Money('The part of `rejected` that the shop has yet to return.'),
       net: Money('Paid for goods that buyers keep.'),
       unpaid: Money('Awaited for unpaid orders. Not part of `received`.'),
     },

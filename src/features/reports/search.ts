@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { SearchPosition } from '../../formats/cursors.ts';
+import { PAYMENT_STATES } from '../../formats/rows.ts';
 import { listOrders, type SaleOrder, toSaleOrder } from '../../ledger/orders.ts';
 import { readStockedSale } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -11,12 +12,14 @@ export interface OrderFilter {
   paymentId?: string | undefined;
   status?: OrderStatus | undefined;
   saleId?: string | undefined;
+  /** The order has a payment that was rejected and is still to be returned, or one that has been returned. */
+  payment?: 'rejected' | 'returned' | undefined;
 }
 
 /** The orders that match every filter given, sale by sale and within a sale in the order of their commits. */
 export function searchOrders(
   database: Database,
-  { buyerId, paymentId, status, saleId }: OrderFilter,
+  { buyerId, paymentId, status, saleId, payment }: OrderFilter,
   after: SearchPosition | undefined,
   limit: number,
 ): Promise<SaleOrder[]> {
@@ -37,6 +40,10 @@ export function searchOrders(
     if (paymentId !== undefined) {
       const paid = db.selectFrom('spillway_payments').select('order_id').where('payment_id', '=', paymentId);
       query = query.where('id', 'in', paid);
+    }
+    if (payment !== undefined) {
+      const all = db.selectFrom('spillway_payments').select('order_id').where('applied', '=', PAYMENT_STATES[payment]);
+      query = query.where('id', 'in', saleId === undefined ? all : all.where('sale_id', '=', saleId));
     }
     if (after === undefined) return (await query.limit(limit).execute()).map(toSaleOrder);
 

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { toSale } from '../../formats/rows.ts';
+import { PAYMENT_STATES, toSale } from '../../formats/rows.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Refusal } from '../../sale/commands.ts';
 import { ORDER_STATUSES, type OrderStatus } from '../../sale/model.ts';
@@ -43,11 +43,14 @@ export function readTotals(database: Database, saleId: string): Promise<SaleTota
     const of = (status: OrderStatus): Omit<(typeof groups)[number], 'status'> =>
       groups.find((group) => group.status === status) ?? { orders: 0, units: 0, amount: 0, refunded: 0 };
     const { currency, requirePayment = true } = toSale(sale).terms;
+    const paidIn = (state: keyof typeof PAYMENT_STATES): number =>
+      payments.find((group) => group.applied === PAYMENT_STATES[state])?.amount ?? 0;
     const money = {
       received: payments.reduce((sum, group) => sum + group.amount, 0),
       refunded: requirePayment ? groups.reduce((sum, group) => sum + group.refunded, 0) : 0,
       refundDue: of('REFUND_DUE').amount - of('REFUND_DUE').refunded,
-      rejected: payments.find((group) => group.applied === 0)?.amount ?? 0,
+      rejected: paidIn('rejected') + paidIn('returned'),
+      toReturn: paidIn('rejected'),
       net: requirePayment ? of('PAID').amount - of('PAID').refunded : 0,
       unpaid: of('UNPAID').amount,
     };

@@ -14,7 +14,7 @@ const Origin = Type.String({
 });
 
 const MAX_RATE = 1_000_000_000;
-const BURST_SECONDS = 4;
+export const BURST_SECONDS = 4;
 
 const PerSecond = Whole(1, MAX_RATE, 'Purchases a second, for each sale.');
 const Burst = Whole(1, BURST_SECONDS * MAX_RATE, `The most at once. ${BURST_SECONDS} times the rate unless given.`);

@@ -9,6 +9,7 @@ import type { Database } from '../../platform/sql/database.ts';
 import { findCursor } from '../events/feed.ts';
 import { DEFAULT_EVENT_TYPES } from '../events/schemas.ts';
 import { isForbidden } from './destinations.ts';
+import { listWithHealth, withHealth } from './health.ts';
 import { countDeliveries, listFailures, replayFailures } from './outbox.ts';
 import { newSecret } from './post.ts';
 import {
@@ -24,7 +25,7 @@ import {
   WebhookList,
   WebhookWithSecret,
 } from './schemas.ts';
-import { deleteWebhook, listWebhooks, putWebhook, readWebhook, replayFrom, rotateSecret } from './store.ts';
+import { deleteWebhook, putWebhook, readWebhook, replayFrom, rotateSecret } from './store.ts';
 import { failureView, webhookView } from './views.ts';
 
 interface Needs {
@@ -64,7 +65,7 @@ function endpointRoutes(http: Http, { database, clock }: Needs): void {
     '/admin/webhooks',
     { schema: { summary: 'List the webhooks', response: { 200: WebhookList } } },
     async () => ({
-      webhooks: (await listWebhooks(database)).map((row) => webhookView(row, clock.now())),
+      webhooks: await listWithHealth(database, clock.now()),
     }),
   );
 
@@ -74,7 +75,7 @@ function endpointRoutes(http: Http, { database, clock }: Needs): void {
     async ({ params: { id } }, reply) => {
       const row = couldExist(id) && (await readWebhook(database, id));
       if (!row) return sendProblem(reply, 'unknown_webhook');
-      return { ...webhookView(row, clock.now()), deliveries: await countDeliveries(database, id) };
+      return { ...(await withHealth(database, row, clock.now())), deliveries: await countDeliveries(database, id) };
     },
   );
 

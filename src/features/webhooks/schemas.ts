@@ -23,13 +23,20 @@ export const Webhook = Type.Object({
 });
 export type Webhook = Static<typeof Webhook>;
 
-export const WebhookList = Type.Object({ webhooks: Type.Array(Webhook) });
+/** The worst that is true: it answered 410, a delivery has failed, or one has waited too long for its first answer. */
+export const WebhookHealth = OneOf(['disabled', 'failing', 'late', 'ok']);
+export type WebhookHealth = Static<typeof WebhookHealth>;
+
+export const ListedWebhook = Type.Object({ ...Webhook.properties, health: WebhookHealth });
+export type ListedWebhook = Static<typeof ListedWebhook>;
+
+export const WebhookList = Type.Object({ webhooks: Type.Array(ListedWebhook) });
 
 export const WebhookWithSecret = Type.Object({ ...Webhook.properties, secret: Type.String() });
 export type WebhookWithSecret = Static<typeof WebhookWithSecret>;
 
 export const WebhookDetail = Type.Object({
-  ...Webhook.properties,
+  ...ListedWebhook.properties,
   deliveries: Type.Object({ new: Type.Integer(), retrying: Type.Integer(), failed: Type.Integer() }),
 });
 export type WebhookDetail = Static<typeof WebhookDetail>;

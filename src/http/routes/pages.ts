@@ -39,6 +39,8 @@ export async function pageRoutes(http: FastifyInstance, roles: ReadonlySet<Role>
   }
   if (roles.has('admin')) {
     serve('/console', 'console.html');
+    // The page's links are relative, so that a proxy may serve it under a path. So is this redirect.
+    http.get('/console/', HIDDEN, ({ url }, reply) => reply.redirect(`../console${url.replace(/^[^?]*/, '')}`));
     for (const file of ['console.js', 'console.css']) serve(`/console/${file}`, file);
   }
 }

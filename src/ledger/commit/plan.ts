@@ -160,7 +160,8 @@ function planPayments(saleId: string, { state }: Loaded, changes: Changes): Plan
       const before = state.results.get(result.id);
       const stored = before?.status === 'FAILED' ? undefined : before?.payments;
       const earlier = stored?.find((each) => each.paymentId === payment.paymentId);
-      if (earlier?.amount === payment.amount && earlier.applied === payment.applied) continue;
+      const sameState = earlier?.applied === payment.applied && earlier.returned === payment.returned;
+      if (sameState && earlier.amount === payment.amount) continue;
       const row = fromPayment(saleId, result.id, payment);
       if (earlier) changed.push({ id: row.id, amount: row.amount, applied: row.applied });
       else added.push(row);

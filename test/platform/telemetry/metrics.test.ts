@@ -65,7 +65,13 @@ eachSetup(
       await other.buyer().order(sale);
       await other.buyer().buy(sale);
       bodyOf(await api.admin('POST', `/admin/orders/${order.id}/pay`, { paymentId: 'p' }));
-      const funnel = { arrived: 4, limited: 1, soldOut: 1, admitted: 2, ordered: 2, paid: 1 };
+      await ann.buy(sale, { token: 'forged' });
+      for (const action of ['pause', 'end']) {
+        bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/${action}`));
+        await api.buyer().buy(sale);
+      }
+      const outcomes = { admitted: 2, soldOut: 1, limited: 1, closed: 2, refused: 1, busy: 0 };
+      const funnel = { arrived: 7, ...outcomes, ordered: 2, paid: 1 };
       await eventually(async () =>
         expect(bodyOf(await api.admin('GET', `/admin/sales/${sale.id}/funnel`))).toMatchObject(funnel),
       );

@@ -1,14 +1,18 @@
-import type { ComponentChildren, VNode } from 'preact';
-import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { type ComponentChildren, createContext, type VNode } from 'preact';
+import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { KeyScope } from '../../../src/features/keys/schemas.ts';
 import { useAction } from '../loading.ts';
-import { explain } from '../session.ts';
+import { explain } from '../problems.ts';
+import { useMay } from '../session.ts';
 import { Notice } from '../ui/parts.tsx';
+import { common } from '../words/common.ts';
 import { type Field, faultsOf, type Texts, valueOfDraft } from './fields.ts';
 import { Form, Inputs } from './inputs.tsx';
 
-interface AskProps<T> {
-  /** On the button that opens the question. */
-  label: string;
+/** A button that has just appeared or changed its meaning waits this long, so a second tap cannot hit it. */
+const SETTLE_MS = { appeared: 500, changed: 1_000 };
+
+interface Question<T> {
   title: string;
   /** On the button that does it. */
   confirm: string;
@@ -19,27 +23,57 @@ interface AskProps<T> {
   children?: ComponentChildren;
 }
 
-/** A button that asks before it acts. */
-export function Ask<T = object>(props: AskProps<T>): VNode {
-  const [open, setOpen] = useState(false);
+interface Button {
+  label: string;
+  /** A key with a narrower scope sees no button. It is `admin` unless given. */
+  needs?: KeyScope;
+}
+
+const AskContext = createContext<(question: Question<never>) => void>(() => {});
+
+/** Opens a question, for code that has no button of its own. */
+export const useAsk = (): ((question: Question<never>) => void) => useContext(AskContext);
+
+/** Holds a page's open question as it was asked, so that it neither vanishes nor changes when the page behind does. */
+export function Questions({ page, children }: { page: string; children: ComponentChildren }): VNode {
+  const [question, setQuestion] = useState<Question<never>>();
+  useLayoutEffect(() => setQuestion(undefined), [page]);
   return (
-    <>
-      <button type="button" class={props.tone === 'danger' ? 'wary' : props.tone} onClick={() => setOpen(true)}>
-        {props.label}
-      </button>
-      {open && <Question {...props} onClose={() => setOpen(false)} />}
-    </>
+    <AskContext.Provider value={setQuestion}>
+      {children}
+      {question && <Dialog {...question} onClose={() => setQuestion(undefined)} />}
+    </AskContext.Provider>
   );
 }
 
-function Question<T>(props: AskProps<T> & { onClose(): void }): VNode {
-  const { title, confirm, tone, fields = [], start = {}, run, onClose, children } = props;
+/** A button that asks before it acts. `run` should check that what it was asked about is still true. */
+export function Ask<T = object>({ label, needs = 'admin', ...question }: Button & Question<T>): VNode | null {
+  const ask = useAsk();
+  if (!useMay(needs)) return null;
+  return (
+    <button type="button" class={question.tone === 'danger' ? 'wary' : question.tone} onClick={() => ask(question)}>
+      {label}
+    </button>
+  );
+}
+
+/** Whether `value` has stayed the same for `ms`. It is taken to have been `before` at first. */
+function useSettled(value: string, before: string, ms: number): boolean {
+  const [settled, setSettled] = useState(before);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), ms);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled === value;
+}
+
+function Dialog<T>(props: Question<T> & { onClose(): void }): VNode {
+  const { title, confirm, tone, fields = [], start: stored = {}, run, onClose, children } = props;
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
-  const action = useAction();
+  const action = useAction(title);
+  const settled = useSettled(title, '', SETTLE_MS.appeared);
   const [typed, setTyped] = useState<Texts>({});
-  // Kept as it was on opening, though the page behind goes on changing.
-  const [stored] = useState(start);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const close = (): void => dialog.current?.close();
   const submit = async (): Promise<void> => {
@@ -49,9 +83,9 @@ function Question<T>(props: AskProps<T> & { onClose(): void }): VNode {
   const buttons = (
     <>
       <button type="button" onClick={close}>
-        Go back
+        {common.goBack}
       </button>
-      <button type="submit" class={tone ?? 'primary'} disabled={action.busy}>
+      <button type="submit" class={tone ?? 'primary'} disabled={action.busy || !settled}>
         {confirm}
       </button>
     </>
@@ -60,29 +94,37 @@ function Question<T>(props: AskProps<T> & { onClose(): void }): VNode {
     <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
       <Form action={action} submit={submit} buttons={buttons}>
         <h2 id={id}>{title}</h2>
-        {children && <p>{children}</p>}
+        {children && <div>{children}</div>}
         <Inputs fields={fields} draft={{ stored, typed }} faults={faultsOf(action.error)} onType={setTyped} />
       </Form>
     </dialog>
   );
 }
 
-interface ActProps {
-  label: string;
+interface ActProps extends Button {
   tone?: 'primary';
   disabled?: boolean;
   run(): Promise<unknown>;
 }
 
 /** A button that acts at once, for what is harmless or easily undone. */
-export function Act({ label, tone, disabled, run }: ActProps): VNode {
-  const action = useAction();
+export function Act({ label, needs = 'admin', tone, disabled, run }: ActProps): VNode | null {
+  const action = useAction(label);
+  const settled = useSettled(label, label, SETTLE_MS.changed);
+  if (!useMay(needs)) return null;
   return (
     <>
-      <button type="button" class={tone} disabled={action.busy || disabled} onClick={() => action.run(run)}>
+      <button type="button" class={tone} disabled={action.busy || !settled || disabled} onClick={() => action.run(run)}>
         {label}
       </button>
       {action.error !== undefined && <Notice tone="bad">{explain(action.error, 'writing')}</Notice>}
     </>
   );
+}
+
+/** The second click of a double click lands on whatever the first one put under the pointer, so it is dropped. */
+export function dropSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest('button, a')) return;
+  event.preventDefault();
+  event.stopPropagation();
 }

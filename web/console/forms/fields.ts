@@ -2,14 +2,16 @@
 // form loses neither the fields that it does not show nor the precision that it cannot.
 import { SpillwayError } from '../../../src/client/error.ts';
 import { toMajor, toMinor } from '../money.ts';
+import { fieldFault } from '../problems.ts';
 import { fromWall, OWN_ZONE, toWall } from '../time.ts';
+import { say } from '../words/forms.ts';
 import { readIds, readWords, trimPasted } from './lists.ts';
 
 export interface Field {
   /** Such as `presale.startsAt`. */
   path: string;
   label: string;
-  kind?: 'prose' | 'whole' | 'money' | 'time' | 'flag' | 'lines' | 'ids' | 'values';
+  kind?: 'prose' | 'capitals' | 'whole' | 'seconds' | 'money' | 'time' | 'flag' | 'lines' | 'ids' | 'values';
   choices?: Readonly<Record<string, string>>;
   hint?: string;
   optional?: boolean;
@@ -39,13 +41,13 @@ type Tree = Record<string, unknown>;
 export class FormError extends Error {
   readonly faults: Faults;
 
-  constructor(faults: Faults, message = 'Nothing was saved. Correct the marked fields.') {
+  constructor(faults: Faults, message = say.correct) {
     super(message);
     this.faults = faults;
   }
 }
 
-function get(tree: unknown, path: string): unknown {
+export function get(tree: unknown, path: string): unknown {
   return path.split('.').reduce((node, name) => (node as Tree | undefined)?.[name], tree);
 }
 
@@ -86,32 +88,39 @@ export function textOf({ path, kind }: Field, { stored, typed }: Draft, units: U
   }
 }
 
-function parse({ kind, optional }: Field, text: string, units: Units): unknown {
-  if (kind === 'flag') return text !== '';
-  if (kind === 'lines') return readWords(text);
-  if (kind === 'ids') return readIds(text);
-  if (text.trim() === '') {
+/** A Chinese keyboard types full-width digits and letters. */
+export const capitals = (text: string): string => trimPasted(text).normalize('NFKC').toUpperCase();
+
+function parse({ kind, optional }: Field, typed: string, units: Units): unknown {
+  if (kind === 'flag') return typed !== '';
+  if (kind === 'lines') return readWords(typed);
+  if (kind === 'ids') return readIds(typed);
+  const text = trimPasted(typed);
+  if (text === '') {
     if (optional) return undefined;
-    throw new RangeError('This is required.');
+    throw new RangeError(say.required);
   }
   switch (kind) {
+    case 'prose':
+      return typed;
+    case 'capitals':
+      return capitals(text);
     case 'whole':
-      if (!/^\d{1,15}$/.test(text.trim())) throw new RangeError('Type a whole number, in digits only.');
-      return Number(text);
+    case 'seconds':
+      if (!/^\d{1,15}$/.test(capitals(text))) throw new RangeError(say.whole);
+      return Number(capitals(text));
     case 'money':
-      return toMinor(text, units.currency);
+      return toMinor(capitals(text), units.currency);
     case 'time':
       return fromWall(text, units.zone);
     case 'values':
       return text
         .split('\n')
-        .map((line) => line.trim())
+        .map(trimPasted)
         .filter(Boolean)
         .map((line) => (LITERAL.test(line) ? JSON.parse(line) : line));
-    case 'prose':
-      return text;
     default:
-      return trimPasted(text);
+      return text;
   }
 }
 
@@ -144,20 +153,18 @@ export function clashes(fields: readonly Field[], draft: Draft, latest: object, 
   for (const field of fields) {
     const [was, now] = [draft.stored, latest].map((stored) => textOf(field, { stored, typed: {} }, units));
     if (draft.typed[field.path] === undefined || was === now) continue;
-    const theirs = field.kind === 'flag' ? now || 'off' : now?.slice(0, 300).replaceAll('\n', ', ');
-    faults[field.path] = `Somebody else has changed this to “${theirs}”. Saving replaces that.`;
+    const theirs = field.kind === 'flag' ? (now ? say.on : say.off) : (now ?? '').slice(0, 300).replaceAll('\n', ', ');
+    faults[field.path] = say.clash(theirs);
   }
   return faults;
 }
 
-/** What an error says about fields. The engine's sentences start with the field's path, which the label replaces. */
+/** What an error says about fields. */
 export function faultsOf(error: unknown): Faults {
   if (error instanceof FormError) return error.faults;
-  const field = error instanceof SpillwayError ? error.problem.field : undefined;
-  if (field === undefined) return {};
+  if (!(error instanceof SpillwayError) || error.problem.field === undefined) return {};
+  const { field } = error.problem;
+  const fault = fieldFault(error.problem);
   const [, list, index] = /^(.*)\[(\d+)\]$/.exec(field) ?? [];
-  const { message } = error as SpillwayError;
-  const subject = index === undefined ? 'This' : `Entry ${Number(index) + 1}`;
-  const sentence = message.startsWith(`${field} `) ? subject + message.slice(field.length) : message;
-  return { [list ?? field]: sentence.replace('startsAt', 'the start').replace('endsAt', 'the end') };
+  return list === undefined ? { [field]: fault } : { [list]: say.entry(Number(index) + 1, fault) };
 }

@@ -1,10 +1,23 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useId, useRef } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Action } from '../loading.ts';
-import { explain } from '../session.ts';
-import { OWN_ZONE, when } from '../time.ts';
+import { explain } from '../problems.ts';
+import { OWN_ZONE, span, when } from '../time.ts';
 import { Notice } from '../ui/parts.tsx';
-import { type Draft, type Faults, type Field, PLAIN, readDraft, type Texts, textOf, type Units } from './fields.ts';
+import { common } from '../words/common.ts';
+import { say } from '../words/forms.ts';
+import {
+  type Draft,
+  type Faults,
+  type Field,
+  FormError,
+  get,
+  PLAIN,
+  readDraft,
+  type Texts,
+  textOf,
+  type Units,
+} from './fields.ts';
 
 interface InputsProps {
   fields: readonly Field[];
@@ -33,14 +46,19 @@ export function Inputs({ fields, draft, units = PLAIN, faults = {}, prefix = '',
   );
 }
 
-/** Says back how a time or an amount was understood. */
+/** Says back how a time, a length of time or an amount was understood. */
 function meaning(field: Field, draft: Draft, units: Units): string {
-  if (field.kind !== 'time' && field.kind !== 'money') return '';
+  const { kind, path } = field;
+  if (kind !== 'time' && kind !== 'money' && kind !== 'seconds') return '';
   const { value, faults } = readDraft([field], draft, units);
-  const read = field.path.split('.').reduce<unknown>((node, name) => (node as Record<string, unknown>)?.[name], value);
-  const known = read !== undefined && faults[field.path] === undefined;
-  if (field.kind === 'money') return known ? `In ${units.currency}: ${read} minor units.` : '';
-  return `In ${units.zone}.${known && units.zone !== OWN_ZONE ? ` Your time: ${when(read as string)}.` : ''}`;
+  const read = faults[path] === undefined ? get(value, path) : undefined;
+  if (kind === 'time') {
+    const own = typeof read === 'string' && units.zone !== OWN_ZONE;
+    return say.inZone(units.zone) + (own ? ` ${say.yourTime(when(read))}` : '');
+  }
+  if (typeof read !== 'number') return '';
+  if (kind === 'money') return units.currency && say.minorUnits(units.currency, read);
+  return read < 60 ? '' : say.thatIs(span(read));
 }
 
 interface InputProps {
@@ -53,9 +71,9 @@ interface InputProps {
 
 function Input({ field: { label, kind, choices, optional }, text, hint, fault, onText }: InputProps): VNode {
   const id = useId();
-  const common = { id, 'aria-invalid': fault !== undefined, 'aria-describedby': `${id}-notes` };
+  const marks = { id, 'aria-invalid': fault !== undefined, 'aria-describedby': `${id}-notes` };
   const typing = {
-    ...common,
+    ...marks,
     value: text,
     onInput: (event: Event) => onText((event.target as HTMLInputElement).value),
   };
@@ -77,15 +95,15 @@ function Input({ field: { label, kind, choices, optional }, text, hint, fault, o
     if (kind === 'time') return <input {...typing} type="datetime-local" step={1} />;
     if (kind === 'flag') {
       const flip = (): void => onText(text ? '' : 'on');
-      return <input {...common} type="checkbox" checked={text !== ''} onChange={flip} />;
+      return <input {...marks} type="checkbox" checked={text !== ''} onChange={flip} />;
     }
-    const inputMode = kind === 'whole' ? 'numeric' : kind === 'money' ? 'decimal' : 'text';
+    const inputMode = kind === 'whole' || kind === 'seconds' ? 'numeric' : kind === 'money' ? 'decimal' : 'text';
     return <input {...typing} inputMode={inputMode} autocomplete="off" autocapitalize="none" />;
   };
 
   return (
     <div class={`field ${kind === 'flag' ? 'flag' : ''} ${kind === 'prose' ? 'wide' : ''}`}>
-      <label for={id} class={optional ? 'optional' : undefined}>
+      <label for={id} data-optional={optional ? common.optional : undefined}>
         {label}
       </label>
       {control()}
@@ -107,11 +125,15 @@ interface FormProps {
 /** After a refusal, it takes the operator to the first field at fault. */
 export function Form({ action, submit, buttons, children }: FormProps): VNode {
   const form = useRef<HTMLFormElement>(null);
-  useEffect(() => {
-    const first = form.current?.querySelector<HTMLElement>('[aria-invalid="true"]');
-    first?.focus();
-    first?.scrollIntoView({ block: 'center' });
+  const [marked, setMarked] = useState(false);
+  useLayoutEffect(() => {
+    const fault = form.current?.querySelector('.fault');
+    setMarked(Boolean(fault));
+    form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
+    fault?.scrollIntoView({ block: 'center' });
   }, [action.error]);
+  const { error } = action;
+  const failure = marked && !(error instanceof FormError) ? say.correct : explain(error, 'writing');
   const onSubmit = (event: Event): void => {
     event.preventDefault();
     void action.run(async () => {
@@ -126,7 +148,7 @@ export function Form({ action, submit, buttons, children }: FormProps): VNode {
     <form ref={form} noValidate onSubmit={onSubmit}>
       {children}
       <footer>
-        {action.error !== undefined && <Notice tone="bad">{explain(action.error, 'writing')}</Notice>}
+        {error !== undefined && <Notice tone="bad">{failure}</Notice>}
         <div class="buttons">{buttons}</div>
       </footer>
     </form>

@@ -1,4 +1,5 @@
 // Lists as people type and paste them: from a chat, a spreadsheet's row or column, or a log.
+import { say } from '../words/forms.ts';
 
 const SEPARATORS = '\\n\\r\\t,;，；、';
 /** Text in quotes is one entry, whatever it holds. Any other entry runs up to the next separator. */
@@ -26,10 +27,10 @@ export function readIds(text: string): string[] {
   return [...text.matchAll(ENTRY)]
     .map(([entry, quoted]) => {
       if (quoted !== undefined) return quoted.replaceAll('""', '"');
-      if (entry === '"') throw new RangeError('A quotation mark is not closed.');
+      if (entry === '"') throw new RangeError(say.openQuote);
       const id = trimPasted(entry);
       if (!/\s/.test(id)) return id;
-      throw new RangeError(`“${id.slice(0, 60)}” has a space. Put commas between ids, or one id in "quotes".`);
+      throw new RangeError(say.spaceInId(id.slice(0, 60)));
     })
     .filter(Boolean);
 }

@@ -1,31 +1,29 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { KeyInput, KeyScope, NewApiKey } from '../../../src/features/keys/schemas.ts';
+import type { KeyInput, NewApiKey } from '../../../src/features/keys/schemas.ts';
 import { Ask } from '../forms/ask.tsx';
-import type { Field } from '../forms/fields.ts';
+import { type Field, FormError } from '../forms/fields.ts';
 import { useLoad } from '../loading.ts';
 import { useAdmin } from '../session.ts';
 import { when } from '../time.ts';
 import { Page, Secret, Show } from '../ui/parts.tsx';
 import { Table } from '../ui/table.tsx';
+import { actorName, common } from '../words/common.ts';
+import { say } from '../words/keys.ts';
 
-const SCOPES: Readonly<Record<KeyScope, string>> = {
-  metrics: 'metrics: scrape /metrics',
-  read: 'read: look, and change nothing',
-  orders: 'orders: also change orders',
-  admin: 'admin: everything',
-};
+const EVERY_MS = 5_000;
 
 const FIELDS: readonly Field[] = [
-  { path: 'name', label: 'Name', hint: 'In lower case. It stands in timelines and logs.' },
-  { path: 'scope', label: 'Scope', choices: SCOPES },
+  { path: 'name', ...say.name },
+  { path: 'scope', label: say.scope, choices: say.scopes },
 ];
 
 export function Keys(): VNode {
   const admin = useAdmin();
-  const keys = useLoad(() => admin.keys());
+  const keys = useLoad(() => admin.keys(), EVERY_MS);
   const [made, setMade] = useState<NewApiKey>();
   const make = async (input: KeyInput): Promise<void> => {
+    if ((await admin.keys()).some(({ name }) => name === input.name)) throw new FormError({ name: say.exists });
     setMade(await admin.createKey(input));
     keys.reload();
   };
@@ -36,36 +34,28 @@ export function Keys(): VNode {
       keys.reload();
     };
     return (
-      <Ask label="Revoke" title={`Revoke ${name}?`} confirm="Revoke it" tone="danger" run={run}>
-        Whatever uses this key is shut out within a second. This cannot be undone.
+      <Ask label={say.revoke} title={say.revokeTitle(name)} confirm={say.revokeIt} tone="danger" run={run}>
+        {say.revokeAbout}
       </Ask>
     );
   };
   const making = keys.value && (
-    <Ask
-      label="New key"
-      title="New API key"
-      confirm="Make key"
-      tone="primary"
-      fields={FIELDS}
-      start={{ scope: 'read' }}
-      run={make}
-    />
+    <Ask {...say.make} tone="primary" fields={FIELDS} start={{ scope: 'read' }} run={make} />
   );
   return (
-    <Page title="API keys" about="Give each person and program a key with the least that it needs." actions={making}>
-      {made && <Secret name={`Copy the key ${made.name} now. It is not shown again:`} value={made.key} />}
+    <Page title={say.title} about={say.about} actions={making}>
+      {made && <Secret name={say.copy(made.name)} value={made.key} />}
       <Show of={keys}>
         {(rows) => (
           <div class="card">
             <Table
               rows={rows}
               keyOf={(key) => key.name}
-              empty="There is only the master key."
+              empty={say.empty}
               columns={[
-                ['Name', (key) => <strong>{key.name}</strong>],
-                ['Scope', (key) => SCOPES[key.scope], 'long'],
-                ['Made', (key) => `${when(key.createdAt)}, by ${key.createdBy}`, 'long'],
+                [say.name.label, (key) => <strong>{key.name}</strong>],
+                [say.scope, (key) => say.scopes[key.scope], 'long'],
+                [say.made, (key) => common.doneBy(when(key.createdAt), actorName(key.createdBy)), 'long'],
                 ['', (key) => revoke(key.name)],
               ]}
             />

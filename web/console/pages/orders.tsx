@@ -2,62 +2,63 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Order } from '../../../src/api/orders.ts';
 import type { AdminClient, OrderFilter } from '../../../src/client/admin.ts';
-import type { RequestList, RequestReport } from '../../../src/features/requests/schemas.ts';
+import type { Findings } from '../../../src/features/search/schemas.ts';
 import { ORDER_STATUSES } from '../../../src/sale/model.ts';
 import { type Field, PLAIN, type Texts, textOf } from '../forms/fields.ts';
 import { Inputs } from '../forms/inputs.tsx';
-import { type Loaded, useList, useLoad } from '../loading.ts';
+import { trimPasted } from '../forms/lists.ts';
+import { useList, useLoad } from '../loading.ts';
 import { count, money } from '../money.ts';
+import { PlaceCard, RequestCard } from '../order/findings.tsx';
 import { searchLink } from '../route.ts';
-import { unless } from '../session.ts';
 import { when } from '../time.ts';
-import { Badge, Card, Facts, Notice, Page, Show, words } from '../ui/parts.tsx';
-import { List } from '../ui/table.tsx';
+import { Badge, Card, Notice, Page, Show } from '../ui/parts.tsx';
+import { type Column, List, Table } from '../ui/table.tsx';
+import { common } from '../words/common.ts';
+import { say } from '../words/orders.ts';
 
-const REQUEST_ID = /^[0-9a-f]{32}$/;
+const STATUSES = Object.fromEntries(ORDER_STATUSES.map((status) => [status, common.states[status]]));
 
 const FIELDS: readonly Field[] = [
-  { path: 'q', label: 'Buyer, payment, order or request id' },
-  { path: 'saleId', label: 'Sale id', optional: true },
-  {
-    path: 'status',
-    label: 'Status',
-    choices: { '': 'Any', ...Object.fromEntries(ORDER_STATUSES.map((status) => [status, words(status)])) },
-  },
+  { path: 'q', label: say.id },
+  { path: 'saleId', label: say.saleId, optional: true },
+  { path: 'status', label: common.status, choices: { '': say.any, ...STATUSES, toReturn: say.toReturn } },
 ];
 
-const REASONS: Readonly<Record<string, string>> = {
-  sold_out: 'The last units had gone by the time it reached the database.',
-  limit_reached: 'It would have taken the buyer over the limit.',
-  unknown_item: 'The item had been removed from the sale.',
-  internal_error: 'The database would not store the order.',
-};
+const COLUMNS: Column<Order>[] = [
+  [
+    say.order,
+    ({ id }) => (
+      <a class="id" href={`#/orders/${id}`}>
+        {id}
+      </a>
+    ),
+  ],
+  [common.status, (order) => <Badge state={order.status} />],
+  [common.amount, (order) => money(order.amount, order.currency), 'figure'],
+  [common.sale, (order) => order.saleId, 'long'],
+  [common.buyer, (order) => order.buyerId, 'long'],
+  [common.item, (order) => `${count(order.quantity)} × ${order.sku}`, 'long'],
+  [say.made, (order) => when(order.createdAt), 'long'],
+];
+const TABLE = { columns: COLUMNS, keyOf: (order: Order) => order.id, empty: say.empty };
 
-/** Ids are compared exactly, but one that was pasted often has a space too many. */
-const spellings = (id: string): string[] => [...new Set([id, id.trim()])].filter(Boolean);
-
-/** One box takes every kind of id, because a shop's own ids can look like anything. */
-async function* ordersFor(admin: AdminClient, q: string, filter: OrderFilter): AsyncGenerator<Order> {
-  if (q === '') return yield* admin.searchOrders(filter);
-  const seen = new Set<string>();
-  for (const id of spellings(q)) {
-    const own = REQUEST_ID.test(id) ? await admin.order(id).catch(unless('unknown_order')) : undefined;
-    const others = [{ buyerId: id }, { paymentId: id }].map((by) => admin.searchOrders({ ...filter, ...by }));
-    for (const orders of [own ? [own] : [], ...others]) {
-      for await (const order of orders) {
-        if (!seen.has(order.id)) yield order;
-        seen.add(order.id);
-      }
-    }
-  }
+/** Ids are compared exactly. A pasted one often has a space too many, but a shop's own id may really have one. */
+async function findAll(admin: AdminClient, q: string): Promise<Findings> {
+  const spellings = [...new Set([q, trimPasted(q)])].filter((id) => !/\p{Cc}/u.test(id));
+  const all = await Promise.all(spellings.map((id) => admin.search(id)));
+  return {
+    orders: all.flatMap((found) => found.orders),
+    places: all.flatMap((found) => found.places),
+    requests: all.flatMap((found) => found.requests),
+    blocked: all.some((found) => found.blocked),
+    complete: all.every((found) => found.complete),
+  };
 }
 
-async function requestsFor(admin: AdminClient, q: string): Promise<RequestList> {
-  const id = q.trim();
-  const own = REQUEST_ID.test(id) ? await admin.request(id).catch(unless('unknown_request')) : undefined;
-  if (own) return { requests: own.status === 'SUCCESS' ? [] : [own], complete: true };
-  const lists = await Promise.all(spellings(q).map((buyerId) => admin.requestsOf(buyerId)));
-  return { requests: lists.flatMap((list) => list.requests), complete: lists.every((list) => list.complete) };
+function matches(order: Order, { saleId, status, payment }: OrderFilter): boolean {
+  if (payment && order.payments.every(({ applied, returned }) => applied || returned)) return false;
+  return (saleId ?? order.saleId) === order.saleId && (status ?? order.status) === order.status;
 }
 
 export function Orders({ query }: { query: URLSearchParams }): VNode {
@@ -72,100 +73,62 @@ export function Orders({ query }: { query: URLSearchParams }): VNode {
     if (link === location.hash) setRound(round + 1);
     else location.hash = link;
   };
-  const { q = '', saleId, status } = stored;
+  const { q = '', saleId = '', status } = stored;
+  const filter = {
+    saleId: trimPasted(saleId) || undefined,
+    ...(status === 'toReturn' ? { payment: 'rejected' } : { status }),
+  } as OrderFilter;
   return (
-    <Page title="Orders" about="An id finds its orders, and any purchase that is still processing or has failed.">
+    <Page title={say.title} about={say.about}>
       <form class="card search" onSubmit={search}>
         <Inputs fields={FIELDS} draft={{ stored, typed }} onType={setTyped} />
         <button type="submit" class="primary">
-          Search
+          {say.search}
         </button>
       </form>
-      <Results key={round} q={q} filter={{ saleId, status } as OrderFilter} />
+      {trimPasted(q) === '' ? <Listing key={round} filter={filter} /> : <Found key={round} q={q} filter={filter} />}
     </Page>
   );
 }
 
-function Results({ q, filter }: { q: string; filter: OrderFilter }): VNode {
-  const requests = useLoad(async (admin) => (q === '' ? { requests: [], complete: true } : requestsFor(admin, q)));
-  // Orders are read second, so that a purchase that becomes one meanwhile is not missed by both.
-  const settled = requests.value !== undefined || requests.error !== undefined;
-  return settled ? <Found q={q} filter={filter} requests={requests} /> : <p class="empty">Loading…</p>;
-}
+/** A search is too costly to repeat by itself, so it says how old it is. */
+const asOf = (at: number | undefined): VNode | null => (at ? <p class="about">{common.asOf(when(at))}</p> : null);
 
-function Found({ q, filter, requests }: { q: string; filter: OrderFilter; requests: Loaded<RequestList> }): VNode {
-  const orders = useList((admin) => ordersFor(admin, q, filter));
-  const nothing = orders.value?.rows.length === 0 && q !== '' && !filter.saleId && !filter.status;
-  const id = (order: Order): VNode => (
-    <a class="id" href={`#/orders/${order.id}`}>
-      {order.id}
-    </a>
-  );
+function Listing({ filter }: { filter: OrderFilter }): VNode {
+  const orders = useList((admin) => admin.searchOrders(filter));
   return (
-    <>
-      <Show of={requests}>
-        {({ requests, complete }) => (
-          <>
-            {!complete && (
-              <Notice tone="warn">
-                Purchases without an order may be missing here: Redis did not answer, or there were too many to search.
-              </Notice>
-            )}
-            {nothing && complete && requests.length === 0 && (
-              <Notice tone="plain">
-                <strong>Nothing is known of this id.</strong> No order was made and no unit is held. A purchase that was
-                refused (sold out, over a limit, too early) or never arrived leaves no record. Buying again is safe.
-              </Notice>
-            )}
-            {requests.map((request) => (
-              <Request key={request.requestId} request={request} />
-            ))}
-          </>
-        )}
-      </Show>
-      <Card title="Orders found">
-        <List
-          of={orders}
-          keyOf={(order) => order.id}
-          empty="No order matches."
-          columns={[
-            ['Order', id],
-            ['Status', (order) => <Badge state={order.status} />],
-            ['Sale', (order) => order.saleId],
-            ['Amount', (order) => money(order.amount, order.currency), 'figure'],
-            ['Buyer', (order) => order.buyerId, 'long'],
-            ['Item', (order) => `${count(order.quantity)} × ${order.sku}`, 'long'],
-            ['Made', (order) => when(order.createdAt), 'long'],
-          ]}
-        />
-      </Card>
-    </>
-  );
-}
-
-function Request({ request }: { request: RequestReport }): VNode {
-  const { requestId, saleId, status, buyerId, sku, quantity, endedAt, code = '', deadLetter } = request;
-  return (
-    <Card title="A purchase without an order" actions={<Badge state={status} />}>
-      <p>
-        {status === 'PROCESSING'
-          ? 'It was admitted, and its units are held while it waits for a worker. Search again in a moment. If it stays, check under System that a worker is running.'
-          : `It was admitted and then failed, so it will never become an order. ${REASONS[code] ?? `The reason was ${code}.`} The buyer may try afresh.`}
-      </p>
-      {deadLetter && (
-        <Notice tone="warn">
-          It is a dead letter, given up after {deadLetter.attempts} attempts: <code>{deadLetter.error}</code>
-        </Notice>
-      )}
-      <Facts
-        facts={{
-          Request: <span class="id">{requestId}</span>,
-          Buyer: buyerId,
-          Sale: <a href={`#/sales/${saleId}`}>{saleId}</a>,
-          Item: `${count(quantity)} × ${sku}`,
-          ...(endedAt && { Failed: when(endedAt) }),
-        }}
-      />
+    <Card title={say.found}>
+      <List of={orders} {...TABLE} />
+      {asOf(orders.at)}
     </Card>
+  );
+}
+
+function Found({ q, filter }: { q: string; filter: OrderFilter }): VNode {
+  const found = useLoad((admin) => findAll(admin, q));
+  return (
+    <Show of={found}>
+      {({ orders, places, requests, blocked, complete }) => (
+        <>
+          {!complete && <Notice tone="warn">{say.incomplete}</Notice>}
+          {blocked && <Notice tone="warn">{say.blocked}</Notice>}
+          {complete && !blocked && orders.length + places.length + requests.length === 0 && (
+            <Notice tone="plain">
+              <strong>{say.unknown}</strong> {say.unknownAbout}
+            </Notice>
+          )}
+          {requests.map((request) => (
+            <RequestCard key={request.requestId} request={request} />
+          ))}
+          {places.map((place) => (
+            <PlaceCard key={place.id} place={place} />
+          ))}
+          <Card title={say.found}>
+            <Table rows={orders.filter((order) => matches(order, filter))} {...TABLE} />
+            {asOf(found.at)}
+          </Card>
+        </>
+      )}
+    </Show>
   );
 }

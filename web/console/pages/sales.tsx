@@ -6,10 +6,13 @@ import { count } from '../money.ts';
 import { LiveFunnel } from '../sale/funnel.tsx';
 import { Audit, Totals } from '../sale/reports.tsx';
 import { Stock } from '../sale/stock.tsx';
-import { ENGINE_URL, useAdmin } from '../session.ts';
+import { lostByEnding } from '../sale/warnings.ts';
+import { ENGINE_URL, useAdmin, useMay } from '../session.ts';
 import { when } from '../time.ts';
-import { Badge, Notice, Page, Show, words } from '../ui/parts.tsx';
+import { Badge, Notice, Page, Show } from '../ui/parts.tsx';
 import { List } from '../ui/table.tsx';
+import { common } from '../words/common.ts';
+import { say } from '../words/sales.ts';
 
 const LIST_EVERY_MS = 5_000;
 const SALE_EVERY_MS = 2_000;
@@ -19,33 +22,33 @@ const total = (sale: AdminSale, units: 'stock' | 'available' | 'paid'): string =
 
 export function Sales(): VNode {
   const sales = useList((admin) => admin.sales(), LIST_EVERY_MS);
-  const create = (
+  const create = useMay('admin') && (
     <a class="button primary" href="#/new-sale">
-      New sale
+      {say.newSale}
     </a>
   );
   const name = ({ id, title, visibility }: AdminSale): VNode => (
     <>
       <a href={`#/sales/${id}`}>{title}</a>
       <small>
-        {id} · {visibility}
+        {id} · {say.visibility[visibility]}
       </small>
     </>
   );
   return (
-    <Page title="Sales" actions={create}>
+    <Page title={say.title} actions={create}>
       <div class="card">
         <List
           of={sales}
           keyOf={(sale) => sale.id}
-          empty="There are no sales yet."
+          empty={say.empty}
           columns={[
-            ['Sale', name],
-            ['State', (sale) => <Badge state={sale.state} />],
-            ['Available', (sale) => `${total(sale, 'available')} of ${total(sale, 'stock')}`, 'figure'],
-            ['Paid', (sale) => total(sale, 'paid'), 'figure'],
-            ['Starts', (sale) => when(sale.startsAt), 'long'],
-            ['Ends', (sale) => when(sale.endsAt), 'long'],
+            [common.sale, name],
+            [common.state, (sale) => <Badge state={sale.state} />],
+            [say.available, (sale) => say.availableOf(total(sale, 'available'), total(sale, 'stock')), 'figure'],
+            [say.paid, (sale) => total(sale, 'paid'), 'figure'],
+            [say.starts, (sale) => when(sale.startsAt), 'long'],
+            [say.ends, (sale) => when(sale.endsAt), 'long'],
           ]}
         />
       </div>
@@ -61,8 +64,7 @@ export function Sale({ id }: { id: string }): VNode {
         <Page title={sale.title} about={<About sale={sale} />} actions={<Switches sale={sale} done={loaded.reload} />}>
           {sale.state === 'PAUSED' && (
             <Notice tone="warn">
-              Nobody can buy. Orders can still be paid, and still expire.{' '}
-              {!sale.paused && <a href="#/settings">All sales are paused in Settings.</a>}
+              {say.paused} {!sale.paused && <a href="#/settings">{say.allPaused}</a>}
             </Notice>
           )}
           <LiveFunnel sale={sale} />
@@ -75,15 +77,21 @@ export function Sale({ id }: { id: string }): VNode {
   );
 }
 
+function drawFact({ draw, drawAt, endsAt }: AdminSale): string | undefined {
+  if (drawAt === undefined) return undefined;
+  if (draw?.stage === 'drawn') return say.drawnAt(when(drawAt));
+  return drawAt > endsAt ? say.calledOff : say.drawAt(when(drawAt));
+}
+
 function About({ sale }: { sale: AdminSale }): VNode {
   const storefront = `${ENGINE_URL}/sale/${sale.id}`;
   // With roles apart, the console's address has no storefront.
   const served = useLoad(async () => (await fetch(storefront, { method: 'HEAD' })).ok).value;
   const facts = [
-    `${when(sale.startsAt)} to ${when(sale.endsAt)}`,
-    words(sale.visibility),
-    sale.drawAt && `${sale.draw?.stage === 'drawn' ? 'Drawn' : 'Draw'} at ${when(sale.drawAt)}`,
-    (sale.waitlist || sale.draw) && `${count(sale.waiting)} in line`,
+    say.fromTo(when(sale.startsAt), when(sale.endsAt)),
+    say.visibility[sale.visibility],
+    drawFact(sale),
+    (sale.waitlist || sale.draw) && sale.state !== 'ENDED' && say.inLine(count(sale.waiting)),
   ];
   return (
     <>
@@ -92,7 +100,7 @@ function About({ sale }: { sale: AdminSale }): VNode {
         <>
           {' · '}
           <a href={storefront} target="_blank" rel="noreferrer">
-            Storefront
+            {say.storefront}
           </a>
         </>
       )}
@@ -100,29 +108,32 @@ function About({ sale }: { sale: AdminSale }): VNode {
   );
 }
 
-function Switches({ sale: { id, title, state, paused }, done }: { sale: AdminSale; done(): void }): VNode {
+function Switches({ sale, done }: { sale: AdminSale; done(): void }): VNode | null {
   const admin = useAdmin();
+  if (!useMay('admin')) return null;
+  const { id, title, state, paused } = sale;
+  const lost = lostByEnding(sale);
   return (
     <>
       <a class="button" href={`#/sales/${id}/edit`}>
-        Edit
+        {common.edit}
       </a>
       {state !== 'ENDED' && (
         <>
           <Act
-            label={paused ? 'Resume' : 'Pause'}
+            label={paused ? say.resume : say.pause}
             tone={paused ? 'primary' : undefined}
             run={() => (paused ? admin.resumeSale(id) : admin.pauseSale(id)).then(done)}
           />
           <Ask
-            label="End"
-            title={`End ${title} now?`}
-            confirm="End the sale"
+            label={say.end}
+            title={say.endTitle(title)}
+            confirm={say.endIt}
             tone="danger"
             run={() => admin.endSale(id).then(done)}
           >
-            Buyers are told that it has ended. Unpaid orders keep their time to pay. To stop for a while, pause it
-            instead.
+            {lost && <Notice tone="warn">{lost}</Notice>}
+            <p>{say.endAbout}</p>
           </Ask>
         </>
       )}

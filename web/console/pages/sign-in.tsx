@@ -1,24 +1,29 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { connect, explain, hasCode } from '../session.ts';
+import { allows } from '../../../src/features/keys/schemas.ts';
+import { trimPasted } from '../forms/lists.ts';
+import { explain } from '../problems.ts';
+import { connect, hasCode, type Login } from '../session.ts';
+import { LanguageLink } from '../ui/language-link.tsx';
 import { Notice } from '../ui/parts.tsx';
+import { say } from '../words/frame.ts';
 
 function refusal(error: unknown): string {
-  if (error instanceof TypeError || hasCode(error, 'unauthenticated')) return 'That key is wrong, or has been revoked.';
-  if (hasCode(error, 'forbidden')) return 'That key is only for metrics. The console needs the scope read or wider.';
+  if (error instanceof TypeError || hasCode(error, 'unauthenticated')) return say.wrongKey;
   return explain(error, 'reading');
 }
 
-export function SignIn({ reason, onKey }: { reason: string | undefined; onKey(key: string): void }): VNode {
+export function SignIn({ reason, onLogin }: { reason: string | undefined; onLogin(login: Login): void }): VNode {
   const [fault, setFault] = useState(reason);
   const [busy, setBusy] = useState(false);
   const submit = async (event: Event): Promise<void> => {
     event.preventDefault();
-    const key = String(new FormData(event.target as HTMLFormElement).get('key')).trim();
+    const key = trimPasted(String(new FormData(event.target as HTMLFormElement).get('key')));
     setBusy(true);
     try {
-      await connect(key).instances();
-      onKey(key);
+      const { scope } = await connect(key).whoami();
+      if (!allows(scope, 'read')) throw new Error(say.metricsKey);
+      onLogin({ key, scope });
     } catch (error) {
       setFault(refusal(error));
       setBusy(false);
@@ -27,17 +32,18 @@ export function SignIn({ reason, onKey }: { reason: string | undefined; onKey(ke
   return (
     <main class="sign-in">
       <form class="card" method="post" onSubmit={submit}>
-        <h1>Spillway console</h1>
+        <h1>{say.title}</h1>
         <div class="field">
-          <label for="key">Admin key or API key</label>
+          <label for="key">{say.key}</label>
           <input id="key" name="key" type="password" autocomplete="off" required />
-          <p class="notes">It is kept for this tab only.</p>
+          <p class="notes">{say.keyHint}</p>
         </div>
         {fault && <Notice tone="bad">{fault}</Notice>}
         <button type="submit" class="primary" disabled={busy}>
-          Sign in
+          {say.signIn}
         </button>
       </form>
+      <LanguageLink />
     </main>
   );
 }

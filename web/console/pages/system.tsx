@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import type { Instance } from '../../../src/features/instances/schemas.ts';
-import { ROLES, WITHOUT_ROLE } from '../../../src/platform/roles.ts';
+import { ROLES } from '../../../src/platform/roles.ts';
 import { useList, useLoad } from '../loading.ts';
 import { searchLink } from '../route.ts';
 import { when } from '../time.ts';
 import { Card, Notice, Page, Show } from '../ui/parts.tsx';
 import { List, Table } from '../ui/table.tsx';
+import { common } from '../words/common.ts';
+import { say } from '../words/system.ts';
 
 const EVERY_MS = 3_000;
 
@@ -13,31 +15,29 @@ export function System(): VNode {
   const instances = useLoad((admin) => admin.instances(), EVERY_MS);
   const letters = useList((admin) => admin.deadLetters(), EVERY_MS);
   return (
-    <Page title="System">
-      <Card title="Instances">
+    <Page title={say.title}>
+      <Card title={say.instances}>
         <Show of={instances}>{(rows) => <Instances rows={rows} />}</Show>
       </Card>
-      <Card title="Dead letters">
-        <p class="about">
-          Purchases that the database would not store. Each has failed, and its units are on sale again.
-        </p>
+      <Card title={say.deadLetters}>
+        <p class="about">{say.deadLettersAbout}</p>
         <List
           of={letters}
           keyOf={(letter) => letter.requestId}
-          empty="There are no dead letters."
+          empty={say.noDeadLetters}
           columns={[
             [
-              'Request',
+              common.request,
               ({ requestId }) => (
                 <a class="id" href={searchLink({ q: requestId })}>
                   {requestId}
                 </a>
               ),
             ],
-            ['Sale', (letter) => letter.saleId],
-            ['Buyer', (letter) => letter.buyerId],
-            ['Failed', (letter) => when(letter.failedAt), 'long'],
-            ['Error', (letter) => letter.error, 'long'],
+            [common.sale, (letter) => letter.saleId],
+            [common.buyer, (letter) => letter.buyerId],
+            [say.failed, (letter) => when(letter.failedAt), 'long'],
+            [common.error, (letter) => letter.error, 'long'],
           ]}
         />
       </Card>
@@ -51,21 +51,20 @@ function Instances({ rows }: { rows: Instance[] }): VNode {
     <>
       {missing.length > 0 && (
         <Notice tone="warn">
-          No running instance has these roles: {missing.join(', ')}.{' '}
-          {missing.map((role) => WITHOUT_ROLE[role]).join(' ')}
+          {say.missing(missing.join(', '))} {missing.map((role) => say.without[role]).join(' ')}
         </Notice>
       )}
       <Table
         rows={rows}
         keyOf={(instance) => instance.id}
-        empty="No instance has reported yet."
+        empty={say.noInstances}
         columns={[
-          ['Host', (instance) => <strong>{instance.host}</strong>],
-          ['Process', (instance) => instance.pid],
-          ['Version', (instance) => instance.version],
-          ['Roles', (instance) => instance.roles.join(', '), 'long'],
-          ['Started', (instance) => when(instance.startedAt), 'long'],
-          ['Last seen', (instance) => when(instance.seenAt), 'long'],
+          [say.host, (instance) => <strong>{instance.host}</strong>],
+          [say.process, (instance) => instance.pid],
+          [say.version, (instance) => instance.version],
+          [say.roles, (instance) => instance.roles.join(', '), 'long'],
+          [say.started, (instance) => when(instance.startedAt), 'long'],
+          [say.lastSeen, (instance) => when(instance.seenAt), 'long'],
         ]}
       />
     </>

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { DEFAULT_EVENT_TYPES } from '../../../src/features/events/schemas.ts';
 import {
   DEFAULT_OVERLAP_SECONDS,
-  type Webhook as Hook,
+  type ListedWebhook as Hook,
   type WebhookInput,
 } from '../../../src/features/webhooks/schemas.ts';
 import { ORDER_EVENT_TYPES } from '../../../src/sale/entry.ts';
@@ -11,20 +11,23 @@ import { Act, Ask } from '../forms/ask.tsx';
 import { type Field, FormError } from '../forms/fields.ts';
 import { useList, useLoad } from '../loading.ts';
 import { count } from '../money.ts';
+import { stepName } from '../order/changes.tsx';
 import { useAdmin } from '../session.ts';
 import { when } from '../time.ts';
 import { Badge, Card, Facts, Notice, Page, Secret, Show } from '../ui/parts.tsx';
 import { List, Table } from '../ui/table.tsx';
+import { common } from '../words/common.ts';
+import { say } from '../words/webhooks.ts';
 
 const EVERY_MS = 3_000;
 
 /** An event's type is a path, so its flag lands under `order`. */
 type Values = { id: string; url: string; order: Record<string, boolean> };
 
-const ID: Field = { path: 'id', label: 'Id', hint: 'A short name in lower case, such as shop.' };
+const ID: Field = { path: 'id', ...say.id };
 const FIELDS: readonly Field[] = [
-  { path: 'url', label: 'URL' },
-  ...ORDER_EVENT_TYPES.map((type): Field => ({ path: type, label: type, kind: 'flag' })),
+  { path: 'url', label: say.url },
+  ...ORDER_EVENT_TYPES.map((type): Field => ({ path: type, label: stepName(type), hint: type, kind: 'flag' })),
 ];
 
 const flagOf = (type: string): string => type.replace('order.', '');
@@ -32,51 +35,41 @@ const flags = (events: readonly string[]): object => Object.fromEntries(events.m
 
 function inputOf({ url, order }: Values): WebhookInput {
   const events = ORDER_EVENT_TYPES.filter((type) => order[flagOf(type)]);
-  if (events.length === 0) throw new Error('Choose at least one event.');
+  if (events.length === 0) throw new Error(say.noEvents);
   return { url, events };
 }
 
-const stateOf = (hook: Hook): VNode => <Badge state={hook.disabled ? 'disabled' : 'active'} />;
+const stateOf = (hook: Hook): VNode => <Badge state={hook.health} />;
 
 export function Webhooks(): VNode {
   const admin = useAdmin();
-  const hooks = useLoad(() => admin.webhooks());
+  const hooks = useLoad(() => admin.webhooks(), EVERY_MS);
   const [made, setMade] = useState<{ id: string; secret: string }>();
   const add = async (values: Values): Promise<void> => {
     // The same call would send an existing webhook's events elsewhere.
     if ((await admin.webhooks()).some(({ id }) => id === values.id)) {
-      throw new FormError({ id: 'A webhook with this id exists already.' });
+      throw new FormError({ id: say.exists });
     }
     setMade(await admin.putWebhook(values.id, inputOf(values)));
     hooks.reload();
   };
   const start = { order: flags(DEFAULT_EVENT_TYPES) };
-  const adding = hooks.value && (
-    <Ask
-      label="New webhook"
-      title="New webhook"
-      confirm="Add webhook"
-      tone="primary"
-      fields={[ID, ...FIELDS]}
-      start={start}
-      run={add}
-    />
-  );
+  const adding = hooks.value && <Ask {...say.add} tone="primary" fields={[ID, ...FIELDS]} start={start} run={add} />;
   return (
-    <Page title="Webhooks" about="Where your shop is told about orders." actions={adding}>
-      {made && <Secret name={`Give your shop the signing secret of ${made.id}:`} value={made.secret} />}
+    <Page title={say.title} about={say.about} actions={adding}>
+      {made && <Secret name={say.secretOf(made.id)} value={made.secret} />}
       <Show of={hooks}>
         {(rows) => (
           <div class="card">
             <Table
               rows={rows}
               keyOf={(hook) => hook.id}
-              empty="There are no webhooks yet."
+              empty={say.empty}
               columns={[
-                ['Webhook', (hook) => <a href={`#/webhooks/${hook.id}`}>{hook.id}</a>],
-                ['State', stateOf],
-                ['Events', (hook) => hook.events.length, 'figure'],
-                ['URL', (hook) => hook.url, 'long'],
+                [say.webhook, (hook) => <a href={`#/webhooks/${hook.id}`}>{hook.id}</a>],
+                [common.state, stateOf],
+                [say.events, (hook) => hook.events.length, 'figure'],
+                [say.url, (hook) => hook.url, 'long'],
               ]}
             />
           </div>
@@ -95,35 +88,44 @@ export function Webhook({ id }: { id: string }): VNode {
     await admin.deleteWebhook(id);
     location.hash = '#/webhooks';
   };
+  // Saving would undo a colleague's edit, and a second new secret would retire the one that the shop still uses.
+  const expectUnchanged = async (shown: Hook): Promise<void> => {
+    const terms = ({ url, events, oldSecretUntil }: Hook): string => JSON.stringify([url, events, oldSecretUntil]);
+    if (terms(await admin.webhook(id)) !== terms(shown)) throw new Error(say.changed);
+  };
   const actions = (hook: Hook): VNode => (
     <>
       <Ask<Values>
-        label="Edit"
-        title={`Edit ${id}`}
-        confirm={hook.disabled ? 'Save and enable' : 'Save'}
+        label={common.edit}
+        title={say.editTitle(id)}
+        confirm={hook.disabled ? say.saveAndEnable : say.save}
         fields={FIELDS}
         start={{ url: hook.url, order: flags(hook.events) }}
-        run={(values) => admin.putWebhook(id, inputOf(values)).then(loaded.reload)}
+        run={async (values) => {
+          await expectUnchanged(hook);
+          await admin.putWebhook(id, inputOf(values));
+          loaded.reload();
+        }}
       />
       <Ask<{ saleId: string }>
-        label="Replay a sale"
-        title="Send a sale’s events again"
-        confirm="Send them all"
-        fields={[{ path: 'saleId', label: 'Sale id' }]}
+        {...say.replaySale}
+        fields={[{ path: 'saleId', label: say.saleId }]}
         run={(from) => admin.replayEvents(id, from).then(() => setReplayed(from.saleId))}
       >
-        Every event from the sale’s start is sent again, with the id that it had the first time.
+        {say.replayAbout} {hook.disabled && say.heldBack}
       </Ask>
       <Ask<{ overlapSeconds: number }>
-        label="New secret"
-        title="Replace the signing secret?"
-        confirm="Replace it"
-        fields={[{ path: 'overlapSeconds', label: 'Seconds that the old one signs too', kind: 'whole' }]}
+        {...say.rotate}
+        fields={[{ path: 'overlapSeconds', label: say.overlap, kind: 'seconds' }]}
         start={{ overlapSeconds: DEFAULT_OVERLAP_SECONDS }}
-        run={async (overlap) => setSecret((await admin.rotateWebhookSecret(id, overlap)).secret)}
+        run={async (overlap) => {
+          await expectUnchanged(hook);
+          setSecret((await admin.rotateWebhookSecret(id, overlap)).secret);
+          loaded.reload();
+        }}
       />
-      <Ask label="Delete" title={`Delete ${id}?`} confirm="Delete it" tone="danger" run={remove}>
-        Your shop is told nothing more here, and what has not been delivered is dropped.
+      <Ask label={say.remove} title={say.removeTitle(id)} confirm={say.removeIt} tone="danger" run={remove}>
+        {say.removeAbout}
       </Ask>
     </>
   );
@@ -139,45 +141,53 @@ export function Webhook({ id }: { id: string }): VNode {
           }
           actions={actions(hook)}
         >
-          {secret && <Secret name="Give your shop the new signing secret:" value={secret} />}
-          {replayed && <Notice tone="good">The events of {replayed} are being sent again.</Notice>}
-          {hook.disabled && <Notice tone="warn">The endpoint answered 410 Gone. Edit and save to enable it.</Notice>}
-          <Card title="Deliveries">
+          {secret && <Secret name={say.newSecret} value={secret} />}
+          {replayed && (
+            <Notice tone={hook.disabled ? 'warn' : 'plain'}>
+              {say.queued(replayed)} {hook.disabled && say.heldBack}
+            </Notice>
+          )}
+          {hook.health !== 'ok' && <Notice tone="warn">{say.trouble[hook.health]}</Notice>}
+          <Card title={say.deliveries}>
             <Facts
               facts={{
-                Waiting: count(hook.deliveries.new),
-                Retrying: count(hook.deliveries.retrying),
-                'Given up': count(hook.deliveries.failed),
-                ...(hook.oldSecretUntil && { 'The old secret signs until': when(hook.oldSecretUntil) }),
+                [say.waiting]: count(hook.deliveries.new),
+                [common.states.retrying]: count(hook.deliveries.retrying),
+                [common.states.failed]: count(hook.deliveries.failed),
+                ...(hook.oldSecretUntil && { [say.oldSecretUntil]: when(hook.oldSecretUntil) }),
               }}
             />
-            <p class="about">Sends {hook.events.join(', ')}.</p>
+            <p class="about">{say.sends(hook.events.join(common.comma))}</p>
           </Card>
-          <Failures id={id} />
+          <Failures id={id} disabled={hook.disabled} />
         </Page>
       )}
     </Show>
   );
 }
 
-function Failures({ id }: { id: string }): VNode {
+/** A disabled webhook sends nothing, so a replay would only take its failures out of sight. */
+function Failures({ id, disabled }: { id: string; disabled: boolean }): VNode {
   const admin = useAdmin();
   const failures = useList(() => admin.webhookFailures(id), EVERY_MS);
   const replay = (eventId?: string) => (): Promise<void> => admin.replayFailures(id, { eventId }).then(failures.reload);
   return (
-    <Card title="Failures" actions={<Act label="Replay all" disabled={!failures.value?.rows.length} run={replay()} />}>
+    <Card
+      title={say.failures}
+      actions={<Act label={say.replayAll} disabled={disabled || !failures.value?.rows.length} run={replay()} />}
+    >
       <List
         of={failures}
         keyOf={(failure) => failure.eventId}
-        empty="No delivery is failing."
+        empty={say.noFailures}
         columns={[
-          ['Event', (failure) => <a href={`#/orders/${failure.orderId}`}>{failure.type}</a>],
-          ['State', (failure) => <Badge state={failure.state} />],
-          ['Error', (failure) => failure.error],
-          ['Attempts', (failure) => failure.attempts, 'figure'],
-          ['Last tried', (failure) => when(failure.lastFailedAt), 'long'],
-          ['Next try', (failure) => (failure.nextAttemptAt ? when(failure.nextAttemptAt) : 'None'), 'long'],
-          ['', (failure) => <Act label="Replay" run={replay(failure.eventId)} />],
+          [say.event, (failure) => <a href={`#/orders/${failure.orderId}`}>{failure.type}</a>],
+          [common.state, (failure) => <Badge state={failure.state} />],
+          [common.error, (failure) => failure.error],
+          [say.attempts, (failure) => failure.attempts, 'figure'],
+          [say.lastTried, (failure) => when(failure.lastFailedAt), 'long'],
+          [say.nextTry, (failure) => (failure.nextAttemptAt ? when(failure.nextAttemptAt) : common.none), 'long'],
+          ['', (failure) => <Act label={say.replay} disabled={disabled} run={replay(failure.eventId)} />],
         ]}
       />
     </Card>

@@ -1,6 +1,6 @@
 // A sale while it is being edited.
 import { type AdminSale, SALE_DEFAULTS, SaleInput } from '../../../src/api/sales.ts';
-import { clashes, type Draft, type Faults, FormError, readDraft, type Units } from '../forms/fields.ts';
+import { capitals, clashes, type Draft, type Faults, FormError, readDraft, type Units } from '../forms/fields.ts';
 import { fromWall, OWN_ZONE, toWall } from '../time.ts';
 import { ID_FIELD, ITEM_FIELDS, SALE_FIELDS } from './fields.ts';
 
@@ -40,7 +40,7 @@ export function draftOf(sale: AdminSale | undefined): SaleDraft {
 
 export function unitsOf({ zone, stored, typed }: SaleDraft): Units {
   const storedCurrency = stored.currency ?? '';
-  return { zone, storedCurrency, currency: typed.currency ?? storedCurrency };
+  return { zone, storedCurrency, currency: capitals(typed.currency ?? storedCurrency) };
 }
 
 /** The same moments, as another zone's clocks show them. */

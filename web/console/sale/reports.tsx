@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AdminSale, AuditReport } from '../../../src/api/sales.ts';
-import type { SaleTotals } from '../../../src/features/reports/schemas.ts';
+import { ORDER_STATUSES } from '../../../src/sale/model.ts';
 import { Act } from '../forms/ask.tsx';
 import { useLoad } from '../loading.ts';
 import { count, money } from '../money.ts';
@@ -9,8 +9,10 @@ import { searchLink } from '../route.ts';
 import { useAdmin } from '../session.ts';
 import { when } from '../time.ts';
 import { offerFile } from '../ui/download.ts';
-import { Card, Facts, Notice, Show, words } from '../ui/parts.tsx';
+import { Card, Facts, Notice, Show } from '../ui/parts.tsx';
 import { Table } from '../ui/table.tsx';
+import { common } from '../words/common.ts';
+import { say } from '../words/sale-figures.ts';
 
 /** Totals read every order of the sale, so a large one's are asked for less often. */
 const TOTALS = { everyMs: 2_000, largeUnits: 10_000, largeEveryMs: 30_000 };
@@ -18,11 +20,7 @@ const TOTALS = { everyMs: 2_000, largeUnits: 10_000, largeEveryMs: 30_000 };
 export function Totals({ sale: { id: saleId, items } }: { sale: AdminSale }): VNode {
   const admin = useAdmin();
   const large = items.reduce((sum, item) => sum + item.stock, 0) > TOTALS.largeUnits;
-  const read = async (): Promise<SaleTotals & { at: string }> => ({
-    ...(await admin.totals(saleId)),
-    at: new Date().toISOString(),
-  });
-  const totals = useLoad(read, large ? TOTALS.largeEveryMs : TOTALS.everyMs);
+  const totals = useLoad(() => admin.totals(saleId), large ? TOTALS.largeEveryMs : TOTALS.everyMs);
   const download = async (): Promise<void> => {
     const file = await new Response(await admin.ordersCsv(saleId), { headers: { 'content-type': 'text/csv' } }).blob();
     offerFile(`${saleId}-orders.csv`, file);
@@ -30,41 +28,46 @@ export function Totals({ sale: { id: saleId, items } }: { sale: AdminSale }): VN
   const actions = (
     <>
       <a class="button" href={searchLink({ saleId })}>
-        See orders
+        {say.seeOrders}
       </a>
-      <Act label="Export CSV" run={download} />
+      <Act label={say.exportCsv} needs="read" run={download} />
     </>
   );
   return (
-    <Card title="Totals" actions={actions}>
+    <Card title={say.totals} actions={actions}>
       <Show of={totals}>
-        {({ byStatus, money: sums, currency }) => (
-          <div class="pair compact">
-            <Facts
-              facts={{
-                Received: money(sums.received, currency),
-                'Kept for goods': money(sums.net, currency),
-                Refunded: money(sums.refunded, currency),
-                'Refunds due': money(sums.refundDue, currency),
-                'Rejected, to return': money(sums.rejected, currency),
-                Awaited: money(sums.unpaid, currency),
-              }}
-            />
-            <Table
-              rows={Object.entries(byStatus)}
-              keyOf={([status]) => status}
-              empty=""
-              columns={[
-                ['Status', ([status]) => <a href={searchLink({ saleId, status })}>{words(status)}</a>],
-                ['Orders', ([, tally]) => count(tally.orders), 'figure'],
-                ['Units', ([, tally]) => count(tally.units), 'figure'],
-                ['Amount', ([, tally]) => money(tally.amount, currency), 'figure'],
-              ]}
-            />
-          </div>
-        )}
+        {({ byStatus, money: sums, currency }) => {
+          const toDo = (amount: number, status: string): VNode | string =>
+            amount > 0 ? <a href={searchLink({ saleId, status })}>{money(amount, currency)}</a> : money(0, currency);
+          return (
+            <div class="pair">
+              <Facts
+                facts={{
+                  [say.received]: money(sums.received, currency),
+                  [say.net]: money(sums.net, currency),
+                  [say.refunded]: money(sums.refunded, currency),
+                  [say.refundDue]: toDo(sums.refundDue, 'REFUND_DUE'),
+                  [say.returned]: money(sums.rejected - sums.toReturn, currency),
+                  [say.toReturn]: toDo(sums.toReturn, 'toReturn'),
+                  [say.awaited]: money(sums.unpaid, currency),
+                }}
+              />
+              <Table
+                rows={ORDER_STATUSES}
+                keyOf={(status) => status}
+                empty=""
+                columns={[
+                  [common.status, (status) => <a href={searchLink({ saleId, status })}>{common.states[status]}</a>],
+                  [say.orders, (status) => count(byStatus[status].orders), 'figure'],
+                  [say.units, (status) => count(byStatus[status].units), 'figure'],
+                  [common.amount, (status) => money(byStatus[status].amount, currency), 'figure'],
+                ]}
+              />
+            </div>
+          );
+        }}
       </Show>
-      {totals.value && <p class="about">As of {when(totals.value.at)}.</p>}
+      {totals.at && <p class="about">{common.asOf(when(totals.at))}</p>}
     </Card>
   );
 }
@@ -77,12 +80,12 @@ export function Audit({ saleId }: { saleId: string }): VNode {
     setReport({ ...(await admin.audit(saleId)), at: new Date().toISOString() });
   };
   return (
-    <Card title="Audit" actions={<Act label="Run audit" run={run} />}>
-      <p class="about">Recounts every order against the stock and the limits. It is safe while the sale runs.</p>
+    <Card title={say.audit} actions={<Act label={say.runAudit} needs="read" run={run} />}>
+      <p class="about">{say.auditAbout}</p>
       {report && (
         <Notice tone={report.ok ? 'good' : 'bad'}>
-          <strong>{report.ok ? 'Everything adds up' : 'The audit found faults'}</strong> as of {when(report.at)}.
-          Purchases still processing: {count(report.pending)}.
+          <strong>{report.ok ? say.auditOk : say.auditFaults}</strong> {common.asOf(when(report.at))}{' '}
+          {say.pending(count(report.pending))}
           {report.findings.map(({ code, detail }) => (
             <p key={detail}>
               <code>{code}</code> {detail}

@@ -3,9 +3,11 @@ import { useState } from 'preact/hooks';
 import type { AdminSale } from '../../../src/api/sales.ts';
 import { Ask } from '../forms/ask.tsx';
 import { count, money } from '../money.ts';
-import { hasCode, useAdmin } from '../session.ts';
+import { useAdmin } from '../session.ts';
 import { Card } from '../ui/parts.tsx';
 import { Table } from '../ui/table.tsx';
+import { common } from '../words/common.ts';
+import { say } from '../words/sale-figures.ts';
 import { definitionOf } from './draft.ts';
 
 const MAX_SHOWN = 50;
@@ -14,26 +16,28 @@ type Item = AdminSale['items'][number];
 
 export function Stock({ sale, onChange }: { sale: AdminSale; onChange(): void }): VNode {
   const [filter, setFilter] = useState('');
-  const items = sale.items.filter(({ sku, title }) => `${sku} ${title}`.toLowerCase().includes(filter.toLowerCase()));
+  const items = sale.items.filter(({ sku, title }) =>
+    `${sku} ${title}`.toLowerCase().includes(filter.trim().toLowerCase()),
+  );
   const finder = sale.items.length > 10 && (
     <input
       type="search"
-      aria-label="Find an item"
-      placeholder="Find an item"
+      aria-label={say.find}
+      placeholder={say.find}
       onInput={(event) => setFilter(event.currentTarget.value)}
     />
   );
   const available = ({ available, kept }: Item): string =>
-    kept > 0 ? `${count(available)} (${count(kept)} for the line)` : count(available);
+    kept > 0 ? say.withKept(count(available), count(kept)) : count(available);
   return (
-    <Card title="Stock" actions={finder}>
+    <Card title={say.stock} actions={finder}>
       <Table
         rows={items.slice(0, MAX_SHOWN)}
         keyOf={(item) => item.sku}
-        empty="No item matches."
+        empty={say.noItem}
         columns={[
           [
-            'Item',
+            common.item,
             (item) => (
               <>
                 <strong>{item.title}</strong>
@@ -41,20 +45,16 @@ export function Stock({ sale, onChange }: { sale: AdminSale; onChange(): void })
               </>
             ),
           ],
-          ['Price', (item) => money(item.price, sale.currency), 'figure'],
-          ['Stock', (item) => count(item.stock), 'figure'],
-          ['Available', available, 'figure'],
-          ['Unpaid', (item) => count(item.unpaid), 'figure'],
-          ['Paid', (item) => count(item.paid), 'figure'],
-          ['Written off', (item) => count(item.writtenOff), 'figure'],
+          [say.price, (item) => money(item.price, sale.currency), 'figure'],
+          [say.stock, (item) => count(item.stock), 'figure'],
+          [say.available, available, 'figure'],
+          [say.unpaid, (item) => count(item.unpaid), 'figure'],
+          [say.paid, (item) => count(item.paid), 'figure'],
+          [say.writtenOff, (item) => count(item.writtenOff), 'figure'],
           ['', (item) => <Restock saleId={sale.id} item={item} onChange={onChange} />],
         ]}
       />
-      {items.length > MAX_SHOWN && (
-        <p class="about">
-          The first {MAX_SHOWN} of {count(items.length)} items. Search to see others.
-        </p>
-      )}
+      {items.length > MAX_SHOWN && <p class="about">{say.firstItems(MAX_SHOWN, count(items.length))}</p>}
     </Card>
   );
 }
@@ -63,22 +63,23 @@ function Restock({ saleId, item, onChange }: { saleId: string; item: Item; onCha
   const admin = useAdmin();
   const add = async ({ units }: { units: number }): Promise<void> => {
     const latest = await admin.sale(saleId);
-    if (!latest.items.some(({ sku }) => sku === item.sku)) throw new Error('Somebody has removed this item.');
+    const stock = latest.items.find(({ sku }) => sku === item.sku)?.stock;
+    if (stock === undefined) throw new Error(say.itemRemoved);
+    // A colleague may have restocked it meanwhile, or an earlier try whose answer was lost.
+    if (stock !== item.stock) throw new Error(say.stockChanged(count(stock)));
     const items = latest.items.map((each) => (each.sku === item.sku ? { ...each, stock: each.stock + units } : each));
-    await admin.putSale(saleId, definitionOf({ ...latest, items }), { ifMatch: latest.revision }).catch((error) => {
-      throw hasCode(error, 'precondition_failed') ? new Error('The sale changed just then. Nothing was added.') : error;
-    });
+    await admin.putSale(saleId, definitionOf({ ...latest, items }), { ifMatch: latest.revision });
     onChange();
   };
   return (
     <Ask
-      label="Restock"
-      title={`Restock ${item.title}`}
-      confirm="Add units"
-      fields={[{ path: 'units', label: 'Units to add', kind: 'whole' }]}
+      label={say.restock}
+      title={say.restockTitle(item.title)}
+      confirm={say.addUnits}
+      fields={[{ path: 'units', label: say.unitsToAdd, kind: 'whole' }]}
       run={add}
     >
-      Its stock is {count(item.stock)}. New units go to the line if buyers are waiting, and otherwise on sale.
+      {say.restockAbout(count(item.stock))}
     </Ask>
   );
 }

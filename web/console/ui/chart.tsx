@@ -15,6 +15,12 @@ interface ChartProps {
   data: number[][];
 }
 
+/** From the samples themselves, because uPlot widens the range of a single one to whole days. */
+function timeRange({ data: [times] }: UPlot): [number, number] {
+  const first = times?.[0] ?? 0;
+  return [first, Math.max(times?.[times.length - 1] ?? 0, first + MIN_SPAN_SECONDS)];
+}
+
 export function Chart({ title, lines, data }: ChartProps): VNode {
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot | undefined>(undefined);
@@ -29,7 +35,7 @@ export function Chart({ title, lines, data }: ChartProps): VNode {
       cursor: { drag: { x: false, y: false } },
       legend: { live: false },
       scales: {
-        x: { range: (_plot, min, max) => [min, Math.max(max, min + MIN_SPAN_SECONDS)] },
+        x: { range: timeRange },
         y: { range: (_plot, _min, max) => [0, Math.max(max ?? 0, 10) * 1.1] },
       },
       axes: [

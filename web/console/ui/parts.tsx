@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Loaded } from '../loading.ts';
-import { explain } from '../session.ts';
+import { explain } from '../problems.ts';
+import { common } from '../words/common.ts';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
 
@@ -49,25 +50,29 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
   );
 }
 
-const TONES: Readonly<Record<string, Tone>> = {
-  open: 'good',
-  paid: 'good',
-  active: 'good',
-  paused: 'warn',
-  unpaid: 'warn',
-  processing: 'warn',
+type State = keyof typeof common.states;
+
+const TONES: Readonly<Partial<Record<State, Tone>>> = {
+  OPEN: 'good',
+  PAID: 'good',
+  WON: 'good',
+  ok: 'good',
+  applied: 'good',
+  PAUSED: 'warn',
+  UNPAID: 'warn',
+  PROCESSING: 'warn',
+  late: 'warn',
   retrying: 'warn',
-  refund_due: 'bad',
+  REFUND_DUE: 'bad',
+  FAILED: 'bad',
   failed: 'bad',
+  failing: 'bad',
   disabled: 'bad',
+  rejected: 'bad',
 };
 
-/** `REFUND_DUE` as "Refund due". */
-export const words = (name: string): string =>
-  name.charAt(0).toUpperCase() + name.slice(1).toLowerCase().replaceAll('_', ' ');
-
-export function Badge({ state }: { state: string }): VNode {
-  return <span class={`badge ${TONES[state.toLowerCase()] ?? 'plain'}`}>{words(state)}</span>;
+export function Badge({ state }: { state: State }): VNode {
+  return <span class={`badge ${TONES[state] ?? 'plain'}`}>{common.states[state]}</span>;
 }
 
 export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): VNode {
@@ -85,16 +90,17 @@ export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): 
 
 /** Shows what was loaded. Figures that could not be renewed stay, marked as old. */
 export function Show<T>({ of, children }: { of: Loaded<T>; children: (value: T) => ComponentChildren }): VNode {
-  const { value, error } = of;
+  const { value, error, late } = of;
+  const trouble = error === undefined ? late && common.waiting : explain(error, 'reading');
   return (
     <>
-      {error !== undefined && (
+      {trouble && (
         <Notice tone="bad">
-          {value !== undefined && 'What you see is out of date. '}
-          {explain(error, 'reading')}
+          {value !== undefined && common.outOfDate}
+          {trouble}
         </Notice>
       )}
-      {value === undefined ? error === undefined && <p class="empty">Loading…</p> : children(value)}
+      {value === undefined ? !trouble && <p class="empty">{common.loading}</p> : children(value)}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Listed } from '../loading.ts';
+import { common } from '../words/common.ts';
 import { Show } from './parts.tsx';
 
 /** A heading and what stands under it. A column without a heading holds buttons. */
@@ -20,7 +21,7 @@ export function Table<T>({ rows, columns, keyOf, empty }: TableProps<T> & { rows
         <thead>
           <tr>
             {columns.map(([heading, , kind]) => (
-              <th key={heading} scope="col" class={kind} aria-label={heading || 'Actions'}>
+              <th key={heading} scope="col" class={kind} aria-label={heading || common.actions}>
                 {heading}
               </th>
             ))}
@@ -50,7 +51,7 @@ export function List<T>({ of, ...table }: TableProps<T> & { of: Listed<T> }): VN
           <Table rows={rows} {...table} />
           {more && (
             <button type="button" class="more" onClick={of.showMore}>
-              Show more
+              {common.showMore}
             </button>
           )}
         </>

@@ -1,0 +1,13 @@
+import Type, { type Static } from 'typebox';
+import { OneOf, OrNull } from '../../api/common.ts';
+
+export const Health = Type.Object({
+  database: OneOf(['up', 'no writes', 'down']),
+  redis: OneOf(['up', 'down', 'not configured']),
+  troubledWebhooks: OrNull(
+    Type.Integer({
+      description: 'Webhooks that are disabled, failing or late. Null if they could not be read in time.',
+    }),
+  ),
+});
+export type Health = Static<typeof Health>;

@@ -1,0 +1,99 @@
+// What an operator can do to an order.
+import type { VNode } from 'preact';
+import type { OrderDetail, RefundInput } from '../../../src/api/orders.ts';
+import type { AdminClient } from '../../../src/client/admin.ts';
+import { Ask } from '../forms/ask.tsx';
+import { type Field, FormError } from '../forms/fields.ts';
+import { trimPasted } from '../forms/lists.ts';
+import { money } from '../money.ts';
+import { useAdmin } from '../session.ts';
+import { when } from '../time.ts';
+import { common } from '../words/common.ts';
+import { say } from '../words/order.ts';
+
+const USUAL_EXTENSION_MS = 15 * 60_000;
+
+const REFUND_FIELDS: readonly Field[] = [
+  { path: 'refundId', ...say.refundId },
+  { path: 'quantity', label: say.units, kind: 'whole' },
+];
+const RESTOCK: Field = { path: 'restock', kind: 'flag', ...say.restock };
+
+interface Props {
+  order: OrderDetail;
+  done(): void;
+}
+
+export const stepName = (type: string): string => say.steps[type as keyof typeof say.steps] ?? type;
+
+/** The operator decided about the order as it was shown. If it has changed since, this says how, and throws. */
+async function expectUnchanged(admin: AdminClient, order: OrderDetail): Promise<void> {
+  const { version, status, timeline } = await admin.order(order.id);
+  if (version === order.version) return;
+  throw new Error(say.changed(common.states[status], stepName(timeline.at(-1)?.type ?? '')));
+}
+
+export function Changes({ order, done }: Props): VNode | null {
+  const admin = useAdmin();
+  const { id, status } = order;
+  const change = (call: () => Promise<unknown>): Promise<unknown> =>
+    expectUnchanged(admin, order).then(call).finally(done);
+
+  const cancel = async (): Promise<void> => {
+    // The engine answers with success for an order that has just expired.
+    if ((await admin.cancel(id)).status !== 'CANCELLED') await expectUnchanged(admin, order);
+  };
+  const refund = async (input: RefundInput): Promise<void> => {
+    // The engine would answer a repeated id with success, and do nothing.
+    if (order.timeline.some((step) => trimPasted(step.refundId ?? '') === input.refundId)) {
+      throw new FormError({ refundId: say.recorded });
+    }
+    await admin.refund(id, input);
+  };
+
+  if (status === 'UNPAID') {
+    return (
+      <>
+        <Ask<{ payBy: string }>
+          {...say.extend}
+          needs="orders"
+          fields={[{ path: 'payBy', label: say.payBy, kind: 'time' }]}
+          start={{ payBy: new Date(Date.parse(order.payBy) + USUAL_EXTENSION_MS).toISOString() }}
+          run={({ payBy }) => change(() => admin.extend(id, payBy))}
+        >
+          {say.extendAbout(when(order.payBy))}
+        </Ask>
+        <Ask {...say.cancel} needs="orders" tone="danger" run={() => change(cancel)}>
+          {say.cancelAbout}
+        </Ask>
+      </>
+    );
+  }
+  if (status !== 'PAID' && status !== 'REFUND_DUE') return null;
+  return (
+    <Ask<RefundInput>
+      {...say.refund}
+      needs="orders"
+      tone="danger"
+      fields={status === 'PAID' ? [...REFUND_FIELDS, RESTOCK] : REFUND_FIELDS}
+      start={{ quantity: order.quantity - order.refundedQuantity, restock: false }}
+      run={(input) => change(() => refund(input))}
+    >
+      {say.refundAbout(money(order.unitPrice, order.currency))}
+    </Ask>
+  );
+}
+
+export function MarkReturned({ order, payment, done }: Props & { payment: OrderDetail['payments'][number] }): VNode {
+  const admin = useAdmin();
+  const { paymentId, amount } = payment;
+  const run = (): Promise<unknown> =>
+    expectUnchanged(admin, order)
+      .then(() => admin.returnPayment(order.id, paymentId))
+      .finally(done);
+  return (
+    <Ask {...say.markReturned} needs="orders" run={run}>
+      {say.returnAbout(money(amount, order.currency), paymentId)}
+    </Ask>
+  );
+}

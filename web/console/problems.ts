@@ -1,0 +1,69 @@
+// The engine explains a refusal to programmers, in English. This says it to an operator, in the operator's language.
+import type { Problem } from '../../src/api/common.ts';
+import { SpillwayError } from '../../src/client/error.ts';
+import { count } from './money.ts';
+import { span } from './time.ts';
+import { say } from './words/problems.ts';
+
+const { faults } = say;
+
+/** The first pattern that matches a problem's `detail` gives its sentence, from what the pattern captures. */
+const SENTENCES: readonly [RegExp, (first: string, second: string) => string][] = [
+  [/Seconds must be a whole number from (\d+) to (\d+)/, (least, most) => faults.range(span(+least), span(+most))],
+  [/\.price must be a whole number/, () => faults.price],
+  [/must be a whole number from (\d+) to (\d+)/, (least, most) => faults.range(count(+least), count(+most))],
+  [/^payBy must be later .* at most (\d+) seconds/, (seconds) => faults.payBy(span(+seconds))],
+  [/ (is required|must not be empty)\.$/, () => faults.required],
+  [/more than (\d+) characters/, faults.tooLong],
+  [/more than (\d+) items/, faults.tooMany],
+  [/must be 1 to 64 of a-z/, () => faults.name],
+  [/must be 1 to \d+ bytes of well-formed/, () => faults.id],
+  [/ISO 4217 code in capitals, such as CNY\.$/, () => faults.currency],
+  [/only placeholders are (\S+) and (\S+)\.$/, faults.urlWith],
+  [/must be an http or https URL/, () => faults.url],
+  [/no user or password/, () => faults.password],
+  [/or an origin such as/, () => faults.origin],
+  [/IPv4 or IPv6 address/, () => faults.address],
+  [/must be after startsAt/, () => faults.afterStart],
+  [/must be before startsAt/, () => faults.beforeStart],
+  [/needs "mode": "draw"/, () => faults.onlyForDraw],
+  [/is required for a draw/, () => faults.drawTime],
+  [/paces a line/, () => faults.onlyForLine],
+  [/\.sku repeats/, () => faults.repeated],
+  [/cannot change once/, () => faults.fixed],
+  [/but (\d+) units of .* are taken/, faults.held],
+  [/cannot become a draft/, () => faults.noDraft],
+  [/^(".*") has orders and cannot be removed\. Lower its stock to (\d+)/, faults.hasOrders],
+  [/^Buyers are in line for (".*")\./, faults.wanted],
+  [/^Buyers are waiting in the line/, () => faults.inLine],
+  [/is being drawn/, () => faults.drawing],
+  [/cannot be lowered until the draw/, () => faults.limitKept],
+  [/more than the (\d+) not yet refunded/, faults.refundable],
+  [/^An order that is \w+ cannot be/, () => faults.orderChanged],
+  [/link-local or metadata/, () => faults.forbiddenHost],
+  [/more than (\d+) webhooks/, faults.tooManyWebhooks],
+];
+
+/** Undefined for a problem that the console has no words of its own for. */
+export function ownSentence({ code, detail }: Problem): string | undefined {
+  if (Object.hasOwn(say.codes, code)) return say.codes[code as keyof typeof say.codes];
+  for (const [pattern, sentence] of SENTENCES) {
+    const [whole, first = '', second = ''] = pattern.exec(detail) ?? [];
+    if (whole !== undefined) return sentence(first, second);
+  }
+  return undefined;
+}
+
+/** For showing beside the field at fault, which the sentence then need not name. */
+export function fieldFault(problem: Problem): string {
+  const { field, detail } = problem;
+  return (
+    ownSentence(problem) ?? say.other(detail.startsWith(`${field} `) ? detail.replace(`${field}`, 'This') : detail)
+  );
+}
+
+export function explain(error: unknown, doing: 'reading' | 'writing'): string {
+  if (!(error instanceof SpillwayError)) return error instanceof Error ? error.message : String(error);
+  const sentence = ownSentence(error.problem) ?? say.other(error.message);
+  return error.outcomeUnknown && doing === 'writing' ? `${sentence} ${say.mayBeDone}` : sentence;
+}

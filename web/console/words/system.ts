@@ -1,0 +1,46 @@
+import { WITHOUT_ROLE } from '../../../src/platform/roles.ts';
+import { words } from './language.ts';
+
+export const say = words(
+  {
+    title: 'System',
+    instances: 'Instances',
+    noInstances: 'No instance has reported yet.',
+    missing: (roles: string) => `No running instance has these roles: ${roles}.`,
+    host: 'Host',
+    process: 'Process',
+    version: 'Version',
+    roles: 'Roles',
+    started: 'Started',
+    lastSeen: 'Last seen',
+    deadLetters: 'Dead letters',
+    deadLettersAbout: 'Purchases that the database would not store. Each has failed, and its units are on sale again.',
+    noDeadLetters: 'There are no dead letters.',
+    failed: 'Failed',
+    without: WITHOUT_ROLE,
+  },
+  {
+    title: '系统',
+    instances: '实例',
+    noInstances: '还没有实例上报状态。',
+    missing: (roles) => `以下角色没有实例在运行：${roles}。`,
+    host: '主机',
+    process: '进程',
+    version: '版本',
+    roles: '角色',
+    started: '启动时间',
+    lastSeen: '最近心跳',
+    deadLetters: '死信',
+    deadLettersAbout: '数据库拒绝保存的购买请求。它们均已失败，占用的库存已重新上架。',
+    noDeadLetters: '没有死信。',
+    failed: '失败时间',
+    without: {
+      catalog: '活动页面无法访问。',
+      gateway: '无人能够购买。',
+      push: '结果不会推送，买家只能轮询。',
+      admin: '无法上报付款，运营人员也无法操作。',
+      worker: 'Redis 已放行的购买不会生成订单。',
+      scheduler: '订单不会超时，排队不会推进，Webhook 也不会发送。',
+    },
+  },
+);
