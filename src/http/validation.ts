@@ -3,9 +3,11 @@ import type { ErrorObject } from 'ajv';
 import type { FastifyInstance, FastifySchemaValidationError } from 'fastify';
 import { InvalidInput } from '../api/common.ts';
 import { createAjv, violationOf } from '../api/validation.ts';
+import { refuseUnknownInput, repeatedField } from './unknown-input.ts';
 
 /** Bodies are JSON and must have the right types. Only a query, which is all text, is converted. */
 export function useValidation(http: FastifyInstance): void {
+  http.addHook('onRoute', refuseUnknownInput);
   const bodies = createAjv({});
   const queries = createAjv({ coerceTypes: true });
   // A query is checked twice, because Ajv lets `Infinity` past the range on the pass that converts it from text.
@@ -24,6 +26,7 @@ export function useValidation(http: FastifyInstance): void {
     if (body.length === 0) return done(null, undefined);
     // Decoding alone would turn bad bytes into U+FFFD, and so make one id of two.
     if (!isUtf8(body)) return done(new InvalidInput('body', 'must be UTF-8'));
-    return parseJson(request, body.toString(), done);
+    const json = body.toString();
+    return parseJson(request, json, (error, value) => done(error ?? repeatedField(json) ?? null, value));
   });
 }

@@ -49,6 +49,7 @@ eachSetup(
 
       save('drop.json', { ...sale, items: [item(SKU, { stock: 25 })] });
       expect((await run('sale apply drop.json')).stdout).toContain('~ items["lantern"].stock: 10 -> 25\nUpdated.');
+      await api.buyer().order({ id: 'drop', definition: sale });
       save('drop.json', { ...sale, items: [item(SKU, { price: 1 })] });
       expect(await run('sale apply drop.json')).toMatchObject({
         code: 1,

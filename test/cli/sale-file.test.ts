@@ -35,6 +35,9 @@ describe('a sale file', () => {
     ['with a quoted number', CLEAN.replace('9900', '"9900"')],
     ['with a count from a spreadsheet', CLEAN.replace('stock: 10', 'stock: 10.0')],
     ['with an optional field left blank', `${CLEAN}checkoutUrl:\n`],
+    ['with a comment after quoted text', CLEAN.replace('Drop', '"Drop" # 1')],
+    ['with comments set apart', CLEAN.replace('Drop', 'Drop  # for buyers\n  #1').replace('red', 'red # the first')],
+    ['with a comment in place of a value', `${CLEAN}description: # to do\n`],
     ['with a loosely typed time', CLEAN.replace('T20:00:00+08:00', ' 20:00 +0800')],
   ])('reads the same %s', (_, text) => {
     expect(parse(text).input).toEqual(SALE);
@@ -52,6 +55,14 @@ describe('a sale file', () => {
     });
     expect(() => parse(`${CLEAN}metadata:\n  tags: [a]\n`)).toThrow(/:11: metadata.tags .*one value/);
     expect(() => parse(`${CLEAN}    originalPrice: 129.00\n`)).toThrow(/:10: .*minor units/);
+  });
+
+  it.each([
+    ['"false"', false],
+    ["'True'", true],
+    ['FALSE', false],
+  ])('reads showStock: %s', (typed, value) => {
+    expect(parse(`${CLEAN}showStock: ${typed}\n`).input.showStock).toBe(value);
   });
 
   it('follows anchors and merges', () => {
@@ -73,6 +84,12 @@ describe('a sale file', () => {
     ['20:00:00+08:00', '20:00:00', /:2: startsAt is "2027-02-06T20:00:00".*offset/],
     ['T21', 'T19', /:3: endsAt must be after startsAt/],
     ['Drop', 'Drop #1', /:1: .*#1.*Quote/],
+    ['Drop', 'Drop # 1', /:1: title is "Drop", and # 1 after it.*Quote/],
+    ['Drop', 'Press the # key', /:1: .*# key.*Quote/],
+    ['Drop', 'Drop\ndescription: #1 in town', /:2: description .*#1 in town.*Quote/],
+    ['Drop', '&more lanterns', /:1: .*&more.*Quote/],
+    ['Drop', '! Drop', /:1: .*drop the !.*Quote/],
+    ['red', 'size # 9', /:6: .*# 9.*Quote/],
     ['Drop', 'Drop: one', /:1: .*"title: Drop: one".*quote/],
     ['Drop', '!New drop', /:1: .*quote/],
     ['red', '“007”', /:6: .*curly quote/],

@@ -1,5 +1,7 @@
+import { InvalidInput } from '../../api/common.ts';
 import type { AdminSale } from '../../api/sales.ts';
 import { type AdminClient, SpillwayError } from '../../client/admin.ts';
+import { checkNewValues } from '../../features/sales/new-values.ts';
 import { CommandError } from '../command-error.ts';
 import { connect, type ServerOptions } from '../connect.ts';
 import { counted, print, report } from '../terminal.ts';
@@ -18,6 +20,12 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
   const { id } = file;
   const admin = connect(options);
   const current = await findSale(admin, id);
+  // The engine checks this too. It is done here so that a dry run finds the same faults.
+  try {
+    checkNewValues(file.input, current);
+  } catch (error) {
+    throw error instanceof InvalidInput ? new CommandError(`${file.locate(error.field)}: ${error.message}`) : error;
+  }
   const changes = changesBetween(current ? definitionOf(current) : {}, definitionOf(file.input));
   if (changes.length === 0) {
     const result = { id, action: 'none', applied: false, changes, sale: current };

@@ -1,6 +1,17 @@
 // Turns a YAML tree into the value that a schema describes, and remembers where each field stood.
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Pair, visit, type YAMLMap } from 'yaml';
-import { readScalar, typedText } from './scalars.ts';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Pair,
+  type Scalar,
+  visit,
+  type YAMLMap,
+} from 'yaml';
+import { lostFromText, readScalar, typedText } from './scalars.ts';
 import { childPath, type Shape } from './shape.ts';
 
 const MAX_MERGE_DEPTH = 8;
@@ -21,8 +32,11 @@ export class Reader {
   readonly #places = new Map<string, Place>();
   readonly #targets = new Map<unknown, unknown>();
   readonly #fields = new Map<YAMLMap, Map<string, Pair>>();
+  readonly #aliased = new Set<unknown>();
+  readonly #text: string;
 
-  constructor(document: Document) {
+  constructor(document: Document, text: string) {
+    this.#text = text;
     // In one pass: the library searches the whole document again for each alias.
     const anchors = new Map<string, unknown>();
     visit(document, {
@@ -30,6 +44,7 @@ export class Reader {
         if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
         if (!anchors.has(node.source)) this.#refuse(node, `*${node.source} names no anchor. If it is text, quote it.`);
         this.#targets.set(node, anchors.get(node.source));
+        this.#aliased.add(anchors.get(node.source));
       },
     });
   }
@@ -61,6 +76,8 @@ export class Reader {
       return node.items.map((each, index) => this.read(each, items, `${path}[${index}]`));
     }
     if (!isScalar(node)) return this.refuseField(path, 'but must be one value. If it is text, quote it');
+    const lost = this.#lostFrom(node, shape);
+    if (lost) return this.refuseField(path, lost);
     const reading = readScalar(node, shape, path);
     return 'value' in reading ? reading.value : this.refuseField(path, reading.fault);
   }
@@ -77,7 +94,7 @@ export class Reader {
         values.set(name, node ? this.read(pair.value, ofAnyName, field) : '');
       } else if (!known.includes(name)) {
         this.#refuse(pair.key, `${quoted(field)} is not a known field. ${adviceOn(name, known)}`);
-      } else if (node && !(isScalar(node) && node.value === null)) {
+      } else if (node && !(isScalar(node) && node.value === null && !this.#lostFrom(node, properties[name] ?? {}))) {
         values.set(name, this.read(pair.value, properties[name] ?? {}, field));
       }
     }
@@ -113,6 +130,12 @@ export class Reader {
       for (const [name, pair] of this.#fieldsOf(source, depth + 1)) if (!fields.has(name)) fields.set(name, pair);
     }
     return fields;
+  }
+
+  #lostFrom(node: Scalar, shape: Shape): string | undefined {
+    const restOfLine = /[ \t]*#.*/y;
+    restOfLine.lastIndex = node.range?.[1] ?? 0;
+    return lostFromText(node, shape, restOfLine.exec(this.#text)?.[0] ?? '', this.#aliased.has(node));
   }
 
   #resolve(node: unknown): unknown {

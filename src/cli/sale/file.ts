@@ -63,7 +63,7 @@ export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string)
   if (document === undefined) throw new CommandError(`${name} is empty. See examples/sale.yaml for a sale file.`);
   stopAt(others.map(({ range }) => ({ offset: range[0], message: 'Another document starts. Give each sale a file.' })));
 
-  const reader = new Reader(document);
+  const reader = new Reader(document, text);
   const value = reader.read(document.contents, FILE_SHAPE, '');
   stopAt(reader.faults);
   checkValues(value, reader);

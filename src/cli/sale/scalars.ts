@@ -5,6 +5,11 @@ import type { Shape } from './shape.ts';
 /** `fault` completes a sentence that starts with the field and its value. */
 export type Reading = { value: unknown } | { fault: string };
 
+const BOOLEANS = new Map([
+  ['true', true],
+  ['false', false],
+]);
+
 export function typedText(node: Scalar): string {
   return node.source ?? String(node.value);
 }
@@ -13,21 +18,35 @@ export function readScalar(node: Scalar, { type, format }: Shape, path: string):
   const text = typedText(node);
   const types = [type].flat();
   if (types.includes('integer')) return readWhole(text.trim(), /(^|\.)(price|originalPrice)$/.test(path));
-  if (!types.includes('string')) return { value: node.value };
+  if (!types.includes('string')) return { value: BOOLEANS.get(text.trim().toLowerCase()) ?? node.value };
   if (format === 'date-time') return { value: asRfc3339(text.trim()) };
   if (node.type !== 'PLAIN') return { value: text };
   if (types.length > 1) return readClaimValue(text, node.value);
 
-  if ((format === 'prose' || format === 'opaque-id') && /^[^\s#]/.test(node.comment ?? '')) {
-    const rest = `#${node.comment?.split('\n')[0]}`;
-    return {
-      fault: `and ${rest} after it would be dropped as a comment. Quote the whole text, or put a space after #`,
-    };
-  }
   if (format === 'opaque-id' && /^[“”‘’„]|^\s|\s$/.test(text)) {
     return { fault: 'with a curly quote or an invisible space. Remove that, or put straight quotes around it all' };
   }
   return { value: text };
+}
+
+/**
+ * What YAML would take out of unquoted text, if its writer may have meant it as a part of the text. `after` is the
+ * rest of the line.
+ */
+export function lostFromText(
+  node: Scalar,
+  { type, format }: Shape,
+  after: string,
+  aliased: boolean,
+): string | undefined {
+  const isId = format === 'opaque-id' || Array.isArray(type);
+  if (node.type !== 'PLAIN' || (format !== 'prose' && !isId)) return undefined;
+  const symbol = node.anchor && !aliased ? `&${node.anchor}` : node.tag === '!' ? '!' : undefined;
+  if (symbol) return `and YAML would drop the ${symbol} before it. Quote the whole text`;
+  // Prose can go on with any word after a #. An id or a blank is more likely to be followed by a real comment.
+  const ambiguous = isId || node.source === '' ? /^\s*#[^\s#]|^ ?# +\d/ : /^\s*#[^\s#]|^ #/;
+  if (!ambiguous.test(after)) return undefined;
+  return `and ${after.trim()} after it would be dropped as a comment. Quote the text, with or without that part`;
 }
 
 /** A claim is compared strictly, so `1` and `"1"` admit different buyers, and here the quotes decide. */

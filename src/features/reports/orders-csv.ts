@@ -1,20 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import { formatTime } from '../../api/strings.ts';
+import { keepAsText } from '../../formats/spreadsheet.ts';
 import type { SaleOrder } from '../../ledger/orders.ts';
 import type { OrderRecord, Payment } from '../../sale/model.ts';
 
 type Cell = string | number | bigint | undefined;
 type Guard = (text: string) => string;
-
-/** Also the full-width signs, which East Asian editions accept, and the apostrophe, so that the guard can be undone. */
-const FORMULA = /^(?:\s*[=+\-@＝＋－＠]|')/;
-/** What Excel would read as a number, date or time: 007 becomes 7, 1e5 becomes 100000, and 3-4 a day in March. */
-const NUMERIC = /^\s*[($.]?\d[\d\s.,:/%)-]*(?:e[+-]?\d+)?$/i;
-/** Excel shows these as they are. From twelve digits it shows 1.23E+11, and past fifteen it loses the rest. */
-const HARMLESS = /^(?:0|[1-9]\d{0,10})$/;
-
-const keepAsText: Guard = (text) =>
-  FORMULA.test(text) || (NUMERIC.test(text) && !HARMLESS.test(text)) ? `'${text}` : text;
 
 const applied = (order: OrderRecord): Payment | undefined => order.payments.find((payment) => payment.applied);
 

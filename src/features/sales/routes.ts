@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
-import { DEFAULT_PAGE, IdParams, PageQuery, SaleId } from '../../api/common.ts';
+import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery, SaleId } from '../../api/common.ts';
 import { AdminSale, AdminSalePage, SaleInput } from '../../api/sales.ts';
 import { adminSaleView } from '../../api/views.ts';
 import type { Gate } from '../../gate/gate.ts';
@@ -17,6 +17,7 @@ import { isRehearsalId } from '../rehearsal/schemas.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import { closeEndedLine, pendingSkus } from './before-edit.ts';
 import { toEdit } from './definition.ts';
+import { checkNewValues } from './new-values.ts';
 
 interface Needs {
   database: Database;
@@ -63,6 +64,7 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
     async ({ params: { id }, body, headers }, reply) => {
       const stored = await readSale(database, id);
       const change = { ...toEdit(body, stored), expect: expected(headers) };
+      checkNewValues(body, stored && { ...stored.terms, items: stored.items.map((item) => item.terms) });
       if (stored) await closeEndedLine(committer, stored);
       const pending = stored && (await pendingSkus(gate, stored));
       return edit(reply, id, { type: 'define', saleId: id, ...change, pending, seed: newSeed() });
@@ -99,6 +101,10 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
 // A proxy that compresses the answer marks its ETag weak, so the mark is ignored.
 function expected(headers: IncomingHttpHeaders): Define['expect'] {
   const match = headers['if-match'];
-  if (match === undefined) return headers['if-none-match'] === '*' ? 'none' : undefined;
+  const noneMatch = headers['if-none-match'];
+  if (noneMatch !== undefined && (noneMatch !== '*' || match !== undefined)) {
+    throw new InvalidInput('If-None-Match', 'must be *, and cannot be sent with If-Match');
+  }
+  if (match === undefined) return noneMatch && 'none';
   return match === '*' ? 'any' : match.split(',').map((tag) => Number(/^\s*(?:W\/)?"?(\d+)"?\s*$/.exec(tag)?.[1]));
 }

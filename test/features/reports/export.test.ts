@@ -51,6 +51,7 @@ eachSetup(
         ['1234567890123456789', "'1234567890123456789"],
         ['1e5', "'1e5"],
         ['3-4', "'3-4"],
+        ['SEPT2', "'SEPT2"],
       ];
       const sale = await engine.api.createSale({ items: [item('007', { stock: 20 })] });
       const starts: string[] = [];

@@ -1,0 +1,36 @@
+// Text in a CSV file that a spreadsheet would run or change gets an apostrophe before it.
+
+/** Also the full-width signs, which East Asian editions accept, and the apostrophe, so that the guard can be undone. */
+const FORMULA = /^(?:\s*[=+\-@＝＋－＠]|')/;
+/** Excel shows these as they are. From twelve digits it shows 1.23E+11, and past fifteen it loses the rest. */
+const HARMLESS = /^(?:0|[1-9]\d{0,10})$/;
+
+/** The names of months, whole or cut short, in English, German, French, Spanish, Italian and Portuguese. */
+const MONTHS = `january february march april may june july august september october november december
+  januar februar märz mrz mai juni juli oktober dezember janvier février mars avril juin juillet août septembre octobre
+  novembre décembre enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre gennaio
+  febbraio aprile maggio giugno luglio settembre ottobre dicembre janeiro fevereiro março maio junho julho setembro
+  outubro novembro dezembro`.split(/\s+/);
+/** A word with a day or a year beside it, such as SEPT2, Jan-25 or 1 March 2027 10:30. */
+const WORD_IN_DATE = /^(?:\d{1,4}[\s./-]*)?(\p{L}{3,10})(?:[\s.,/:-]*\d{1,4}(?:[\s.,/:-]+\d{1,4}){0,4}(?: ?[ap]m)?)?$/u;
+
+const CONVERTED = [
+  // Numbers, money, and dates or times in digits: 007 becomes 7, 1e5 becomes 100000, and 3-4 a day in March.
+  /^[(\p{Sc}\s.,]*\d[\d\s.,:/%)\p{Sc}年月日时時分秒-]*(?:e[+-]?\d+)?$/u,
+  /^\d[\d\s.:/-]*(?: [ap]|[ap]m)$/,
+  /^\d{4}-\d\d-\d\dt[\d:.]+$/,
+  /^(?:true|false|wahr|falsch|vrai|faux|verdadero|verdadeiro|vero|falso)$/,
+  /^#(?:n\/a|[a-z/0]+[!?])$/,
+];
+
+export function keepAsText(text: string): string {
+  return FORMULA.test(text) || (!HARMLESS.test(text) && isConverted(text)) ? `'${text}` : text;
+}
+
+function isConverted(text: string): boolean {
+  // Spreadsheets ignore case and outer spaces, and read full-width digits as digits.
+  const plain = text.normalize('NFKC').trim().toLowerCase();
+  if (CONVERTED.some((pattern) => pattern.test(plain))) return true;
+  const word = WORD_IN_DATE.exec(plain)?.[1];
+  return word !== undefined && word !== plain && MONTHS.some((month) => month.startsWith(word));
+}
