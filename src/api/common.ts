@@ -1,4 +1,5 @@
 import Type, { type Static, type TInteger, type TObject, type TProperties, type TSchema, type TUnsafe } from 'typebox';
+import { LIMIT_KINDS } from '../sale/commands.ts';
 import { REQUEST_ID_PATTERN, SALE_ID_PATTERN } from '../sale/ids.ts';
 import { LIMITS } from '../sale/limits.ts';
 
@@ -56,6 +57,7 @@ export const Problem = Type.Object(
     detail: Type.String(),
     field: Type.Optional(Type.String()),
     allowance: Type.Optional(Type.Integer()),
+    limit: Type.Optional(OneOf(LIMIT_KINDS)),
     available: Type.Optional(Type.Integer()),
     shed: Type.Optional(Type.Boolean({ description: 'With `busy`: this call is known to have done nothing.' })),
   },

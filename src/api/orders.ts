@@ -43,7 +43,13 @@ export const Order = Type.Object({
 });
 export type Order = Static<typeof Order>;
 
-export const OrderList = Type.Object({ orders: Type.Array(Order) });
+export const OrderList = Type.Object({
+  orders: Type.Array(Order),
+  lapsesLeft: Type.Optional(
+    Type.Integer({ description: 'With `saleId`: after this many more lapses, the buyer can no longer order.' }),
+  ),
+});
+export type OrderList = Static<typeof OrderList>;
 export const OrderPage = Type.Object({ orders: Type.Array(Order), next: Next });
 export type OrderPage = Static<typeof OrderPage>;
 

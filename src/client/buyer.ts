@@ -1,13 +1,12 @@
-import type { Order, Token } from '../api/orders.ts';
+import type { Order, OrderList, Token } from '../api/orders.ts';
 import type { PublicSale, PublicSalePage } from '../api/sales.ts';
 import type { JoinInput, Place } from '../features/line/schemas.ts';
 import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
+import { measureOffset } from './clock.ts';
 import { SpillwayError } from './error.ts';
 import { keepSocket, type SocketEvents } from './socket.ts';
-import { retrying, unlessAborted } from './timing.ts';
+import { unlessAborted } from './timing.ts';
 import { type CallOptions, type Connection, type Credential, paged, path, Transport } from './transport.ts';
-
-const CLOCK_RETRIES = 3;
 
 export interface ClientOptions extends Connection {
   /**
@@ -48,12 +47,11 @@ export class Client {
 
   /** How far the server's clock is ahead of this one, in milliseconds. A sale page's own time may have been cached. */
   async clockOffset(options?: CallOptions): Promise<number> {
-    return retrying(CLOCK_RETRIES, options?.signal, async () => {
-      const sentAt = Date.now();
-      const call = { ...options, once: true };
-      const { serverTime } = await this.#anonymous.json<{ serverTime: string }>('GET', '/seckill/time', call);
-      return Date.parse(serverTime) - (sentAt + Date.now()) / 2;
-    });
+    return measureOffset(async (sample, signal) => {
+      // A browser holds a call back while another to the same address is under way.
+      const call = { signal, once: true, query: { sample: sample || undefined } };
+      return Date.parse((await this.#anonymous.json<{ serverTime: string }>('GET', '/seckill/time', call)).serverTime);
+    }, options?.signal);
   }
 
   /** Hears of the buyer's results, and of later changes to orders, until the signal aborts. Reconnects by itself. */
@@ -85,6 +83,11 @@ export class Client {
   async orders(saleId?: string, options?: CallOptions): Promise<Order[]> {
     const call = { ...options, query: { saleId } };
     return (await this.#http.json<{ orders: Order[] }>('GET', '/seckill/orders', call)).orders;
+  }
+
+  /** The buyer's orders in one sale, and how many more lapses the sale allows this buyer. */
+  async standing(saleId: string, options?: CallOptions): Promise<Required<OrderList>> {
+    return this.#http.json('GET', '/seckill/orders', { ...options, query: { saleId } });
   }
 
   async cancel(orderId: string, options?: CallOptions): Promise<Order> {

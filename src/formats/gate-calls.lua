@@ -24,6 +24,10 @@ local function answerWith(word, value)
   return word .. '\t' .. value
 end
 
+local function answerOverLimit(allowance, limit)
+  return answerWith('limit_reached', allowance .. ' ' .. limit)
+end
+
 local function answersReply(answers)
   return table.concat(answers, '\n')
 end

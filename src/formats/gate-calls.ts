@@ -1,5 +1,5 @@
 // The arguments of the gate's scripts, and their answers. The scripts read and write them with gate-calls.lua.
-import type { CheckedRequest, Refusal, RefusalCode } from '../sale/commands.ts';
+import type { CheckedRequest, LimitKind, Refusal, RefusalCode } from '../sale/commands.ts';
 import type { Entry, ItemValue } from '../sale/entry.ts';
 import type { Holding, Request, Result, Sale } from '../sale/model.ts';
 import { itemValue, parseResult, resultValue, rulesValue } from './gate.ts';
@@ -78,8 +78,10 @@ function parseAnswer(id: string, line: string): Verdict | Lookup {
       return { ...parseReservation(rest).request, status: 'PROCESSING' };
     case 'sold_out':
       return { refused: kind, available: Number(rest) };
-    case 'limit_reached':
-      return { refused: kind, allowance: Number(rest) };
+    case 'limit_reached': {
+      const [allowance, limit] = rest.split(' ');
+      return { refused: kind, allowance: Number(allowance), limit: limit as LimitKind };
+    }
     case 'rate_limited':
       return { refused: kind, retryAfterMs: Number(rest) };
     default:

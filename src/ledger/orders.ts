@@ -1,7 +1,7 @@
 import { toOrder } from '../formats/rows.ts';
 import type { Database } from '../platform/sql/database.ts';
 import type { OrderRecord, ResultRecord } from '../sale/model.ts';
-import { loadResults } from './commit/load.ts';
+import { loadHoldings, loadResults } from './commit/load.ts';
 import type { OrderRow } from './tables.ts';
 
 export interface SaleOrder {
@@ -78,6 +78,11 @@ export async function ordersOfBuyer(
       .execute(),
   );
   return rows.map(toSaleOrder);
+}
+
+export async function lapsesOfBuyer(database: Database, buyerId: string, saleId: string): Promise<number> {
+  const holdings = await database.read((db) => loadHoldings({ db, dialect: database.dialect, saleId }, [buyerId]));
+  return holdings.get(buyerId)?.lapses ?? 0;
 }
 
 /** The sale of each of these orders that exists. */

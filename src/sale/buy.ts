@@ -46,11 +46,20 @@ function judge(working: WorkingState, sale: Sale, { request, admitted, veto, ear
   if (!admitted && state !== 'OPEN') return { refused: CLOSED[state] };
   if (awaitsDraw(sale)) return { refused: 'draw_only' };
 
-  const allowance = allowanceOf(sale.terms, item, working.holding(request.buyerId));
-  if (request.quantity > allowance) return { refused: 'limit_reached', allowance };
+  const overLimit = checkLimits(sale.terms, [item], working.holding(request.buyerId), request.quantity);
+  if (overLimit) return overLimit;
   // The gate reserved these units before the line recalled them, so the request may take them.
   const available = onSale(item) + (admitted ? item.recalled : 0);
   return request.quantity > available ? { refused: 'sold_out', available } : item;
+}
+
+/** Refuses a quantity that the buyer may not order of each of these items, and names the tightest limit. */
+export function checkLimits(terms: Terms, items: Item[], holding: Holding, quantity: number): Refusal | undefined {
+  const allowance = Math.min(...items.map((item) => allowanceOf(terms, item, holding)));
+  if (quantity <= allowance) return undefined;
+  if (holding.lapses >= terms.lapsesPerBuyer) return { refused: 'limit_reached', allowance, limit: 'lapses' };
+  const limit = allowance < terms.limitPerBuyer - unitsHeld(holding) ? 'item' : 'sale';
+  return { refused: 'limit_reached', allowance, limit };
 }
 
 /** How many units of this item the buyer may order now. */

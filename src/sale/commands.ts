@@ -33,6 +33,9 @@ export type RefusalCode =
   | 'amount_mismatch'
   | 'too_many_changes';
 
+export const LIMIT_KINDS = ['sale', 'item', 'lapses'] as const;
+export type LimitKind = (typeof LIMIT_KINDS)[number];
+
 /** A command that was not carried out, and the rule that it broke. Nothing is stored, except for a refused payment. */
 export interface Refusal {
   refused: RefusalCode;
@@ -40,6 +43,8 @@ export interface Refusal {
   field?: string;
   /** With `limit_reached`: the units that this buyer may still buy. */
   allowance?: number;
+  /** With `limit_reached`: the limit that leaves only that allowance. */
+  limit?: LimitKind;
   /** With `sold_out`: the units left, fewer than were asked for. */
   available?: number;
   /** With `rate_limited`. */

@@ -10,7 +10,7 @@ const ENDED = { endsAt: Date.now() - HOUR / 2 };
 const LATER = { startsAt: Date.now() + HOUR };
 const DRAW = { mode: 'draw', drawAt: Date.now() + 1.5 * HOUR };
 const WON = 'won';
-const limit = (allowance) => ({ refused: 'limit_reached', allowance });
+const limit = (allowance, kind = 'sale') => ({ refused: 'limit_reached', allowance, limit: kind });
 const soldOut = (available) => ({ refused: 'sold_out', available });
 const no = (refused) => ({ refused });
 const ID = 'a'.repeat(32);
@@ -58,8 +58,10 @@ const CASES = [
     items: [{ limitPerBuyer: 2 }, { sku: 'y' }],
     steps: [
       ['a', {}, WON],
-      ['a', { quantity: 2 }, limit(1)],
-      ['a', { sku: 'y', quantity: 4 }, WON],
+      ['a', { quantity: 2 }, limit(1, 'item')],
+      ['a', { sku: 'y', quantity: 3 }, WON],
+      ['a', { quantity: 2 }, limit(1, 'sale')],
+      ['a', { sku: 'y' }, WON],
     ],
   },
   {
@@ -68,7 +70,7 @@ const CASES = [
     items: ['1', '01', '__proto__', '张/"伟"'].map((sku) => ({ sku, limitPerBuyer: 1 })),
     steps: ['1', '01', '__proto__', '张/"伟"'].flatMap((sku) => [
       ['a', { sku }, WON],
-      ['a', { sku }, limit(0)],
+      ['a', { sku }, limit(0, 'item')],
     ]),
   },
   {

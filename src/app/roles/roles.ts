@@ -56,7 +56,7 @@ export async function startRoles(
     requireAdmin(scope, adminKey, keys);
     metricsRoute(scope, metrics);
   });
-  void server.http.register((scope) => pageRoutes(scope, roles));
+  void server.http.register((scope) => pageRoutes(scope, roles, settings));
   const jobs = [
     loop('watch', WATCH_EVERY_MS, log, () => watcher.tick()),
     database.link.watch(),

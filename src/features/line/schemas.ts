@@ -33,6 +33,7 @@ export const Place = Type.Object({
   quantity: Quantity,
   status: OneOf(['ENTERED', 'WAITING', 'WON', 'SERVED', 'LEFT', 'CLOSED']),
   position: OrNull(Type.Integer({ description: 'From 1, while it is WAITING or has WON.' })),
+  won: Type.Optional(Type.String({ description: 'While it has WON: the SKU that its order will be for.' })),
   joinedAt: Time,
   receipt: Type.Optional(Receipt),
 });

@@ -17,6 +17,7 @@ export function placeView(sale: Sale, { place, position }: Placed, now: number):
     quantity,
     status,
     position: status === 'WAITING' || status === 'WON' ? (position ?? null) : null,
+    won: status === 'WON' ? (place.won ?? undefined) : undefined,
     joinedAt: formatTime(place.joinedAt),
     receipt:
       entered && sale.draw

@@ -4,7 +4,7 @@ import { Order, OrderList } from '../../api/orders.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
-import { ordersOfBuyer } from '../../ledger/orders.ts';
+import { lapsesOfBuyer, ordersOfBuyer } from '../../ledger/orders.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { BUYER } from '../../sale/model.ts';
@@ -27,11 +27,16 @@ export function buyerOrderRoutes(http: Http, needs: { database: Database; catalo
     },
     async ({ query: { saleId }, buyer }, reply) => {
       reply.header('cache-control', 'no-store');
-      if (saleId !== undefined && (await catalog.visible(saleId)) === undefined)
-        return sendProblem(reply, 'unknown_sale');
-      return {
-        orders: await orderViews(catalog, await ordersOfBuyer(database, buyer.id, saleId, LIMITS.page), 'buyer'),
-      };
+      const sale = saleId === undefined ? undefined : await catalog.visible(saleId);
+      if (saleId !== undefined && sale === undefined) return sendProblem(reply, 'unknown_sale');
+      const found = await ordersOfBuyer(database, buyer.id, saleId, LIMITS.page);
+      const orders = await orderViews(catalog, found, 'buyer');
+      if (sale === undefined) return { orders };
+      // Most buyers have no order that could have lapsed, and are spared the second read.
+      const clean =
+        orders.length < LIMITS.page && orders.every(({ status }) => status === 'UNPAID' || status === 'PAID');
+      const lapses = clean ? 0 : await lapsesOfBuyer(database, buyer.id, sale.id);
+      return { orders, lapsesLeft: Math.max(0, sale.terms.lapsesPerBuyer - lapses) };
     },
   );
 

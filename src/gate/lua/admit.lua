@@ -47,15 +47,16 @@ local function itemOf(sku)
   return itemsBySku[sku]
 end
 
--- How many more units of this item the buyer may order. Reserved units count as held.
+-- How many more units of this item the buyer may order, and the limit that says so. Reserved units count as held.
 local function allowanceOf(holding, buyerReserved, sku, item)
   local lapses, held = parseHolding(holding)
-  if lapses >= rules.lapses then return 0 end
+  if lapses >= rules.lapses then return 0, 'lapses' end
   local allowance = rules.limit
   for _, units in pairs(held) do allowance = allowance - units end
   for _, units in pairs(buyerReserved) do allowance = allowance - units end
-  if item.limit then allowance = math.min(allowance, item.limit - (held[sku] or 0) - (buyerReserved[sku] or 0)) end
-  return math.max(allowance, 0)
+  local inItem = item.limit and math.max(item.limit - (held[sku] or 0) - (buyerReserved[sku] or 0), 0)
+  if inItem and inItem < allowance then return inItem, 'item' end
+  return math.max(allowance, 0), 'sale'
 end
 
 local function judge(i, request)
@@ -77,8 +78,8 @@ local function judge(i, request)
   local waitMs = takeAttempt(i)
   if waitMs then return answerWith('rate_limited', waitMs) end
   local buyerReserved = reservedByBuyer[buyer] or parseBuyerUnits(knownReserved[i])
-  local allowance = allowanceOf(knownHoldings[i], buyerReserved, sku, item)
-  if quantity > allowance then return answerWith('limit_reached', allowance) end
+  local allowance, limit = allowanceOf(knownHoldings[i], buyerReserved, sku, item)
+  if quantity > allowance then return answerOverLimit(allowance, limit) end
   -- Counted only here, so that a buyer who is at the limit and keeps trying does not use up the sale's rate.
   level = level - 1
   local onOffer = math.max(item.available - item.reserved, 0)

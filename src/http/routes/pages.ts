@@ -3,14 +3,31 @@ import helmet from '@fastify/helmet';
 import fastifyStatic from '@fastify/static';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { Role } from '../../platform/roles.ts';
+import type { CorsSettings } from '../cors.ts';
 
 // The pages are built. This path leads to them from both src/ and dist/.
 const ROOT = fileURLToPath(new URL('../../../dist/web/', import.meta.url));
 const HIDDEN = { schema: { hide: true } };
 const MAX_AGE_MS = 60_000;
 
+type OfSale = { Params: { id: string }; Querystring: { returnUrl?: unknown } };
+
+/** Relative to a path below `/sale/{id}/`, so that it holds behind a proxy that adds a prefix. */
+const storefrontOf = (saleId: string, search: string): string => `../${encodeURIComponent(saleId)}${search}`;
+
+/** Where a buyer's JWT may go: to a page on an origin that the shop has listed by name, or else to the storefront. */
+export function pageAfterLogin(saleId: string, returnUrl: string, origins: readonly string[]): string {
+  const url = /^https?:/i.test(returnUrl) && URL.canParse(returnUrl) ? new URL(returnUrl) : undefined;
+  if (url && origins.includes(url.origin)) return url.origin + url.pathname + url.search;
+  return storefrontOf(saleId, url?.pathname.endsWith(`/sale/${saleId}`) ? url.search : '');
+}
+
 /** The storefront and its buy button (the catalog role), and the console (admin). They hold no data: that comes by the API. */
-export async function pageRoutes(http: FastifyInstance, roles: ReadonlySet<Role>): Promise<void> {
+export async function pageRoutes(
+  http: FastifyInstance,
+  roles: ReadonlySet<Role>,
+  settings: CorsSettings,
+): Promise<void> {
   await http.register(helmet, {
     contentSecurityPolicy: {
       useDefaults: false,
@@ -35,6 +52,15 @@ export async function pageRoutes(http: FastifyInstance, roles: ReadonlySet<Role>
 
   if (roles.has('catalog')) {
     serve('/sale/:id', 'storefront.html');
+    http.get<OfSale>('/sale/:id/', HIDDEN, ({ params, url }, reply) =>
+      reply.redirect(storefrontOf(params.id, new URL(url, 'http://engine').search), 308),
+    );
+    // The shop's login ends here, with the JWT in the fragment. The browser carries the fragment through a redirect.
+    http.get<OfSale>('/sale/:id/signed-in', HIDDEN, ({ params, query }, reply) =>
+      reply
+        .header('cache-control', 'no-store')
+        .redirect(pageAfterLogin(params.id, String(query.returnUrl), settings.current.corsOrigins), 303),
+    );
     for (const file of ['storefront.js', 'storefront.css', 'buy-button.js']) serve(`/assets/${file}`, file);
   }
   if (roles.has('admin')) {

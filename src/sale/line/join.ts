@@ -1,5 +1,5 @@
 // Joining and leaving the line.
-import { allowanceOf, CLOSED } from '../buy.ts';
+import { CLOSED, checkLimits } from '../buy.ts';
 import type { Join, Leave, Outcome, Refusal } from '../commands.ts';
 import { LIMITS } from '../limits.ts';
 import { awaitsDraw, type Item, onSale, type Sale, saleState } from '../model.ts';
@@ -68,14 +68,13 @@ function checkChoice(
 ): Refusal | undefined {
   const unknown = placeRequest.skus.findIndex((sku) => working.item(sku) === undefined);
   if (unknown >= 0) return { refused: 'unknown_item', field: `skus[${unknown}]` };
-  const holding = working.holding(placeRequest.buyerId);
-  const allowance = Math.min(...items.map((item) => allowanceOf(sale.terms, item, holding)));
-  if (placeRequest.quantity > allowance) return { refused: 'limit_reached', allowance };
+  const overLimit = checkLimits(sale.terms, items, working.holding(placeRequest.buyerId), placeRequest.quantity);
+  if (overLimit) return overLimit;
   // An item with no stock at all is waiting for a restock, whose size nobody knows yet.
   const most = Math.max(...items.map((item) => item.terms.stock - item.writtenOff));
   if (most > 0 && placeRequest.quantity > most) {
     const detail = 'The sale does not have that many units of this item, so the place could never be served.';
-    return { refused: 'limit_reached', field: 'quantity', allowance: most, detail };
+    return { refused: 'limit_reached', field: 'quantity', allowance: most, limit: 'item', detail };
   }
   const inStock =
     awaitsDraw(sale) || soldOutAtGate ? -1 : items.findIndex((item) => onSale(item) >= placeRequest.quantity);

@@ -112,7 +112,7 @@ eachSetup(
       await api.updateSale(sale, { limitPerBuyer: 2 });
       await full.served();
       await lapsed.leave();
-      expectProblem(await lapsed.tryJoin(), 409, 'limit_reached', { allowance: 0 });
+      expectProblem(await lapsed.tryJoin(), 409, 'limit_reached', { allowance: 0, limit: 'lapses' });
       await api.cleanAudit(sale);
     });
   },
