@@ -1,3 +1,4 @@
+import axe from 'axe-core';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { describeUnless } from './missing.ts';
@@ -16,6 +17,12 @@ const QUIET = [
 ];
 
 export const PHONE = { width: 390, height: 844 };
+export const PHONES = {
+  tiny: { width: 320, height: 568 },
+  narrow: { width: 360, height: 640 },
+  short: { width: 390, height: 720 },
+  large: { width: 430, height: 932 },
+};
 export const DESKTOP = { width: 1280, height: 800 };
 
 export type OpenPage = (options?: BrowserContextOptions) => Promise<Page>;
@@ -56,4 +63,13 @@ export function describeInBrowser(name: string, body: (openPage: OpenPage) => vo
       return context.newPage();
     });
   });
+}
+
+/** Fails for each serious or critical fault of accessibility that axe-core finds on the page as it is now. */
+export async function expectAccessible(page: Page) {
+  // Evaluated, because the pages' content security policy allows no added script.
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(`${axe.source};0`);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'], preload: false }));
+  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+  expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
 }

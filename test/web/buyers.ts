@@ -1,6 +1,6 @@
 import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { beforeAll, expect } from 'vitest';
-import { type Api, apiAt, mintJwt, type Sale } from '../support/api.ts';
+import { type Api, apiAt, item, mintJwt, type Sale } from '../support/api.ts';
 import { describeInBrowser, type OpenPage, PHONE } from '../support/browser.ts';
 import { type Deployment, eachSetup } from '../support/setups.ts';
 
@@ -23,7 +23,7 @@ export function describeForBuyers(name: string, suite: (stage: Stage) => void) {
         Object.assign(engine, await start());
       });
       const visit: Stage['visit'] = async (sale, buyerId, { claims, prepare, ...options } = {}) => {
-        const page = await openPage({ viewport: PHONE, ...options });
+        const page = await openPage({ viewport: PHONE, hasTouch: true, ...options });
         await prepare?.(page);
         await page.goto(`${engine.url}/sale/${sale.id}#jwt=${mintJwt(buyerId, claims)}`);
         return page;
@@ -38,11 +38,31 @@ export const button = (within: Page | Locator, name: string | RegExp) => within.
 
 export const heading = (within: Page | Locator, name: string) => within.getByRole('heading', { name });
 
+export const dockSays = (page: Page, text: string | RegExp) => page.locator('.dock', { hasText: text }).waitFor();
+
+/** A finger that stays where this control is now. It taps that spot, whatever is there by then. */
+export async function fingerOn(control: Locator) {
+  await control.evaluate((node) => node.scrollIntoView({ block: 'nearest' }));
+  const { x, y, width, height } = await control.boundingBox();
+  return () => control.page().touchscreen.tap(x + width / 2, y + height / 2);
+}
+
+/** The pause after which a tap on the same spot counts as a new decision. */
+export const liftFinger = (page: Page) => page.waitForTimeout(850);
+
+/** Where every item's button is on the screen. */
+export const buttonBoxes = (page: Page) =>
+  page
+    .locator('.action > .button')
+    .evaluateAll((all) => all.map((each) => JSON.stringify(each.getBoundingClientRect())));
+
+export const THREE_ITEMS = ['Red', 'Gold', 'Jade'].map((title) => item(title.toLowerCase(), { title }));
+
 export const hasFocus = (element: Locator) => element.evaluate((node) => node.matches(':focus'));
 
 /** Waits for a sentence that is both on the screen and in the live region. */
 export async function told(page: Page, text: string) {
-  await page.locator('.remark', { hasText: text }).waitFor();
+  await page.locator('.message', { hasText: text }).first().waitFor();
   expect(await page.getByRole('status').allTextContents()).toContainEqual(expect.stringContaining(text));
 }
 

@@ -1,7 +1,17 @@
 // @module-tag slow
 import { expect, it } from 'vitest';
 import { item, mintJwt, SKU, secondsFromNow } from '../support/api.ts';
-import { button, comeBack, describeForBuyers, hasFocus, heading, pay, purchasesOf, told } from './buyers.ts';
+import {
+  button,
+  comeBack,
+  describeForBuyers,
+  hasFocus,
+  heading,
+  liftFinger,
+  pay,
+  purchasesOf,
+  told,
+} from './buyers.ts';
 
 describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
   it('sells once for a double click, links the checkout, and hears of the payment by push', async () => {
@@ -13,7 +23,7 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
     await heading(page, 'Reserved for you').waitFor();
     expect(await hasFocus(heading(page, 'Reserved for you'))).toBe(true);
     expect(page.url()).toBe(`${engine.url}/sale/${sale.id}`);
-    expect(await page.evaluate(() => localStorage.length + document.cookie.length)).toBe(0);
+    expect(await page.evaluate(() => document.cookie)).toBe('');
 
     const [order] = await api.orders(sale);
     expect(order).toMatchObject({ buyerId: 'ann', quantity: 2, channel: 'storefront' });
@@ -58,7 +68,7 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
       return urls;
     });
     await page.clock.fastForward('04:00');
-    expect((await calls.jsonValue()).filter((url) => !url.endsWith('/time'))).toEqual([]);
+    expect((await calls.jsonValue()).filter((url) => !url.includes('/time'))).toEqual([]);
     await page.evaluate(() => Object.defineProperty(document, 'hidden', { value: false }));
     await comeBack(page);
     await expect.poll(() => calls.jsonValue()).toContain(`${engine.url}/seckill/token`);
@@ -107,7 +117,7 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
     await expect.poll(() => sent).toHaveLength(2);
     await page.reload();
     await heading(page, 'Reserved for you').waitFor();
-    await button(page, 'Buy now').waitFor();
+    await button(page, 'Order more').waitFor();
     expect(sent.map(({ token, retry }) => [token, retry])).toEqual(
       [undefined, true, true].map((retry) => [sent[0].token, retry]),
     );
@@ -119,6 +129,7 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
     expect(await api.orders(sale)).toMatchObject([{ status: 'CANCELLED' }]);
     await button(page, 'Sign out').click();
     expect(await page.locator('.card').count()).toBe(0);
+    expect(await page.evaluate(() => localStorage.length)).toBe(0);
     await page.reload();
     await button(page, 'Sign in to buy').waitFor();
   });
@@ -177,7 +188,10 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
     const page = await visit(sale, title);
     await button(page, 'Buy now').click();
     await heading(page, 'Reserved for you').waitFor();
-    expect([await page.title(), await page.locator('h1').textContent()]).toEqual([title, title]);
+    expect([await page.title(), await page.locator('h1').textContent()]).toEqual([
+      `Reserved for you · ${title}`,
+      title,
+    ]);
     expect(await page.locator('body :is(script, img)').count()).toBe(0);
   });
 
@@ -211,6 +225,7 @@ describeForBuyers('the storefront', ({ api, engine, openPage, visit }) => {
     const buyAs = async (claims: object) => {
       await page.goto(`${engine.url}/sale/${sale.id}#jwt=${mintJwt('ann', claims)}`);
       await page.waitForURL((url) => url.hash === '');
+      await liftFinger(page);
       await button(page, 'Buy now').click();
     };
     await buyAs({});

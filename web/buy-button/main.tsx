@@ -1,13 +1,15 @@
 import { render } from 'preact';
-import { loginLink, readLogin } from '../shared/login.ts';
+import { Account } from '../shared/account.ts';
+import type { BuyerState } from '../shared/buyer-state.ts';
 import { Button } from '../shared/parts/controls.tsx';
 import partStyles from '../shared/parts/parts.css' with { type: 'text' };
-import { SceneContext, sceneOf } from '../shared/scene.ts';
-import type { VisitState } from '../shared/visit.ts';
+import { SceneContext, type Session, sceneOf } from '../shared/scene.ts';
+import { Thumb } from '../shared/thumb.ts';
 import { pickLanguage } from '../shared/words/language.ts';
 import hostStyles from './host.shadow.css';
-import { joinSession, type Session } from './sessions.ts';
-import { Widget } from './widget.tsx';
+import { joinSession } from './sessions.ts';
+import { themeOf } from './theme.ts';
+import { Placeholder, Widget } from './widget.tsx';
 
 const TAG = 'spillway-buy';
 
@@ -19,6 +21,9 @@ const url = new URL('..', script.src).href.replace(/\/$/, '');
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(partStyles + hostStyles);
 
+const account = new Account(url);
+const thumb = new Thumb();
+
 class SpillwayBuy extends HTMLElement {
   static readonly observedAttributes = ['sale', 'sku', 'jwt', 'lang'];
 
@@ -26,7 +31,7 @@ class SpillwayBuy extends HTMLElement {
   #leaving: AbortController | undefined;
   #session: Session | undefined;
   /** The state that the shop has had events for. */
-  #told: VisitState | undefined;
+  #told: BuyerState | undefined;
 
   connectedCallback(): void {
     this.#root.adoptedStyleSheets = [sheet];
@@ -39,28 +44,51 @@ class SpillwayBuy extends HTMLElement {
     render(null, this.#root);
   }
 
-  attributeChangedCallback(_name: string, before: string | null, after: string | null): void {
-    if (this.#leaving && before !== after) this.#start();
+  attributeChangedCallback(name: string, before: string | null, after: string | null): void {
+    if (!this.#leaving || before === after) return;
+    if (name === 'jwt') account.signOut();
+    this.#start();
+  }
+
+  /** The attribute is the shop's word on who is signed in. Only a login that has just come back is newer. */
+  #jwt(): string | undefined {
+    const given = this.getAttribute('jwt');
+    return given === null || account.state.arrived ? account.state.jwt : given.trim() || undefined;
   }
 
   #start(): void {
     const previous = this.#leaving;
     this.#leaving = new AbortController();
     const { signal } = this.#leaving;
-    const session = joinSession(url, this.getAttribute('sale') ?? '', readLogin(this.getAttribute('jwt')), signal);
+    const session = joinSession(url, this.getAttribute('sale') ?? '', this.#jwt(), signal);
     // Only now, so that a session that is still wanted goes on.
     previous?.abort();
     if (session !== this.#session) this.#told = undefined;
     this.#session = session;
-    session.feed.subscribe(() => this.#draw(session), signal);
-    session.visit?.subscribe(() => this.#draw(session), signal);
-    this.#draw(session);
+    account.subscribe(() => this.#start(), signal);
+    thumb.subscribe(() => this.#holdStill(), signal);
+    session.feed.subscribe(() => this.#draw(), signal);
+    session.visit?.subscribe(() => this.#draw(), signal);
+    if (account.state.jwt !== undefined && account.state.jwt !== session.jwt) account.discard(account.state.jwt);
+    this.#draw();
   }
 
-  #draw({ feed, visit }: Session): void {
+  /** While another button is being tapped, this one keeps its height, so that it cannot push that one away. */
+  #holdStill(): void {
+    const { tapping } = thumb.state;
+    const box = this.#root.firstElementChild as HTMLElement;
+    const hold = tapping !== undefined && tapping.getRootNode() !== this.#root && tapping.isConnected;
+    if (hold && box.style.height !== '') return;
+    box.style.height = hold ? `${box.getBoundingClientRect().height}px` : '';
+    box.style.overflow = hold ? 'hidden' : '';
+  }
+
+  #draw(): void {
+    const session = this.#session as Session;
+    const { feed, visit, jwt } = session;
     const language = pickLanguage(this.closest('[lang]')?.getAttribute('lang'));
     const { say } = language;
-    const scene = sceneOf(feed, visit, language, () => this.#signIn());
+    const scene = sceneOf(session, language, () => this.#signIn());
     const { sale, trouble } = feed.state;
     const sku = this.getAttribute('sku');
     const item = sale?.items.find((each) => (sku === null ? sale.items.length === 1 : each.sku === sku));
@@ -70,24 +98,27 @@ class SpillwayBuy extends HTMLElement {
         ? say.refusal.unknown_sale
         : trouble && say.offline;
     render(
-      <div class="widget" lang={say.tag}>
+      <div class={`widget ${themeOf(this)}`} lang={say.tag}>
         {scene && item ? (
           <SceneContext.Provider value={scene}>
-            <Widget key={`${visit?.login.key}\n${item.sku}`} item={item} />
+            <Widget key={item.sku} item={item} />
+            {scene.visit && jwt === account.state.jwt && (
+              <Button kind="quiet" onPress={() => account.signOut()}>
+                {say.signOut}
+              </Button>
+            )}
           </SceneContext.Provider>
         ) : (
-          <>
-            <Button onPress={undefined}>{problem ? say.unavailable : say.loading}</Button>
-            {problem && <p class="remark">{problem}</p>}
-          </>
+          <Placeholder label={problem ? say.unavailable : say.loading} problem={problem} />
         )}
       </div>,
       this.#root,
     );
+    if (jwt !== undefined && (!visit || visit.state.barred === 'unauthenticated')) account.discard(jwt);
     if (visit && item) this.#tell(visit.state, item.sku);
   }
 
-  #tell(state: VisitState, sku: string): void {
+  #tell(state: BuyerState, sku: string): void {
     const before = this.#told;
     this.#told = state;
     const { orders, place, notice, barred } = state;
@@ -96,7 +127,7 @@ class SpillwayBuy extends HTMLElement {
     }
     if (place?.skus.includes(sku) && JSON.stringify(place) !== JSON.stringify(before?.place))
       this.#emit('place', { place });
-    if (notice?.about === sku && notice !== before?.notice) {
+    if (notice?.about === sku && notice.at !== before?.notice?.at) {
       this.#emit('refusal', { code: notice.code === 'not_early' ? 'not_started' : notice.code });
     }
     if (barred && barred !== before?.barred) this.#emit('refusal', { code: barred });
@@ -104,8 +135,7 @@ class SpillwayBuy extends HTMLElement {
 
   #signIn(): void {
     const sale = this.#session?.feed.state.sale;
-    const link = sale && loginLink(sale);
-    if (this.#emit('login', {}) && link) location.assign(link);
+    if (this.#emit('login', {}) && sale) account.signIn(sale);
   }
 
   /** False if a listener prevented the default. */

@@ -7,6 +7,8 @@ export interface Login {
   key: string;
   /** What to call the buyer. It is empty if the JWT does not say. */
   name: string;
+  /** NaN if the JWT does not say. */
+  expiresAt: number;
 }
 
 /** The claims that differ between two JWTs of one buyer. */
@@ -20,7 +22,12 @@ export function readLogin(jwt: string | null | undefined): Login | undefined {
     const claims = parseNumbersAsText(new TextDecoder().decode(Uint8Array.from(binary, (byte) => byte.charCodeAt(0))));
     const lasting = Object.entries(claims).filter(([name]) => !PASSING_CLAIMS.includes(name));
     const key = firstText(claims.sub) ?? JSON.stringify(lasting.sort(([a], [b]) => (a < b ? -1 : 1)));
-    return { jwt, key, name: firstText(claims.name, claims.sub, claims.preferred_username, claims.email) ?? '' };
+    return {
+      jwt,
+      key,
+      expiresAt: Number(claims.exp) * 1_000,
+      name: firstText(claims.name, claims.sub, claims.preferred_username, claims.email) ?? '',
+    };
   } catch {
     return undefined;
   }

@@ -1,8 +1,9 @@
 import { type Client, createClient } from '../../src/client/buyer.ts';
 import { SpillwayError } from '../../src/client/error.ts';
 import type { PublicSale } from '../../src/client/index.ts';
+import type { Phase } from './buyer-state.ts';
 import { repeat } from './repeat.ts';
-import { nextChange, type Phase, phaseOf } from './rules.ts';
+import { nextChange, phaseOf } from './rules.ts';
 import { Store } from './store.ts';
 
 const REFRESH_MS: Record<Phase, number> = {
@@ -21,6 +22,8 @@ const CLOCK_DOUBT_MS = 30_000;
 export interface SaleState {
   sale?: PublicSale | undefined;
   phase: Phase;
+  /** When this copy of the sale was asked for, by `performance.now()`. */
+  askedAt: number;
   trouble?: 'missing' | 'offline' | undefined;
 }
 
@@ -29,20 +32,20 @@ export class SaleFeed extends Store<SaleState> {
   readonly url: string;
   readonly saleId: string;
   readonly refresh: () => void;
+  readonly checkClock: () => void;
   readonly #client: Client;
   readonly #signal: AbortSignal;
-  readonly #setClock: () => void;
   #offsetMs: number | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(url: string, saleId: string, signal: AbortSignal) {
-    super({ phase: 'scheduled' });
+    super({ phase: 'scheduled', askedAt: 0 });
     this.url = url;
     this.saleId = saleId;
     this.#signal = signal;
     this.#client = createClient({ url, retries: 0 });
     this.refresh = repeat(() => this.#read(), signal);
-    this.#setClock = repeat(async () => {
+    this.checkClock = repeat(async () => {
       this.#offsetMs = await this.#client.clockOffset({ signal });
       this.#tick();
       return CLOCK_REFRESH_MS;
@@ -55,11 +58,12 @@ export class SaleFeed extends Store<SaleState> {
 
   async #read(): Promise<number> {
     try {
+      const askedAt = performance.now();
       const sale = await this.#client.sale(this.saleId, { signal: this.#signal });
       const serverTime = Date.parse(sale.serverTime);
       this.#offsetMs ??= serverTime - Date.now();
-      if (Math.abs(serverTime - this.now()) > CLOCK_DOUBT_MS) this.#setClock();
-      this.set({ sale, phase: phaseOf(sale, this.now()), trouble: undefined });
+      if (Math.abs(serverTime - this.now()) > CLOCK_DOUBT_MS) this.checkClock();
+      this.set({ sale, phase: phaseOf(sale, this.now()), askedAt, trouble: undefined });
       this.#tick();
       return REFRESH_MS[this.state.phase];
     } catch (error) {

@@ -1,35 +1,35 @@
 import { type Context, createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { PublicSale } from '../../src/client/index.ts';
-import type { Phase } from './rules.ts';
+import { type Facts, NEW_BUYER } from './buyer-state.ts';
 import type { SaleFeed } from './sale-feed.ts';
-import type { Visit, VisitState } from './visit.ts';
+import type { Visit } from './visit.ts';
 import type { Language } from './words/language.ts';
 
 /** All that the parts of a page are drawn from. */
-export interface Scene extends Language {
+export interface Scene extends Facts, Language {
   feed: SaleFeed;
-  sale: PublicSale;
-  phase: Phase;
-  /** Undefined until the buyer has signed in. */
+  offline: boolean;
+  /** Undefined unless the buyer is signed in. */
   visit: Visit | undefined;
-  buyer: VisitState;
+  /** The page was given something that is not a JWT. */
+  badLogin: boolean;
   /** Undefined if there is no known way to. */
   signIn: (() => void) | undefined;
 }
 
-const NOBODY: VisitState = { orders: [], choices: [] };
+/** A sale, and whoever is looking at it. */
+export interface Session {
+  feed: SaleFeed;
+  jwt: string | undefined;
+  visit: Visit | undefined;
+}
 
-export function sceneOf(
-  feed: SaleFeed,
-  visit: Visit | undefined,
-  language: Language,
-  signIn: Scene['signIn'],
-): Scene | undefined {
-  const { sale, phase } = feed.state;
-  const buyer = visit?.state ?? NOBODY;
+export function sceneOf({ feed, jwt, visit }: Session, language: Language, signIn: Scene['signIn']): Scene | undefined {
+  const { sale, phase, trouble } = feed.state;
+  const buyer = visit?.state ?? NEW_BUYER;
   const signedIn = buyer.barred === 'unauthenticated' ? undefined : visit;
-  return sale && { ...language, feed, sale, phase, visit: signedIn, buyer, signIn };
+  const offline = trouble === 'offline';
+  return sale && { ...language, feed, sale, phase, offline, visit: signedIn, badLogin: !!jwt && !visit, buyer, signIn };
 }
 
 export const SceneContext: Context<Scene | undefined> = createContext<Scene | undefined>(undefined);

@@ -1,8 +1,7 @@
 // Which words go with a state. The screen and the live region both take them from here.
 import type { Order, Place } from '../../src/client/index.ts';
-import { awaitsDraw } from './rules.ts';
+import { awaitsDraw, drawCalledOff, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
 import type { Scene } from './scene.ts';
-import type { Notice } from './visit.ts';
 import type { Words } from './words/en.ts';
 
 export function headline({ sale, phase }: Scene): keyof Words['phase'] {
@@ -21,12 +20,6 @@ export function milestone({ sale, phase, say }: Scene): { label: string; time: s
   return { label: say.until.end, time: sale.endsAt };
 }
 
-export function noticeText(say: Words, { code, allowance, available }: Notice): string {
-  if (code === 'sold_out' && available) return say.onlyLeft(available);
-  if (code === 'limit_reached' && allowance) return say.onlyAllowed(allowance);
-  return (say.refusal as Record<string, string>)[code] ?? say.failed;
-}
-
 export function orderStage({ feed }: Scene, { status, payBy }: Order): keyof Words['order'] {
   return status === 'UNPAID' && feed.now() >= Date.parse(payBy) ? 'OVERDUE' : status;
 }
@@ -41,10 +34,29 @@ export function orderWords(scene: Scene, order: Order): readonly string[] {
   return [buyer.place?.id === order.id ? served : title, order.checkoutUrl ? hint : say.payAtShop];
 }
 
-export function placeStage({ phase }: Scene, { status, receipt }: Place): keyof Words['place'] {
-  if (status === 'ENTERED' && phase === 'drawing') return 'DRAWING';
+export function placeStage(scene: Scene, { status, receipt }: Place): keyof Words['place'] {
+  const { sale, phase, buyer } = scene;
+  if (status === 'SERVED' || status === 'LEFT') return status;
+  if (!placeInLine(scene)) {
+    if (drawCalledOff(sale)) return 'CALLED_OFF';
+    return receipt ? 'NOT_DRAWN' : 'CLOSED';
+  }
+  if (wouldBeSkipped(scene)) return buyer.lapsesLeft === 0 ? 'LAPSED' : 'SKIPPED';
+  if (status === 'ENTERED' && (phase === 'drawing' || !awaitsDraw(sale))) return 'DRAWING';
   return status === 'WAITING' && receipt ? 'LOST' : status;
 }
 
-export const titleOf = ({ sale }: Scene, sku: string): string =>
-  sale.items.find((item) => item.sku === sku)?.title ?? sku;
+/** The place that has a card of its own. Once it is an order, the order's card tells the rest. */
+export function shownPlace({ buyer: { place, orders, spotlight } }: Scene): Place | undefined {
+  if (!place || orders.some(({ id }) => id === place.id)) return undefined;
+  return place.status === 'LEFT' && spotlight?.id !== place.id ? undefined : place;
+}
+
+export type Tone = 'urgent' | 'good' | 'plain';
+
+export function toneOf(stage: keyof Words['order'] | keyof Words['place']): Tone {
+  if (['UNPAID', 'REFUND_DUE', 'SKIPPED', 'LAPSED'].includes(stage)) return 'urgent';
+  return ['PAID', 'WON', 'SERVED', 'ENTERED', 'WAITING'].includes(stage) ? 'good' : 'plain';
+}
+
+export const titleOf = ({ sale }: Scene, sku: string): string => itemOf(sale, sku)?.title ?? sku;

@@ -1,262 +1,174 @@
-import { type Client, createClient } from '../../src/client/buyer.ts';
 import { SpillwayError } from '../../src/client/error.ts';
-import type { Order, Place, Purchase, Token } from '../../src/client/index.ts';
-import { sleep } from '../../src/client/timing.ts';
+import type { Token } from '../../src/client/index.ts';
+import { BuyerFeed } from './buyer-feed.ts';
+import type { BuyerState, Deed, Facts, Goods, Notice } from './buyer-state.ts';
 import type { Login } from './login.ts';
-import { jittered, repeat } from './repeat.ts';
-import { isWaiting } from './rules.ts';
+import { PAGE_AGE_MS, reviewNotice, situationOf } from './notice.ts';
+import { type Press, pursue } from './pursue.ts';
+import { costsTurn, isWaiting } from './rules.ts';
 import type { SaleFeed } from './sale-feed.ts';
-import { load, save } from './saved.ts';
-import { Store } from './store.ts';
+import { inTab, onDevice } from './saved.ts';
 
-const NEVER = Number.POSITIVE_INFINITY;
-/** A token lasts five minutes. With the jitter, it is renewed before four. */
-const TOKEN_RENEWAL_MS = 180_000;
-const ORDERS_POLL_MS = 5_000;
-const ORDERS_POLL_BESIDE_SOCKET_MS = 60_000;
-const PLACE_POLL_MS = 10_000;
-const ENTRY_POLL_MS = 60_000;
-const SLOW_AFTER_MS = 6_000;
-const RESUME_AFTER_MS = 5_000;
+const SLOW_AFTER_MS = 3_000;
 
-/** Why the buyer's last action did not work. `about` is the SKU, or the id of the order or place, that it was for. */
-export interface Notice {
-  code: string;
-  about?: string | undefined;
-  allowance?: number | undefined;
-  available?: number | undefined;
-}
+type Failure = Pick<Notice, 'code' | 'allowance' | 'limit'>;
+/** The order or place that a deed changed, or why it changed nothing. */
+type Done = { id: string } | Failure;
 
-export interface VisitState {
-  token?: Token | undefined;
-  /** Newest first. */
-  orders: readonly Order[];
-  place?: Place | null;
-  /** SKUs picked for the line and not yet sent, the most wanted first. */
-  choices: readonly string[];
-  /** The one action under way. */
-  busy?: { about: string; slow?: boolean } | undefined;
-  notice?: Notice | undefined;
-  /** The order or place that the buyer's own action has just changed, which takes the focus. */
-  spotlight?: { id: string };
-  /** The engine has said that the presale is not for this buyer. */
-  mustWait?: boolean;
-  barred?: 'unauthenticated' | 'blocked';
-}
-
-/** One buyer in one sale. Orders and places are always read from the engine; only what it cannot know is saved. */
-export class Visit extends Store<VisitState> {
-  readonly login: Login;
-  readonly #feed: SaleFeed;
-  readonly #client: Client;
+/** What one buyer can do in one sale. */
+export class Visit extends BuyerFeed {
   readonly #channel: string;
-  readonly #stop = new AbortController();
-  readonly #call = { signal: this.#stop.signal };
-  readonly #refresh: Record<'token' | 'orders' | 'place', () => void>;
-  #socket: 'unused' | 'down' | 'up' = 'unused';
+  #pursuit: AbortController | undefined;
+  /** The token of a purchase that was given up and may still arrive. The next press uses it, so only one can win. */
+  #inDoubt: Token | undefined;
 
-  constructor(feed: SaleFeed, login: Login, channel: string, until: AbortSignal) {
-    super({ orders: [], choices: [] });
-    this.login = login;
-    this.#feed = feed;
+  constructor(feed: SaleFeed, login: Login, channel: string, until: AbortSignal, startAfterMs = 0) {
+    super(feed, login, until, startAfterMs);
     this.#channel = channel;
-    this.#client = createClient({ url: feed.url, jwt: login.jwt });
-    until.addEventListener('abort', () => this.#stop.abort());
-
-    const { signal } = this.#stop;
-    const keep = (read: () => Promise<number>): (() => void) =>
-      repeat(() => (feed.state.sale ? read().catch((error) => this.#rethrow(error)) : Promise.resolve(NEVER)), signal);
-    this.#refresh = {
-      token: keep(() => this.#readToken()),
-      orders: keep(() => this.#readOrders()),
-      place: keep(() => this.#readPlace()),
-    };
-    this.#followSale();
-
-    this.set({ choices: load<string[]>(this.#key('choices')) ?? [] });
-    const unfinished = load<Purchase>(this.#key('purchase'));
-    if (unfinished) void this.#act(unfinished.sku, () => this.#pursue(unfinished));
+    this.signal.addEventListener('abort', () => this.#pursuit?.abort());
+    this.set({ choices: onDevice.load<BuyerState['choices']>(this.keyOf('choices')) });
+    for (const store of [this, feed]) store.subscribe(() => this.#review(), this.signal);
+    const unfinished = inTab.load<Press>(this.keyOf('purchase'));
+    if (unfinished) this.#purchase(unfinished);
   }
 
-  buy(sku: string, quantity: number): void {
-    const { token } = this.state;
-    const purchase = { saleId: this.#feed.saleId, sku, quantity, channel: this.#channel, token };
-    if (token) void this.#act(sku, () => this.#pursue(purchase));
+  /** If the purchase would cost the buyer their turn in line, it waits for `buyAnyway`. */
+  buy(goods: Goods): void {
+    const facts = this.#facts();
+    if (facts && costsTurn(facts, goods)) this.set({ asking: goods, notice: undefined });
+    else this.#press(goods);
+  }
+
+  buyAnyway(): void {
+    if (this.state.asking) this.#press(this.state.asking);
+  }
+
+  /** Stops sending the purchase. What has been sent cannot be taken back. */
+  stop(): void {
+    this.#pursuit?.abort();
+  }
+
+  dismiss(): void {
+    this.set({ asking: undefined, notice: undefined });
+  }
+
+  wantMoreAfter(orderId: string): void {
+    this.set({ wantsMoreAfter: [...this.state.wantsMoreAfter, orderId] });
   }
 
   cancel(orderId: string): void {
-    void this.#act(orderId, async () => {
-      this.#keepOrders([await this.#client.cancel(orderId, this.#call).finally(this.#refresh.orders)]);
-      return orderId;
+    void this.#act({ action: 'cancel', about: orderId }, async () => {
+      const order = await this.client.cancel(orderId, { signal: this.signal }).finally(this.refresh.orders);
+      this.keepOrders([order]);
+      return order;
     });
   }
 
-  choose(choices: readonly string[]): void {
-    save(this.#key('choices'), choices.length > 0 ? choices : undefined);
+  choose(skus: readonly string[]): void {
+    const choices = skus.length > 0 ? { skus, at: this.feed.now() } : undefined;
+    onDevice.save(this.keyOf('choices'), choices);
     this.set({ choices, notice: undefined });
   }
 
   join(about: string, skus: readonly string[], quantity: number): void {
-    void this.#act(about, async () => {
-      const choice = { saleId: this.#feed.saleId, skus: [...skus], quantity, channel: this.#channel };
-      const place = await this.#client.joinLine(choice, this.#call).finally(this.#refresh.place);
-      this.#keepPlace(place);
+    void this.#act({ action: 'join', about, quantity }, async () => {
+      const choice = { saleId: this.feed.saleId, skus: [...skus], quantity, channel: this.#channel };
+      const place = await this.client.joinLine(choice, { signal: this.signal }).finally(this.refresh.place);
       this.choose([]);
-      return place.id;
+      this.keepPlace(place);
+      return place;
     });
   }
 
   leave(placeId: string): void {
-    void this.#act(placeId, async () => {
-      this.#keepPlace(await this.#client.leaveLine(this.#feed.saleId, this.#call).finally(this.#refresh.place));
-      return placeId;
+    void this.#act({ action: 'leave', about: placeId }, async () => {
+      const place = await this.client.leaveLine(this.feed.saleId, { signal: this.signal }).finally(this.refresh.place);
+      this.keepPlace(place);
+      return place;
     });
   }
 
-  /** With the buyer in the key, whoever signs in next in this tab finds nothing. */
-  #key(name: string): string[] {
-    return [name, this.#feed.url, this.#feed.saleId, this.login.key];
+  #facts(): Facts | undefined {
+    const { sale, phase } = this.feed.state;
+    return sale && { sale, phase, buyer: this.state };
   }
 
-  /** Runs one action at a time. `work` gives the id of the order or place that it changed. */
-  async #act(about: string, work: () => Promise<string | undefined>): Promise<void> {
-    if (this.state.busy) return;
-    this.set({ busy: { about }, notice: undefined });
-    const slow = setTimeout(() => this.set({ busy: { about, slow: true } }), SLOW_AFTER_MS);
-    try {
-      const id = await work();
-      if (id) this.set({ spotlight: { id } });
-    } catch (error) {
-      if (!this.#bars(error) && !this.#stop.signal.aborted) {
-        this.#refused(about, error instanceof SpillwayError ? error.problem : { code: 'unreachable' });
-      }
-    }
-    clearTimeout(slow);
-    this.set({ busy: undefined });
-    this.#feed.refresh();
+  /** Drops whatever has stopped being true, so that it cannot come back later. */
+  #review(): void {
+    const facts = this.#facts();
+    if (!facts) return;
+    const notice = reviewNotice(facts, this.feed.state.askedAt);
+    if (notice !== this.state.notice) this.set({ notice });
+    if (this.state.asking && !costsTurn(facts, this.state.asking)) this.set({ asking: undefined });
+    // The choices were sent after all: in another tab, or by a join whose answer was lost.
+    const { choices, place } = this.state;
+    if (choices && place && (Date.parse(place.joinedAt) > choices.at || isWaiting(place))) this.choose([]);
   }
 
-  /** The purchase is saved before it is sent, and until its outcome is known, so a reload resends the same token. */
-  async #pursue(first: Purchase): Promise<string | undefined> {
-    const key = this.#key('purchase');
-    for (let purchase = first; ; await sleep(jittered(RESUME_AFTER_MS), this.#stop.signal)) {
-      const outcome = await this.#client.buy(purchase, { ...this.#call, onSend: (sent) => save(key, sent) });
-      if (outcome.status === 'UNKNOWN') {
-        if (this.#bars(outcome.cause)) return undefined;
-        purchase = outcome.purchase;
-        this.#listen();
-        continue;
+  #press(goods: Goods): void {
+    const arrived = this.state.orders.some(({ id }) => id === this.#inDoubt?.requestId);
+    const token = (arrived ? undefined : this.#inDoubt) ?? this.state.token;
+    this.#purchase({ ...goods, saleId: this.feed.saleId, channel: this.#channel, token, pressedAt: Date.now() });
+  }
+
+  /** The purchase is saved before it is sent. A reload, or a new login, resends it with the same token. */
+  #purchase(press: Press): void {
+    const key = this.keyOf('purchase');
+    void this.#act({ action: 'buy', about: press.sku, quantity: press.quantity }, async () => {
+      this.#pursuit = new AbortController();
+      const { signal } = this.#pursuit;
+      const outcome = await pursue(this.client, press, signal, {
+        onSend: (sent) => inTab.save(key, sent),
+        onDoubt: (cause) => !this.bars(cause) && this.listen(),
+      });
+      if (outcome.status === 'REFUSED') this.bars(new SpillwayError(outcome.problem));
+      if (this.signal.aborted) return { code: 'stopped' };
+
+      inTab.save(key, undefined);
+      this.#inDoubt = outcome.status === 'UNKNOWN' ? outcome.purchase.token : undefined;
+      if (outcome.status === 'REFUSED' && outcome.code === 'not_started') {
+        // The token is kept, because the next tap may come just after the opening.
+        this.feed.checkClock();
+        return outcome.problem;
       }
-      save(key, undefined);
       this.set({ token: undefined });
-      this.#refresh.token();
+      this.refresh.token();
       if (outcome.status === 'SUCCESS') {
-        this.#keepOrders([outcome.order]);
-        return outcome.order.id;
+        this.keepOrders([outcome.order]);
+        return outcome.order;
       }
-      throw new SpillwayError(
-        outcome.status === 'REFUSED'
-          ? outcome.problem
-          : { type: 'about:blank', title: 'Failed', status: 200, code: outcome.code, detail: outcome.code },
-      );
-    }
+      if (outcome.status !== 'UNKNOWN') return outcome.status === 'REFUSED' ? outcome.problem : outcome;
+      this.refresh.orders();
+      return { code: signal.aborted ? 'stopped' : 'unconfirmed' };
+    });
   }
 
-  #refused(about: string, { code, allowance, available }: Notice): void {
-    const mustWait = code === 'not_started' && this.#feed.state.phase === 'presale';
-    this.set({ notice: { code: mustWait ? 'not_early' : code, about, allowance, available }, mustWait });
-    // The limit may have been reached in another tab.
-    if (code === 'limit_reached') this.#refresh.orders();
+  /** Runs one deed at a time. */
+  async #act(deed: Deed, work: () => Promise<Done>): Promise<void> {
+    if (this.state.busy) return;
+    const situation = situationOf(this.feed.state.phase, this.state);
+    this.set({ busy: deed, notice: undefined, asking: undefined });
+    await this.started;
+    if (this.signal.aborted) return;
+    const slow = setTimeout(() => this.set({ busy: { ...deed, slow: true } }), navigator.onLine ? SLOW_AFTER_MS : 0);
+    const done = await work().catch((error: unknown): Failure => {
+      this.bars(error);
+      return error instanceof SpillwayError ? error.problem : { code: 'unreachable' };
+    });
+    clearTimeout(slow);
+    if (this.signal.aborted) return;
+    if ('id' in done) this.set({ busy: undefined, spotlight: { id: done.id } });
+    else this.#failed(deed, done, situation);
+    this.feed.refresh();
   }
 
-  /** Ends the visit if the engine will not deal with this login. */
-  #bars(error: unknown): boolean {
-    if (!(error instanceof SpillwayError && (error.code === 'unauthenticated' || error.code === 'blocked')))
-      return false;
-    this.#stop.abort();
-    this.set({ barred: error.code, token: undefined, orders: [], place: null, choices: [] });
-    return true;
-  }
-
-  #rethrow(error: unknown): never {
-    this.#bars(error);
-    throw error;
-  }
-
-  /** Asks nothing when the sale opens: that is the moment at which a crowd would all ask at once. */
-  #followSale(): void {
-    let before = this.#feed.state;
-    const changed = (): void => {
-      const [was, is] = [before, this.#feed.state];
-      before = is;
-      if (!is.sale) return;
-      if (!was.sale || (was.phase === 'ended' && is.phase !== 'ended')) {
-        for (const refresh of Object.values(this.#refresh)) refresh();
-      } else if (was.sale.draw?.stage !== is.sale.draw?.stage && is.sale.draw?.stage === 'drawn') this.#refresh.place();
-      const outdated = ['not_started', 'not_early', 'paused', 'drawing'].includes(this.state.notice?.code ?? '');
-      if (outdated && was.phase !== is.phase && is.phase === 'open') this.set({ notice: undefined });
-    };
-    this.#feed.subscribe(changed, this.#stop.signal);
-  }
-
-  async #readToken(): Promise<number> {
-    if (this.#feed.state.phase === 'ended') return NEVER;
-    this.set({ token: await this.#client.token(this.#feed.saleId, this.#call) });
-    return TOKEN_RENEWAL_MS;
-  }
-
-  async #readOrders(): Promise<number> {
-    this.#keepOrders(await this.#client.orders(this.#feed.saleId, this.#call));
-    if (this.#socket === 'unused') return NEVER;
-    return this.#socket === 'up' ? ORDERS_POLL_BESIDE_SOCKET_MS : ORDERS_POLL_MS;
-  }
-
-  async #readPlace(): Promise<number> {
-    if (!this.#feed.state.sale?.waitlist) return NEVER;
-    const before = this.state.place;
-    const place = await this.#client.place(this.#feed.saleId, this.#call);
-    // A join or a leave that was answered meanwhile is newer.
-    if (this.state.place === before) this.#keepPlace(place);
-    if (!isWaiting(this.state.place)) return NEVER;
-    const early = this.state.place.status === 'ENTERED' && this.#feed.state.sale?.draw?.stage === 'open';
-    return early && this.#feed.state.phase !== 'ended' ? ENTRY_POLL_MS : PLACE_POLL_MS;
-  }
-
-  /** Pushes and answers overtake each other, so the higher version stands. */
-  #keepOrders(heard: readonly Order[]): void {
-    const byId = new Map(this.state.orders.map((order) => [order.id, order]));
-    const news = heard.filter((order) => order.version > (byId.get(order.id)?.version ?? 0));
-    if (news.length === 0) return;
-    for (const order of news) byId.set(order.id, order);
-    this.set({ orders: [...byId.values()].sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt)) });
-    this.#listen();
-    if (isWaiting(this.state.place) && byId.has(this.state.place.id)) this.#refresh.place();
-  }
-
-  #keepPlace(place: Place | null): void {
-    this.set({ place });
-    if (isWaiting(place)) this.#listen();
-    if (place?.status === 'SERVED' && !this.state.orders.some(({ id }) => id === place.id)) this.#refresh.orders();
-  }
-
-  /** Most of a crowd wins nothing, so only a buyer with something to hear opens a socket. */
-  #listen(): void {
-    if (this.#socket !== 'unused') return;
-    this.#socket = 'down';
-    const turn = (to: 'up' | 'down') => (): void => {
-      if (this.#socket !== to) this.#refresh.orders();
-      this.#socket = to;
-    };
-    this.#client.watch(
-      this.#feed.saleId,
-      {
-        onReady: turn('up'),
-        onDown: turn('down'),
-        onResult: (result) => result.status === 'SUCCESS' && this.#keepOrders([result.order]),
-      },
-      this.#stop.signal,
-    );
-    // Starts the polling that stands in for a socket that never comes up.
-    setTimeout(() => this.#socket === 'down' && this.#refresh.orders(), jittered(ORDERS_POLL_MS));
+  #failed(deed: Deed, { code, allowance, limit }: Failure, situation: string): void {
+    const mustWait = code === 'not_started' && this.feed.state.phase === 'presale';
+    const notice = { ...deed, code: mustWait ? 'not_early' : code, allowance, limit, situation, at: performance.now() };
+    this.set({ busy: undefined, notice, mustWait });
+    // The cause may lie in another tab.
+    if (code === 'limit_reached' || code === 'token_reused') this.refresh.orders();
+    // By then, no cache still has the sale as it was before the refusal.
+    setTimeout(() => this.state.notice === notice && this.feed.refresh(), PAGE_AGE_MS + 100);
   }
 }

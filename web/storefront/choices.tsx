@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { offerOf } from '../shared/offer.ts';
-import { Button, Remark, useQuantity } from '../shared/parts/controls.tsx';
-import { allowance, isForLine, isWaiting } from '../shared/rules.ts';
+import { Button, useQuantity } from '../shared/parts/controls.tsx';
+import { allowance, chosenItems } from '../shared/rules.ts';
 import { useScene } from '../shared/scene.ts';
 
 /** No SKU is empty. */
@@ -11,15 +11,13 @@ const ABOUT = '';
 /** The items picked for the line, to be ranked and sent. */
 export function Choices(): VNode | null {
   const scene = useScene();
-  const { sale, phase, visit, buyer, say } = scene;
+  const { sale, visit, buyer, say } = scene;
   const panel = useRef<HTMLElement>(null);
-  const items = buyer.choices.flatMap(
-    (sku) => sale.items.find((item) => item.sku === sku && isForLine(sale, item)) ?? [],
-  );
+  const items = chosenItems(scene);
   const skus = items.map(({ sku }) => sku);
-  const most = Math.min(...items.map((item) => allowance(sale, item, buyer.orders)));
+  const most = Math.min(...items.map((item) => allowance(sale, item, buyer)));
   const [quantity, picker] = useQuantity(most);
-  if (!visit || !items[0] || isWaiting(buyer.place) || phase === 'ended' || phase === 'drawing') return null;
+  if (!visit || !items[0]) return null;
 
   const { label, action } = offerOf(scene, items[0]);
   const without = (sku: string): string[] => skus.filter((each) => each !== sku);
@@ -28,11 +26,11 @@ export function Choices(): VNode | null {
     const others = without(sku);
     visit.choose([...others.slice(0, index - 1), sku, ...others.slice(index - 1)]);
     // Moving a row in the document takes the focus off it.
-    pressed?.focus();
+    pressed?.focus({ preventScroll: true });
   };
   const remove = (sku: string): void => {
-    if (skus.length > 1) panel.current?.focus();
-    else document.querySelector<HTMLElement>('.items [aria-pressed="true"]')?.focus();
+    if (skus.length > 1) panel.current?.focus({ preventScroll: true });
+    else document.querySelector<HTMLElement>('.items [aria-pressed="true"]')?.focus({ preventScroll: true });
     visit.choose(without(sku));
   };
   return (
@@ -55,9 +53,8 @@ export function Choices(): VNode | null {
           </li>
         ))}
       </ol>
-      <Remark about={ABOUT} />
       <div class="row">
-        {picker}
+        {most > 1 && <div class="beside">{picker}</div>}
         <Button key="main" onPress={action === 'join' ? () => visit.join(ABOUT, skus, quantity) : undefined}>
           {buyer.busy?.about === ABOUT ? say.working : label}
         </Button>

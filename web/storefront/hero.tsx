@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { formatTime, splitSeconds } from '../shared/format.ts';
 import { twoDigits, useSecondsUntil } from '../shared/parts/time.tsx';
-import { awaitsDraw } from '../shared/rules.ts';
+import { drawCalledOff } from '../shared/rules.ts';
 import { useScene } from '../shared/scene.ts';
 import { headline, milestone } from '../shared/sentences.ts';
 
@@ -10,12 +10,13 @@ export function Hero(): VNode {
   const { sale, phase, feed, buyer, say, locale } = scene;
   const stage = headline(scene);
   // Beside the time left to pay, a second countdown would mislead.
-  const next = buyer.orders.some(({ status }) => status === 'UNPAID') ? undefined : milestone(scene);
+  const paying = buyer.orders.some(({ status }) => status === 'UNPAID');
+  const next = paying ? undefined : milestone(scene);
   const when = (time: string): string => formatTime(time, locale, feed.now());
   const terms = [
     sale.restricted && say.membersOnly,
-    phase === 'scheduled' && sale.presaleStartsAt && say.opensToAll(when(sale.startsAt)),
-    awaitsDraw(sale) && say.fairDraw,
+    sale.presaleStartsAt && say.opensToAll(when(sale.startsAt)),
+    sale.draw && say.fairDraw,
     say.limit(sale.limitPerBuyer.toLocaleString(locale)),
     say.payWithin(formatSpan(sale.paymentWindowSeconds, locale)),
   ];
@@ -29,14 +30,15 @@ export function Hero(): VNode {
             {sale.description}
           </p>
         )}
-        {phase !== 'ended' && <ul class="terms">{terms.map((term) => term && <li key={term}>{term}</li>)}</ul>}
+        <ul class="terms">{terms.map((term) => term && <li key={term}>{term}</li>)}</ul>
       </div>
       <div class="clock">
         {next && <Countdown {...next} />}
         {next && <time dateTime={next.time}>{when(next.time)}</time>}
+        {paying && milestone(scene) && <p>{say.payHint}</p>}
         {phase === 'paused' && <p>{say.pausedHint}</p>}
         {phase === 'drawing' && <p>{say.drawingHint}</p>}
-        {phase === 'ended' && <p>{say.endedHint(when(sale.endsAt))}</p>}
+        {phase === 'ended' && <p>{drawCalledOff(sale) ? say.calledOffHint : say.endedHint(when(sale.endsAt))}</p>}
       </div>
     </div>
   );
@@ -45,13 +47,16 @@ export function Hero(): VNode {
 function Countdown({ label, time }: { label: string; time: string }): VNode {
   const { say } = useScene();
   const counts = splitSeconds(useSecondsUntil(time));
+  // Three units fit the narrowest phone. While days remain, the seconds are left out.
+  const first = counts[0] > 0 ? 0 : 1;
   return (
     <div role="timer">
       <p>{label} </p>
       <p class="digits">
         {counts.map(
           (count, index) =>
-            (index > 0 || count > 0) && (
+            index >= first &&
+            index < first + 3 && (
               <span key={say.units[index]}>
                 <b>{twoDigits(count)}</b> {say.units[index]}{' '}
               </span>

@@ -10,12 +10,10 @@ import { useScene } from '../shared/scene.ts';
 const PAGE = 24;
 
 export function Items(): VNode {
-  const { sale, say, buyer } = useScene();
+  const { sale, say } = useScene();
   const [query, setQuery] = useState('');
   const [shown, setShown] = useState(PAGE);
   const found = sale.items.filter(({ title }) => title.toLowerCase().includes(query.trim().toLowerCase()));
-  // After a reload, a purchase under way must show, however far down its item is.
-  const active = buyer.busy?.about ?? buyer.notice?.about;
   const ranked = sale.items.filter((item) => isForLine(sale, item)).length > 1;
   const pictured = sale.items.some((item) => item.imageUrl);
   return (
@@ -32,11 +30,9 @@ export function Items(): VNode {
         />
       )}
       <ul class={`items ${sale.items.length === 1 ? 'one' : 'many'} ${pictured ? 'pictured' : 'bare'}`}>
-        {found
-          .filter((item, index) => index < shown || item.sku === active)
-          .map((item) => (
-            <Tile key={item.sku} item={item} ranked={ranked} pictured={pictured} />
-          ))}
+        {found.slice(0, shown).map((item) => (
+          <Tile key={item.sku} item={item} ranked={ranked} pictured={pictured} />
+        ))}
       </ul>
       {found.length === 0 && <p>{say.noMatch}</p>}
       {found.length > shown && (
@@ -54,10 +50,8 @@ function Tile({ item, ranked, pictured }: { item: Item; ranked: boolean; picture
   const unopened = phase === 'scheduled' || awaitsDraw(sale);
   const soldOut = item.soldOut && !awaitsDraw(sale);
   const units = phase === 'ended' ? undefined : item.available?.toLocaleString(locale);
-  const notes = [
-    soldOut ? say.phase.soldOut : units && (unopened ? say.onOffer(units) : say.left(units)),
-    item.limitPerBuyer && item.limitPerBuyer < sale.limitPerBuyer && say.limit(String(item.limitPerBuyer)),
-  ];
+  const stock = soldOut ? say.phase.soldOut : units && (unopened ? say.onOffer(units) : say.left(units));
+  const ownLimit = item.limitPerBuyer !== undefined && item.limitPerBuyer < sale.limitPerBuyer;
   return (
     <li class={soldOut ? 'tile gone' : 'tile'}>
       {pictured && (
@@ -74,9 +68,9 @@ function Tile({ item, ranked, pictured }: { item: Item; ranked: boolean; picture
             {item.description}
           </p>
         )}
-        <p class="price">
-          <b>{formatMoney(item.price, sale.currency, locale)}</b> <span>{notes.filter(Boolean).join(' · ')}</span>
-        </p>
+        {ownLimit && <p class="prose">{say.limit(String(item.limitPerBuyer))}</p>}
+        <p class="price">{formatMoney(item.price, sale.currency, locale)}</p>
+        <p class="stock">{stock}</p>
       </div>
       <Action item={item} ranked={ranked} />
     </li>

@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Announcer } from '../shared/parts/announcer.tsx';
 import { Button } from '../shared/parts/controls.tsx';
 import { Orders } from '../shared/parts/order-card.tsx';
-import { PlaceCard } from '../shared/parts/place-card.tsx';
+import { Papers, PlaceCard } from '../shared/parts/place-card.tsx';
 import type { SaleState } from '../shared/sale-feed.ts';
 import { type Scene, SceneContext, useScene } from '../shared/scene.ts';
 import type { Words } from '../shared/words/en.ts';
 import { Choices } from './choices.tsx';
+import { Dock } from './dock.tsx';
 import { Hero } from './hero.tsx';
 import { Items } from './items.tsx';
 
@@ -20,7 +22,6 @@ interface PageProps {
 
 export function Page({ say, scene, trouble, onLanguage, onSignOut }: PageProps): VNode {
   const [otherTag, otherName] = say.tag === 'en' ? ['zh-CN', '中文'] : ['en', 'English'];
-  const account = scene?.visit ? onSignOut : scene?.signIn;
   return (
     <>
       <header class="bar">
@@ -28,15 +29,15 @@ export function Page({ say, scene, trouble, onLanguage, onSignOut }: PageProps):
           <span lang={otherTag}>{otherName}</span>
         </Button>
         <bdi class="who">{scene?.visit?.login.name}</bdi>
-        {account && (
-          <Button kind="quiet" onPress={account}>
-            {scene?.visit ? say.signOut : say.signIn}
+        {scene?.visit && (
+          <Button kind="quiet" onPress={onSignOut}>
+            {say.signOut}
           </Button>
         )}
       </header>
       {scene ? (
         <SceneContext.Provider value={scene}>
-          <Sale key={scene.visit?.login.key} offline={trouble === 'offline'} />
+          <Sale />
         </SceneContext.Provider>
       ) : (
         <main class="blank" aria-live="polite">
@@ -48,21 +49,45 @@ export function Page({ say, scene, trouble, onLanguage, onSignOut }: PageProps):
   );
 }
 
-function Sale({ offline }: { offline: boolean }): VNode {
-  const { say, phase, visit, buyer, signIn } = useScene();
+/**
+ * The items' buttons must never move. So the size of everything down to the last item depends only on the sale's
+ * definition. Whatever comes and goes belongs in the dock, or in the cards below the items.
+ */
+function Sale(): VNode {
+  const { buyer } = useScene();
+  const cards = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => neverShrink(cards.current as HTMLElement), []);
+  const showCards = (): void => {
+    cards.current?.focus({ preventScroll: true });
+    cards.current?.scrollIntoView();
+  };
   return (
-    <main>
-      <Hero />
-      <div class="yours">
-        {offline && <p class="remark">{say.offline}</p>}
-        {buyer.barred && <p class="remark">{say.refusal[buyer.barred]}</p>}
-        {!visit && !signIn && phase !== 'ended' && <p class="remark">{say.signInAtShop}</p>}
-        <Orders orders={buyer.orders} />
-        {buyer.place && <PlaceCard place={buyer.place} />}
-      </div>
-      <Items />
-      <Choices />
-      <Announcer />
-    </main>
+    <>
+      <main>
+        <Hero />
+        <Items />
+        <div class="yours" ref={cards} tabIndex={-1}>
+          <Choices />
+          <Orders orders={buyer.orders} />
+          <PlaceCard />
+          <Papers />
+        </div>
+        <Announcer />
+      </main>
+      <Dock onCards={showCards} />
+    </>
   );
+}
+
+/** If a page that is scrolled to its end gets shorter, everything on it moves down. */
+function neverShrink(element: HTMLElement): () => void {
+  let width = 0;
+  const observer = new ResizeObserver(() => {
+    // At a new width, as when a phone is turned, the old height means nothing.
+    if (element.offsetWidth !== width) element.style.minHeight = '';
+    width = element.offsetWidth;
+    element.style.minHeight = `${element.getBoundingClientRect().height}px`;
+  });
+  observer.observe(element);
+  return () => observer.disconnect();
 }

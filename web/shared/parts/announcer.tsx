@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { deedMessage, lapseWarning, loginMessage, obstacles } from '../messages.ts';
 import { useScene } from '../scene.ts';
-import { headline, noticeText, orderWords, placeStage, titleOf } from '../sentences.ts';
+import { headline, orderWords, placeStage, shownPlace, titleOf } from '../sentences.ts';
 import { useSecondsUntil } from './time.tsx';
 
 const WARNING_SECONDS = 60;
@@ -11,18 +12,21 @@ export function Announcer({ sku }: { sku?: string }): VNode {
   const { say, buyer } = scene;
   const mine = (about: string | undefined): boolean => sku === undefined || about === sku;
   const orders = buyer.orders.filter((order) => mine(order.sku));
-  const place = buyer.place?.skus.some(mine) && buyer.place.status !== 'SERVED' ? buyer.place : undefined;
+  const place = buyer.place?.skus.some(mine) ? shownPlace(scene) : undefined;
+  const deed = deedMessage(scene);
   const ours = (about: string | undefined): boolean =>
     mine(about) || about === place?.id || orders.some(({ id }) => id === about);
   const secondsToPay = useSecondsUntil(orders.filter(({ status }) => status === 'UNPAID').at(-1)?.payBy);
 
   const sentences = [
     say.phase[headline(scene)],
-    buyer.barred && say.refusal[buyer.barred],
-    buyer.busy && ours(buyer.busy.about) && (buyer.busy.slow ? say.slow : say.working),
-    buyer.notice && ours(buyer.notice.about) && noticeText(say, buyer.notice),
+    loginMessage(scene)?.text,
+    ...obstacles(scene).map(({ text }) => text),
+    buyer.busy && ours(buyer.busy.about) && say.working,
+    deed && ours(deed.about) && deed.text,
     place && say.place[placeStage(scene, place)][0],
     ...orders.map((order) => `${titleOf(scene, order.sku)}: ${orderWords(scene, order)[0]}`),
+    secondsToPay > 0 && lapseWarning(scene),
     secondsToPay > 0 && secondsToPay < WARNING_SECONDS && say.lastMinute,
   ];
   return (

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { useScene } from '../scene.ts';
-import { noticeText } from '../sentences.ts';
+import type { Tone } from '../sentences.ts';
 import type { Words } from '../words/en.ts';
 
 interface ButtonProps {
@@ -10,19 +10,13 @@ interface ButtonProps {
   kind?: 'solid' | 'outline' | 'quiet' | 'icon';
   label?: string;
   pressed?: boolean | undefined;
+  /** What a tap on it is for, where its label does not say. See thumb.ts. */
+  means?: string | undefined;
   children: ComponentChildren;
 }
 
 /** Disabled by `aria-disabled`: with `disabled` it would drop the focus, and could not be lined up before the opening. */
-export function Button({ onPress, kind = 'solid', label, pressed, children }: ButtonProps): VNode {
-  // A run of quick clicks presses once, even if a quick answer enables the button again. It need not be the run's
-  // first click: buyers hammer the button as the countdown ends.
-  const spent = useRef(false);
-  const click = ({ detail }: MouseEvent): void => {
-    if (kind === 'solid' && detail > 1 && spent.current) return;
-    spent.current = onPress !== undefined;
-    onPress?.();
-  };
+export function Button({ onPress, kind = 'solid', label, pressed, means, children }: ButtonProps): VNode {
   return (
     <button
       type="button"
@@ -31,25 +25,33 @@ export function Button({ onPress, kind = 'solid', label, pressed, children }: Bu
       aria-label={label}
       aria-pressed={pressed}
       aria-disabled={!onPress}
-      onClick={click}
+      data-means={means}
+      onClick={() => onPress?.()}
     >
       {children}
     </button>
   );
 }
 
-/** A quantity of at most `most`, and the control that picks it, if there is a choice. */
-export function useQuantity(most: number): [number, VNode | null] {
+export function LinkButton({ href, children }: { href: string; children: ComponentChildren }): VNode {
+  return (
+    <a class="button solid" part="button solid" href={href}>
+      {children}
+    </a>
+  );
+}
+
+/** A quantity of at most `most`, and the control that picks it. Without `most` the control is only disabled. */
+export function useQuantity(most: number | undefined): [number, VNode] {
   const { say } = useScene();
   const [{ wanted }, setWanted] = useState({ wanted: 1 });
-  const quantity = Math.max(1, Math.min(wanted, most));
+  const quantity = Math.max(1, Math.min(wanted, most ?? wanted));
   // A new object each time, so that a field holding something out of range is drawn again.
   const set = (units: number): void => setWanted({ wanted: Math.floor(units) || 1 });
-  if (most < 2) return [1, null];
   return [
     quantity,
     <div class="quantity" key="quantity">
-      <Button kind="icon" label={say.fewer} onPress={quantity > 1 ? () => set(quantity - 1) : undefined}>
+      <Button kind="icon" label={say.fewer} onPress={most && quantity > 1 ? () => set(quantity - 1) : undefined}>
         −
       </Button>
       <input
@@ -58,50 +60,51 @@ export function useQuantity(most: number): [number, VNode | null] {
         aria-label={say.quantity}
         min={1}
         max={most}
+        readOnly={!most}
         value={quantity}
         onInput={({ currentTarget }) => currentTarget.value !== '' && set(currentTarget.valueAsNumber)}
         onBlur={() => set(quantity)}
       />
-      <Button kind="icon" label={say.more} onPress={quantity < most ? () => set(quantity + 1) : undefined}>
+      <Button kind="icon" label={say.more} onPress={most && quantity < most ? () => set(quantity + 1) : undefined}>
         +
       </Button>
     </div>,
   ];
 }
 
-/** For what cannot be undone. The first button stays in place and becomes the safe answer, so it keeps the focus. */
-export function Confirm({ words, onYes }: { words: Words['cancel']; onYes(): void }): VNode {
+interface ConfirmProps {
+  words: Words['cancel'];
+  /** What else the buyer would lose. */
+  warning?: string | undefined;
+  onYes(): void;
+}
+
+/** For what cannot be undone. The first button stays in place and becomes the safe answer. The rest opens below it. */
+export function Confirm({ words, warning, onYes }: ConfirmProps): VNode {
   const { buyer } = useScene();
   const [asking, setAsking] = useState(false);
   return (
     <div class="confirm">
-      {asking && (
-        <p class="warning" role="alert">
-          {words.warning}
-        </p>
-      )}
       <Button kind={asking ? 'outline' : 'quiet'} onPress={() => setAsking(!asking)}>
         {asking ? words.no : words.ask}
       </Button>
       {asking && (
-        <Button kind="outline" onPress={buyer.busy ? undefined : onYes}>
-          {words.yes}
-        </Button>
+        <>
+          <p role="alert">
+            {words.warning} {warning}
+          </p>
+          <Button kind="outline" onPress={buyer.busy ? undefined : onYes}>
+            {words.yes}
+          </Button>
+        </>
       )}
     </div>
   );
 }
 
-/** How the last action on this SKU, order or place is going, or why it failed. */
-export function Remark({ about }: { about: string }): VNode | null {
-  const { buyer, say } = useScene();
-  if (buyer.busy?.about === about && buyer.busy.slow) return <p class="remark">{say.slow}</p>;
-  return buyer.notice?.about === about ? <p class="remark">{noticeText(say, buyer.notice)}</p> : null;
-}
-
 interface CardProps {
   id: string;
-  tone: 'urgent' | 'good' | 'plain';
+  tone: Tone;
   words: readonly string[];
   children: ComponentChildren;
 }
@@ -111,7 +114,10 @@ export function Card({ id, tone, words: [title, hint], children }: CardProps): V
   const { spotlight } = useScene().buyer;
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => {
-    if (spotlight?.id === id) heading.current?.focus();
+    if (spotlight?.id !== id || !heading.current) return;
+    // The page may scroll for a keyboard, but never under a finger.
+    const { activeElement } = heading.current.getRootNode() as Document | ShadowRoot;
+    heading.current.focus({ preventScroll: !activeElement?.matches('button:focus-visible') });
   }, [spotlight]);
   return (
     <section class={`card ${tone}`} part="card">

@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import type { Order } from '../../../src/client/index.ts';
 import { formatMoney } from '../format.ts';
+import { lapseWarning } from '../messages.ts';
 import { holdsStock } from '../rules.ts';
 import { useScene } from '../scene.ts';
-import { orderStage, orderWords, titleOf } from '../sentences.ts';
-import { Card, Confirm, Remark } from './controls.tsx';
+import { orderStage, orderWords, titleOf, toneOf } from '../sentences.ts';
+import { Card, Confirm, LinkButton } from './controls.tsx';
 import { Timer, useSecondsUntil } from './time.tsx';
 
 /** The newest order and all that still matter. The rest are folded away. */
@@ -32,9 +33,9 @@ function OrderCard({ order }: { order: Order }): VNode {
   const { say, locale, visit } = scene;
   useSecondsUntil(order.status === 'UNPAID' ? order.payBy : undefined);
   const stage = orderStage(scene, order);
-  const tone = stage === 'PAID' ? 'good' : stage === 'UNPAID' || stage === 'REFUND_DUE' ? 'urgent' : 'plain';
+  const warning = lapseWarning(scene);
   return (
-    <Card id={order.id} tone={tone} words={orderWords(scene, order)}>
+    <Card id={order.id} tone={toneOf(stage)} words={orderWords(scene, order)}>
       <div class="details">
         <p class="figure">
           <span class="goods">
@@ -50,15 +51,13 @@ function OrderCard({ order }: { order: Order }): VNode {
       </div>
       {stage === 'UNPAID' && (
         <footer>
-          {order.checkoutUrl && (
-            <a class="button solid" part="button solid" href={order.checkoutUrl}>
-              {say.checkout}
-            </a>
+          {order.checkoutUrl && <LinkButton href={order.checkoutUrl}>{say.checkout}</LinkButton>}
+          {visit && (
+            <Confirm words={say.cancel} warning={warning && say.lastCancel} onYes={() => visit.cancel(order.id)} />
           )}
-          <Confirm words={say.cancel} onYes={() => visit?.cancel(order.id)} />
         </footer>
       )}
-      <Remark about={order.id} />
+      {stage === 'UNPAID' && warning && <p class="remark">{warning}</p>}
     </Card>
   );
 }

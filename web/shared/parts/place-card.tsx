@@ -1,43 +1,23 @@
 import type { VNode } from 'preact';
-import type { Place } from '../../../src/client/index.ts';
-import { isWaiting } from '../rules.ts';
+import { placeInLine } from '../rules.ts';
 import { useScene } from '../scene.ts';
-import { placeStage, titleOf } from '../sentences.ts';
-import { Card, Confirm, Remark } from './controls.tsx';
+import { placeStage, shownPlace, titleOf, toneOf } from '../sentences.ts';
+import { Card, Confirm } from './controls.tsx';
 
-export function PlaceCard({ place }: { place: Place }): VNode | null {
+export function PlaceCard(): VNode | null {
   const scene = useScene();
-  const { sale, feed, say, locale, visit, buyer } = scene;
+  const { say, locale, visit } = scene;
+  const place = shownPlace(scene);
+  if (!place) return null;
   const stage = placeStage(scene, place);
-  const ordered = buyer.orders.some(({ id }) => id === place.id);
-  const waiting = isWaiting(place) && !ordered;
-
-  const papers = place.receipt && stage !== 'LEFT' && (
-    <p class="papers">
-      <a
-        download={`${sale.id}-receipt.json`}
-        href={`data:application/json,${encodeURIComponent(JSON.stringify(place.receipt, null, 2))}`}
-      >
-        {say.receipt}
-      </a>
-      {sale.draw?.stage === 'drawn' && (
-        <a download={`${sale.id}-proof.jsonl`} href={`${feed.url}/seckill/sales/${sale.id}/draw`}>
-          {say.proof}
-        </a>
-      )}
-    </p>
-  );
-  // The order's card tells the rest.
-  if (ordered) return papers || null;
-  if (stage === 'LEFT' && buyer.spotlight?.id !== place.id) return null;
-
-  const tone = stage === 'WON' || stage === 'SERVED' || stage === 'ENTERED' || stage === 'WAITING' ? 'good' : 'plain';
+  const waiting = placeInLine(scene) !== undefined;
+  const skus = place.won === undefined ? place.skus : [place.won];
   return (
-    <Card id={place.id} tone={tone} words={say.place[stage]}>
+    <Card id={place.id} tone={toneOf(stage)} words={say.place[stage]}>
       {waiting && (
         <div class="details">
-          <ol class={place.skus.length > 1 ? 'ranks' : 'ranks single'}>
-            {place.skus.map((sku) => (
+          <ol class={skus.length > 1 ? 'ranks' : 'ranks single'}>
+            {skus.map((sku) => (
               <li key={sku}>
                 <bdi>{titleOf(scene, sku)}</bdi> × {place.quantity}
               </li>
@@ -50,13 +30,36 @@ export function PlaceCard({ place }: { place: Place }): VNode | null {
           )}
         </div>
       )}
-      {(papers || waiting) && (
+      {waiting && stage !== 'DRAWING' && (
         <footer>
-          {papers}
-          {waiting && stage !== 'DRAWING' && <Confirm words={say.leave} onYes={() => visit?.leave(place.id)} />}
+          <Confirm words={say.leave} onYes={() => visit?.leave(place.id)} />
         </footer>
       )}
-      <Remark about={place.id} />
     </Card>
+  );
+}
+
+/** A draw's receipt and its proof, whatever has become of the place. The proof is for everyone. */
+export function Papers(): VNode | null {
+  const { sale, feed, buyer, visit, say } = useScene();
+  const receipt = visit && buyer.receipt;
+  const drawn = sale.draw?.stage === 'drawn';
+  if (!receipt && !drawn) return null;
+  return (
+    <p class="papers">
+      {receipt && (
+        <a
+          download={`${sale.id}-receipt.json`}
+          href={`data:application/json,${encodeURIComponent(JSON.stringify(receipt, null, 2))}`}
+        >
+          {say.receipt}
+        </a>
+      )}
+      {drawn && (
+        <a download={`${sale.id}-proof.jsonl`} href={`${feed.url}/seckill/sales/${sale.id}/draw`}>
+          {say.proof}
+        </a>
+      )}
+    </p>
   );
 }

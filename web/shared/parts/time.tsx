@@ -18,14 +18,20 @@ export function useSecondsUntil(time: string | undefined): number {
 
 export const twoDigits = (count: number): string => String(count).padStart(2, '0');
 
-/** A screen reader does not announce a timer's changes. */
-export function Timer({ label, time }: { label: string; time: string }): VNode {
+/** The time left, such as 14:59. */
+export function useTimeLeft(time: string | undefined): string {
   const { say } = useScene();
   const [days, hours, ...rest] = splitSeconds(useSecondsUntil(time));
   const clock = (days + hours > 0 ? [hours, ...rest] : rest).map(twoDigits).join(':');
+  return days > 0 ? `${say.days(days)} ${clock}` : clock;
+}
+
+/** A screen reader does not announce a timer's changes. */
+export function Timer({ label, time }: { label: string; time: string }): VNode {
+  const left = useTimeLeft(time);
   return (
     <p class="figure" role="timer">
-      <span>{label}</span> <strong>{days > 0 ? `${say.days(days)} ${clock}` : clock}</strong>
+      <span>{label}</span> <strong>{left}</strong>
     </p>
   );
 }

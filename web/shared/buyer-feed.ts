@@ -1,0 +1,191 @@
+import { type Client, createClient } from '../../src/client/buyer.ts';
+import { SpillwayError } from '../../src/client/error.ts';
+import type { Order, Place, Receipt } from '../../src/client/index.ts';
+import { sleep } from '../../src/client/timing.ts';
+import { type BuyerState, NEW_BUYER, type Reading } from './buyer-state.ts';
+import type { Login } from './login.ts';
+import { jittered, repeat } from './repeat.ts';
+import { isWaiting } from './rules.ts';
+import type { SaleFeed } from './sale-feed.ts';
+import { onDevice } from './saved.ts';
+import { Store } from './store.ts';
+
+const NEVER = Number.POSITIVE_INFINITY;
+/** A token lasts five minutes. With the jitter, it is renewed before four. */
+const TOKEN_RENEWAL_MS = 180_000;
+const ORDERS_POLL_MS = 5_000;
+const ORDERS_POLL_BESIDE_SOCKET_MS = 60_000;
+const PLACE_POLL_MS = 10_000;
+const ENTRY_POLL_MS = 60_000;
+const LOGIN_CHECK_MS = 1_000;
+
+/** One buyer's token, orders and place in one sale, kept fresh. */
+export class BuyerFeed extends Store<BuyerState> {
+  readonly login: Login;
+  protected readonly feed: SaleFeed;
+  protected readonly client: Client;
+  protected readonly refresh: Record<Reading, () => void>;
+  /** No call is made before this. */
+  protected readonly started: Promise<void>;
+  readonly #stop = new AbortController();
+  protected readonly signal: AbortSignal = this.#stop.signal;
+  #socket: 'unused' | 'down' | 'up' = 'unused';
+
+  constructor(feed: SaleFeed, login: Login, until: AbortSignal, startAfterMs: number) {
+    super(NEW_BUYER);
+    this.login = login;
+    this.feed = feed;
+    this.client = createClient({ url: feed.url, jwt: login.jwt });
+    until.addEventListener('abort', () => this.#stop.abort());
+    this.started = sleep(startAfterMs, this.signal).catch(() => {});
+    this.set({ receipt: onDevice.load<Receipt>(this.keyOf('receipt')) });
+
+    repeat(() => this.#checkLogin(), this.signal);
+    this.refresh = {
+      token: this.#keepFresh('token', () => this.#readToken()),
+      orders: this.#keepFresh('orders', () => this.#readOrders()),
+      place: this.#keepFresh('place', () => this.#readPlace()),
+    };
+    this.#followSale();
+  }
+
+  refreshAll(): void {
+    for (const refresh of Object.values(this.refresh)) refresh();
+  }
+
+  /** With the buyer in the key, whoever signs in next finds nothing. */
+  protected keyOf(name: string): string[] {
+    return [name, this.feed.url, this.feed.saleId, this.login.key];
+  }
+
+  /** Ends the visit if the engine will not deal with this login. */
+  protected bars(error: unknown): boolean {
+    if (!(error instanceof SpillwayError && (error.code === 'unauthenticated' || error.code === 'blocked')))
+      return false;
+    this.#bar(error.code);
+    return true;
+  }
+
+  #bar(barred: NonNullable<BuyerState['barred']>): void {
+    this.#stop.abort();
+    // An unpaid order stays in sight after its login has expired, because its checkout link still works.
+    const orders = barred === 'blocked' ? [] : this.state.orders.filter(({ status }) => status === 'UNPAID');
+    const gone = { token: undefined, choices: undefined, asking: undefined, notice: undefined, busy: undefined };
+    this.set({ ...gone, barred, orders, place: null, failing: [] });
+  }
+
+  /** Finds an expired login by the clock, so that the buyer does not find it with a tap. */
+  async #checkLogin(): Promise<number> {
+    await this.started;
+    const expired = this.feed.state.sale !== undefined && this.feed.now() >= this.login.expiresAt;
+    if (expired && !this.signal.aborted) this.#bar('unauthenticated');
+    return LOGIN_CHECK_MS;
+  }
+
+  #keepFresh(reading: Reading, read: () => Promise<number>): () => void {
+    const mark = (failed: boolean): void => {
+      const { failing } = this.state;
+      if (failed === failing.includes(reading)) return;
+      this.set({ failing: failed ? [...failing, reading] : failing.filter((each) => each !== reading) });
+    };
+    return repeat(async () => {
+      await this.started;
+      if (!this.feed.state.sale || this.signal.aborted) return NEVER;
+      try {
+        const pauseMs = await read();
+        mark(false);
+        return pauseMs;
+      } catch (error) {
+        if (!this.signal.aborted && !this.bars(error)) mark(true);
+        throw error;
+      }
+    }, this.signal);
+  }
+
+  /** Asks nothing when the sale opens: that is the moment at which a crowd would all ask at once. */
+  #followSale(): void {
+    let before = this.feed.state;
+    this.feed.subscribe(() => {
+      const [was, is] = [before, this.feed.state];
+      before = is;
+      if (!is.sale) return;
+      if (!was.sale || (was.phase === 'ended' && is.phase !== 'ended')) this.refreshAll();
+      else if (was.sale.draw?.stage !== is.sale.draw?.stage && is.sale.draw?.stage === 'drawn') this.refresh.place();
+    }, this.signal);
+  }
+
+  async #readToken(): Promise<number> {
+    if (this.feed.state.phase === 'ended') return NEVER;
+    this.set({ token: await this.client.token(this.feed.saleId, { signal: this.signal }) });
+    return TOKEN_RENEWAL_MS;
+  }
+
+  async #readOrders(): Promise<number> {
+    const { orders, lapsesLeft } = await this.client.standing(this.feed.saleId, { signal: this.signal });
+    this.#merge(orders);
+    this.set({ lapsesLeft });
+    if (this.#socket === 'unused') return NEVER;
+    return this.#socket === 'up' ? ORDERS_POLL_BESIDE_SOCKET_MS : ORDERS_POLL_MS;
+  }
+
+  async #readPlace(): Promise<number> {
+    if (!this.feed.state.sale?.waitlist) return NEVER;
+    const before = this.state.place;
+    const place = await this.client.place(this.feed.saleId, { signal: this.signal });
+    // A join or a leave that was answered meanwhile is newer.
+    if (this.state.place === before) this.keepPlace(place);
+    if (!isWaiting(this.state.place)) return NEVER;
+    const early = this.state.place.status === 'ENTERED' && this.feed.state.sale?.draw?.stage === 'open';
+    return early && this.feed.state.phase !== 'ended' ? ENTRY_POLL_MS : PLACE_POLL_MS;
+  }
+
+  protected keepOrders(heard: readonly Order[]): void {
+    const lapsed = ({ id }: Order): boolean =>
+      this.state.orders.some((order) => order.id === id && ['CANCELLED', 'EXPIRED'].includes(order.status));
+    const before = heard.map(lapsed);
+    this.#merge(heard);
+    // Only the engine knows whether a change counts as a lapse.
+    if (heard.some((order, index) => lapsed(order) !== before[index])) this.refresh.orders();
+  }
+
+  /** Pushes and answers overtake each other, so the higher version stands. */
+  #merge(heard: readonly Order[]): void {
+    const byId = new Map(this.state.orders.map((order) => [order.id, order]));
+    const news = heard.filter((order) => order.version > (byId.get(order.id)?.version ?? 0));
+    if (news.length === 0) return;
+    for (const order of news) byId.set(order.id, order);
+    this.set({ orders: [...byId.values()].sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt)) });
+    this.listen();
+    if (isWaiting(this.state.place) && byId.has(this.state.place.id)) this.refresh.place();
+  }
+
+  protected keepPlace(place: Place | null): void {
+    const withdrawn = place?.status === 'LEFT' && this.feed.state.sale?.draw?.stage === 'open';
+    const receipt = withdrawn ? undefined : (place?.receipt ?? this.state.receipt);
+    onDevice.save(this.keyOf('receipt'), receipt);
+    this.set({ place, receipt });
+    if (isWaiting(place)) this.listen();
+    if (place?.status === 'SERVED' && !this.state.orders.some(({ id }) => id === place.id)) this.refresh.orders();
+  }
+
+  /** Most of a crowd wins nothing, so only a buyer with something to hear opens a socket. */
+  protected listen(): void {
+    if (this.#socket !== 'unused') return;
+    this.#socket = 'down';
+    const turn = (to: 'up' | 'down') => (): void => {
+      if (this.#socket !== to) this.refresh.orders();
+      this.#socket = to;
+    };
+    this.client.watch(
+      this.feed.saleId,
+      {
+        onReady: turn('up'),
+        onDown: turn('down'),
+        onResult: (result) => result.status === 'SUCCESS' && this.keepOrders([result.order]),
+      },
+      this.signal,
+    );
+    // Starts the polling that stands in for a socket that never comes up.
+    setTimeout(() => this.#socket === 'down' && this.refresh.orders(), jittered(ORDERS_POLL_MS));
+  }
+}

@@ -1,0 +1,38 @@
+// A notice is shown only while its cause lasts.
+import type { BuyerState, Facts, Notice } from './buyer-state.ts';
+import { awaitsDraw, itemOf } from './rules.ts';
+
+/** A sale's page can be this much older than a refusal, because of caches. */
+export const PAGE_AGE_MS = 2_000;
+
+/** The causes that the page can see for itself, by the refusal's code. */
+const CAUSES: Record<string, (facts: Facts, notice: Notice) => boolean> = {
+  sold_out: ({ sale }, { about, quantity = 1 }) => {
+    const item = itemOf(sale, about);
+    return item !== undefined && (item.soldOut || (item.available ?? 1) < quantity);
+  },
+  in_stock: ({ sale }, { about }) => itemOf(sale, about)?.soldOut === false,
+  unknown_item: ({ sale }, { about }) => itemOf(sale, about) === undefined,
+  not_started: ({ phase }) => phase === 'scheduled',
+  not_early: ({ phase }) => phase === 'presale',
+  paused: ({ phase }) => phase === 'paused',
+  ended: ({ phase }) => phase === 'ended',
+  drawing: ({ phase }) => phase === 'drawing',
+  draw_only: ({ sale }) => awaitsDraw(sale),
+  no_line: ({ sale }) => !sale.waitlist,
+};
+
+/** Changes when one of the buyer's orders or their place does, or when the sale ends. */
+export function situationOf(phase: Facts['phase'], { orders, place }: BuyerState): string {
+  return [phase === 'ended', place?.id, place?.status, ...orders.map(({ id, version }) => `${id}.${version}`)].join();
+}
+
+/** The notice, if it is still true. `askedAt` is when the page last asked for the sale, by `performance.now()`. */
+export function reviewNotice(facts: Facts, askedAt: number): Notice | undefined {
+  const { notice } = facts.buyer;
+  if (!notice) return undefined;
+  const cause = CAUSES[notice.code];
+  if (!cause) return notice.situation === situationOf(facts.phase, facts.buyer) ? notice : undefined;
+  if (cause(facts, notice)) return notice.confirmed ? notice : { ...notice, confirmed: true };
+  return notice.confirmed || askedAt >= notice.at + PAGE_AGE_MS ? undefined : notice;
+}
