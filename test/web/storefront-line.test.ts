@@ -63,7 +63,7 @@ describeForBuyers("the storefront's line", ({ api, engine, openPage, visit }) =>
     const [winner, loser] = buyerId === 'ann' ? pages : pages.toReversed();
     await heading(winner, 'Your entry was successful').waitFor();
     await heading(loser, 'Not drawn this time').waitFor();
-    await expect.poll(() => loser.locator('.card').textContent()).toMatch(/place in line 1.*Download draw proof/);
+    await expect.poll(() => loser.locator('.yours').textContent()).toMatch(/place in line 1.*Download draw proof/);
   });
 
   it("goes from the demo's printed link through its login and checkout, and back", async () => {
