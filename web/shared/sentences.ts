@@ -1,6 +1,6 @@
 // Which words go with a state. The screen and the live region both take them from here.
 import type { Order, Place } from '../../src/client/index.ts';
-import { awaitsDraw, drawCalledOff, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
+import { awaitsDraw, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
 import type { Scene } from './scene.ts';
 import type { Words } from './words/en.ts';
 
@@ -38,7 +38,7 @@ export function placeStage(scene: Scene, { status, receipt }: Place): keyof Word
   const { sale, phase, buyer } = scene;
   if (status === 'SERVED' || status === 'LEFT') return status;
   if (!placeInLine(scene)) {
-    if (drawCalledOff(sale)) return 'CALLED_OFF';
+    if (awaitsDraw(sale)) return 'CALLED_OFF';
     return receipt ? 'NOT_DRAWN' : 'CLOSED';
   }
   if (wouldBeSkipped(scene)) return buyer.lapsesLeft === 0 ? 'LAPSED' : 'SKIPPED';
