@@ -90,3 +90,12 @@ it('speaks the first language that it knows', () => {
   const tags = [[null, 'de', 'zh-Hans-CN', 'en'], ['EN', 'zh'], ['fr']];
   expect(tags.map(chooseLanguage)).toEqual(['zh', 'en', 'en']);
 });
+
+it("keeps a shop's own pairs exactly, and refuses a line that is none", () => {
+  const field = { path: 'metadata', label: '', kind: 'pairs' } as const;
+  const stored = { metadata: { erp: 'a=b', 'x=y': ' two\nlines', '"q"': '"q"', empty: '' } };
+  const read = (text: string) => readDraft([field], { stored, typed: { metadata: text } }, PLAIN);
+  expect(read(textOf(field, { stored, typed: {} }, PLAIN))).toEqual({ value: stored, faults: {} });
+  expect(read('erp 7').faults.metadata).toContain('name = value');
+  expect(read('a=1\na = 2').faults.metadata).toContain('twice');
+});

@@ -5,13 +5,13 @@ import { toMajor, toMinor } from '../money.ts';
 import { fieldFault } from '../problems.ts';
 import { fromWall, OWN_ZONE, toWall } from '../time.ts';
 import { say } from '../words/forms.ts';
-import { readIds, readWords, trimPasted } from './lists.ts';
+import { readIds, readPairs, readWords, trimPasted, writePairs } from './lists.ts';
 
 export interface Field {
   /** Such as `presale.startsAt`. */
   path: string;
   label: string;
-  kind?: 'prose' | 'capitals' | 'whole' | 'seconds' | 'money' | 'time' | 'flag' | 'lines' | 'ids' | 'values';
+  kind?: 'prose' | 'capitals' | 'whole' | 'seconds' | 'money' | 'time' | 'flag' | 'lines' | 'ids' | 'pairs' | 'values';
   choices?: Readonly<Record<string, string>>;
   hint?: string;
   optional?: boolean;
@@ -73,6 +73,8 @@ export function textOf({ path, kind }: Field, { stored, typed }: Draft, units: U
       return toWall(value as string, units.zone);
     case 'flag':
       return value ? 'on' : '';
+    case 'pairs':
+      return writePairs(value as Texts);
     case 'lines':
       return (value as string[]).join('\n');
     case 'values':
@@ -103,6 +105,8 @@ function parse({ kind, optional }: Field, typed: string, units: Units): unknown 
   switch (kind) {
     case 'prose':
       return typed;
+    case 'pairs':
+      return readPairs(text);
     case 'capitals':
       return capitals(text);
     case 'whole':

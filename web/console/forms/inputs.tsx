@@ -77,7 +77,7 @@ function Input({ field: { label, kind, choices, optional }, text, hint, fault, o
     value: text,
     onInput: (event: Event) => onText((event.target as HTMLInputElement).value),
   };
-  const long = kind === 'prose' || kind === 'lines' || kind === 'ids' || kind === 'values';
+  const long = kind === 'prose' || kind === 'lines' || kind === 'ids' || kind === 'pairs' || kind === 'values';
 
   const control = (): VNode => {
     if (choices) {

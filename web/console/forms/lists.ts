@@ -34,3 +34,28 @@ export function readIds(text: string): string[] {
     })
     .filter(Boolean);
 }
+
+/** A name or a value that a plain line would change is written as a JSON string. */
+const QUOTED = /^"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*"$/u;
+const PAIR = /^("(?:[^"\\]|\\.)*"\s*|[^=]+)=(.*)$/s;
+
+export function writePairs(pairs: Readonly<Record<string, string>>): string {
+  const quoted = (text: string, special: RegExp): string =>
+    special.test(text) || text !== trimPasted(text) ? JSON.stringify(text) : text;
+  return Object.entries(pairs)
+    .map(([name, value]) => `${quoted(name, /^"|=/)} = ${quoted(value, /^"|[\r\n]/)}`)
+    .join('\n');
+}
+
+/** Lines of the form `name = value`. */
+export function readPairs(text: string): Record<string, string> {
+  const unquoted = (part: string): string => (QUOTED.test(part) ? JSON.parse(part) : part);
+  const pairs = new Map<string, string>();
+  for (const line of text.split('\n').map(trimPasted).filter(Boolean)) {
+    const [name, value] = PAIR.exec(line)?.slice(1).map(trimPasted).map(unquoted) ?? [];
+    if (name === undefined || value === undefined) throw new RangeError(say.notAPair(line.slice(0, 60)));
+    if (pairs.has(name)) throw new RangeError(say.nameTwice(name));
+    pairs.set(name, value);
+  }
+  return Object.fromEntries(pairs);
+}

@@ -11,6 +11,7 @@ export const SECTIONS: Readonly<Record<keyof typeof say.sections, readonly Field
     { path: 'currency', kind: 'capitals', ...fields.currency },
     { path: 'visibility', choices: say.visibilities, ...fields.visibility },
     { path: 'description', kind: 'prose', optional: true, ...fields.description },
+    { path: 'metadata', kind: 'pairs', optional: true, ...fields.metadata },
     { path: 'showStock', kind: 'flag', ...fields.showStock },
   ],
   when: [
@@ -24,6 +25,7 @@ export const SECTIONS: Readonly<Record<keyof typeof say.sections, readonly Field
     { path: 'lapsesPerBuyer', kind: 'whole', ...fields.lapsesPerBuyer },
     { path: 'checkoutUrl', optional: true, ...fields.checkoutUrl },
     { path: 'loginUrl', optional: true, ...fields.loginUrl },
+    { path: 'requirePayment', kind: 'flag', ...fields.requirePayment },
   ],
   line: [
     { path: 'mode', choices: say.modes, ...fields.mode },
@@ -49,7 +51,9 @@ export const ITEM_FIELDS: readonly Field[] = [
   { path: 'title', ...itemFields.title },
   { path: 'imageUrl', optional: true, ...itemFields.imageUrl },
   { path: 'price', kind: 'money', ...itemFields.price },
+  { path: 'originalPrice', kind: 'money', optional: true, ...itemFields.originalPrice },
   { path: 'stock', kind: 'whole', ...itemFields.stock },
   { path: 'limitPerBuyer', kind: 'whole', optional: true, ...itemFields.limitPerBuyer },
+  { path: 'metadata', kind: 'pairs', optional: true, ...itemFields.metadata },
   { path: 'description', kind: 'prose', optional: true, ...itemFields.description },
 ];

@@ -19,6 +19,8 @@ export const say = words(
     thatIs: (span: string) => `That is ${span}.`,
     openQuote: 'A quotation mark is not closed.',
     spaceInId: (id: string) => `“${id}” has a space. Put commas between ids, or one id in "quotes".`,
+    notAPair: (line: string) => `Write “${line}” as name = value.`,
+    nameTwice: (name: string) => `“${name}” is there twice.`,
   },
   {
     correct: '尚未保存，请修改标出的内容。',
@@ -38,5 +40,7 @@ export const say = words(
     thatIs: (span) => `即 ${span}。`,
     openQuote: '引号没有闭合。',
     spaceInId: (id) => `“${id}”中有空格。多个 ID 请用逗号分隔；若是一个 ID，请加上英文双引号。`,
+    notAPair: (line) => `请将“${line}”写成“名称 = 值”的形式。`,
+    nameTwice: (name) => `“${name}”出现了两次。`,
   },
 );
