@@ -2,6 +2,7 @@
 import { expect, it } from 'vitest';
 import { ownSentence } from '../../web/console/problems.ts';
 import { item, SKU, saleDefinition, secondsFromNow } from '../support/api.ts';
+import { checkoutOf } from '../support/orders.ts';
 import { eachSetup } from '../support/setups.ts';
 
 eachSetup(
@@ -14,6 +15,9 @@ eachSetup(
         [{ title: 'x'.repeat(5_000) }, 'can have at most'],
         [{ endsAt: secondsFromNow(-600) }, 'after the start'],
         [{ presale: { claim: 'vip', startsAt: secondsFromNow(600) } }, 'before the start'],
+        [{ currency: 'YEN' }, 'You may mean JPY'],
+        [{ currency: 'ZZZ' }, 'three-letter code'],
+        [{ items: [item(SKU, { limitPerBuyer: 4 })] }, 'own limit, which is 1'],
         [{ mode: 'draw' }, 'A draw needs a time'],
         [{ drawAt: secondsFromNow(600) }, 'Only a draw'],
         [{ ordersPerMinute: 5 }, 'needs a waitlist'],
@@ -23,6 +27,22 @@ eachSetup(
         const { body } = await api.admin('PUT', '/admin/sales/wrong', saleDefinition(fields));
         expect(ownSentence(body), body.detail).toContain(sentence);
       }
+    });
+
+    it('cover an order that cannot be reinstated', async () => {
+      const shop = checkoutOf(api);
+      const sale = await api.createSale({ stock: 1 });
+      const order = await api.buyer().order(sale);
+      await shop.cancel(order);
+      await shop.pay(order);
+      const sentence = async () => ownSentence((await shop.reinstate(order)).body);
+      const other = await api.buyer().order(sale);
+      expect(await sentence()).toContain('Raise the stock');
+      await shop.cancel(other);
+      await api.buyer(order.buyerId).order(sale);
+      expect(await sentence()).toContain('Raise the limit');
+      await api.admin('POST', '/admin/blocks', { buyers: [order.buyerId] });
+      expect(await sentence()).toContain('Unblock');
     });
 
     it('cover edits that would wrong a buyer, and changes to an order', async () => {

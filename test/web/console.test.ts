@@ -136,6 +136,17 @@ describeInBrowser('the console', (openPage) => {
     expect(await api.stock(sale)).toMatchObject({ available: 9, writtenOff: 1 });
   });
 
+  it('reinstates an order that is due a refund', async () => {
+    const sale = await api.createSale();
+    const { id } = await api.buyer().order(sale);
+    bodyOf(await api.admin('POST', `/admin/orders/${id}/cancel`));
+    bodyOf(await api.admin('POST', `/admin/orders/${id}/pay`, { paymentId: 'late' }));
+    const page = await open(`orders/${id}`);
+    await ask(page, 'Reinstate', 'Reinstate it');
+    await sees(page, 'payment late, reinstated');
+    expect(await api.stock(sale)).toMatchObject({ available: 9, paid: 1 });
+  });
+
   it('answers "I won but have no order"', async () => {
     const { committer, database, tokens } = engine().app.parts;
     const sale = await api.createSale({ stock: 0 });

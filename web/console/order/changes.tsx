@@ -40,8 +40,8 @@ export function Changes({ order, done }: Props): VNode | null {
     expectUnchanged(admin, order).then(call).finally(done);
 
   const cancel = async (): Promise<void> => {
-    // The engine answers with success for an order that has just expired.
-    if ((await admin.cancel(id)).status !== 'CANCELLED') await expectUnchanged(admin, order);
+    // The engine also answers with success for an order that has just become due a refund.
+    if (!['CANCELLED', 'EXPIRED'].includes((await admin.cancel(id)).status)) await expectUnchanged(admin, order);
   };
   const refund = async (input: RefundInput): Promise<void> => {
     // The engine would answer a repeated id with success, and do nothing.
@@ -71,16 +71,23 @@ export function Changes({ order, done }: Props): VNode | null {
   }
   if (status !== 'PAID' && status !== 'REFUND_DUE') return null;
   return (
-    <Ask<RefundInput>
-      {...say.refund}
-      needs="orders"
-      tone="danger"
-      fields={status === 'PAID' ? [...REFUND_FIELDS, RESTOCK] : REFUND_FIELDS}
-      start={{ quantity: order.quantity - order.refundedQuantity, restock: false }}
-      run={(input) => change(() => refund(input))}
-    >
-      {say.refundAbout(money(order.unitPrice, order.currency))}
-    </Ask>
+    <>
+      {status === 'REFUND_DUE' && (
+        <Ask {...say.reinstate} needs="orders" run={() => change(() => admin.reinstate(id))}>
+          {say.reinstateAbout}
+        </Ask>
+      )}
+      <Ask<RefundInput>
+        {...say.refund}
+        needs="orders"
+        tone="danger"
+        fields={status === 'PAID' ? [...REFUND_FIELDS, RESTOCK] : REFUND_FIELDS}
+        start={{ quantity: order.quantity - order.refundedQuantity, restock: false }}
+        run={(input) => change(() => refund(input))}
+      >
+        {say.refundAbout(money(order.unitPrice, order.currency))}
+      </Ask>
+    </>
   );
 }
 

@@ -88,6 +88,7 @@ function describe(step: OrderDetail['timeline'][number], currency: string): stri
   return [
     amount !== undefined && money(amount, currency),
     paymentId && say.payment(paymentId),
+    step.reinstated && say.reinstated,
     refundId && say.refundOf(refundId),
     quantity && (restock ? say.restocked : say.notRestocked)(count(quantity)),
     payBy && say.until(when(payBy)),

@@ -6,7 +6,8 @@ export const say = words(
     title: 'Order',
     details: 'Details',
     timeline: 'Timeline',
-    refundDue: 'The buyer paid too late and got no goods. Return the money, and record the refund.',
+    refundDue:
+      'The buyer paid too late and got no goods. Return the money and record the refund, or reinstate the order.',
     payBy: 'Pay by',
     unitsRefunded: 'Units refunded',
     channel: 'Channel',
@@ -47,6 +48,14 @@ export const say = words(
       confirm: 'Cancel it',
     },
     cancelAbout: 'Its units go back on sale. This cannot be undone, and a payment that arrives later must be refunded.',
+    reinstate: {
+      label: 'Reinstate',
+      title: 'Fill this order after all?',
+      confirm: 'Reinstate it',
+    },
+    reinstateAbout:
+      'The order becomes paid, and your shop is told to ship it. First make sure that the money has not been returned, and that the units have not been sold elsewhere.',
+    reinstated: 'reinstated',
     refund: {
       label: 'Refund',
       title: 'Record a refund',
@@ -74,7 +83,7 @@ export const say = words(
     title: '订单',
     details: '详情',
     timeline: '时间线',
-    refundDue: '买家付款过晚，未获得商品。请退还款项，并记录退款。',
+    refundDue: '买家付款过晚，未获得商品。请退还款项并记录退款，或恢复该订单。',
     payBy: '付款期限',
     unitsRefunded: '已退件数',
     channel: '渠道',
@@ -115,6 +124,13 @@ export const say = words(
       confirm: '确认取消',
     },
     cancelAbout: '商品将重新上架。此操作无法撤销，之后到账的付款需要退款。',
+    reinstate: {
+      label: '恢复订单',
+      title: '仍按此订单发货？',
+      confirm: '确认恢复',
+    },
+    reinstateAbout: '订单将变为已付款，商城会收到发货通知。请先确认款项尚未退还，且商品未在其他渠道售出。',
+    reinstated: '已恢复',
     refund: {
       label: '退款',
       title: '记录退款',
