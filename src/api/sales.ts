@@ -8,6 +8,13 @@ const Limit = Whole(1, LIMITS.stock);
 
 const Mode = OneOf(['first-come', 'draw']);
 
+const Slots = Type.Optional(
+  Type.Array(Exact({ id: OpaqueId, title: Type.Optional(Title), startsAt: Time, endsAt: Time }), {
+    maxItems: LIMITS.slotsPerSale,
+    description: "Parts of the sale's time, such as a day's rounds. They may overlap.",
+  }),
+);
+
 const publicItem = {
   sku: OpaqueId,
   title: Title,
@@ -16,6 +23,7 @@ const publicItem = {
   price: Whole(0, LIMITS.price, 'In minor units: 9900 is 99.00 CNY.'),
   stock: Whole(0, LIMITS.stock, 'The total ever offered. Raising it is a restock.'),
   limitPerBuyer: Type.Optional(Limit),
+  slot: Type.Optional(Type.String({ format: 'opaque-id', description: 'The id of the only slot in which it sells.' })),
   originalPrice: Type.Optional(Whole(0, LIMITS.price, 'The usual price, shown struck through. At least `price`.')),
 };
 
@@ -73,6 +81,7 @@ const LoginUrl = Type.Optional(
 );
 
 const optional = {
+  slots: Slots,
   loginUrl: LoginUrl,
   drawAt: Type.Optional(Time),
   ordersPerMinute: Type.Optional(Whole(1, 6_000_000, 'The fastest that the line is served.')),
@@ -140,6 +149,7 @@ export const PublicSale = Type.Object({
   drawAt: Type.Optional(Time),
   draw: Type.Optional(DrawState),
   loginUrl: LoginUrl,
+  slots: Slots,
   presaleStartsAt: Type.Optional(Time),
   restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
   items: Type.Array(

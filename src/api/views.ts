@@ -61,6 +61,10 @@ function drawView({ terms, draw }: model.Sale): { drawAt: string | undefined; dr
   };
 }
 
+function slotsView({ slots }: model.Terms): AdminSale['slots'] {
+  return slots?.map((slot) => ({ ...slot, startsAt: formatTime(slot.startsAt), endsAt: formatTime(slot.endsAt) }));
+}
+
 /** `allPaused` is the live setting that pauses every sale. */
 export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number): AdminSale {
   const { id, revision, paused, terms } = sale;
@@ -74,6 +78,7 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     startsAt: formatTime(terms.startsAt),
     endsAt: formatTime(endOf(sale)),
     ...drawView(sale),
+    slots: slotsView(sale.terms),
     waiting: sale.line.waiting,
     requirePayment: terms.requirePayment ?? true,
     presale: terms.presale && { ...terms.presale, startsAt: formatTime(terms.presale.startsAt) },
@@ -100,6 +105,7 @@ export function publicSaleView(
     mode: sale.terms.mode,
     waitlist: sale.terms.waitlist || sale.draw !== undefined,
     ...drawView(sale),
+    slots: slotsView(sale.terms),
     loginUrl: sale.terms.loginUrl,
     presaleStartsAt: presale && formatTime(presale.startsAt),
     restricted: sale.terms.eligibility !== undefined,

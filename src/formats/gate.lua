@@ -1,14 +1,15 @@
 -- The values in a gate's hashes. The twin of gate.ts, and of packed.ts for holdings.
 
--- Returns {startsAt, presaleAt?, endsAt, limit, lapses, paused, drawOnly, draft}.
+-- Returns {startsAt, presaleAt?, endsAt, limit, lapses, paused, drawOnly, draft, slots?}.
+-- `slots` has {startsAt, endsAt} as a pair for each slot's id.
 local function parseRules(value)
   return cjson.decode(value)
 end
 
--- Returns the available units, and the item's own limit per buyer if it has one.
+-- Returns the available units, and the item's own limit per buyer and its slot's id if it has them.
 local function parseItem(value)
-  local available, limit = string.match(value, '^(%d+) (%d+)$')
-  return tonumber(available), limit ~= '0' and tonumber(limit) or nil
+  local available, limit, slot = string.match(value, '^(%d+) (%d+) ?(.*)$')
+  return tonumber(available), limit ~= '0' and tonumber(limit) or nil, slot ~= '' and slot or nil
 end
 
 -- Returns the buyer's lapses, and units by SKU. A buyer without a value holds nothing.

@@ -28,10 +28,13 @@ export function rulesValue(sale: Sale): string {
     paused,
     drawOnly: awaitsDraw(sale),
     draft: terms.visibility === 'draft',
+    slots: terms.slots && Object.fromEntries(terms.slots.map(({ id, startsAt, endsAt }) => [id, [startsAt, endsAt]])),
   });
 }
 
-export const itemValue = (item: Pick<ItemValue, 'available' | 'limit'>): string => `${item.available} ${item.limit}`;
+export function itemValue({ available, limit, slot }: Pick<ItemValue, 'available' | 'limit' | 'slot'>): string {
+  return slot === undefined ? `${available} ${limit}` : `${available} ${limit} ${slot}`;
+}
 
 export const resultValue = (result: Result): string => JSON.stringify(packResult(result));
 export const parseResult = (id: string, value: string): Result => unpackResult(id, JSON.parse(value));

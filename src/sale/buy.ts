@@ -9,10 +9,10 @@ import {
   onSale,
   type Request,
   type Sale,
-  saleState,
   type Terms,
   unitsHeld,
 } from './model.ts';
+import { itemState } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
 // gate/lua/admit.lua refuses in the same order as this file. One table of test cases runs against both.
@@ -42,7 +42,7 @@ function judge(working: WorkingState, sale: Sale, { request, admitted, veto, ear
   if (veto !== undefined) return { refused: veto };
   const item = working.item(request.sku);
   if (item === undefined) return { refused: 'unknown_item' };
-  const state = saleState(sale, working.now, early);
+  const state = itemState(sale, item.terms, working.now, early);
   if (!admitted && state !== 'OPEN') return { refused: CLOSED[state] };
   if (awaitsDraw(sale)) return { refused: 'draw_only' };
 

@@ -1,7 +1,8 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import { checkEdit } from './fair-edit.ts';
-import { FROM_THE_FRONT } from './line/place.ts';
+import { earliestEnd, FROM_THE_FRONT } from './line/place.ts';
 import { type Draw, drawCalledOff, endOf, NO_CLAIMS, type Sale, taken } from './model.ts';
+import { slotEndOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
 export function define(working: WorkingState, command: Define): Outcome<Define> {
@@ -30,6 +31,10 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
     const item = working.item(itemTerms.sku);
     // An item that is wanted is offered again whatever changed: a higher limit or a later end may let a place fit.
     if (item?.wanted === 0 && item.ordinal === ordinal && same(item.terms, itemTerms)) return;
+    const slotEnd = slotEndOf(terms, itemTerms);
+    if (sale && item?.wanted && slotEnd < slotEndOf(sale.terms, item.terms)) {
+      working.putLine({ slotEndsAt: earliestEnd([working.line.slotEndsAt, slotEnd]) });
+    }
     const counts = item ?? { unpaid: 0, paid: 0, writtenOff: 0, orders: 0, ...NO_CLAIMS };
     const available = itemTerms.stock - taken(item);
     working.offerItem(

@@ -42,6 +42,7 @@ export interface ItemValue {
   was: number;
   /** The item's own limit per buyer, or `NO_ITEM_LIMIT`. */
   limit: number;
+  slot?: string | undefined;
 }
 
 /** One committed transaction: what happened, and the values that resulted. */

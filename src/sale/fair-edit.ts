@@ -1,6 +1,7 @@
 import type { Define, Refusal } from './commands.ts';
 import { mustClose } from './line/place.ts';
 import { type Definition, type Item, opensAt, type Sale, taken } from './model.ts';
+import { itemOpensAt, slotOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
 /** Refuses an edit that would be unfair to a buyer. A term is fixed only once a buyer has acted on it. */
@@ -34,6 +35,14 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
     const item = working.item(next.sku);
     if (item === undefined) continue;
     if (actedOn(item) && next.price !== item.terms.price) return fixed(`items[${index}].price`, 'for this item');
+    const slot = slotOf(terms, next);
+    if (slot && actedOn(item) && slot.id === item.terms.slot && slot.startsAt !== slotOf(sale.terms, next)?.startsAt) {
+      return fixed(`slots[${terms.slots?.indexOf(slot)}].startsAt`, 'in this slot');
+    }
+    if (item.wanted > 0 && next.slot !== item.terms.slot && itemOpensAt(terms, next, true) > working.now) {
+      const detail = `Buyers are in line for ${JSON.stringify(next.sku)}, so it cannot move to a slot that has not started.`;
+      return { refused: 'edit_refused', field: `items[${index}].slot`, detail };
+    }
     const held = taken(item) + item.allotted;
     if (next.stock < held) {
       const field = `items[${index}].stock`;

@@ -3,7 +3,8 @@ import { roomUnderLimits } from './buy.ts';
 import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal, Reinstate, ReturnPayment } from './commands.ts';
 import type { OrderEventType } from './entry.ts';
 import { LIMITS } from './limits.ts';
-import { BUYER, endOf, type OrderRecord, onSale, type Payment, type Sale, type Step, tookMoney } from './model.ts';
+import { BUYER, type OrderRecord, onSale, type Payment, type Sale, type Step, tookMoney } from './model.ts';
+import { itemEndOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
 type Outcome = OrderRecord | Refusal;
@@ -97,7 +98,8 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
 
 /** Whether a late payment takes its order's units again. After the end, the shop may have sold them elsewhere. */
 function canRevive(working: WorkingState, sale: Sale, order: OrderRecord): boolean {
-  return working.now < endOf(sale) && !shopCancelled(order) && checkRetake(working, sale, order) === undefined;
+  const endsAt = itemEndOf(sale, working.item(order.sku)?.terms);
+  return working.now < endsAt && !shopCancelled(order) && checkRetake(working, sale, order) === undefined;
 }
 
 function shopCancelled({ steps }: OrderRecord): boolean {

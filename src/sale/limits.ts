@@ -3,6 +3,7 @@ export const LIMITS = {
   idBytes: 255,
   channelBytes: 64,
   itemsPerSale: 5_000,
+  slotsPerSale: 500,
   stock: 1_000_000_000,
   price: 100_000_000_000,
   quantity: 10_000,

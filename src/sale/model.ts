@@ -17,6 +17,14 @@ export function meets(claims: Readonly<Record<string, unknown>>, { claim, oneOf 
 /** The shop's own text pairs, which buyers never see. */
 export type Metadata = Record<string, string>;
 
+/** A part of a sale's time, outside which its items do not sell. slots.ts has the rules. */
+export interface Slot {
+  id: string;
+  title?: string;
+  startsAt: number;
+  endsAt: number;
+}
+
 /** What an operator says about a sale, apart from its items. */
 export interface Terms {
   title: string;
@@ -38,6 +46,7 @@ export interface Terms {
   loginUrl?: string;
   eligibility?: ClaimRule;
   presale?: ClaimRule & { startsAt: number };
+  slots?: Slot[];
   /** Absent if orders must be paid. */
   requirePayment?: false;
   metadata?: Metadata;
@@ -54,6 +63,8 @@ export interface ItemTerms {
   stock: number;
   limitPerBuyer?: number;
   originalPrice?: number;
+  /** The id of one of the sale's slots. */
+  slot?: string;
   metadata?: Metadata;
 }
 

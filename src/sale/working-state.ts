@@ -1,15 +1,7 @@
 import type { Event, EventType } from './entry.ts';
 import { EMPTY_LINE, type Line, type PageToClose, type Place, type Stretch, withinBounds } from './line/place.ts';
-import {
-  awaitsDraw,
-  endOf,
-  type Holding,
-  type Item,
-  movement,
-  NO_HOLDING,
-  type ResultRecord,
-  type Sale,
-} from './model.ts';
+import { awaitsDraw, type Holding, type Item, movement, NO_HOLDING, type ResultRecord, type Sale } from './model.ts';
+import { itemEndOf } from './slots.ts';
 
 /** The part of one sale that a batch of commands needs. */
 export interface State {
@@ -126,7 +118,7 @@ export class WorkingState {
    */
   offerItem(item: Item, freed: number): void {
     const { sale } = this;
-    if (item.wanted === 0 || sale === undefined || awaitsDraw(sale) || this.now >= endOf(sale)) {
+    if (item.wanted === 0 || sale === undefined || awaitsDraw(sale) || this.now >= itemEndOf(sale, item.terms)) {
       // Nobody but a draw's winner can be served now.
       this.putItem({ ...item, kept: item.allotted, recalled: 0 });
       return;

@@ -57,9 +57,10 @@ describeWith(['redis'], 'the formats in TypeScript and in Lua', () => {
   });
 
   it('agree on items, holdings and rules', async () => {
-    const item = (available, limit) => lua('{ parseItem(ARGV[1]) }', [itemValue({ available, limit })]);
+    const item = (available, limit, slot?) => lua('{ parseItem(ARGV[1]) }', [itemValue({ available, limit, slot })]);
     expect(await item(LIMITS.stock, 2)).toEqual([LIMITS.stock, 2]);
     expect(await item(0, 0)).toEqual([0]);
+    for (const slot of NAMES) expect(await item(1, 2, slot)).toEqual([1, 2, slot]);
 
     const units = new Map(NAMES.map((sku, index) => [sku, index + 1]));
     const [lapses, read] = await lua('{ parseHolding(ARGV[1]) }', [holdingValue({ units, lapses: 2 })]);

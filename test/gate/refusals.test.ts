@@ -6,9 +6,13 @@ import { useLedger } from '../support/ledgers.ts';
 import { HOUR, requestOf } from '../support/model.ts';
 import { describeWith } from '../support/shared.ts';
 
+const NOW = Date.now();
 const ENDED = { endsAt: Date.now() - HOUR / 2 };
 const LATER = { startsAt: Date.now() + HOUR };
 const DRAW = { mode: 'draw', drawAt: Date.now() + 1.5 * HOUR };
+const slot = (id, fromHours, toHours) => ({ id, startsAt: NOW + fromHours * HOUR, endsAt: NOW + toHours * HOUR });
+const ROUNDS = { slots: [slot('past', -0.5, -0.25), slot(' 10:00 场', -0.5, 1), slot('__proto__', 1, 2)] };
+const ROUND_ITEMS = ROUNDS.slots.map(({ id }, index) => ({ sku: ['past', 'x', 'next'][index], slot: id }));
 const WON = 'won';
 const limit = (allowance, kind = 'sale') => ({ refused: 'limit_reached', allowance, limit: kind });
 const soldOut = (available) => ({ refused: 'sold_out', available });
@@ -104,6 +108,47 @@ const CASES = [
     name: 'a presale that has not begun',
     terms: { ...LATER, presale: { claim: 'member', startsAt: Date.now() + HOUR / 2 } },
     steps: [['a', { early: true }, no('not_started')]],
+  },
+  {
+    name: 'slots under one limit, and each slot before the limit',
+    terms: ROUNDS,
+    items: [...ROUND_ITEMS, { sku: 'always' }],
+    steps: [
+      ['a', {}, WON],
+      ['a', { sku: 'past' }, no('ended')],
+      ['a', { sku: 'next' }, no('not_started')],
+      ['b', { sku: 'always' }, WON],
+    ],
+  },
+  {
+    name: "a slot's end before the pause, and the pause before its start",
+    terms: ROUNDS,
+    items: ROUND_ITEMS,
+    paused: true,
+    steps: [
+      ['a', { sku: 'past' }, no('ended')],
+      ['a', { sku: 'next' }, no('paused')],
+    ],
+  },
+  {
+    name: "the sale's end within a slot",
+    terms: { ...ROUNDS, ...ENDED },
+    items: ROUND_ITEMS,
+    steps: [['a', {}, no('ended')]],
+  },
+  {
+    name: 'a presale, which opens only the slots that start with the sale',
+    terms: {
+      startsAt: NOW + HOUR,
+      presale: { claim: 'member', startsAt: 0 },
+      slots: [slot('1', 1, 2), slot('2', 1.5, 2)],
+    },
+    items: [{ slot: '1' }, { sku: 'y', slot: '2' }],
+    steps: [
+      ['a', {}, no('not_started')],
+      ['a', { sku: 'y', early: true }, no('not_started')],
+      ['a', { early: true }, WON],
+    ],
   },
   { name: 'the start before the draw', terms: { ...DRAW, ...LATER }, steps: [['a', {}, no('not_started')]] },
   { name: 'the pause before the draw', terms: DRAW, paused: true, steps: [['a', {}, no('paused')]] },

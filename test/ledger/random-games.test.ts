@@ -4,7 +4,7 @@ import { toItem } from '../../src/formats/rows.ts';
 import { loadHoldings, loadItems, loadResults } from '../../src/ledger/commit/load.ts';
 import { loadPlaces } from '../../src/ledger/places.ts';
 import { decide } from '../../src/sale/decide.ts';
-import { BUYERS, games, lineGames } from '../sale/model/moves.ts';
+import { BUYERS, games, lineGames, slotGames } from '../sale/model/moves.ts';
 import { play, seed } from '../sale/model/play.ts';
 import { eachLedger } from '../support/ledgers.ts';
 
@@ -29,6 +29,7 @@ eachLedger('random games', (ledger) => {
   it.for([
     ['no line', games],
     ['a waitlist', lineGames],
+    ['slots', slotGames],
   ])('stores what the reference holds, with %s and a clean audit', ([, games]) =>
     fc.assert(
       fc.asyncProperty(games, async (game) => {

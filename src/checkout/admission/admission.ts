@@ -1,7 +1,7 @@
 import { BusyError, NotSentError } from '../../platform/errors.ts';
 import { isIdOnly, replay } from '../../sale/buy.ts';
 import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
-import type { Result, Sale } from '../../sale/model.ts';
+import type { Result, SaleWithItems } from '../../sale/model.ts';
 import type { ByGate } from './by-gate.ts';
 import type { InProcess } from './in-process.ts';
 
@@ -30,7 +30,7 @@ export class Admission {
    * An earlier attempt may still be on its way: in a gate that cannot be reached, in a broker, or in a process that
    * has stalled. Only a stored result stops it, so a refusal is stored where there may be one, and nowhere else.
    */
-  async buy(sale: Sale, checked: CheckedRequest, attempt: Attempt): Promise<Progress | Refusal> {
+  async buy(sale: SaleWithItems, checked: CheckedRequest, attempt: Attempt): Promise<Progress | Refusal> {
     const { request, veto } = checked;
     const retry = attempt !== 'first';
     // After `token_expired` the client buys with a new token, so an earlier attempt would make a second order.

@@ -7,7 +7,8 @@ import type { Database } from '../../platform/sql/database.ts';
 import type { Metrics } from '../../platform/telemetry/metrics.ts';
 import { replay } from '../../sale/buy.ts';
 import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
-import { type Request, type Result, type Sale, saleState } from '../../sale/model.ts';
+import { itemTermsIn, type Request, type Result, type SaleWithItems } from '../../sale/model.ts';
+import { itemState } from '../../sale/slots.ts';
 import type { PurchaseRates } from './rates.ts';
 
 /** Purchases on the direct path at once, over all sales. */
@@ -67,7 +68,7 @@ export class InProcess {
     return result.status === 'FAILED' && result.code === refusal.refused ? refusal : replay(result, request);
   }
 
-  async buy(sale: Sale, checked: CheckedRequest, retry: boolean): Promise<Result | Refusal> {
+  async buy(sale: SaleWithItems, checked: CheckedRequest, retry: boolean): Promise<Result | Refusal> {
     if (this.#waiting >= MAX_WAITING) throw new BusyError('too many purchases are waiting for the database');
     const { id } = checked.request;
     // A copy waits for the attempt before it. A snapshot could refuse the copy while that attempt is being committed.
@@ -84,11 +85,12 @@ export class InProcess {
     }
   }
 
-  async #judge(sale: Sale, checked: CheckedRequest, retry: boolean): Promise<Result | Refusal> {
+  async #judge(sale: SaleWithItems, checked: CheckedRequest, retry: boolean): Promise<Result | Refusal> {
     const { committer, rates, clock, metrics } = this.#needs;
     const { request } = checked;
     const now = clock.now();
-    const counted = checked.veto === undefined && saleState(sale, now, checked.early) === 'OPEN';
+    const item = sale.terms.slots && itemTermsIn(sale, request.sku);
+    const counted = checked.veto === undefined && itemState(sale, item, now, checked.early) === 'OPEN';
     // Looked up first, so that a winner who resends uses up no allowance.
     const known = counted && retry ? await this.#lookUp(sale.id, request) : undefined;
     if (known) return replay(known, request);

@@ -10,28 +10,30 @@ export interface Change {
 
 export function changesBetween(from: unknown, to: unknown, field = ''): Change[] {
   if (isDeepStrictEqual(from, to)) return [];
-  if (isItems(to) && isItems(from ?? [])) return itemChanges((from ?? []) as Item[], to, field);
+  const before = from ?? [];
+  if (isNamedList(to) && to.length > 0 && isNamedList(before)) return listChanges(before, to, field);
   if (!isRecord(from) || !isRecord(to)) return [{ field, from, to }];
   return Object.keys({ ...to, ...from }).flatMap((name) =>
     changesBetween(from[name], to[name], childPath(field, name)),
   );
 }
 
-type Item = { sku: string };
+type Named = { sku?: string; id?: string };
 
-function isItems(value: unknown): value is Item[] {
-  return Array.isArray(value) && value.every((each) => isRecord(each) && typeof each.sku === 'string');
+function isNamedList(value: unknown): value is Named[] {
+  return Array.isArray(value) && value.every((each) => isRecord(each) && typeof (each.sku ?? each.id) === 'string');
 }
 
-/** Items are matched by SKU, as the ledger matches them, so one put in front is one change. */
-function itemChanges(from: Item[], to: Item[], field: string): Change[] {
-  const bySku = (items: Item[]): Map<string, object> => new Map(items.map(({ sku, ...rest }) => [sku, rest]));
-  const [before, after] = [bySku(from), bySku(to)];
-  const changes = [...new Set([...after.keys(), ...before.keys()])].flatMap((sku) =>
-    changesBetween(before.get(sku), after.get(sku), `${field}[${JSON.stringify(sku)}]`),
+/** Items are matched by SKU and slots by id, as the ledger matches them, so one put in front is one change. */
+function listChanges(from: Named[], to: Named[], field: string): Change[] {
+  const byName = (list: Named[]): Map<unknown, object> =>
+    new Map(list.map(({ sku, id, ...rest }) => [sku ?? id, rest]));
+  const [before, after] = [byName(from), byName(to)];
+  const changes = [...new Set([...after.keys(), ...before.keys()])].flatMap((name) =>
+    changesBetween(before.get(name), after.get(name), `${field}[${JSON.stringify(name)}]`),
   );
-  const kept = (items: Item[]): string[] => items.map(({ sku }) => sku).filter((s) => before.has(s) && after.has(s));
-  return [...changes, ...changesBetween(kept(from), kept(to), `${field} (order)`)];
+  const kept = (list: Map<unknown, object>): unknown[] => [...list.keys()].filter((n) => before.has(n) && after.has(n));
+  return [...changes, ...changesBetween(kept(before), kept(after), `${field} (order)`)];
 }
 
 export function describeChange({ field, from, to }: Change): string {

@@ -20,21 +20,33 @@ export function saleTable(sales: AdminSale[]): string[] {
   ]);
 }
 
-export function saleDetails({ items, waiting, draw, ...fields }: AdminSale): string[] {
+export function saleDetails({ items, slots = [], waiting, draw, ...fields }: AdminSale): string[] {
   const hasLine = fields.waitlist || draw !== undefined;
   const line = { ...(hasLine && { waiting }), ...(draw && { draw: draw.stage, seedHash: draw.seedHash }) };
+  const slotRows = slots.map(({ id, startsAt, endsAt, title = '' }) => [id, startsAt, endsAt, title]);
+  const hasSlots = slots.length > 0;
   const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
   return [
     ...table(Object.entries({ ...fields, ...line }).map(([name, value]) => [name, asText(value)])),
     '',
+    ...(hasSlots ? [...table([['SLOT', 'STARTS', 'ENDS', 'TITLE'], ...slotRows]), ''] : []),
     ...table([
-      ['PRICE (MINOR UNITS)', ...COUNT_HEADINGS, 'WRITTEN OFF', ...(hasLine ? ['KEPT'] : []), 'LIMIT', 'SKU AND TITLE'],
+      [
+        'PRICE (MINOR UNITS)',
+        ...COUNT_HEADINGS,
+        'WRITTEN OFF',
+        ...(hasLine ? ['KEPT'] : []),
+        'LIMIT',
+        ...(hasSlots ? ['SLOT'] : []),
+        'SKU AND TITLE',
+      ],
       ...items.map((item) => [
         item.price,
         ...COUNTS.map((count) => item[count]),
         item.writtenOff,
         ...(hasLine ? [item.kept] : []),
         Math.min(item.limitPerBuyer ?? fields.limitPerBuyer, fields.limitPerBuyer),
+        ...(hasSlots ? [item.slot ?? ''] : []),
         `${item.sku}  ${item.title}`,
       ]),
     ]),

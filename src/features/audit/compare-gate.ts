@@ -52,8 +52,9 @@ export async function compareGate(
       const then = {
         available: since.availableThen.get(terms.sku) ?? onSale(item),
         limit: terms.limitPerBuyer ?? NO_ITEM_LIMIT,
+        slot: terms.slot,
       };
-      check(`item ${JSON.stringify(terms.sku)} (available, limit)`, gate.items.get(terms.sku), itemValue(then));
+      check(`item ${JSON.stringify(terms.sku)} (available, limit, slot)`, gate.items.get(terms.sku), itemValue(then));
     }
   }
 

@@ -1,10 +1,11 @@
 import { formatTime } from '../../api/strings.ts';
 import type { Placed } from '../../sale/commands.ts';
-import { awaitsDraw, drawCalledOff, endOf, type Sale } from '../../sale/model.ts';
+import { awaitsDraw, drawCalledOff, endOf, itemTermsIn, type SaleWithItems } from '../../sale/model.ts';
+import { lastSlotEndOf } from '../../sale/slots.ts';
 import { ticketOf } from '../draw/shuffle.ts';
 import type { Place } from './schemas.ts';
 
-export function placeView(sale: Sale, { place, position }: Placed, now: number): Place {
+export function placeView(sale: SaleWithItems, { place, position }: Placed, now: number): Place {
   const { id, quantity } = place;
   const skus = [...place.skus];
   const status = statusOf(sale, place, now);
@@ -26,7 +27,7 @@ export function placeView(sale: Sale, { place, position }: Placed, now: number):
   };
 }
 
-function statusOf(sale: Sale, place: Placed['place'], now: number): Place['status'] {
+function statusOf(sale: SaleWithItems, place: Placed['place'], now: number): Place['status'] {
   if (place.status !== 'WAITING') return place.status;
   const endsAt = endOf(sale);
   // Ranks are written a step at a time, and shown only once all are.
@@ -34,5 +35,6 @@ function statusOf(sale: Sale, place: Placed['place'], now: number): Place['statu
     return drawCalledOff(sale) && now >= endsAt ? 'CLOSED' : 'ENTERED';
   }
   if (place.won !== null) return 'WON';
-  return now >= endsAt ? 'CLOSED' : 'WAITING';
+  const items = place.skus.map((sku) => sale.terms.slots && itemTermsIn(sale, sku));
+  return now >= Math.min(endsAt, lastSlotEndOf(sale.terms, items)) ? 'CLOSED' : 'WAITING';
 }

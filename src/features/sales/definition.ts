@@ -2,7 +2,7 @@ import { InvalidInput } from '../../api/common.ts';
 import { SALE_DEFAULTS, type SaleInput } from '../../api/sales.ts';
 import { formatTime, parseTime } from '../../api/strings.ts';
 import type { Define } from '../../sale/commands.ts';
-import type { Definition, Metadata, Sale } from '../../sale/model.ts';
+import type { Definition, Metadata, Sale, Slot } from '../../sale/model.ts';
 
 /**
  * The API shows an early end as `endsAt`. An operator who reads such a sale, edits it and puts it back sends that time,
@@ -33,16 +33,24 @@ export function toDefinition(input: SaleInput): Definition {
     throw new InvalidInput('ordersPerMinute', 'paces a line, and needs a waitlist or a draw');
   }
 
+  const slots = toSlots(sale, startsAt, endsAt);
+  const slotIds = new Set(slots?.map(({ id }) => id));
   const seen = new Set<string>();
   const items = sale.items.map((item, index) => {
-    const { sku, title, description, imageUrl, price, stock, limitPerBuyer, originalPrice } = item;
+    const { sku, title, description, imageUrl, price, stock, limitPerBuyer, originalPrice, slot } = item;
     if (seen.has(sku)) throw new InvalidInput(`items[${index}].sku`, `repeats ${JSON.stringify(sku)}`);
     seen.add(sku);
     if (originalPrice !== undefined && originalPrice < price) {
       throw new InvalidInput(`items[${index}].originalPrice`, `must not be below the price, ${price}`);
     }
+    if (slot !== undefined && !slotIds.has(slot)) {
+      throw new InvalidInput(
+        `items[${index}].slot`,
+        `is ${JSON.stringify(slot)}, which is not the id of one of the slots`,
+      );
+    }
     const metadata = inOrder(item.metadata);
-    return { sku, title, description, imageUrl, price, stock, limitPerBuyer, originalPrice, metadata };
+    return { sku, title, description, imageUrl, price, stock, limitPerBuyer, originalPrice, metadata, slot };
   });
   return {
     terms: {
@@ -67,9 +75,27 @@ export function toDefinition(input: SaleInput): Definition {
       presale: early,
       requirePayment: sale.requirePayment ? undefined : false,
       metadata: inOrder(sale.metadata),
+      slots,
     },
     items,
   };
+}
+
+function toSlots({ slots, mode }: SaleInput, saleStartsAt: number, saleEndsAt: number): Slot[] | undefined {
+  if (mode === 'draw' && slots?.length) {
+    throw new InvalidInput('slots', 'cannot be used in a draw, which gives out all its items at one time');
+  }
+  const seen = new Set<string>();
+  return slots?.map(({ id, title, ...times }, index) => {
+    const wrong = (name: string, fault: string): Error => new InvalidInput(`slots[${index}].${name}`, fault);
+    const [startsAt, endsAt] = [parseTime(times.startsAt), parseTime(times.endsAt)];
+    if (seen.has(id)) throw wrong('id', `repeats ${JSON.stringify(id)}`);
+    seen.add(id);
+    if (startsAt < saleStartsAt) throw wrong('startsAt', "must not be before the sale's startsAt");
+    if (endsAt > saleEndsAt) throw wrong('endsAt', "must not be after the sale's endsAt");
+    if (endsAt <= startsAt) throw wrong('endsAt', "must be after the slot's startsAt");
+    return { id, title, startsAt, endsAt };
+  });
 }
 
 /** The same pairs in another order are no edit. */

@@ -39,9 +39,9 @@ local function itemOf(sku)
     local value = redis.call('HGET', items, sku)
     itemsBySku[sku] = false
     if value then
-      local available, limit = parseItem(value)
+      local available, limit, slot = parseItem(value)
       local units = tonumber(redis.call('HGET', reserved, skuField(sku)) or 0)
-      itemsBySku[sku] = { available = available, limit = limit, reserved = units }
+      itemsBySku[sku] = { available = available, limit = limit, reserved = units, slot = slot and rules.slots[slot] }
     end
   end
   return itemsBySku[sku]
@@ -70,9 +70,12 @@ local function judge(i, request)
   if request.veto then return request.veto end
   local item = itemOf(sku)
   if not item then return 'unknown_item' end
-  if flow.now >= rules.endsAt then return 'ended' end
+  local slotStartsAt, slotEndsAt = rules.startsAt, rules.endsAt
+  if item.slot then slotStartsAt, slotEndsAt = unpack(item.slot) end
+  if flow.now >= rules.endsAt or flow.now >= slotEndsAt then return 'ended' end
   if rules.paused then return 'paused' end
   if flow.now < (request.early and rules.presaleAt or rules.startsAt) then return 'not_started' end
+  if slotStartsAt > rules.startsAt and flow.now < slotStartsAt then return 'not_started' end
   if rules.drawOnly then return 'draw_only' end
   if level < 1 then return answerWith('rate_limited', math.ceil((1 - level) * 1000 / flow.perSecond)) end
   local waitMs = takeAttempt(i)

@@ -109,7 +109,10 @@ function entryOf(saleId: string, id: string, { saleRow, state, now }: Loaded, ch
     const before = state.items.get(sku);
     const was = before ? onSale(before) : 0;
     if (item === null) removedSkus.push(sku);
-    else items.push({ sku, available: onSale(item), was, limit: item.terms.limitPerBuyer ?? NO_ITEM_LIMIT });
+    else {
+      const { limitPerBuyer: limit = NO_ITEM_LIMIT, slot } = item.terms;
+      items.push({ sku, available: onSale(item), was, limit, slot });
+    }
   }
   return {
     saleId,

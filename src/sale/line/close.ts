@@ -1,12 +1,13 @@
 import type { CloseLine, Outcome } from '../commands.ts';
-import type { Sale } from '../model.ts';
+import { endOf, type Sale } from '../model.ts';
+import { slotEndOf } from '../slots.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
-import { takeOut } from './join.ts';
-import { mustClose } from './place.ts';
+import { slotsEndOf, takeOut } from './join.ts';
+import { earliestEnd, mustClose } from './place.ts';
 
 /**
- * One bounded step of closing the line of a sale that has ended. Buyers are told `CLOSED` from the end on, and may buy
- * elsewhere. This stores that answer, so that reopening the sale gives them no order. A draw's winners stay.
+ * One bounded step of closing the places whose sale or slots have ended. Buyers are told `CLOSED` from the end on, and
+ * may buy elsewhere. This stores that answer, so that a reopening gives them no order. A draw's winners stay.
  */
 export function closeLine(working: WorkingState, sale: Sale): Outcome<CloseLine> {
   if (!mustClose(sale, working.line, working.now)) return { more: false };
@@ -14,8 +15,14 @@ export function closeLine(working: WorkingState, sale: Sale): Outcome<CloseLine>
   const page = working.pageToClose;
   if (page === undefined || !changesNothing(working.changes)) return { more: true };
   for (const place of page.places) {
-    if (place.status === 'WAITING' && place.won === null) takeOut(working, place, 'CLOSED');
+    if (place.status !== 'WAITING' || place.won !== null) continue;
+    if (working.now >= Math.min(endOf(sale), slotsEndOf(working, sale, place))) takeOut(working, place, 'CLOSED');
   }
-  working.putLine({ closed: page.last || page.places.at(-1)?.buyerId });
+  const { slotEndsAt = Number.POSITIVE_INFINITY } = working.line;
+  if (page.last && slotEndsAt <= endOf(sale)) {
+    // Another slot may have ended since the first page, so the next end is counted from this one and not from now.
+    const ends = working.items().flatMap((item) => (item.wanted > 0 ? slotEndOf(sale.terms, item.terms) : []));
+    working.putLine({ closed: undefined, slotEndsAt: earliestEnd(ends.filter((end) => end > slotEndsAt)) });
+  } else working.putLine({ closed: page.last || page.places.at(-1)?.buyerId });
   return { more: mustClose(sale, working.line, working.now) };
 }

@@ -3,27 +3,34 @@ import { CLOSED, checkLimits } from '../buy.ts';
 import type { Join, Leave, Outcome, Refusal } from '../commands.ts';
 import { LIMITS } from '../limits.ts';
 import { awaitsDraw, type Item, onSale, type Sale, saleState } from '../model.ts';
+import { itemState, lastSlotEndOf } from '../slots.ts';
 import type { WorkingState } from '../working-state.ts';
-import { closesAt, FROM_THE_FRONT, type Place, type PlaceRequest } from './place.ts';
+import { closesAt, earliestEnd, FROM_THE_FRONT, type Place, type PlaceRequest } from './place.ts';
 
 export function join(working: WorkingState, sale: Sale, command: Join): Outcome<Join> {
   const { placeRequest } = command;
   const known = working.place(placeRequest.buyerId);
+  // A place whose slots have ended does not keep its buyer out of the next slot's line, even before it is closed.
+  const outlived = known?.status === 'WAITING' && working.now >= slotsEndOf(working, sale, known);
+  const inLine = known?.status === 'WAITING' && !outlived;
   // A join that is sent again finds its place, even if that has become an order meanwhile.
-  const standing = known?.status === 'WAITING' || (known && isFresh(working, sale, known.id));
+  const standing = inLine || (known && isFresh(working, sale, known.id));
   if (known && standing && sameChoice(known, placeRequest)) return { place: known };
-  if (known?.status === 'WAITING') return { refused: 'already_in_line' };
+  if (inLine) return { refused: 'already_in_line' };
 
   const items = placeRequest.skus.flatMap((sku) => working.item(sku) ?? []);
   const refusal = checkOpen(working, sale, command) ?? checkChoice(working, sale, command, items);
   if (refusal) return refusal;
 
+  if (outlived) takeOut(working, known, 'CLOSED');
+  if (working.line.waiting === 0) working.putLine({ slotEndsAt: undefined, closed: undefined });
   const { waiting, lastTurn, largestQuantity: before } = working.line;
   const turn = awaitsDraw(sale) ? null : lastTurn + 1;
   const place: Place = { ...placeRequest, status: 'WAITING', joinedAt: working.now, turn, drawn: null, won: null };
   working.changes.places.set(placeRequest.buyerId, place);
   const largestQuantity = waiting === 0 ? place.quantity : before && Math.max(before, place.quantity);
-  working.putLine({ waiting: waiting + 1, lastTurn: turn ?? lastTurn, largestQuantity });
+  const slotEndsAt = earliestEnd([working.line.slotEndsAt, slotsEndOf(working, sale, place)]);
+  working.putLine({ waiting: waiting + 1, lastTurn: turn ?? lastTurn, largestQuantity, slotEndsAt });
   for (const item of items) {
     const next = { ...item, wanted: item.wanted + placeRequest.quantity };
     // Units on sale may fit this place, alone or with those that the line has already.
@@ -32,6 +39,11 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
     else working.putItem(next);
   }
   return { place, position: turn === null ? undefined : waiting + 1 };
+}
+
+export function slotsEndOf(working: WorkingState, { terms }: Sale, { skus }: Place): number {
+  const items = skus.map((sku) => working.item(sku)?.terms);
+  return lastSlotEndOf(terms, items);
 }
 
 /** An order that needs no payment is never unpaid, so it counts as fresh for the length of the payment window. */
@@ -63,11 +75,15 @@ function checkOpen(working: WorkingState, sale: Sale, { veto, early }: Join): Re
 function checkChoice(
   working: WorkingState,
   sale: Sale,
-  { placeRequest, soldOutAtGate }: Join,
+  { placeRequest, soldOutAtGate, early }: Join,
   items: Item[],
 ): Refusal | undefined {
   const unknown = placeRequest.skus.findIndex((sku) => working.item(sku) === undefined);
   if (unknown >= 0) return { refused: 'unknown_item', field: `skus[${unknown}]` };
+  for (const [index, item] of items.entries()) {
+    const state = itemState(sale, item.terms, working.now, early);
+    if (state !== 'OPEN') return { refused: CLOSED[state], field: `skus[${index}]` };
+  }
   const overLimit = checkLimits(sale.terms, items, working.holding(placeRequest.buyerId), placeRequest.quantity);
   if (overLimit) return overLimit;
   // An item with no stock at all is waiting for a restock, whose size nobody knows yet.

@@ -44,7 +44,9 @@ export interface Line {
   reoffered?: readonly (readonly [sku: string, units: number])[] | undefined;
   /** No waiting place wants more units than this. Absent if it is not known. */
   largestQuantity?: number | undefined;
-  /** After the end: the last buyer whose place the closing has looked at, or `true` once it has looked at all. */
+  /** No waiting place has run out of slots before this time. Absent if none ever will. */
+  slotEndsAt?: number | undefined;
+  /** The last buyer whose place the present closing has looked at, or `true` once the sale's end has closed all. */
   closed?: string | true | undefined;
 }
 
@@ -81,7 +83,14 @@ export function unitsInPass(line: Line, sku: string, kept: number): number {
 /** From when the line has places to close. Entrants are not closed while their draw is still to be held. */
 export function lineEndsAt(sale: Sale, line: Line): number | null {
   const toBeDrawn = awaitsDraw(sale) && !drawCalledOff(sale);
-  return line.waiting === 0 || line.closed === true || toBeDrawn ? null : endOf(sale);
+  if (line.waiting === 0 || line.closed === true || toBeDrawn) return null;
+  return Math.min(endOf(sale), line.slotEndsAt ?? Number.POSITIVE_INFINITY);
+}
+
+/** The earliest of these ends, as a line stores it. */
+export function earliestEnd(ends: readonly (number | undefined)[]): number | undefined {
+  const earliest = Math.min(...ends.map((end) => end ?? Number.POSITIVE_INFINITY));
+  return Number.isFinite(earliest) ? earliest : undefined;
 }
 
 export function mustClose(sale: Sale, line: Line, now: number): boolean {

@@ -2,6 +2,7 @@
 import { allowanceOf, placeOrder } from '../buy.ts';
 import type { CloseDraw, FinishDraw, Outcome, Serve } from '../commands.ts';
 import { endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
+import { itemEndOf } from '../slots.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
 import { takeOut } from './join.ts';
 import { closesAt, FROM_THE_FRONT, type Place, unitsInPass } from './place.ts';
@@ -17,13 +18,12 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
   if (stretch === undefined || !changesNothing(working.changes)) return { more: true };
   if (!keepRecalled(working, command)) return { more: true };
 
-  const endsAt = endOf(sale);
   const { ordersPerMinute } = sale.terms;
   const spacingMs = ordersPerMinute === undefined ? 0 : 60_000 / ordersPerMinute;
   let { cursor, nextAt } = working.line;
   if (now - nextAt > CATCH_UP_MS) nextAt = now;
   for (const place of stretch.places) {
-    const item = choose(working, sale, place, now < endsAt);
+    const item = choose(working, sale, place);
     if (item !== undefined) {
       if (nextAt > now) {
         // The pass must wait anyway. The next order belongs to the first place that any kept unit fits.
@@ -47,7 +47,8 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
 
   const { lastTurn, reoffered } = working.line;
   const claimed = working.items().filter((item) => item.kept > 0);
-  const hasUnits = (item: Item): boolean => item.allotted > 0 || (now < endsAt && unitsToGive(working, item) > 0);
+  const hasUnits = (item: Item): boolean =>
+    item.allotted > 0 || (now < itemEndOf(sale, item.terms) && unitsToGive(working, item) > 0);
   if (stretch.upTo < lastTurn && claimed.some(hasUnits)) {
     working.putLine({ cursor: stretch.upTo, nextAt });
     return { more: true };
@@ -86,13 +87,14 @@ function keepRecalled(working: WorkingState, { atGate }: Serve): boolean {
 }
 
 /** The item that a place gets now, if any. After the end only the draw's winners get one. */
-function choose(working: WorkingState, { terms }: Sale, place: Place, open: boolean): Item | undefined {
+function choose(working: WorkingState, sale: Sale, place: Place): Item | undefined {
   if (working.isBlocked(place.buyerId)) return undefined;
   const holding = working.holding(place.buyerId);
-  for (const sku of place.won !== null ? [place.won] : open ? place.skus : []) {
+  for (const sku of place.won !== null ? [place.won] : place.skus) {
     const item = working.item(sku);
-    if (item === undefined || place.quantity > allowanceOf(terms, item, holding)) continue;
-    if (place.won !== null || place.quantity <= unitsToGive(working, item)) return item;
+    if (item === undefined || place.quantity > allowanceOf(sale.terms, item, holding)) continue;
+    if (place.won !== null) return item;
+    if (place.quantity <= unitsToGive(working, item) && working.now < itemEndOf(sale, item.terms)) return item;
   }
   return undefined;
 }

@@ -144,6 +144,16 @@ export const MOVES: Record<string, [weight: number, move: (world: World) => Prom
       return outcome.refused;
     },
   ],
+  moveSlot: [
+    2,
+    async (world) => {
+      const open = world.below(3) > 0;
+      const [outcome] = await world.commit([world.definition(world.stock, open)]);
+      if (!outcome.refused) world.slotOpen = open;
+      return outcome.refused;
+    },
+  ],
+  closeLine: [2, (world) => send(world, [{ type: 'closeLine' }])],
   switch: [2, (world) => send(world, [{ type: 'switch', paused: world.below(8) === 0 }])],
   join: [
     2,

@@ -58,6 +58,9 @@ async function converge(world: World) {
     return check(world);
   };
   await world.commit([{ type: 'switch', paused: false }]);
+  await world.commit([{ type: 'closeLine' }]);
+  world.slotOpen = true;
+  expect(await world.commit([world.definition()])).toEqual([{ created: false }]);
   const free = await drain();
   expect(await parts.gate.onOffer(saleId, SKUS)).toEqual(SKUS.map((sku) => free[sku]));
   for (const sku of SKUS) {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { expect } from 'vitest';
 import { Admission } from '../../../src/checkout/admission/admission.ts';
 import { InProcess } from '../../../src/checkout/admission/in-process.ts';
 import { PurchaseRates } from '../../../src/checkout/admission/rates.ts';
@@ -27,6 +28,8 @@ export class World {
   /** The ledger's clock, which the simulation moves. */
   now = Date.now();
   stock: Record<string, number> = { x: 6, y: 4 };
+  /** `y` is in a slot, which edits end and reopen. */
+  slotOpen = true;
   readonly requests: Request[] = [];
   /** The gate said `PROCESSING`, and Redis has lost nothing since. */
   readonly promised = new Set<string>();
@@ -69,10 +72,11 @@ export class World {
     return this.parts.keys.sale(this.saleId);
   }
 
-  definition(stock = this.stock) {
+  definition(stock = this.stock, slotOpen = this.slotOpen) {
     const terms = { limitPerBuyer: LIMIT, waitlist: true, paymentWindowSeconds: 30, paymentGraceSeconds: 0 };
-    const items = SKUS.map((sku) => ({ sku, stock: stock[sku] }));
-    return defineOf(this.saleId, terms, items);
+    const items = SKUS.map((sku) => ({ sku, stock: stock[sku], slot: sku === 'y' ? 'round' : undefined }));
+    const slots = [{ id: 'round', startsAt: 0, endsAt: slotOpen ? Date.UTC(9999) : 1 }];
+    return defineOf(this.saleId, { ...terms, slots }, items);
   }
 
   /** Commits, and begins to tell the gate, as the committer does. */
@@ -81,6 +85,10 @@ export class World {
       decide(state, batch, this.now),
     );
     if (entry) {
+      if (!this.slotOpen && !commands.some((command) => command.admitted)) {
+        const made = entry.events.filter(({ type, result }) => type === 'order.created' && result.sku === 'y');
+        expect(made, "orders after the slot's end").toEqual([]);
+      }
       this.entries.push(entry);
       await this.begin((sync) => sync.publish(entry));
     }

@@ -17,12 +17,16 @@ export class LineReference extends Reference {
     for (const { sku } of this.items) {
       if (edited || sku === failed || this.stock(sku).available > before.get(sku)) this.offer(sku);
     }
-    for (const sku of this.offered) if (!this.item(sku) || this.claim(sku) === 0) this.offered.delete(sku);
+    this.dropEmptyOffers();
     return answer;
   }
 
+  dropEmptyOffers() {
+    for (const sku of this.offered) if (!this.item(sku) || this.claim(sku) === 0) this.offered.delete(sku);
+  }
+
   offer(sku) {
-    if (this.now < this.terms.endsAt) this.offered.add(sku);
+    if (!this.ended(sku)) this.offered.add(sku);
     else this.offered.delete(sku);
   }
 
@@ -47,18 +51,21 @@ export class LineReference extends Reference {
   join({ placeRequest, soldOutAtGate }) {
     const { buyerId, skus, quantity } = placeRequest;
     const last = this.placeRequests.get(buyerId);
-    const waiting = this.line.includes(last);
+    const waiting = this.line.includes(last) && last.skus.some((sku) => this.now < this.slot(sku).endsAt);
     const again = last?.quantity === quantity && String(last.skus) === String(skus);
-    if (again && (waiting || this.results.get(last.id)?.status === 'UNPAID')) return;
+    const order = this.results.get(last?.id);
+    const justGiven = this.terms.requirePayment === false && order?.status === 'PAID' && this.now < order.payBy;
+    if (again && (waiting || order?.status === 'UNPAID' || justGiven)) return;
     if (waiting) return 'already_in_line';
     if (this.closed()) return this.closed();
     if (!skus.every((sku) => this.item(sku))) return 'unknown_item';
+    for (const sku of skus) if (this.closed(sku)) return this.closed(sku);
     if (skus.some((sku) => this.hindrance(placeRequest, sku, Infinity))) return 'limit_reached';
     const ever = skus.map((sku) => this.item(sku).stock - this.stock(sku).writtenOff);
     if (ever.some((units) => units > 0) && ever.every((units) => units < quantity)) return 'limit_reached';
     const inStock = skus.filter((sku) => this.onSale(sku) >= quantity);
     if (inStock.length > 0 && !soldOutAtGate) return 'in_stock';
-    this.line.push(placeRequest);
+    this.line = [...this.line.filter((other) => other !== last), placeRequest];
     this.placeRequests.set(buyerId, placeRequest);
     for (const sku of inStock) this.offer(sku);
   }
@@ -76,21 +83,26 @@ export class LineReference extends Reference {
     if (this.line.length > 0 && this.ended()) return 'busy';
     const listed = (sku) => command.definition.items.some((item) => item.sku === sku);
     if (!this.line.every((placeRequest) => placeRequest.skus.every(listed))) return 'edit_refused';
+    const postponed = (sku) => this.slot(sku, command.definition).startsAt > this.now;
+    if (this.line.some((placeRequest) => placeRequest.skus.some(postponed))) return 'edit_refused';
     return super.define(command);
   }
 
-  /** Closes the line after the end. Before it, serves all who can be served, and says how each was. */
+  /** Closes the places whose items have all ended. */
+  close() {
+    const before = this.line.length;
+    this.line = this.line.filter(({ skus }) => !skus.every((sku) => this.ended(sku)));
+    this.dropEmptyOffers();
+    return this.line.length === before ? [] : [this.ended() ? 'closed' : 'closed with its slot'];
+  }
+
+  /** Serves all who can be served, and says how each was. */
   serve() {
-    if (this.ended() && this.line.length > 0) {
-      this.line = [];
-      this.offered.clear();
-      return ['closed'];
-    }
-    if (this.paused) return [];
-    const words = [];
-    for (const placeRequest of this.now < this.terms.endsAt ? this.line : []) {
+    const words = this.close();
+    if (this.paused) return words;
+    for (const placeRequest of this.line) {
       const { id, buyerId, skus, quantity } = placeRequest;
-      const sku = skus.find((each) => !this.hindrance(placeRequest, each, this.claim(each)));
+      const sku = skus.find((each) => !this.ended(each) && !this.hindrance(placeRequest, each, this.claim(each)));
       if (sku === undefined) continue;
       words.push(sku === skus[0] ? 'first choice' : 'second choice');
       if (this.line.find((other) => other.skus.includes(sku)) !== placeRequest) words.push('past another');

@@ -137,29 +137,57 @@ const LINE_MOVES = {
   leave: { weight: 2, draw: { buyerId: oneOf(...BUYERS) }, make: ({ buyerId }) => ({ type: 'leave', buyerId }) },
 };
 
+const second = (min, max) => between(min, max).map((seconds) => OPENS_AT + seconds * SECOND);
+const SLOT_MOVES = {
+  putSlot: {
+    weight: 6,
+    draw: {
+      id: oneOf('early', 'late'),
+      change: fc.oneof(fc.record({ startsAt: second(0, 4) }), fc.record({ endsAt: second(5, 40) })),
+    },
+    make({ id, change }, reference, saleId) {
+      const slots = reference.terms.slots.map((slot) => (slot.id === id ? { ...slot, ...change } : slot));
+      return edit(reference, saleId, { terms: { ...reference.terms, slots } });
+    },
+  },
+  moveItem: {
+    weight: 3,
+    draw: { sku, slot: oneOf('early', 'late', undefined) },
+    make: ({ sku, slot }, reference, saleId) =>
+      edit(reference, saleId, { items: reference.items.map((item) => (item.sku === sku ? { ...item, slot } : item)) }),
+  },
+};
+
 export function commandFor(move, reference, saleId) {
-  const command = (MOVES[move.name] ?? LINE_MOVES[move.name]).make(move, reference, saleId);
+  const command = (MOVES[move.name] ?? LINE_MOVES[move.name] ?? SLOT_MOVES[move.name]).make(move, reference, saleId);
   // Which units a reservation may take from the line is the gate's to say, and there is no gate here.
   return command.admitted && reference.offered.has(command.request.sku) ? { ...command, admitted: false } : command;
 }
 
-function gamesOf(moves, waitlist, mostStock) {
-  const move = fc.oneof(
+function oneMoveOf(moves) {
+  return fc.oneof(
     ...Object.entries(moves).map(([name, { weight, draw }]) => ({
       weight,
       arbitrary: fc.record({ name: fc.constant(name), ...draw }),
     })),
   );
-  const batch = fc.record({
+}
+
+/** Each of `edits` is a batch of its own, which first closes the places that have ended, as the admin API does. */
+function gamesOf(moves, waitlist, mostStock, edits?, moreTerms = {}) {
+  const timing = {
     // Whole seconds or a millisecond off, so that commands land on deadlines and on either side of them.
     waitMs: oneOf(0, 0, 1, SECOND - 1, SECOND, SECOND, 2 * SECOND, 4 * SECOND),
-    moves: fc.array(move, { minLength: 1, maxLength: 6 }),
     // Whether the scheduler gets to the line before the next batch.
     ...(waitlist && { served: oneOf(true, true, false) }),
-  });
+  };
+  const { waitMs, ...serving } = timing;
+  const usual = fc.record({ waitMs, moves: fc.array(oneMoveOf(moves), { minLength: 1, maxLength: 6 }), ...serving });
+  const editing = edits && fc.record({ ...timing, moves: fc.tuple(oneMoveOf(edits)), closedFirst: fc.constant(true) });
+  const batch = editing ? fc.oneof({ weight: 3, arbitrary: usual }, editing) : usual;
   const terms = { limitPerBuyer: between(1, 5), lapsesPerBuyer: between(1, 3), paymentGraceSeconds: between(0, 1) };
   return fc.record({
-    terms: fc.record(terms).map((drawn) => ({ ...drawn, waitlist })),
+    terms: fc.record({ ...terms, ...moreTerms }).map((drawn) => ({ ...drawn, waitlist })),
     stock: between(1, mostStock),
     batches: fc.array(batch, { maxLength: 30, size: 'max' }),
   });
@@ -168,7 +196,27 @@ function gamesOf(moves, waitlist, mostStock) {
 export const games = gamesOf(MOVES, false, 6);
 export const lineGames = gamesOf({ ...MOVES, ...LINE_MOVES }, true, 3);
 
+const { putItem, removeItem, putTerms, ...NO_EDITS } = MOVES;
+export const slotGames = gamesOf(
+  { ...NO_EDITS, ...LINE_MOVES },
+  true,
+  3,
+  { putItem, removeItem, putTerms, ...SLOT_MOVES },
+  {
+    slots: fc.constant([
+      { id: 'early', startsAt: OPENS_AT, endsAt: OPENS_AT + 8 * SECOND },
+      { id: 'late', startsAt: OPENS_AT + 4 * SECOND, endsAt: OPENS_AT + 20 * SECOND },
+    ]),
+    requirePayment: oneOf(undefined, undefined, undefined, false),
+  },
+);
+
 export function openingOf({ terms, stock }) {
   const window = { startsAt: OPENS_AT, endsAt: OPENS_AT + 60 * SECOND, paymentWindowSeconds: 1 };
-  return defineOf(newId(), { ...window, ...terms }, [{ stock }, { sku: 'y', stock: 2, limitPerBuyer: 1 }]);
+  const [early, late] = terms.slots ?? [];
+  const items = [
+    { stock, slot: early?.id },
+    { sku: 'y', stock: 2, limitPerBuyer: 1, slot: late?.id },
+  ];
+  return defineOf(newId(), { ...window, ...terms }, items);
 }

@@ -19,8 +19,13 @@ export async function play(game, subject) {
   reference.run(opening, now);
   await subject.commit(saleId, [opening], now);
 
-  for (const { waitMs, moves, served } of game.batches) {
+  for (const { waitMs, moves, served, closedFirst } of game.batches) {
     now += waitMs;
+    if (closedFirst) {
+      reference.now = now;
+      reference.close();
+      await closeAll(subject, saleId, now);
+    }
     const commands = [];
     const expected = moves.map((move) => {
       const command = commandFor(move, reference, saleId);
@@ -48,15 +53,22 @@ export async function play(game, subject) {
       reference.events.splice(0),
     );
     const stored = await subject.read(saleId, [...reference.results.keys()]);
-    checkPromises(stored);
+    checkPromises(stored, game.terms);
     compare(stored, reference);
   }
   return { saleId, seen };
 }
 
+async function closeAll(subject, saleId, now) {
+  for (let step = 0; step < 20; step++) {
+    if (!(await subject.commit(saleId, [{ type: 'closeLine' }], now)).outcomes[0].more) return;
+  }
+  assert.fail('the closing never ends');
+}
+
 async function serveAll(subject, saleId, now) {
   const all = [];
-  await subject.commit(saleId, [{ type: 'closeLine' }], now);
+  await closeAll(subject, saleId, now);
   for (let step = 0; step < 20; step++) {
     const { outcomes, events } = await subject.commit(saleId, [{ type: 'serve', atGate: 'no gate' }], now);
     all.push(...events);
@@ -73,7 +85,7 @@ function facts({ id, status, code, buyerId, sku, quantity, ...order }) {
 }
 
 /** These hold whatever the reference says. */
-function checkPromises({ items, results }) {
+function checkPromises({ items, results }, { requirePayment = true }) {
   const orders = [...results.values()].filter((result) => result.status !== 'FAILED');
   for (const [sku, { terms, available, unpaid, paid, writtenOff }] of items) {
     assert.ok(Math.min(available, unpaid, paid, writtenOff) >= 0, `${sku} is oversold`);
@@ -85,7 +97,7 @@ function checkPromises({ items, results }) {
   }
   for (const { status, sku, payments } of orders) {
     assert.ok(items.has(sku), 'an order has lost its item');
-    const owed = ['PAID', 'REFUND_DUE', 'REFUNDED'].includes(status) ? 1 : 0;
+    const owed = requirePayment && ['PAID', 'REFUND_DUE', 'REFUNDED'].includes(status) ? 1 : 0;
     assert.equal(payments.filter((payment) => payment.applied).length, owed, `payments applied to a ${status} order`);
   }
 }

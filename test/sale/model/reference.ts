@@ -65,14 +65,20 @@ export class Reference {
     return this.stock(sku).available;
   }
 
-  ended() {
-    return this.now >= this.terms.endsAt;
+  slot(sku, { terms, items } = this) {
+    const id = items.find((item) => item.sku === sku)?.slot;
+    return terms.slots?.find((slot) => slot.id === id) ?? { startsAt: 0, endsAt: Infinity };
   }
 
-  closed() {
-    if (this.ended()) return 'ended';
+  /** Of the whole sale, or of one item. */
+  ended(sku?) {
+    return this.now >= this.terms.endsAt || this.now >= this.slot(sku).endsAt;
+  }
+
+  closed(sku?) {
+    if (this.ended(sku)) return 'ended';
     if (this.paused) return 'paused';
-    if (this.now < this.terms.startsAt) return 'not_started';
+    if (this.now < this.terms.startsAt || this.now < this.slot(sku).startsAt) return 'not_started';
   }
 
   announce(type, order, changes = {}) {
@@ -87,7 +93,7 @@ export class Reference {
     const code =
       veto ??
       (this.item(sku) ? undefined : 'unknown_item') ??
-      (admitted ? undefined : this.closed()) ??
+      (admitted ? undefined : this.closed(sku)) ??
       (this.lapses(buyerId) >= this.terms.lapsesPerBuyer ? 'limit_reached' : this.shortage(request));
     if (code && !admitted) return code;
     if (code) {
@@ -102,11 +108,13 @@ export class Reference {
     const { id, sku } = request;
     const order = { ...request, version: 0, refundedQuantity: 0, writtenOff: 0, payments: [], refundIds: [] };
     this.results.set(id, order);
+    const free = this.terms.requirePayment === false;
     this.announce('order.created', order, {
-      status: 'UNPAID',
+      status: free ? 'PAID' : 'UNPAID',
       unitPrice: this.item(sku).price,
       ...this.deadlines(this.now + this.terms.paymentWindowSeconds * 1000),
     });
+    if (free) this.announce('order.paid', order);
   }
 
   deadlines(payBy, promised = 0) {
@@ -118,7 +126,7 @@ export class Reference {
     if (earlier?.applied) return;
     const amount = stated ?? earlier?.amount ?? order.unitPrice * order.quantity;
     let code: string | undefined;
-    if (order.payments.some((each) => each.applied)) code = 'already_paid';
+    if (this.terms.requirePayment === false || order.payments.some((each) => each.applied)) code = 'already_paid';
     else if (amount !== order.unitPrice * order.quantity) code = 'amount_mismatch';
     if (code && earlier?.amount === amount) return code;
 
@@ -126,7 +134,10 @@ export class Reference {
     if (earlier) Object.assign(earlier, payment);
     else order.payments.push(payment);
     if (code) this.announce('order.payment_rejected', order);
-    else if (order.status === 'UNPAID' || (order.lapsed && !order.voided && !this.ended() && !this.shortage(order)))
+    else if (
+      order.status === 'UNPAID' ||
+      (order.lapsed && !order.voided && !this.ended(order.sku) && !this.shortage(order))
+    )
       this.announce('order.paid', order, { status: 'PAID', lapsed: false });
     else this.announce('order.refund_due', order, { status: 'REFUND_DUE' });
     return code;
@@ -182,6 +193,8 @@ export class Reference {
       const next = items.find((item) => item.sku === sku);
       if (next ? this.actedOn(sku) && next.price !== price : this.orders(undefined, sku).length > 0)
         return 'edit_refused';
+      const [was, is] = [this.slot(sku), this.slot(sku, { terms, items })];
+      if (this.actedOn(sku) && was.id === is.id && was.startsAt !== is.startsAt) return 'edit_refused';
       if (next && next.stock < stock - this.stock(sku).available) return 'stock_below_held';
     }
     Object.assign(this, { terms, items });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decide } from '../../../src/sale/decide.ts';
-import { games, lineGames } from './moves.ts';
+import { games, lineGames, slotGames } from './moves.ts';
 import { play, seed } from './play.ts';
 
 function inMemory(rules) {
@@ -74,6 +74,19 @@ it('serves a waitlist as the reference does', async () => {
     ...['first choice', 'second choice', 'past another', 'closed'].map((word) => `serve: ${word}`),
     'leave: ok',
     'define: busy',
+    'pay on EXPIRED: REFUND_DUE',
+  ];
+  expect(rare.filter((each) => !reached.has(each))).toEqual([]);
+});
+
+it('keeps to slots, with or without payment, as the reference does', async () => {
+  const reached = await reachedBy(slotGames);
+  const rare = [
+    ...['not_started', 'ended'].flatMap((word) => [`buy: ${word}`, `join: ${word}`]),
+    'buy: PAID',
+    'serve: closed with its slot',
+    'serve: first choice',
+    'define: edit_refused',
     'pay on EXPIRED: REFUND_DUE',
   ];
   expect(rare.filter((each) => !reached.has(each))).toEqual([]);
