@@ -5,7 +5,7 @@ import { DEFAULT_SETTINGS } from '../../src/features/settings/schemas.ts';
 import { reachDrawTime } from '../features/draw/draw-time.ts';
 import { inLine } from '../features/line/calls.ts';
 import { bodyOf, eventually, secondsFromNow, tally, uniqueId } from '../support/api.ts';
-import { describeInBrowser } from '../support/browser.ts';
+import { describeInBrowser, expectAccessible } from '../support/browser.ts';
 import { startProxy } from '../support/proxy.ts';
 import { deleteWebhooks, startReceiver } from '../support/receiver.ts';
 import {
@@ -96,6 +96,7 @@ describeInBrowser('the console on the night', (openPage) => {
     await fill(page, { 'Refund id': 're_1 ', Units: '1' });
     await press(page, 'Record refund');
     await faultAt(page, 'Refund id', 'recorded already');
+    await expectAccessible(page);
     await press(page, 'Go back');
     await ask(page, 'Mark returned', 'It is returned');
     await sees(page, 'Payment returned');

@@ -22,6 +22,7 @@ eachSetup(
         [{ drawAt: secondsFromNow(600) }, 'Only a draw'],
         [{ ordersPerMinute: 5 }, 'needs a waitlist'],
         [{ checkoutUrl: 'shop' }, 'only {orderId} and {saleId}'],
+        [{ items: [item(SKU, { originalPrice: 1 })] }, 'less than the price'],
         [{ items: [item(SKU), item(SKU)] }, 'Another item has this SKU'],
       ] as const) {
         const { body } = await api.admin('PUT', '/admin/sales/wrong', saleDefinition(fields));

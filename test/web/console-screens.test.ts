@@ -2,7 +2,7 @@
 // Every page of the console on the narrowest phone, in both languages.
 import { expect, it } from 'vitest';
 import { bodyOf, item, SKU } from '../support/api.ts';
-import { describeInBrowser } from '../support/browser.ts';
+import { describeInBrowser, expectAccessible } from '../support/browser.ts';
 import { startProxy } from '../support/proxy.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { eachSetup } from '../support/setups.ts';
@@ -38,7 +38,10 @@ describeInBrowser("the console's screens", (openPage) => {
         await page.locator('main:not([data-left]) .card').first().waitFor();
         await expect.poll(() => page.getByText(/Loading…|加载中…/).count()).toBe(0);
         expect(await page.evaluate(WIDER_THAN_ITS_BOX), route).toEqual([]);
-        if (language === 'en-GB') continue;
+        if (language === 'en-GB') {
+          await expectAccessible(page);
+          continue;
+        }
         const texts = await page
           .locator('nav a, h2, th, dt, label, button, .button, .badge, .notice')
           .allTextContents();

@@ -34,6 +34,7 @@ const SENTENCES: readonly [RegExp, (first: string, second: string) => string][] 
   [/must be before startsAt/, () => faults.beforeStart],
   [/needs "mode": "draw"/, () => faults.onlyForDraw],
   [/is required for a draw/, () => faults.drawTime],
+  [/must not be below the price/, () => faults.belowPrice],
   [/paces a line/, () => faults.onlyForLine],
   [/\.sku repeats/, () => faults.repeated],
   [/cannot change, because a buyer/, () => faults.fixed],

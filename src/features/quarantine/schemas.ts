@@ -51,6 +51,7 @@ const OrderEntry = Exact({
   refundedQuantity: Type.Optional(Whole(0, LIMITS.quantity)),
   amount: NotRead,
   checkoutUrl: NotRead,
+  lines: NotRead,
   ledgerStatus: NotRead,
 });
 export type OrderEntry = Static<typeof OrderEntry>;

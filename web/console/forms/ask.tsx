@@ -36,12 +36,16 @@ export const useAsk = (): ((question: Question<never>) => void) => useContext(As
 
 /** Holds a page's open question as it was asked, so that it neither vanishes nor changes when the page behind does. */
 export function Questions({ page, children }: { page: string; children: ComponentChildren }): VNode {
-  const [question, setQuestion] = useState<Question<never>>();
-  useLayoutEffect(() => setQuestion(undefined), [page]);
+  const [open, setOpen] = useState<{ key: number; question: Question<never> }>();
+  const asked = useRef(0);
+  const ask = (question: Question<never>): void => setOpen({ key: asked.current++, question });
+  useLayoutEffect(() => setOpen(undefined), [page]);
+  // A browser tells of a closed dialog a moment later, when the next one may be open already.
+  const closed = (): void => setOpen((now) => (now === open ? undefined : now));
   return (
-    <AskContext.Provider value={setQuestion}>
+    <AskContext.Provider value={ask}>
       {children}
-      {question && <Dialog {...question} onClose={() => setQuestion(undefined)} />}
+      {open && <Dialog key={open.key} {...open.question} onClose={closed} />}
     </AskContext.Provider>
   );
 }

@@ -20,6 +20,7 @@ export const say = words(
     },
     faults: {
       range: (least: string, most: string) => `This must be from ${least} to ${most}.`,
+      belowPrice: 'This cannot be less than the price.',
       price: 'This price is too high.',
       required: 'This is required.',
       tooLong: (most: string) => `This can have at most ${most} characters.`,
@@ -79,6 +80,7 @@ export const say = words(
     },
     faults: {
       range: (least, most) => `应在 ${least} 到 ${most} 之间。`,
+      belowPrice: '不能低于售价。',
       price: '价格过高。',
       required: '此项必填。',
       tooLong: (most) => `最多 ${most} 个字符。`,
