@@ -1,8 +1,9 @@
 # spillway sale apply examples/sale.yaml
 id: new-year
 title: Lunar New Year drop
-startsAt: 2027-02-06T20:00:00+08:00 # times need an offset
-endsAt: 2027-02-06T21:00:00+08:00
+timeZone: Asia/Shanghai # for times without an offset
+startsAt: now # or +2h, or tomorrow 10:00, or 2027-02-06 20:00
+endsAt: tomorrow 22:00 # applying the file again does not move these times
 currency: CNY
 visibility: public # or draft, or unlisted (the default)
 limitPerBuyer: 2 # units across the sale

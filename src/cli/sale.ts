@@ -17,6 +17,7 @@ export function addSaleCommands(program: Command): void {
 
   operatorCommand(sale, 'apply <file>', 'create or update a sale from a YAML or JSON file, or - for standard input')
     .option('--id <id>', "the sale's id (default: id in the file, or the file's name)")
+    .option('--reschedule', 'count times such as +2h from now, although the sale has them already')
     .option('--dry-run', 'only show what would change')
     .action(async (path: string, options: ApplyOptions) => (await import('./sale/apply.ts')).apply(path, options));
 

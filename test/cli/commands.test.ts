@@ -63,6 +63,20 @@ eachSetup(
       expect(await json('sale list')).toMatchObject({ sales: [{ id: 'drop', state: 'ENDED' }] });
     });
 
+    it('applies relative times once, until it is told to reschedule', async () => {
+      await serve();
+      const slots = [{ id: 'first', startsAt: '+1h', endsAt: '+2h' }];
+      const sale = saleDefinition({ startsAt: '+1h', endsAt: '+3h', slots, items: [item(SKU, { slot: 'first' })] });
+      save('drop.json', sale);
+      const { endsAt } = (await json('sale apply drop.json')).sale;
+      save('drop.json', { ...sale, endsAt: '+4h' });
+      expect((await run('sale apply drop.json')).stdout).toMatch(/^Nothing changes\.\n.*endsAt.*--reschedule/);
+      const moved = (await json('sale apply drop.json --reschedule')).sale;
+      expect(moved.revision).toBe(2);
+      expect(Date.parse(moved.endsAt) - Date.parse(endsAt)).toBeGreaterThanOrEqual(3_600_000);
+      expect((await run('sale show drop')).stdout).toMatch(/SLOT +STARTS.*\nfirst /);
+    });
+
     it("never overwrites someone's edit or new sale from between its read and its write", async () => {
       await serve();
       const sale = saleDefinition();

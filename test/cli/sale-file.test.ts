@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { changesBetween } from '../../src/cli/sale/changes.ts';
 import { parseSaleFile } from '../../src/cli/sale/file.ts';
+import { prepare } from '../../src/cli/sale/prepare.ts';
 import { definitionOf } from '../../src/cli/sale/shape.ts';
 
 const CLEAN = `title: Drop
@@ -97,7 +98,7 @@ describe('a sale file', () => {
     ['title: Drop', '```yaml\ntitle: Drop', /:1: .*Remove this line/],
     ['CNY', 'cny', /:4: currency is "cny".*capitals/],
   ])('refuses %j typed as %j, with the line and the fix', (clean, typed, message) => {
-    expect(() => parse(CLEAN.replace(clean, typed))).toThrow(message);
+    expect(() => prepare(parse(CLEAN.replace(clean, typed)), undefined)).toThrow(message);
   });
 
   it('refuses bytes that are not UTF-8, and a file with no sale', () => {

@@ -1,7 +1,6 @@
+import { momentsOf } from '../../src/api/wall-clock.ts';
 import { say } from './words/forms.ts';
 import { LOCALE, words } from './words/language.ts';
-
-const DAY_MS = 86_400_000;
 
 /** Some browsers still list these zones by their former names, though they accept today's. */
 const RENAMED: Readonly<Record<string, string>> = {
@@ -47,19 +46,10 @@ const SHOWN = new Intl.DateTimeFormat(LOCALE, { dateStyle: 'medium', timeStyle: 
 /** In the operator's own zone, which it names. */
 export const when = (time: string | number): string => SHOWN.format(new Date(time));
 
-/** What clocks in `timeZone` show at a moment, as a datetime-local input takes it. */
-export function toWall(time: string | number, timeZone: string): string {
-  return new Date(time).toLocaleString('sv-SE', { timeZone }).replace(' ', 'T');
-}
-
 /** The moment at which clocks in `zone` show `wall`: the first, if they show it twice. */
 export function fromWall(wall: string, zone: string): string {
-  const asUtc = Date.parse(`${wall}Z`);
-  if (Number.isNaN(asUtc)) throw new RangeError(say.time);
-  const shownAt = (time: number): number => Date.parse(`${toWall(time, zone)}Z`);
-  const moment = [asUtc - DAY_MS, asUtc + DAY_MS]
-    .map((near) => asUtc - (shownAt(near) - near))
-    .find((candidate) => shownAt(candidate) === asUtc);
+  if (Number.isNaN(Date.parse(`${wall}Z`))) throw new RangeError(say.time);
+  const [moment] = momentsOf(wall, zone);
   if (moment === undefined) throw new RangeError(say.noSuchTime(zone));
   return new Date(moment).toISOString();
 }

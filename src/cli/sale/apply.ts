@@ -1,18 +1,18 @@
-import { InvalidInput } from '../../api/common.ts';
 import type { AdminSale } from '../../api/sales.ts';
 import { type AdminClient, SpillwayError } from '../../client/admin.ts';
-import { checkNewValues } from '../../features/sales/new-values.ts';
 import { CommandError } from '../command-error.ts';
 import { connect, type ServerOptions } from '../connect.ts';
 import { counted, print, report } from '../terminal.ts';
 import { changesBetween, describeChange } from './changes.ts';
 import { readSaleFile, type SaleFile } from './file.ts';
+import { describeKept, prepare } from './prepare.ts';
 import { definitionOf } from './shape.ts';
 import { stateLine } from './tables.ts';
 
 export interface ApplyOptions extends ServerOptions {
   id?: string;
   dryRun?: boolean;
+  reschedule?: boolean;
 }
 
 export async function apply(path: string, options: ApplyOptions): Promise<void> {
@@ -20,25 +20,21 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
   const { id } = file;
   const admin = connect(options);
   const current = await findSale(admin, id);
-  // The engine checks this too. It is done here so that a dry run finds the same faults.
-  try {
-    checkNewValues(file.input, current);
-  } catch (error) {
-    throw error instanceof InvalidInput ? new CommandError(`${file.locate(error.field)}: ${error.message}`) : error;
-  }
-  const changes = changesBetween(current ? definitionOf(current) : {}, definitionOf(file.input));
+  const { input, kept } = prepare(file, current, options.reschedule);
+  const changes = changesBetween(current ? definitionOf(current) : {}, definitionOf(input));
   if (changes.length === 0) {
-    const result = { id, action: 'none', applied: false, changes, sale: current };
-    return report(options, result, [`Nothing changes: ${id} is already as the file says.`]);
+    const result = { id, action: 'none', applied: false, changes, kept, sale: current };
+    const reason = kept.length > 0 ? '.' : `: ${id} is already as the file says.`;
+    return report(options, result, [`Nothing changes${reason}`, ...describeKept(kept)]);
   }
 
-  const plan = { id, action: current ? 'update' : 'create', applied: false, changes, sale: current ?? null };
+  const plan = { id, action: current ? 'update' : 'create', applied: false, changes, kept, sale: current ?? null };
   const heading = current ? `${counted(changes.length, 'change')} to ${id}:` : `New sale ${id}:`;
-  if (!options.json) print([heading, ...changes.map(describeChange)]);
+  if (!options.json) print([heading, ...changes.map(describeChange), ...describeKept(kept)]);
   if (options.dryRun) return report(options, plan, ['Dry run: nothing was applied.']);
 
   const sale = await admin
-    .putSale(id, file.input, current ? { ifMatch: current.revision } : { createOnly: true })
+    .putSale(id, input, current ? { ifMatch: current.revision } : { createOnly: true })
     .catch((error: unknown) => Promise.reject(explainRefusal(error, file)));
   report(options, { ...plan, applied: true, sale }, [`${current ? 'Updated' : 'Created'}. ${stateLine(sale)}`]);
 }

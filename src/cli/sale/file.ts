@@ -1,15 +1,15 @@
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { type Document, isScalar, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
-import { InvalidInput, SaleId } from '../../api/common.ts';
+import { SaleId } from '../../api/common.ts';
 import type { SaleInput } from '../../api/sales.ts';
 import { createAjv, violationOf } from '../../api/validation.ts';
-import { toDefinition } from '../../features/sales/definition.ts';
 import { SALE_ID_PATTERN } from '../../sale/ids.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { CommandError } from '../command-error.ts';
 import { type Fault, quoted, Reader } from './document.ts';
 import { SALE_SHAPE } from './shape.ts';
+import { isZone, mapTimes, readTime } from './times.ts';
 
 /** Twice what the API takes, for comments and indentation. */
 const MAX_FILE_BYTES = 2 * LIMITS.adminBodyBytes;
@@ -17,11 +17,18 @@ const MAX_FAULTS_SHOWN = 20;
 const STDIN = '-';
 
 // `$schema` is how a JSON file tells an editor what to check it against.
-const FILE_SHAPE = { ...SALE_SHAPE, properties: { id: SaleId, ...SALE_SHAPE.properties, $schema: { type: 'string' } } };
+const FILE_SHAPE = {
+  ...SALE_SHAPE,
+  properties: { id: SaleId, ...SALE_SHAPE.properties, timeZone: { type: 'string' }, $schema: { type: 'string' } },
+};
+
+type FileValue = SaleInput & { id?: string; timeZone?: string; $schema?: string };
 
 export interface SaleFile {
   id: string;
   input: SaleInput;
+  /** The fields whose times were counted from now, such as `slots[0].startsAt`. */
+  relative: ReadonlySet<string>;
   /** `file:line` for a field as the API names it, such as `items[2].stock`. */
   locate(field: string | undefined): string;
 }
@@ -42,7 +49,7 @@ export async function readSaleFile(path: string, givenId: string | undefined): P
 }
 
 /** JSON is YAML too, so one parser reads both, and both get line numbers and the check for repeated fields. */
-export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string): SaleFile {
+export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string, now = Date.now()): SaleFile {
   const name = nameOf(path);
   const text = decode(bytes, name).replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
@@ -64,22 +71,19 @@ export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string)
   stopAt(others.map(({ range }) => ({ offset: range[0], message: 'Another document starts. Give each sale a file.' })));
 
   const reader = new Reader(document, text);
-  const value = reader.read(document.contents, FILE_SHAPE, '');
+  const typed = reader.read(document.contents, FILE_SHAPE, '') as FileValue;
+  stopAt(reader.faults);
+  const { value, relative } = readTimes(typed, reader, now);
   stopAt(reader.faults);
   checkValues(value, reader);
   stopAt(reader.faults);
 
-  const { id, $schema: _, ...input } = value as SaleInput & { id?: string; $schema?: string };
+  const { id, timeZone: _zone, $schema: _schema, ...input } = value;
   const locate = (field: string | undefined): string => at(field === undefined ? undefined : reader.offsetOf(field));
-  try {
-    toDefinition(input);
-  } catch (error) {
-    throw error instanceof InvalidInput ? new CommandError(`${locate(error.field)}: ${error.message}`) : error;
-  }
   if (id !== undefined && givenId !== undefined && id !== givenId) {
     throw new CommandError(`${locate('id')}: id is ${quoted(id)}, but --id is ${quoted(givenId)}. Remove one of them.`);
   }
-  return { id: id ?? idFromOutside(path, givenId), input, locate };
+  return { id: id ?? idFromOutside(path, givenId), input, relative, locate };
 }
 
 function nameOf(path: string): string {
@@ -109,6 +113,22 @@ function syntaxFault({ pos: [offset], message }: YAMLError, text: string): Fault
   const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
   const fix = SYNTAX_ADVICE.find(([pattern]) => pattern.test(line))?.[1];
   return { offset, message: `${message}, at ${quoted(line.trim())}. ${fix}` };
+}
+
+function readTimes(typed: FileValue, reader: Reader, now: number): { value: FileValue; relative: Set<string> } {
+  const relative = new Set<string>();
+  const zone = typed.timeZone?.trim();
+  if (zone !== undefined && !isZone(zone)) {
+    reader.refuseField('timeZone', 'but must be UTC or the name of a zone, such as Asia/Shanghai or Europe/London');
+    return { value: typed, relative };
+  }
+  const value = mapTimes(typed, undefined, (text, field) => {
+    const reading = readTime(text, zone, now);
+    if ('fault' in reading) reader.refuseField(field, reading.fault);
+    else if (reading.relative) relative.add(field);
+    return 'time' in reading ? reading.time : text;
+  });
+  return { value, relative };
 }
 
 /** The API's own schema, applied here so that a dry run finds these faults too, and all of them at once. */

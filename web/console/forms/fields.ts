@@ -1,9 +1,11 @@
 // A form is a stored object and the texts typed over it. What nobody typed over goes back exactly as it came, so a
 // form loses neither the fields that it does not show nor the precision that it cannot.
+
+import { toWall } from '../../../src/api/wall-clock.ts';
 import { SpillwayError } from '../../../src/client/error.ts';
 import { toMajor, toMinor } from '../money.ts';
 import { fieldFault } from '../problems.ts';
-import { fromWall, OWN_ZONE, toWall } from '../time.ts';
+import { fromWall, OWN_ZONE } from '../time.ts';
 import { say } from '../words/forms.ts';
 import { readIds, readPairs, readWords, trimPasted, writePairs } from './lists.ts';
 

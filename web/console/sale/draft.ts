@@ -1,7 +1,8 @@
 // A sale while it is being edited.
 import { type AdminSale, SALE_DEFAULTS, SaleInput } from '../../../src/api/sales.ts';
+import { toWall } from '../../../src/api/wall-clock.ts';
 import { capitals, clashes, type Draft, type Faults, FormError, readDraft, type Units } from '../forms/fields.ts';
-import { fromWall, OWN_ZONE, toWall } from '../time.ts';
+import { fromWall, OWN_ZONE } from '../time.ts';
 import { ID_FIELD, ITEM_FIELDS, SALE_FIELDS } from './fields.ts';
 
 export interface ItemDraft extends Draft {

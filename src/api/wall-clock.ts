@@ -1,0 +1,15 @@
+// Times as the clocks of a named zone show them. The console and sale files both take such times.
+const DAY_MS = 86_400_000;
+
+/** What clocks in `timeZone` show at a moment, such as `2027-02-06T20:00:00`. */
+export function toWall(time: string | number, timeZone: string): string {
+  return new Date(time).toLocaleString('sv-SE', { timeZone }).replace(' ', 'T');
+}
+
+/** The moments at which clocks in `zone` show `wall`, earliest first. When the clocks change, there are none or two. */
+export function momentsOf(wall: string, zone: string): number[] {
+  const asUtc = Date.parse(`${wall}Z`);
+  const shownAt = (time: number): number => Date.parse(`${toWall(time, zone)}Z`);
+  const candidates = [asUtc - DAY_MS, asUtc + DAY_MS].map((near) => asUtc - (shownAt(near) - near));
+  return [...new Set(candidates)].filter((candidate) => shownAt(candidate) === asUtc);
+}
