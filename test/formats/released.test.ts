@@ -75,6 +75,7 @@ describe('what the release stored', () => {
     expect(parsePosition([state.number, state.id, state.ready])).toEqual({
       number: 3,
       id: saleRow.head_id,
+      at: 0,
       ready: true,
     });
     expect(rulesValue(rows.toSale(saleRow))).toBe(state.rules);
