@@ -87,7 +87,9 @@ export const RefundInput = Exact({
 });
 export type RefundInput = Static<typeof RefundInput>;
 
-export const TokenInput = Exact({ saleId: SaleId });
+export const Pass = Type.String({ maxLength: 1_000, description: 'From the waiting room, or for an access code.' });
+
+export const TokenInput = Exact({ saleId: SaleId, pass: Type.Optional(Pass) });
 export const Token = Type.Object({ token: Type.String(), requestId: RequestId, expiresAt: Time });
 export type Token = Static<typeof Token>;
 

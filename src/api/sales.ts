@@ -80,8 +80,12 @@ const LoginUrl = Type.Optional(
   Type.String({ format: 'login-url', description: 'Where the storefront sends a buyer who is not logged in.' }),
 );
 
+export const AdmitPerMinute = Whole(1, 6_000_000, 'How many buyers the waiting room lets through.');
+const Room = Type.Optional(Exact({ opensAt: Time, admitPerMinute: AdmitPerMinute }));
+
 const optional = {
   slots: Slots,
+  room: Room,
   loginUrl: LoginUrl,
   drawAt: Type.Optional(Time),
   ordersPerMinute: Type.Optional(Whole(1, 6_000_000, 'The fastest that the line is served.')),
@@ -151,6 +155,7 @@ export const PublicSale = Type.Object({
   loginUrl: LoginUrl,
   slots: Slots,
   presaleStartsAt: Type.Optional(Time),
+  room: Room,
   restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
   items: Type.Array(
     Type.Object({

@@ -65,6 +65,10 @@ function slotsView({ slots }: model.Terms): AdminSale['slots'] {
   return slots?.map((slot) => ({ ...slot, startsAt: formatTime(slot.startsAt), endsAt: formatTime(slot.endsAt) }));
 }
 
+function roomView({ room }: model.Terms): AdminSale['room'] {
+  return room && { ...room, opensAt: formatTime(room.opensAt) };
+}
+
 /** `allPaused` is the live setting that pauses every sale. */
 export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number): AdminSale {
   const { id, revision, paused, terms } = sale;
@@ -80,6 +84,7 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     ...drawView(sale),
     slots: slotsView(sale.terms),
     waiting: sale.line.waiting,
+    room: roomView(terms),
     requirePayment: terms.requirePayment ?? true,
     presale: terms.presale && { ...terms.presale, startsAt: formatTime(terms.presale.startsAt) },
     items: sale.items.map(({ terms: item, available, unpaid, paid, writtenOff, kept, recalled }) => {
@@ -107,6 +112,7 @@ export function publicSaleView(
     ...drawView(sale),
     slots: slotsView(sale.terms),
     loginUrl: sale.terms.loginUrl,
+    room: roomView(sale.terms),
     presaleStartsAt: presale && formatTime(presale.startsAt),
     restricted: sale.terms.eligibility !== undefined,
     currency,

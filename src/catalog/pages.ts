@@ -26,11 +26,12 @@ export interface SalePage {
   digest: string;
   /** Since when this process has served this digest. */
   since: number;
+  /** The units on sale, for each of the sale's items. */
+  onOffer: readonly number[];
 }
 
 interface Rendering extends SalePage {
   state: SaleState;
-  onOffer: readonly number[];
   /** The JSON after its opening brace. */
   rest: Buffer;
   at: number;

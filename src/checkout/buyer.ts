@@ -1,5 +1,6 @@
 import type { CheckedRequest } from '../sale/commands.ts';
 import { endOf, meets, type Sale } from '../sale/model.ts';
+import type { Grants } from './entrance.ts';
 
 /** A buyer whose login has been checked. */
 export interface Buyer {
@@ -15,14 +16,20 @@ export function mayEnter({ id, terms }: Sale, buyer: Buyer): boolean {
 }
 
 /**
- * Judges what the gate and the ledger cannot see: the claims in the buyer's JWT, and `allPaused`, the live setting that
- * pauses every sale.
+ * Judges what the gate and the ledger cannot see: the claims in the buyer's JWT, the grants of a pass, and `allPaused`,
+ * the live setting that pauses every sale.
  */
-export function checkBuyer(sale: Sale, buyer: Buyer, allPaused: boolean, now: number): Omit<CheckedRequest, 'request'> {
+export function checkBuyer(
+  sale: Sale,
+  buyer: Buyer,
+  allPaused: boolean,
+  now: number,
+  { hasCode }: Grants = {},
+): Omit<CheckedRequest, 'request'> {
   if (!mayEnter(sale, buyer)) return { veto: 'not_eligible', early: false };
   const { terms } = sale;
   const { claims } = buyer;
-  const early = terms.presale !== undefined && meets(claims, terms.presale);
-  if (terms.eligibility && !meets(claims, terms.eligibility)) return { veto: 'not_eligible', early };
+  const early = terms.presale !== undefined && (hasCode || meets(claims, terms.presale));
+  if (terms.eligibility && !hasCode && !meets(claims, terms.eligibility)) return { veto: 'not_eligible', early };
   return { veto: allPaused && now < endOf(sale) ? 'paused' : undefined, early };
 }

@@ -5,6 +5,7 @@ import { isRefusal, type Refusal } from '../sale/commands.ts';
 import type { Sale } from '../sale/model.ts';
 import type { Admission, Attempt, Progress } from './admission/admission.ts';
 import { type Buyer, checkBuyer, mayEnter } from './buyer.ts';
+import type { Entrance } from './entrance.ts';
 import type { Funnels } from './funnels.ts';
 import type { TokenFacts, Tokens } from './tokens.ts';
 
@@ -28,6 +29,7 @@ export interface Accepted {
 export interface CheckoutNeeds {
   catalog: Catalog;
   tokens: Tokens;
+  entrance: Entrance;
   admission: Admission;
   funnels: Funnels;
   settings: { readonly current: { paused: boolean } };
@@ -43,11 +45,16 @@ export class Checkout {
     this.#needs = needs;
   }
 
-  async issueToken(buyer: Buyer, saleId: string): Promise<(TokenFacts & { token: string }) | Refusal> {
-    const { catalog, tokens, clock } = this.#needs;
+  async issueToken(
+    buyer: Buyer,
+    saleId: string,
+    pass: string | undefined,
+  ): Promise<(TokenFacts & { token: string }) | Refusal> {
+    const { catalog, tokens, entrance, clock } = this.#needs;
     const sale = await catalog.visible(saleId);
     if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
-    return tokens.issue(saleId, buyer.id, clock.now());
+    const grants = await entrance.check(sale, buyer, pass);
+    return isRefusal(grants) ? grants : tokens.issue(saleId, buyer.id, clock.now(), grants);
   }
 
   async buy(buyer: Buyer, purchase: Purchase): Promise<Accepted | Refusal> {
@@ -62,7 +69,7 @@ export class Checkout {
     }
 
     const now = clock.now();
-    const { veto, early } = checkBuyer(sale, buyer, settings.current.paused, now);
+    const { veto, early } = checkBuyer(sale, buyer, settings.current.paused, now, token);
     const span = tracing?.start('POST /seckill', 'SERVER', purchase.trace);
     const trace = span?.traceparent ?? purchase.trace;
     const request = { id: token.requestId, buyerId: buyer.id, sku, quantity, channel, trace };

@@ -1,12 +1,15 @@
 import { createHmac, createSecretKey, type KeyObject, randomFillSync, timingSafeEqual } from 'node:crypto';
+import type { Grants } from './entrance.ts';
 
 const LIFETIME_MS = 5 * 60_000;
 const ID_LENGTH = 32;
 const TIME_DIGITS = 12;
 const RANDOM_BYTES = (ID_LENGTH - TIME_DIGITS) / 2;
+/** Ends the token of a buyer who has redeemed an access code. */
+const CODE_MARK = '.code';
 
 /** What a token says. */
-export interface TokenFacts {
+export interface TokenFacts extends Grants {
   requestId: string;
   expiresAt: number;
 }
@@ -35,23 +38,27 @@ export class Tokens {
     );
   }
 
-  issue(saleId: string, buyerId: string, now: number): TokenFacts & { token: string } {
+  issue(saleId: string, buyerId: string, now: number, grants: Grants = {}): TokenFacts & { token: string } {
     const requestId = this.newId(now);
-    return { token: this.#sign(requestId, saleId, buyerId), requestId, expiresAt: now + LIFETIME_MS };
+    return { token: this.#sign(requestId, saleId, buyerId, grants.hasCode), requestId, expiresAt: now + LIFETIME_MS };
   }
 
   /** Undefined unless this deployment issued the token to this buyer for this sale. It may have expired. */
   open(token: string, saleId: string, buyerId: string): TokenFacts | undefined {
     const requestId = token.slice(0, ID_LENGTH);
     const given = Buffer.from(token);
-    const expected = Buffer.from(this.#sign(requestId, saleId, buyerId));
+    const hasCode = token.endsWith(CODE_MARK) || undefined;
+    const expected = Buffer.from(this.#sign(requestId, saleId, buyerId, hasCode));
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
-    return { requestId, expiresAt: Number.parseInt(requestId.slice(0, TIME_DIGITS), 16) + LIFETIME_MS };
+    return { requestId, hasCode, expiresAt: Number.parseInt(requestId.slice(0, TIME_DIGITS), 16) + LIFETIME_MS };
   }
 
   /** Clients keep their tokens across an upgrade, so these bytes must not change. */
-  #sign(requestId: string, saleId: string, buyerId: string): string {
-    const signature = createHmac('sha256', this.#key).update(`${requestId}\n${saleId}\n${buyerId}`).digest('base64url');
-    return `${requestId}.${signature}`;
+  #sign(requestId: string, saleId: string, buyerId: string, hasCode: Grants['hasCode']): string {
+    const mark = hasCode ? CODE_MARK : '';
+    const signature = createHmac('sha256', this.#key)
+      .update(`${requestId}${mark}\n${saleId}\n${buyerId}`)
+      .digest('base64url');
+    return `${requestId}.${signature}${mark}`;
   }
 }

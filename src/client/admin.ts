@@ -16,8 +16,10 @@ import type {
 } from '../features/quarantine/schemas.ts';
 import type { OrderSearch, SaleTotals } from '../features/reports/schemas.ts';
 import type { DeadLetter, DeadLetterPage, RequestList, RequestReport } from '../features/requests/schemas.ts';
+import type { AdminRoom } from '../features/room/schemas.ts';
 import type { Findings } from '../features/search/schemas.ts';
 import type { Settings, SettingsLog, SettingsPatch } from '../features/settings/schemas.ts';
+import type { Purpose, SigningKey, SigningKeyList } from '../features/signing-keys/schemas.ts';
 import type {
   Failure,
   FailurePage,
@@ -114,6 +116,11 @@ export class AdminClient {
   /** Running totals. Those that the instances keep drop when one of them stops. */
   async funnel(saleId: string, options?: CallOptions): Promise<Funnel> {
     return this.#http.json('GET', path`/admin/sales/${saleId}/funnel`, options);
+  }
+
+  /** Who waits in the sale's room, and how fast they come through. To change the pace, put the sale again. */
+  async room(saleId: string, options?: CallOptions): Promise<AdminRoom> {
+    return this.#http.json('GET', path`/admin/sales/${saleId}/room`, options);
   }
 
   /** A sale's orders, oldest first. */
@@ -277,6 +284,18 @@ export class AdminClient {
 
   async revokeKey(name: string, options?: CallOptions): Promise<void> {
     return this.#http.json('DELETE', path`/admin/keys/${name}`, { ...options, once: true });
+  }
+
+  async signingKeys(options?: CallOptions): Promise<SigningKey[]> {
+    return (await this.#http.json<SigningKeyList>('GET', '/admin/signing-keys', options)).keys;
+  }
+
+  rotateSigningKey(purpose: Purpose, options?: CallOptions): Promise<SigningKey> {
+    return this.#http.json('POST', '/admin/signing-keys', { ...options, body: { purpose }, once: true });
+  }
+
+  async revokeSigningKey(id: string, options?: CallOptions): Promise<void> {
+    return this.#http.json('DELETE', path`/admin/signing-keys/${id}`, { ...options, once: true });
   }
 
   /** One page rather than an iterator, because the caller has to store `next` with what it did about the events. */

@@ -1,6 +1,7 @@
 import type { Problem } from '../api/common.ts';
 import type { Result, Token } from '../api/orders.ts';
 import { SpillwayError } from './error.ts';
+import type { RoomProgress } from './room.ts';
 import { backoffMs, sleep, within } from './timing.ts';
 import type { CallOptions, Transport } from './transport.ts';
 import { type FinalResult, waitForResult } from './wait.ts';
@@ -33,7 +34,9 @@ export interface Purchase {
 }
 
 export interface BuyOptions extends CallOptions {
-  /** How long to keep trying and waiting before the outcome is `UNKNOWN`. */
+  /** Called while the buyer is in the sale's waiting room, if it has one. */
+  onProgress?: ((progress: RoomProgress) => unknown) | undefined;
+  /** How long to keep trying and waiting before the outcome is `UNKNOWN`. Time in a waiting room does not count. */
   deadlineMs?: number | undefined;
   /** Called, and awaited, before a token is first sent. Passing `purchase` to `buy()` resumes, and never buys twice. */
   onSend?: ((purchase: Purchase) => unknown) | undefined;
@@ -49,6 +52,7 @@ export type Outcome =
 export class Buying {
   readonly #http: Transport;
   readonly #options: BuyOptions;
+  readonly #pass: string | undefined;
   #purchase: Purchase;
   #announced: Token | undefined;
   #sent: boolean;
@@ -56,7 +60,8 @@ export class Buying {
   #inDoubt: boolean;
 
   /** `sent` says that the purchase's token may have been sent before. */
-  constructor(http: Transport, purchase: Purchase, sent: boolean, options: BuyOptions) {
+  constructor(http: Transport, purchase: Purchase, sent: boolean, options: BuyOptions, pass: string | undefined) {
+    this.#pass = pass;
     this.#http = http;
     this.#purchase = purchase;
     this.#sent = this.#inDoubt = sent;
@@ -119,7 +124,8 @@ export class Buying {
     const { saleId, sku, quantity, channel } = this.#purchase;
     const call = { signal, once: true };
     const token =
-      this.#purchase.token ?? (await this.#http.json<Token>('POST', '/seckill/token', { ...call, body: { saleId } }));
+      this.#purchase.token ??
+      (await this.#http.json<Token>('POST', '/seckill/token', { ...call, body: { saleId, pass: this.#pass } }));
     if (token !== this.#announced) {
       this.#announced = token;
       this.#purchase = { ...this.#purchase, token };

@@ -1,12 +1,18 @@
 import type { Order, OrderList, Token } from '../api/orders.ts';
 import type { PublicSale, PublicSalePage } from '../api/sales.ts';
 import type { JoinInput, Place } from '../features/line/schemas.ts';
+import type { PublicRoom } from '../features/room/schemas.ts';
 import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
 import { measureOffset } from './clock.ts';
-import { SpillwayError } from './error.ts';
+import { localProblem, SpillwayError } from './error.ts';
+import { PassKeeper, type PassStorage } from './passes.ts';
+import { type RoomOptions, type RoomOutcome, Waiting } from './room.ts';
 import { keepSocket, type SocketEvents } from './socket.ts';
 import { unlessAborted } from './timing.ts';
 import { type CallOptions, type Connection, type Credential, paged, path, Transport } from './transport.ts';
+
+/** Refusals that the waiting room mends. They come before anything is bought or joined. */
+const NEEDS_ROOM: ReadonlySet<string> = new Set(['not_admitted', 'invalid_pass']);
 
 export interface ClientOptions extends Connection {
   /**
@@ -14,6 +20,8 @@ export interface ClientOptions extends Connection {
    * so make a new client when another buyer logs in. Sale pages need none.
    */
   jwt?: string | (() => string | Promise<string>) | undefined;
+  /** Keeps a place in a waiting room across reloads and tabs. In a browser it is `localStorage` unless given, or null. */
+  storage?: PassStorage | null | undefined;
 }
 
 export function createClient(options: ClientOptions): Client {
@@ -27,8 +35,10 @@ export class Client {
   readonly #http: Transport;
   /** Any other token may have been sent before a reload, and so goes as a resend, which costs the engine more. */
   readonly #unsent = new WeakSet<Token>();
+  readonly #passes: PassKeeper;
 
-  constructor({ jwt, ...connection }: ClientOptions) {
+  constructor({ jwt, storage, ...connection }: ClientOptions) {
+    this.#passes = new PassKeeper(storage);
     this.#anonymous = new Transport(connection);
     this.#http = new Transport(connection, jwt === undefined ? undefined : credentialOf(jwt));
   }
@@ -59,20 +69,48 @@ export class Client {
     void keepSocket(this.#http, saleId, events, signal);
   }
 
+  /** How far admission has come in the sale's waiting room. */
+  async room(saleId: string, options?: CallOptions): Promise<PublicRoom> {
+    return this.#anonymous.json('GET', path`/seckill/sales/${saleId}/room`, options);
+  }
+
+  /** Enters the waiting room, or returns to the buyer's place in it, and waits. Later calls send the pass by themselves. */
+  waitForTurn(saleId: string, options: RoomOptions = {}): Promise<RoomOutcome> {
+    return new Waiting({ http: this.#http, anonymous: this.#anonymous, passes: this.#passes }, saleId, options).run();
+  }
+
   /** A token fetched during the countdown saves `buy()` a round trip when the sale opens. */
   async token(saleId: string, options?: CallOptions): Promise<Token> {
-    const token = await this.#http.json<Token>('POST', '/seckill/token', { ...options, body: { saleId } });
+    const body = { saleId, pass: this.#passes.held(saleId) };
+    const token = await this.#http.json<Token>('POST', '/seckill/token', { ...options, body });
     this.#unsent.add(token);
     return token;
   }
 
   /** Makes at most one order, however often the network fails. Refusals, the deadline and an abort are outcomes. */
   async buy(purchase: Purchase, options: BuyOptions = {}): Promise<Outcome> {
+    const outcome = await this.#buy(purchase, options);
+    if (outcome.status !== 'REFUSED' || !NEEDS_ROOM.has(outcome.code)) return outcome;
+    // A new token was refused, so any earlier one has expired without an order.
+    const fresh = { ...purchase, token: undefined };
+    try {
+      const turn = await this.waitForTurn(purchase.saleId, options);
+      if (turn.status === 'SOLD_OUT') throw new SpillwayError(localProblem(409, 'sold_out', 'All is sold.'));
+    } catch (cause) {
+      if (cause instanceof SpillwayError) return { status: 'REFUSED', code: cause.code, problem: cause.problem };
+      if (options.signal?.aborted) return { status: 'UNKNOWN', purchase: fresh, cause };
+      throw cause;
+    }
+    return this.#buy(fresh, options);
+  }
+
+  async #buy(purchase: Purchase, options: BuyOptions): Promise<Outcome> {
     const { token } = purchase;
     if (token !== undefined && typeof token?.token !== 'string') {
       throw new TypeError('token must be the whole object that token() gave.');
     }
-    const buying = new Buying(this.#http, purchase, token !== undefined && !this.#unsent.delete(token), options);
+    const sent = token !== undefined && !this.#unsent.delete(token);
+    const buying = new Buying(this.#http, purchase, sent, options, this.#passes.held(purchase.saleId));
     const outcome = await buying.run();
     // A token that was only ever refused is as good as new, and a later refusal must not spend it.
     if (token !== undefined && outcome.status === 'REFUSED' && !buying.inDoubt) this.#unsent.add(token);
@@ -94,9 +132,18 @@ export class Client {
     return this.#http.json('POST', path`/seckill/orders/${orderId}/cancel`, options);
   }
 
-  /** Joins the waitlist, or enters the draw. The same choice sent again finds the same place. */
-  async joinLine(choice: JoinInput, options?: CallOptions): Promise<Place> {
-    return this.#http.json('POST', '/seckill/line', { ...options, body: choice });
+  /** Joins the waitlist, or enters the draw. The same choice sent again finds the same place. It waits in any room first. */
+  async joinLine(choice: JoinInput, options?: Omit<RoomOptions, 'waitIfSoldOut'>): Promise<Place> {
+    const join = (pass: string | undefined): Promise<Place> =>
+      this.#http.json('POST', '/seckill/line', { signal: options?.signal, body: { ...choice, pass } });
+    try {
+      return await join(choice.pass ?? this.#passes.held(choice.saleId));
+    } catch (error) {
+      // A caller who sends a pass of its own also does its own waiting.
+      if (!(error instanceof SpillwayError && NEEDS_ROOM.has(error.code)) || choice.pass !== undefined) throw error;
+      await this.waitForTurn(choice.saleId, { ...options, waitIfSoldOut: true });
+      return join(this.#passes.held(choice.saleId));
+    }
   }
 
   /** The buyer's latest place in this sale, or null if there has been none. */

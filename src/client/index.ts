@@ -11,8 +11,10 @@ export type { JoinInput, Place, Receipt } from '../features/line/schemas.ts';
 export type { EntryReport, LostOrder, OrderEntry, QuarantineState } from '../features/quarantine/schemas.ts';
 export type { SaleTotals } from '../features/reports/schemas.ts';
 export type { DeadLetter, RequestList, RequestReport } from '../features/requests/schemas.ts';
+export type { AdminRoom, PublicRoom, RoomPlace } from '../features/room/schemas.ts';
 export type { Findings } from '../features/search/schemas.ts';
 export type { Settings } from '../features/settings/schemas.ts';
+export type { SigningKey } from '../features/signing-keys/schemas.ts';
 export type {
   Failure,
   ListedWebhook,
@@ -33,5 +35,7 @@ export {
 export type { BuyOptions, Outcome, Purchase } from './buy.ts';
 export { type Client, type ClientOptions, createClient } from './buyer.ts';
 export { SpillwayError } from './error.ts';
+export type { PassStorage } from './passes.ts';
+export type { RoomOptions, RoomOutcome, RoomProgress } from './room.ts';
 export type { SocketEvents } from './socket.ts';
 export type { CallOptions, Connection } from './transport.ts';

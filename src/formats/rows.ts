@@ -3,7 +3,6 @@ import { crc32 } from 'node:zlib';
 import type { Tables } from '../platform/sql/table.ts';
 import { EMPTY_LINE, type Line, lineDueAt, type Place } from '../sale/line/place.ts';
 import {
-  type EarlyEnd,
   endOf,
   type Holding,
   type Item,
@@ -42,14 +41,14 @@ export function keyRange(saleId: string): [from: string, below: string] {
   return [`${saleId}:`, `${saleId};`];
 }
 
-/** The column `terms` holds the planned terms, and beside them the early end if there is one. */
-type StoredTerms = Terms & { earlyEnd?: EarlyEnd | undefined };
+/** The column `terms` holds the planned terms, and beside them the early end and the room's seed if there are any. */
+type StoredTerms = Terms & Pick<Sale, 'earlyEnd' | 'roomSeed'>;
 
 export function toSale(row: SaleRow): Sale {
-  const { earlyEnd, ...terms }: StoredTerms = JSON.parse(row.terms);
+  const { earlyEnd, roomSeed, ...terms }: StoredTerms = JSON.parse(row.terms);
   const draw = row.draw === null ? undefined : JSON.parse(row.draw);
   const { id, revision } = row;
-  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd };
+  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd, roomSeed };
 }
 
 export type SaleColumns = Pick<SaleRow, 'revision' | 'paused' | 'terms' | 'draw' | 'visibility' | 'ends_at'>;
@@ -58,7 +57,7 @@ export function fromSale(sale: Sale): SaleColumns {
   return {
     revision: sale.revision,
     paused: Number(sale.paused),
-    terms: JSON.stringify({ ...sale.terms, earlyEnd: sale.earlyEnd } satisfies StoredTerms),
+    terms: JSON.stringify({ ...sale.terms, earlyEnd: sale.earlyEnd, roomSeed: sale.roomSeed } satisfies StoredTerms),
     draw: sale.draw ? JSON.stringify(sale.draw) : null,
     visibility: sale.terms.visibility,
     ends_at: endOf(sale),

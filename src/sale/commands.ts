@@ -9,6 +9,9 @@ export type RefusalCode =
   | 'token_reused'
   | 'token_expired'
   | 'not_eligible'
+  | 'no_room'
+  | 'not_admitted'
+  | 'invalid_pass'
   | 'rate_limited'
   | 'busy'
   | 'draw_only'
@@ -47,7 +50,7 @@ export interface Refusal {
   limit?: LimitKind;
   /** With `sold_out`: the units left, fewer than were asked for. */
   available?: number;
-  /** With `rate_limited`. */
+  /** With `rate_limited` and `not_admitted`. */
   retryAfterMs?: number;
 }
 
@@ -90,6 +93,8 @@ export interface Define {
   definition: Definition;
   /** A fresh secret, used if this makes the sale a draw. The rules cannot make one themselves. */
   seed?: Pick<Draw, 'seed' | 'seedHash'>;
+  /** Another fresh secret, used if this gives the sale a waiting room. */
+  roomSeed?: string;
   /** Keeps the sale ended. Without it, the definition's own end applies again. */
   earlyEnd?: EarlyEnd | undefined;
   /** The SKUs that had reservations at the gate just before this edit. Their buyers have acted, but have no order yet. */

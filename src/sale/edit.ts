@@ -1,7 +1,7 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import { checkEdit } from './fair-edit.ts';
 import { earliestEnd, FROM_THE_FRONT } from './line/place.ts';
-import { type Draw, drawCalledOff, endOf, NO_CLAIMS, type Sale, taken } from './model.ts';
+import { type Draw, drawCalledOff, endOf, NO_CLAIMS, roomSeedIsPublic, type Sale, taken } from './model.ts';
 import { slotEndOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
@@ -19,7 +19,16 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
 
   const draw = terms.mode === 'draw' ? ((sale && lastingDraw(sale, command)) ?? newDraw(command)) : undefined;
   const revision = (sale?.revision ?? 0) + 1;
-  working.changes.sale = { id: command.saleId, revision, paused: sale?.paused ?? false, terms, draw, earlyEnd };
+  const roomSeed = roomSeedAfter(sale, command, working.now);
+  working.changes.sale = {
+    id: command.saleId,
+    revision,
+    paused: sale?.paused ?? false,
+    terms,
+    draw,
+    earlyEnd,
+    roomSeed,
+  };
   // A faster pace applies at once, without waiting for the next order that the slower pace planned.
   const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);
   if (faster && working.line.nextAt > working.now) working.putLine({ nextAt: working.now });
@@ -55,6 +64,18 @@ function lastingDraw(sale: Sale, { definition, earlyEnd }: Define): Draw | undef
 function newDraw({ seed }: Define): Draw {
   if (seed === undefined) throw new Error('a draw was defined without a seed');
   return { stage: 'open', ...seed };
+}
+
+/** A room keeps the seed whose hash it has published. But a seed that is public must not shuffle a later start. */
+function roomSeedAfter(
+  sale: Sale | undefined,
+  { definition: { terms }, roomSeed }: Define,
+  now: number,
+): string | undefined {
+  const spent = sale !== undefined && roomSeedIsPublic(sale, now) && terms.startsAt !== sale.terms.startsAt;
+  const seed = (spent ? undefined : sale?.roomSeed) ?? (terms.room && roomSeed);
+  if (terms.room && seed === undefined) throw new Error('a room was defined without a seed');
+  return seed;
 }
 
 export function flipSwitch(working: WorkingState, sale: Sale, { paused }: Switch): Outcome<Switch> {

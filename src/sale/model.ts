@@ -25,6 +25,11 @@ export interface Slot {
   endsAt: number;
 }
 
+export interface RoomTerms {
+  opensAt: number;
+  admitPerMinute: number;
+}
+
 /** What an operator says about a sale, apart from its items. */
 export interface Terms {
   title: string;
@@ -47,6 +52,7 @@ export interface Terms {
   eligibility?: ClaimRule;
   presale?: ClaimRule & { startsAt: number };
   slots?: Slot[];
+  room?: RoomTerms;
   /** Absent if orders must be paid. */
   requirePayment?: false;
   metadata?: Metadata;
@@ -94,6 +100,8 @@ export interface Sale {
   terms: Terms;
   draw?: Draw | undefined;
   earlyEnd?: EarlyEnd | undefined;
+  /** Shuffles the waiting room. Secret until the start. */
+  roomSeed?: string | undefined;
 }
 
 /** Units that are not available, by the reason. */
@@ -244,6 +252,11 @@ export function saleState(sale: Sale, now: number, early = false): SaleState {
   if (now >= endOf(sale)) return 'ENDED';
   if (sale.paused) return 'PAUSED';
   return now < opensAt(sale.terms, early) ? 'SCHEDULED' : 'OPEN';
+}
+
+/** A sale that was ended before its start keeps its seed secret, as it may be taken up again. */
+export function roomSeedIsPublic(sale: Sale, now: number): boolean {
+  return Math.min(now, endOf(sale)) >= sale.terms.startsAt;
 }
 
 /** A sale that ends before the time of its draw is never drawn. */

@@ -10,6 +10,11 @@ import { Lines } from '../../features/line/lines.ts';
 import { lineRoutes } from '../../features/line/routes.ts';
 import { buyerOrderRoutes } from '../../features/orders/buyer-routes.ts';
 import { Orders } from '../../features/orders/orders.ts';
+import type { Boards } from '../../features/room/boards.ts';
+import type { Passes } from '../../features/room/passes.ts';
+import { Reporter } from '../../features/room/reporter.ts';
+import { Rooms } from '../../features/room/rooms.ts';
+import { enterRoute } from '../../features/room/routes.ts';
 import { type BuyerChecks, requireBuyer } from '../../http/identity/require-buyer.ts';
 import { checkoutRoutes } from '../../http/routes/checkout.ts';
 import type { Server } from '../../http/server.ts';
@@ -22,13 +27,21 @@ import type { Stores } from '../stores.ts';
 
 const BACKLOG_EVERY_MS = 500;
 
-/** All that a buyer does with a login over HTTP: the checkout, their orders, and their place in line. */
+/** What the gateway shares with the process's other roles. */
+interface Shared {
+  buyerChecks: BuyerChecks;
+  funnels: Funnels;
+  passes: Passes;
+  boards: Boards;
+}
+
+/** All that a buyer does with a login over HTTP: the waiting room, the checkout, their orders, and their place in line. */
 export function startGateway(
   server: Server,
   { database, deployment, gate, queue }: Stores,
   { catalog, committer: unscreened, settings, clock, watcher }: Core,
   { log, metrics, tracing }: Telemetry,
-  { buyerChecks, funnels }: { buyerChecks: BuyerChecks; funnels: Funnels },
+  { buyerChecks, funnels, passes, boards }: Shared,
 ): Running {
   const committer = new Screen(database, unscreened);
   const tokens = new Tokens(deployment.tokenKey);
@@ -42,14 +55,27 @@ export function startGateway(
     gate && new ByGate(gate, flow, metrics),
     new InProcess({ database, committer, rates: new PurchaseRates(settings), clock, metrics }),
   );
-  const checkout = new Checkout({ catalog, tokens, admission, funnels, settings, clock, tracing });
+  const reporter = new Reporter(database);
+  const entrance = new Rooms({ passes, boards, reporter, clock });
+  const checkout = new Checkout({ catalog, tokens, entrance, admission, funnels, settings, clock, tracing });
 
   server.addScope({ tag: 'buyer', login: 'buyer' }, (scope) => {
     server.shedder.guard(scope);
     requireBuyer(scope, buyerChecks);
+    enterRoute(scope, catalog, entrance);
     checkoutRoutes(scope, checkout);
     buyerOrderRoutes(scope, { database, catalog, orders: new Orders(database, committer) });
-    lineRoutes(scope, { catalog, lines: new Lines(database, committer, gate), committer, tokens, settings, clock });
+    lineRoutes(scope, {
+      catalog,
+      lines: new Lines(database, committer, gate),
+      committer,
+      tokens,
+      entrance,
+      settings,
+      clock,
+    });
   });
-  return together(queue ? [loop('backlog', BACKLOG_EVERY_MS, log, () => flow.measure(queue))] : []);
+  const jobs = [reporter.start(log)];
+  if (queue) jobs.push(loop('backlog', BACKLOG_EVERY_MS, log, () => flow.measure(queue)));
+  return together(jobs);
 }

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { SalePages } from '../../catalog/pages.ts';
 import { Funnels } from '../../checkout/funnels.ts';
 import { startRecordingUptime } from '../../features/expiry/downtime.ts';
 import { startHeartbeat } from '../../features/instances/heartbeat.ts';
@@ -6,6 +7,9 @@ import { watchRoles } from '../../features/instances/missing-roles.ts';
 import { ApiKeys } from '../../features/keys/api-keys.ts';
 import { requireAdmin } from '../../features/keys/require-key.ts';
 import { withRehearsals } from '../../features/rehearsal/identity.ts';
+import { Boards } from '../../features/room/boards.ts';
+import { Passes } from '../../features/room/passes.ts';
+import { Signer } from '../../features/signing-keys/signer.ts';
 import { Blocking } from '../../http/identity/blocking.ts';
 import { CallRates } from '../../http/identity/call-rates.ts';
 import { createIdentity } from '../../http/identity/identity.ts';
@@ -42,6 +46,10 @@ export async function startRoles(
   const server = await createServer(settings, metrics, log);
   const keys = new ApiKeys(database);
   const funnels = new Funnels();
+  const pages = new SalePages(database, gate, settings);
+  core.hub.listen(({ saleId, headId }) => pages.noteHead(saleId, headId));
+  const boards = new Boards(database, pages, clock.now);
+  const passes = new Passes(await Signer.open(database, 'pass', clock.now));
   const blocking = new Blocking(core.blocks, trustedProxies, log);
   const buyerChecks = identity && {
     identity: withRehearsals(createIdentity(identity, clock.now, log), deployment.tokenKey, clock.now),
@@ -65,9 +73,9 @@ export async function startRoles(
     watchRoles({ database, log, metrics }, roles, queue !== undefined),
   ];
 
-  if (roles.has('catalog')) addCatalog(server, stores, core);
+  if (roles.has('catalog')) addCatalog(server, stores, core, { pages, boards });
   if (roles.has('gateway') && buyerChecks)
-    jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels }));
+    jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels, passes, boards }));
   if (roles.has('push') && buyerChecks) jobs.push(startPush(server, stores, core, buyerChecks));
   if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys, blocking });
   if (roles.has('admin')) jobs.push(startRecordingUptime(database, log));

@@ -3,6 +3,7 @@ import { startSpotChecks } from '../../features/audit/spot-checks.ts';
 import { startExpiry } from '../../features/expiry/job.ts';
 import { startLines } from '../../features/line/job.ts';
 import { outsideQuarantine } from '../../features/quarantine/effects.ts';
+import { startRooms } from '../../features/room/job.ts';
 import { startTopics } from '../../features/topics/job.ts';
 import { startWebhooks } from '../../features/webhooks/job.ts';
 import { startCompensation } from '../../gate/compensate.ts';
@@ -39,5 +40,6 @@ export function startScheduler(
       startSpotChecks(gate, createAuditor({ database, gate, sync, log, metrics }), log),
     );
   }
+  jobs.push(startRooms({ database, settings, clock, log, metrics }));
   return together(jobs);
 }

@@ -2,6 +2,7 @@ import Type from 'typebox';
 import { SaleId } from '../../api/common.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import { checkBuyer } from '../../checkout/buyer.ts';
+import type { Entrance } from '../../checkout/entrance.ts';
 import type { Tokens } from '../../checkout/tokens.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
@@ -19,6 +20,7 @@ interface Needs {
   lines: Lines;
   committer: Submitter;
   tokens: Tokens;
+  entrance: Entrance;
   settings: LiveSettings;
   clock: Clock;
 }
@@ -26,14 +28,16 @@ interface Needs {
 const config = { limitedAs: 'line' } as const;
 const OF_SALE = { querystring: Type.Object({ saleId: SaleId }), response: { 200: Place } };
 
-export function lineRoutes(http: Http, { catalog, lines, committer, tokens, settings, clock }: Needs): void {
+export function lineRoutes(http: Http, { catalog, lines, committer, tokens, entrance, settings, clock }: Needs): void {
   http.post(
     '/seckill/line',
     { config, schema: { summary: 'Join the waitlist, or enter the draw', body: JoinInput, response: { 200: Place } } },
-    async ({ body: { saleId, skus, quantity = 1, channel = '' }, buyer, headers }, reply) => {
+    async ({ body: { saleId, skus, quantity = 1, channel = '', pass }, buyer, headers }, reply) => {
       const sale = await catalog.visible(saleId);
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       if (!sale.terms.waitlist && sale.draw === undefined) return sendProblem(reply, 'no_line');
+      const grants = await entrance.check(sale, buyer, pass);
+      if (isRefusal(grants)) return sendRefusal(reply, grants);
       const now = clock.now();
       const placeRequest = {
         id: tokens.newId(now),
@@ -46,7 +50,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, sett
       const outcome = await lines.join(saleId, {
         type: 'join',
         placeRequest,
-        ...checkBuyer(sale, buyer, settings.current.paused, now),
+        ...checkBuyer(sale, buyer, settings.current.paused, now, grants),
       });
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now);
     },

@@ -1,6 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { Exact, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time } from '../../api/common.ts';
-import { PurchaseInput } from '../../api/orders.ts';
+import { Pass, PurchaseInput } from '../../api/orders.ts';
 import { LIMITS } from '../../sale/limits.ts';
 
 export const JoinInput = Exact({
@@ -13,6 +13,7 @@ export const JoinInput = Exact({
   }),
   quantity: Type.Optional(Quantity),
   channel: PurchaseInput.properties.channel,
+  pass: Type.Optional(Pass),
 });
 export type JoinInput = Static<typeof JoinInput>;
 

@@ -75,6 +75,7 @@ const deletePayments: Step = async (database, db, saleId) => {
 const deleteStrays: Step = async (database, db, saleId) => {
   const letters = db.selectFrom('spillway_dead_letters').select('id').where('sale_id', '=', saleId);
   if (await deleteRows(database, db, 'spillway_dead_letters', await letters.limit(STEP_ROWS).execute())) return true;
+  await db.deleteFrom('spillway_rooms').where('sale_id', '=', saleId).execute();
   await db.deleteFrom('spillway_cursors').where('sale_id', '=', saleId).execute();
   return false;
 };

@@ -24,6 +24,9 @@ export function toDefinition(input: SaleInput): Definition {
   const early = presale && { claim: presale.claim, oneOf: presale.oneOf, startsAt: parseTime(presale.startsAt) };
   if (early && early.startsAt >= startsAt) throw new InvalidInput('presale.startsAt', 'must be before startsAt');
 
+  const room = sale.room && { opensAt: parseTime(sale.room.opensAt), admitPerMinute: sale.room.admitPerMinute };
+  if (room && room.opensAt > startsAt) throw new InvalidInput('room.opensAt', 'must be no later than startsAt');
+
   const drawAt = sale.drawAt === undefined ? undefined : parseTime(sale.drawAt);
   if (sale.mode !== 'draw' && drawAt !== undefined) throw new InvalidInput('drawAt', 'needs "mode": "draw"');
   if (sale.mode === 'draw' && !(drawAt !== undefined && drawAt > startsAt && drawAt <= endsAt)) {
@@ -73,6 +76,7 @@ export function toDefinition(input: SaleInput): Definition {
       loginUrl: sale.loginUrl,
       eligibility: eligibility && { claim: eligibility.claim, oneOf: eligibility.oneOf },
       presale: early,
+      room,
       requirePayment: sale.requirePayment ? undefined : false,
       metadata: inOrder(sale.metadata),
       slots,

@@ -67,7 +67,8 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
       checkNewValues(body, stored && { ...stored.terms, items: stored.items.map((item) => item.terms) });
       if (stored) await closeEndedLine(committer, stored);
       const pending = stored && (await pendingSkus(gate, stored));
-      return edit(reply, id, { type: 'define', saleId: id, ...change, pending, seed: newSeed() });
+      const seeds = { seed: newSeed(), roomSeed: newSeed().seed };
+      return edit(reply, id, { type: 'define', saleId: id, ...change, pending, ...seeds });
     },
   );
 

@@ -10,7 +10,7 @@ import { bulkTurn, sendJsonParts } from '../download.ts';
 import { sendProblem } from '../problems.ts';
 import { couldExist, type Http } from '../routing.ts';
 
-const CACHEABLE = 'public, max-age=1';
+export const CACHEABLE = 'public, max-age=1';
 /** A list ends early once it is this long, so that no call without a login can ask for much work. */
 const LIST_BYTES = 1_024 * 1_024;
 /** A long list is put together in steps of this many sales, and other requests are served in between. */

@@ -16,8 +16,8 @@ export function checkoutRoutes(http: Http, checkout: Checkout): void {
       config: { limitedAs: 'token' },
       schema: { summary: 'Fetch a purchase token', body: TokenInput, response: { 200: Token } },
     },
-    async ({ body: { saleId }, buyer }, reply) => {
-      const issued = await checkout.issueToken(buyer, saleId);
+    async ({ body: { saleId, pass }, buyer }, reply) => {
+      const issued = await checkout.issueToken(buyer, saleId, pass);
       return isRefusal(issued) ? sendRefusal(reply, issued) : { ...issued, expiresAt: formatTime(issued.expiresAt) };
     },
   );

@@ -33,6 +33,10 @@ export const SECTIONS: Readonly<Record<keyof typeof say.sections, readonly Field
     { path: 'ordersPerMinute', kind: 'whole', optional: true, ...fields.ordersPerMinute },
     { path: 'waitlist', kind: 'flag', ...fields.waitlist },
   ],
+  room: [
+    { path: 'room.opensAt', kind: 'time', optional: true, ...fields.roomOpensAt },
+    { path: 'room.admitPerMinute', kind: 'whole', optional: true, ...fields.admitPerMinute },
+  ],
   eligibility: [
     { path: 'eligibility.claim', optional: true, ...fields.claim },
     { path: 'eligibility.oneOf', kind: 'values', optional: true, ...fields.oneOf },

@@ -28,6 +28,7 @@ export const say = words(
       when: 'When',
       limits: 'Limits and payment',
       line: 'Waitlist and draw',
+      room: 'Waiting room',
       eligibility: 'Who may buy',
       presale: 'Presale',
     },
@@ -70,6 +71,8 @@ export const say = words(
         label: 'Values that may buy',
         hint: 'One a line. 3 and true are a number and a boolean; "3" is text. With none, the claim must be true.',
       },
+      roomOpensAt: { label: 'Room opens', hint: 'Those who enter before the start are shuffled.' },
+      admitPerMinute: { label: 'Admissions a minute', hint: 'It can be changed while the sale runs.' },
       presaleClaim: { label: 'Presale claim', hint: 'Buyers who have it may start early.' },
       presaleOneOf: {
         label: 'Values that start early',
@@ -115,6 +118,7 @@ export const say = words(
       when: '时间',
       limits: '限购与付款',
       line: '候补与抽签',
+      room: '等候室',
       eligibility: '购买资格',
       presale: '优先购',
     },
@@ -154,6 +158,8 @@ export const say = words(
         label: '可购买的取值',
         hint: '每行一个。3 是数字，true 是布尔值，"3" 是文本。留空则声明的值必须为 true。',
       },
+      roomOpensAt: { label: '等候室开放时间', hint: '开售前进入的买家将随机排序。' },
+      admitPerMinute: { label: '每分钟放行人数', hint: '活动进行中也可修改。' },
       presaleClaim: { label: '优先购声明', hint: '带有此声明的买家可提前购买。' },
       presaleOneOf: {
         label: '可提前购买的取值',

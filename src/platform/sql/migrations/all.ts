@@ -2,6 +2,7 @@ import { firstSchema } from './001-first-schema.ts';
 import { cursors } from './002-cursors.ts';
 import { blocks } from './003-blocks.ts';
 import { quarantine } from './004-quarantine.ts';
+import { rooms } from './005-rooms.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -11,4 +12,5 @@ export const MIGRATIONS: readonly Migration[] = [
   cursors,
   blocks,
   quarantine,
+  rooms,
 ];

@@ -1,0 +1,111 @@
+import { formatTime } from '../../api/strings.ts';
+import { type Buyer, checkBuyer, mayEnter } from '../../checkout/buyer.ts';
+import type { Entrance, Grants } from '../../checkout/entrance.ts';
+import { standingOf } from '../../client/standing.ts';
+import type { StockedSale } from '../../ledger/sales.ts';
+import type { Clock } from '../../platform/clock.ts';
+import { isRefusal, type Refusal } from '../../sale/commands.ts';
+import { endOf, opensAt } from '../../sale/model.ts';
+import { advanceOf, type Boards, type Reading } from './boards.ts';
+import { CODE_GRANT, type Pass, type Passes } from './passes.ts';
+import { rankOf } from './ranks.ts';
+import type { Reporter } from './reporter.ts';
+import { type Room, roomOf } from './room.ts';
+import type { RoomPlace } from './schemas.ts';
+
+interface Needs {
+  passes: Passes;
+  boards: Boards;
+  reporter: Reporter;
+  clock: Clock;
+}
+
+type Turn = Pick<RoomPlace, 'admitted' | 'position' | 'waitSeconds' | 'rank' | 'turnAt'>;
+
+const NO_GRANTS: Grants = {};
+const ADMITTED = { admitted: true, position: 0, waitSeconds: 0 };
+
+const grantsOf = (pass: Pass | undefined): Grants =>
+  pass?.grants.includes(CODE_GRANT) ? { hasCode: true } : NO_GRANTS;
+const secondsUntil = (time: number, now: number): number => Math.ceil((time - now) / 1_000);
+
+/** With this grant, even an instance whose frontier is behind admits the buyer. It names the seed, as a sale's id can be used again. */
+const admittedGrant = ({ seedHash }: Room): string => `in-${seedHash.slice(0, 8)}`;
+
+/** A buyer's side of the waiting rooms. No call here makes work for SQL or Redis. */
+export class Rooms implements Entrance {
+  readonly #needs: Needs;
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+  }
+
+  check(sale: StockedSale, buyer: Buyer, given: string | undefined): Grants | Promise<Grants | Refusal> {
+    return sale.terms.room === undefined && given === undefined ? NO_GRANTS : this.#check(sale, buyer, given);
+  }
+
+  async enter(sale: StockedSale, buyer: Buyer, given: string | undefined): Promise<RoomPlace | Refusal> {
+    const { passes, boards, clock } = this.#needs;
+    if (!mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
+    const room = roomOf(sale);
+    if (room === undefined) return { refused: 'no_room' };
+    const held = given === undefined ? undefined : await passes.open(given, sale.id, buyer.id);
+    if (held && isRefusal(held)) return held;
+    const reading = await boards.read(sale, room);
+
+    const now = clock.now();
+    if (now >= endOf(sale)) return { refused: 'ended' };
+    const grants = grantsOf(held);
+    const { veto, early } = checkBuyer(sale, buyer, false, now, grants);
+    if (veto) return { refused: veto };
+    const skips = early || grants.hasCode;
+    if (!skips && !held && now < room.opensAt) {
+      return { refused: 'not_started', detail: `The waiting room opens at ${formatTime(room.opensAt)}.` };
+    }
+
+    const pass = held ?? { saleId: sale.id, buyerId: buyer.id, arrivedAt: now, grants: [] };
+    const turn = skips ? fixedTurn(opensAt(sale.terms, true), now) : this.#turnOf(room, pass, reading, now, !held);
+    const grant = turn.admitted && !skips && admittedGrant(room);
+    const granted = grant && !pass.grants.includes(grant) ? { ...pass, grants: [...pass.grants, grant] } : pass;
+    return { pass: await passes.issue(granted), buyerId: buyer.id, soldOut: reading.soldOut, ...turn };
+  }
+
+  async #check(sale: StockedSale, buyer: Buyer, given: string | undefined): Promise<Grants | Refusal> {
+    const { passes, boards, clock } = this.#needs;
+    const pass = given === undefined ? undefined : await passes.open(given, sale.id, buyer.id);
+    if (pass && isRefusal(pass)) return pass;
+    const grants = grantsOf(pass);
+    const room = roomOf(sale);
+    if (room === undefined || grants.hasCode || checkBuyer(sale, buyer, false, clock.now()).early) return grants;
+    if (pass?.grants.includes(admittedGrant(room))) return grants;
+
+    const turn = pass && this.#turnOf(room, pass, await boards.read(sale, room), clock.now(), false);
+    if (turn?.admitted) return grants;
+    if (clock.now() >= endOf(sale)) return { refused: 'ended' };
+    if (turn) return { refused: 'not_admitted', retryAfterMs: turn.waitSeconds * 1_000 };
+    return { refused: 'not_admitted', detail: 'This sale has a waiting room. Get a pass at POST /seckill/room.' };
+  }
+
+  /** Also counts the buyer: as an entry if `isNew`, and as admitted once the turn has come. */
+  #turnOf(room: Room, pass: Pass, reading: Reading, now: number, isNew: boolean): Turn {
+    const { reporter } = this.#needs;
+    const ranked = rankOf(room.seed, pass.buyerId, pass.arrivedAt - room.startsAt);
+    const { rank } = ranked;
+    if (isNew) reporter.entered(room, ranked);
+    // A buyer who knew the rank before the start could try accounts until one is good.
+    if (now < room.startsAt) {
+      return { admitted: false, position: null, waitSeconds: secondsUntil(room.startsAt, now), rank: null };
+    }
+    if (!isNew && pass.grants.includes(admittedGrant(room))) return { ...ADMITTED, rank };
+    const { admitted, position, waitSeconds } = standingOf(advanceOf(room, reading, now), rank);
+    if (admitted) reporter.admitted(room, ranked);
+    else if (reading.board === undefined) reporter.reportOf(room);
+    return { admitted, position, waitSeconds, rank };
+  }
+}
+
+/** For a buyer who skips the room, and waits only for the sale to open. */
+function fixedTurn(at: number, now: number): Turn {
+  const waiting = { admitted: false, position: null, waitSeconds: secondsUntil(at, now) };
+  return { ...(now >= at ? ADMITTED : waiting), rank: null, turnAt: formatTime(at) };
+}
