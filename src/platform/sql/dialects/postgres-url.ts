@@ -5,15 +5,20 @@ import { TIMEOUTS } from '../timeouts.ts';
 import { checkParameters, decode, readFile, refuse } from './url-parts.ts';
 
 const PARAMETERS: readonly string[] = [
-  ...['sslmode', 'sslrootcert', 'sslcert', 'sslkey'],
+  ...['sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'channel_binding', 'target_session_attrs'],
   ...['host', 'port', 'user', 'password', 'dbname', 'application_name', 'options', 'connect_timeout'],
 ];
 const SSL_MODES: readonly string[] = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'];
+const CHANNEL_BINDINGS: readonly string[] = ['disable', 'prefer', 'require'];
+/** These need no code, because every transaction checks that its server is the primary. */
+const WRITABLE_TARGETS: readonly string[] = ['any', 'read-write', 'primary'];
 
 export interface PostgresTarget {
   options: ClientConfig;
   /** Whether to go on without TLS when the server has none. */
   tlsIsOptional: boolean;
+  /** Whether to refuse a login that is not bound to the TLS connection. */
+  needsChannelBinding: boolean;
 }
 
 /**
@@ -32,6 +37,14 @@ export function parsePostgresUrl(text: string, env: NodeJS.ProcessEnv = process.
   if (!/^\d+$/.test(connectSeconds)) refuse('needs a connect_timeout in whole seconds');
   const connectMs = Number(connectSeconds) * 1_000;
 
+  if (!WRITABLE_TARGETS.includes(given('target_session_attrs') ?? 'any')) {
+    refuse(`must lead to the primary, so its target_session_attrs must be one of ${WRITABLE_TARGETS.join(', ')}`);
+  }
+  const binding = given('channel_binding') ?? (env.PGCHANNELBINDING || 'disable');
+  if (!CHANNEL_BINDINGS.includes(binding)) {
+    refuse(`needs a channel_binding (or PGCHANNELBINDING) that is one of ${CHANNEL_BINDINGS.join(', ')}`);
+  }
+
   const { ssl, tlsIsOptional } = readTls((name) => given(name) ?? (env[`PG${name.toUpperCase()}`] || undefined));
   const overUnixSocket = host?.startsWith('/') === true;
   return {
@@ -45,9 +58,11 @@ export function parsePostgresUrl(text: string, env: NodeJS.ProcessEnv = process.
       application_name: given('application_name') ?? 'spillway',
       options: given('options'),
       ssl: !overUnixSocket && ssl,
+      enableChannelBinding: binding !== 'disable',
       ...(connectMs > 0 && connectMs < TIMEOUTS.connectMs && { connectionTimeoutMillis: connectMs }),
     },
     tlsIsOptional: !overUnixSocket && tlsIsOptional,
+    needsChannelBinding: binding === 'require',
   };
 }
 
