@@ -62,7 +62,8 @@ export class Link {
   }
 
   async #probe(pool: Db): Promise<void> {
-    const cancel = this.#disconnectSoon();
+    // A busy server is slow to accept the probe's connection. That is no fault while it answers on the others.
+    const cancel = this.#disconnectSoon(() => this.silent);
     try {
       await this.#onPrimary(pool, this.#dialect.begin.read, { pipelined: false }, async () => {});
     } catch (error) {
@@ -118,14 +119,14 @@ export class Link {
   }
 
   /** Returns a function that calls it off. */
-  #disconnectSoon(): () => void {
+  #disconnectSoon(stillNeeded = (): boolean => true): () => void {
     const disconnects = this.#disconnects;
     let leftMs: number = TIMEOUTS.beginMs;
     const timer = setInterval(() => {
       leftMs -= TICK_MS;
       if (leftMs > 0) return;
       clearInterval(timer);
-      this.#disconnect(disconnects);
+      if (stillNeeded()) this.#disconnect(disconnects);
     }, TICK_MS).unref();
     return () => clearInterval(timer);
   }
