@@ -41,11 +41,11 @@ export async function buildApp(config: Config): Promise<App> {
     const telemetry = { log, metrics: new Metrics(), tracing };
     observeStores(stores, telemetry);
     const core = await createCore(stores, telemetry);
+    closers.push((await guardLedger(config.database, { ...core, database: stores.database, log })).stop);
     if (stores.redis) {
-      const needs = { ...telemetry, database: stores.database, committer: core.committer, clock: core.clock };
+      const needs = { ...telemetry, ...core, database: stores.database };
       closers.push((await carryOver(stores.redis, stores.deployment.id, needs)).stop);
     }
-    closers.push((await guardLedger(config.database, { ...core, database: stores.database, log })).stop);
     const { http, jobs } = await startRoles(config, stores, core, telemetry);
     closers.push(jobs.stop, () => http.close());
     return { http, stores, core, log, close, listen: () => listen(http, config, log) };

@@ -8,6 +8,8 @@ import {
   readOldMessage,
   readOldReservation,
 } from '../formats/redis-format-1.ts';
+import type { Quarantine } from '../ledger/quarantine/quarantine.ts';
+import { BusyError } from '../platform/errors.ts';
 import { loop, type Running } from '../platform/loop.ts';
 import type { RedisClient } from '../platform/redis/connection.ts';
 import { type SettleNeeds, settle } from '../queue/settle.ts';
@@ -16,17 +18,24 @@ import { type SettleNeeds, settle } from '../queue/settle.ts';
 const MESSAGES_PER_PAGE = 32;
 const RESERVATIONS_PER_PAGE = 1_000;
 const RETRY_MS = 1_000;
+const CHECK_EVERY_MS = 100;
+
+type Needs = SettleNeeds & { quarantine: Quarantine };
 
 type Commit = (saleId: string, requests: PendingRequest[]) => Promise<void>;
 
 /**
  * Resolves after the first attempt, so that the buyers who were waiting get their units before any newcomer is served.
- * If Redis is away, it keeps trying in the background.
+ * If Redis is away, or the ledger cannot take the orders now, it keeps trying in the background.
  */
-export async function carryOver(redis: RedisClient, deploymentId: string, needs: SettleNeeds): Promise<Running> {
+export async function carryOver(redis: RedisClient, deploymentId: string, needs: Needs): Promise<Running> {
   const left = new Set(oldShards(deploymentId));
   const attempt = async (signal: AbortSignal): Promise<void> => {
-    const commit: Commit = (saleId, requests) => settle(needs, saleId, requests, signal);
+    const commit: Commit = async (saleId, requests) => {
+      // A quarantine gives them no result, so their keys must stay.
+      if (needs.quarantine.active) throw new BusyError('pending requests wait for the end of the quarantine');
+      await settle(needs, saleId, requests, signal);
+    };
     // In a Cluster the shards fail apart, and one that is away must not hold up the others.
     const checks = await Promise.allSettled(
       [...left].map(async (shard) => {
@@ -45,8 +54,12 @@ export async function carryOver(redis: RedisClient, deploymentId: string, needs:
     if (used.length > 0)
       needs.log.info('committed the requests in the Redis keys of the last release, and removed them');
   };
+  // An outage must not hold up the start, because only a started process notices that it has ended.
+  const outage = new AbortController();
+  const checking = setInterval(() => needs.database.state === 'up' || outage.abort(), CHECK_EVERY_MS);
   // The loop reports a failure that lasts.
-  await attempt(new AbortController().signal).catch(() => {});
+  await attempt(outage.signal).catch(() => {});
+  clearInterval(checking);
   if (left.size === 0) return { stop: async () => {} };
   return loop('carry-over', RETRY_MS, needs.log, attempt);
 }

@@ -19,7 +19,7 @@ interface Needs {
   log: Log;
 }
 
-/** Must resolve before any role starts. */
+/** Must resolve before anything is committed, or a gate would vouch for this process's own commit. */
 export async function guardLedger(config: DatabaseConfig, needs: Needs): Promise<Running> {
   const { database, quarantine, sync, log } = needs;
   const origin = await openOrigin(config, database);
