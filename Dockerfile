@@ -21,7 +21,8 @@ WORKDIR /data
 # The image's `node` user. Kubernetes can check runAsNonRoot only against a number.
 USER 1000:1000
 EXPOSE 8080
+# Not /readyz: an unhealthy container is replaced, and without the database a new one could not serve sale pages.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
-    CMD ["node", "-e", "fetch('http://127.0.0.1:' + process.env.SPILLWAY_PORT + '/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
+    CMD ["node", "-e", "fetch('http://127.0.0.1:' + process.env.SPILLWAY_PORT + '/healthz').then((r) => process.exit(r.ok ? 0 : 1))"]
 ENTRYPOINT ["spillway"]
 CMD ["serve"]
