@@ -2,9 +2,10 @@ import { subscribeTopicsOnce } from '../features/topics/job.ts';
 import { Gate } from '../gate/gate.ts';
 import { CommitNotices } from '../journal/notices.ts';
 import { StartError } from '../platform/errors.ts';
+import { loop, pause, type Running, waitAtMost } from '../platform/loop.ts';
 import { connectChecked, createRedis, type RedisClient } from '../platform/redis/connection.ts';
 import { Keys } from '../platform/redis/keys.ts';
-import { checkRisks } from '../platform/risks.ts';
+import { checkRisks, refusalOf } from '../platform/risks.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { type Deployment, migrate } from '../platform/sql/migrations/migrate.ts';
 import { openDatabase } from '../platform/sql/open.ts';
@@ -17,6 +18,9 @@ import type { OrderQueue } from '../queue/queue.ts';
 import { RedisStreamQueue } from '../queue/redis-stream.ts';
 import type { Config } from './config.ts';
 import { makeFilesPrivate } from './secrets.ts';
+
+const RECHECK_EVERY_MS = 2_000;
+const STOP_WITHIN_MS = 1_000;
 
 /** What a process connects to. The gate, the queue and the notices come together with Redis, or not at all. */
 export interface Stores {
@@ -38,6 +42,7 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
   defer(() => database.dialect.close());
   await checkDatabase(config, database, log);
   const deployment = await explaining(config.database, migrate(database, { report: (message) => log.info(message) }));
+  defer(keepChecking(config, database, log).stop);
   log.info({ ...describeStores(config), deployment: deployment.id }, 'using these stores');
   if (config.redisUrl === undefined) return { database, deployment };
 
@@ -58,11 +63,21 @@ export async function openStores(config: Config, log: Log, defer: Defer): Promis
 }
 
 /** Runs before the migration, so that a database which is refused is left as it was. */
-async function checkDatabase(config: Config, { dialect }: Database, log: Log): Promise<void> {
-  const { database, acceptedRisks } = config;
-  const findings = dialect.checkServer && (await explaining(database, dialect.checkServer()));
-  const risks = database.kind === 'sqlite' ? makeFilesPrivate(database.dataDir) : (findings?.risks ?? []);
-  for (const warning of [...checkRisks(risks, acceptedRisks), ...(findings?.warnings ?? [])]) log.warn(warning);
+async function checkDatabase(config: Config, database: Database, log: Log): Promise<void> {
+  const findings = await explaining(config.database, database.checkServer());
+  const risks = config.database.kind === 'sqlite' ? makeFilesPrivate(config.database.dataDir) : findings.risks;
+  for (const warning of [...checkRisks(risks, config.acceptedRisks), ...findings.warnings]) log.warn(warning);
+}
+
+/** A failover can lead to a server with other settings, and behind a proxy no connection shows that it happened. */
+function keepChecking({ acceptedRisks }: Config, database: Database, log: Log): Running {
+  const checking = loop('server settings', 0, log, async (signal) => {
+    await pause(RECHECK_EVERY_MS, signal);
+    if (signal.aborted) return;
+    const refusal = refusalOf((await database.checkServer()).risks, acceptedRisks);
+    database.unsafe = refusal === undefined ? undefined : new Error(refusal);
+  });
+  return { stop: () => waitAtMost(STOP_WITHIN_MS, checking.stop()) };
 }
 
 /** Without logins and parameters, which hold passwords. */

@@ -8,9 +8,9 @@ import { eachSetup } from '../support/setups.ts';
 
 const CROWD = 50_000;
 const FEW = 20;
-/** What an idle instance sends too: the watcher's tick, the origin check, and the heartbeat with the ends of its transaction. */
+/** What an idle instance sends too: the watcher's tick, the checks of origin and settings, and the heartbeat. */
 const TICKS =
-  /^select p\.now, p\.settings|spillway_instances|spillway_origin|^(begin isolation level read committed|commit)/;
+  /^select p\.now, p\.settings|spillway_instances|spillway_origin|current_setting\('fsync'\)|^(begin isolation level read committed|commit)/;
 const buyers = Array.from({ length: 2_000 }, (_, index) => ({ id: `b${index}`, jwt: mintJwt(`b${index}`) }));
 const buyerOf = (index: number) => buyers[index % buyers.length];
 

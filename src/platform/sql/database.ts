@@ -1,7 +1,7 @@
 import { ExponentialBackoff, handleType, retry } from 'cockatiel';
 import { Breaker, type BreakerSettings } from '../breaker.ts';
-import { BusyError } from '../errors.ts';
-import { ConflictError, type Db, type Dialect } from './dialect.ts';
+import { BusyError, NotSentError } from '../errors.ts';
+import { ConflictError, type Db, type Dialect, type ServerFindings } from './dialect.ts';
 import { Link } from './link.ts';
 import { TIMEOUTS } from './timeouts.ts';
 import type { TransactionOptions } from './transaction.ts';
@@ -23,6 +23,7 @@ export class Database {
   /** One for each pool, so that reads go on while the disk is full. */
   readonly #breakers = { reader: new Breaker('reads of the database'), writer: new Breaker('writes to the database') };
   #rejection: Error | undefined;
+  #unsafe: Error | undefined;
   #reported: DatabaseState = 'up';
   onChange: (state: DatabaseState, cause: unknown) => void = () => {};
   /** Callers that hold a connection or wait for one. */
@@ -42,7 +43,7 @@ export class Database {
   /** What this process can do with the database now. */
   get state(): DatabaseState {
     if (this.link.failure || this.#breakers.reader.failing) return 'down';
-    return this.#rejection || this.#breakers.writer.failing ? 'no writes' : 'up';
+    return this.#rejection || this.#unsafe || this.#breakers.writer.failing ? 'no writes' : 'up';
   }
 
   /** The error with which the database rejects every order or every payment. The committer finds that out. */
@@ -53,6 +54,18 @@ export class Database {
   set rejection(error: Error | undefined) {
     this.#rejection = error;
     this.#report();
+  }
+
+  /** Why the server's settings cannot be trusted with a commit. While this is set, nothing is written. */
+  set unsafe(error: Error | undefined) {
+    this.#unsafe = error;
+    this.#report();
+  }
+
+  /** Asks in a transaction, so that a proxy does not answer with a replica's settings. */
+  async checkServer(): Promise<ServerFindings> {
+    const { checkServer } = this.dialect;
+    return checkServer ? this.read(checkServer) : { risks: [], warnings: [] };
   }
 
   configureBreakers(settings: BreakerSettings): void {
@@ -76,6 +89,8 @@ export class Database {
 
   /** One transaction. `work` runs again if it loses a race, and must not catch the errors of its statements. */
   write<T>(work: (db: Db) => Promise<T>, hints: Pick<TransactionOptions, 'readsFirst'> = {}): Promise<T> {
+    if (this.#unsafe)
+      return Promise.reject(new NotSentError('the database is not safe to write to', { cause: this.#unsafe }));
     const { writer, begin, pipelines } = this.dialect;
     const options = { pipelined: pipelines, ...hints };
     return this.#use('write', () =>
@@ -98,7 +113,7 @@ export class Database {
   #report(): void {
     if (this.state === this.#reported) return;
     this.#reported = this.state;
-    this.onChange(this.state, this.link.failure ?? this.#rejection);
+    this.onChange(this.state, this.link.failure ?? this.#unsafe ?? this.#rejection);
   }
 }
 

@@ -60,7 +60,7 @@ export interface Dialect {
   update(table: string, rows: Rows, set: Readonly<Record<string, string>>, where: string): RawBuilder<unknown>;
   hasTable(db: Db, table: TableName): Promise<boolean>;
   openMigrator(): Migrator;
-  checkServer?(): Promise<ServerFindings>;
+  checkServer?(db: Db): Promise<ServerFindings>;
   close(): Promise<void>;
 }
 

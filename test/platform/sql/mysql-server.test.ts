@@ -73,7 +73,7 @@ describeWith(['mysql'], 'connecting to MySQL', () => {
   });
 
   it('finds commits that are not flushed, and no other risk in the stock settings', async () => {
-    const { risks } = await (await open()).dialect.checkServer();
+    const { risks } = await (await open()).checkServer();
     expect(risks).toMatchObject([{ name: 'innodb_flush_log_at_trx_commit' }]);
   });
 

@@ -1,12 +1,12 @@
 // @module-tag slow
 // What needs a server of its own: TLS, and settings that are unsafe.
-import { chmodSync, chownSync, statSync } from 'node:fs';
+import { chmodSync, chownSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { sql } from 'kysely';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { parsePostgresUrl } from '../../../src/platform/sql/dialects/postgres-url.ts';
 import { openDatabase } from '../../../src/platform/sql/open.ts';
-import { eventually } from '../../support/api.ts';
+import { bodyOf, eventually, expectProblem } from '../../support/api.ts';
 import { certify } from '../../support/certificates.ts';
 import { startEngine } from '../../support/engine.ts';
 import { type Server, startPostgres } from '../../support/servers.ts';
@@ -78,6 +78,25 @@ describeWith(['postgres'], "PostgreSQL's own settings", () => {
     }
   });
 
+  it("takes a hosted server's URL, and gives no unbound login where binding is required", async () => {
+    await owner.query("create role bound login password 'secret'; create role plain login password 'secret'");
+    const rules = await show('hba_file');
+    const methods = 'host all bound 127.0.0.1/32 scram-sha-256\nhost all plain 127.0.0.1/32 password\n';
+    writeFileSync(rules, methods + readFileSync(rules, 'utf8'));
+    await configure({ ssl: 'on', application_name: 'reloaded' });
+    const logIn = (user, query) => isEncrypted(`user=${user}&password=secret&${query}`, '127.0.0.1');
+    const unbound = { cause: { message: expect.stringMatching(/channel_binding=require needs/) } };
+
+    expect(await logIn('bound', 'sslmode=require&channel_binding=require&target_session_attrs=read-write')).toBe(true);
+    expect(await logIn('bound', 'sslmode=disable&channel_binding=prefer')).toBe(false);
+    expect(await logIn('plain', 'channel_binding=prefer')).toBe(true);
+    await expect(logIn('bound', 'sslmode=disable&channel_binding=require')).rejects.toMatchObject(unbound);
+    for (const user of ['plain', 'spillway'])
+      await expect(logIn(user, 'channel_binding=require')).rejects.toMatchObject(unbound);
+    expect(() => parsePostgresUrl(urlOf('db?target_session_attrs=standby'))).toThrow(/must lead to the primary/);
+    expect(() => parsePostgresUrl(urlOf('db?channel_binding=yes'))).toThrow(/disable, prefer, require/);
+  });
+
   it('follows PGSSLMODE where the URL is silent, and uses no TLS on a Unix socket', () => {
     const env = { PGSSLMODE: 'verify-full' };
     const strict = { tlsIsOptional: false, options: { ssl: { rejectUnauthorized: true }, password: 'p@ss' } };
@@ -92,6 +111,21 @@ describeWith(['postgres'], "PostgreSQL's own settings", () => {
     await expect(start(server.url, 'fsync')).rejects.toThrow(/^PostgreSQL has full_page_writes=off/);
     expect((await owner.query("select to_regclass('spillway_meta') as found")).rows).toEqual([{ found: null }]);
     await start(server.url, 'fsync,full_page_writes');
+  });
+
+  it('writes nothing while a running server has a risk that is not accepted', async () => {
+    await owner.query('create database running');
+    const { api } = await start(urlOf('running'), 'full_page_writes');
+    const sale = await api.createSale();
+    onTestFinished(() => configure({ fsync: 'on', full_page_writes: 'on' }));
+    await configure({ fsync: 'off', full_page_writes: 'off' });
+    await eventually(async () => expect(bodyOf(await api.get('/readyz?role=admin')).database).toBe('no writes'));
+    expectProblem(await api.buyer().buy(sale), 503, 'busy');
+    expect(await api.orders(sale)).toEqual([]);
+
+    await configure({ fsync: 'on' });
+    await eventually(async () => bodyOf(await api.get('/readyz')));
+    await api.buyer().order(sale);
   });
 
   it('refuses an encoding that cannot hold every id, and sells on one that can', async () => {

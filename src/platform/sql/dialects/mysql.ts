@@ -65,7 +65,7 @@ export function openMysql(url: string): Dialect {
       return rows.length > 0;
     },
     openMigrator: () => openMigrator(target),
-    checkServer: () => checkMysql(reader),
+    checkServer: checkMysql,
     close: () => sockets.close([writer, reader, probe]),
   };
 }

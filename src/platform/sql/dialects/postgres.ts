@@ -92,7 +92,7 @@ export function openPostgres(url: string): Dialect {
       return (await query.execute(db)).rows.length > 0;
     },
     openMigrator: () => openMigrator(url),
-    checkServer: () => checkPostgres(reader),
+    checkServer: checkPostgres,
     close: () => sockets.close([writer, reader, probe]),
   };
 }
