@@ -102,6 +102,12 @@ for (const kind of KINDS) {
       // Without a worker or a scheduler, requests stay pending and a new event stays in the journal.
       const last = await startReleased('catalog,gateway,admin');
       bodyOf(await checkoutOf(last.api).cancel(orders.lastMinute));
+      // If the gate missed that commit, only another one brings it up to date here, and polls are answered from it.
+      await eventually(async () => {
+        for (const step of ['pause', 'resume']) bodyOf(await last.api.admin('POST', `/admin/sales/${sale.id}/${step}`));
+        const { buyerId, id } = orders.lastMinute;
+        expect(bodyOf(await last.api.buyer(buyerId).poll(sale, id)).order.status).toBe('CANCELLED');
+      });
       const pending = await data.storePending(last.api, redis, busySale);
       const unspent = await last.api.buyer('patient').token(sale);
       const feed = `/admin/sales/${sale.id}/events`;

@@ -8,6 +8,7 @@ import { BusyError } from '../../../src/platform/errors.ts';
 import { openDatabase } from '../../../src/platform/sql/open.ts';
 import { certify } from '../../support/certificates.ts';
 import { startEngine } from '../../support/engine.ts';
+import { createMysqlDatabase } from '../../support/servers/mysql.ts';
 import { type Server, startMariadb, startMysql } from '../../support/servers.ts';
 import { describeWith } from '../../support/shared.ts';
 
@@ -95,7 +96,8 @@ describeWith(['mariadb'], 'a MariaDB with unsafe settings and no TLS', () => {
     const unsafe = '--log-bin=log --binlog-format=statement --sysdate-is-now --innodb-doublewrite=0 --skip-ssl';
     const server = await startMariadb([...unsafe.split(' '), '--innodb-flush-log-at-trx-commit=0']);
     onTestFinished(server.stop);
-    const start = (env = {}) => startEngine({ SPILLWAY_DATABASE_URL: server.url, ...env });
+    const { url } = await createMysqlDatabase(server.url);
+    const start = (env = {}) => startEngine({ SPILLWAY_DATABASE_URL: url, ...env });
     await expect(start()).rejects.toThrow(
       /sync_binlog=1.*=innodb_flush_log_at_trx_commit,innodb_doublewrite,sync_binlog,binlog_format,sysdate_is_now$/,
     );
