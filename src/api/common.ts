@@ -56,6 +56,7 @@ export const Problem = Type.Object(
     code: Type.String(),
     detail: Type.String(),
     field: Type.Optional(Type.String()),
+    sku: Type.Optional(Type.String({ description: 'The line at fault, in a purchase with `lines`.' })),
     allowance: Type.Optional(Type.Integer()),
     limit: Type.Optional(OneOf(LIMIT_KINDS)),
     available: Type.Optional(Type.Integer()),

@@ -1,4 +1,5 @@
 import Type, { type Static } from 'typebox';
+import { LIMITS } from '../sale/limits.ts';
 import { ORDER_STATUSES } from '../sale/model.ts';
 import { Exact, Metadata, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time, Whole } from './common.ts';
 
@@ -27,10 +28,10 @@ export const Order = Type.Object({
   version: Type.Integer({ description: 'Rises with each change.' }),
   saleId: SaleId,
   buyerId: OpaqueId,
-  sku: OpaqueId,
+  sku: OrNull(Type.String({ description: 'Null if the order has several lines, and so is `unitPrice`.' })),
   quantity: Quantity,
   refundedQuantity: Type.Integer(),
-  unitPrice: Type.Integer(),
+  unitPrice: OrNull(Type.Integer()),
   amount: Type.Integer({ description: 'The goods alone, in minor units.' }),
   lines: Type.Array(OrderLine),
   currency: Type.String(),
@@ -95,9 +96,16 @@ export type Token = Static<typeof Token>;
 
 export const PurchaseInput = Exact({
   saleId: SaleId,
-  sku: OpaqueId,
+  sku: Type.Optional(OpaqueId),
   token: Type.String({ maxLength: 1_000 }),
   quantity: Type.Optional(Quantity),
+  lines: Type.Optional(
+    Type.Array(Exact({ sku: OpaqueId, quantity: Type.Optional(Quantity) }), {
+      minItems: 1,
+      maxItems: 2 * LIMITS.linesPerOrder,
+      description: 'In place of `sku` and `quantity`: all of these, or none. A SKU that is named twice is added up.',
+    }),
+  ),
   channel: Type.Optional(Type.String({ format: 'channel', description: 'A label kept on the order, such as `app`.' })),
   retry: Type.Optional(Type.Boolean({ description: 'Set on every resend of the same request.' })),
   inDoubt: Type.Optional(

@@ -6,6 +6,9 @@ const Title = Type.String({ format: 'prose', minLength: 1, maxLength: LIMITS.tit
 const Description = Type.String({ format: 'prose', maxLength: LIMITS.descriptionLength });
 const Limit = Whole(1, LIMITS.stock);
 
+const Stock = Whole(0, LIMITS.stock, 'The total ever offered. Raising it is a restock.');
+const LinesPerOrder = Type.Optional(Whole(1, LIMITS.linesPerOrder, 'Different SKUs in one order. The default is 1.'));
+
 const Mode = OneOf(['first-come', 'draw']);
 
 const Slots = Type.Optional(
@@ -21,13 +24,31 @@ const publicItem = {
   description: Type.Optional(Description),
   imageUrl: Type.Optional(Type.String({ format: 'web-url' })),
   price: Whole(0, LIMITS.price, 'In minor units: 9900 is 99.00 CNY.'),
-  stock: Whole(0, LIMITS.stock, 'The total ever offered. Raising it is a restock.'),
+  stock: Type.Optional(Stock),
   limitPerBuyer: Type.Optional(Limit),
+  requires: Type.Optional(
+    Type.Array(OpaqueId, {
+      minItems: 1,
+      maxItems: LIMITS.requiresPerItem,
+      description: 'It is sold only in an order with one of these SKUs.',
+    }),
+  ),
   slot: Type.Optional(Type.String({ format: 'opaque-id', description: 'The id of the only slot in which it sells.' })),
   originalPrice: Type.Optional(Whole(0, LIMITS.price, 'The usual price, shown struck through. At least `price`.')),
 };
 
-const ItemInput = Exact({ ...publicItem, metadata: Type.Optional(Metadata) });
+const ItemInput = Exact({
+  ...publicItem,
+  pools: Type.Optional(
+    Type.Array(OpaqueId, {
+      maxItems: LIMITS.poolsPerItem,
+      description: 'The ids of the pools that each unit is also taken from. With one, `stock` may be left out.',
+    }),
+  ),
+  metadata: Type.Optional(Metadata),
+});
+
+const PoolInput = Exact({ id: OpaqueId, title: Type.Optional(Title), stock: Stock });
 
 const required = {
   title: Title,
@@ -84,6 +105,13 @@ export const AdmitPerMinute = Whole(1, 6_000_000, 'How many buyers the waiting r
 const Room = Type.Optional(Exact({ opensAt: Time, admitPerMinute: AdmitPerMinute }));
 
 const optional = {
+  linesPerOrder: LinesPerOrder,
+  limitBy: Type.Optional(
+    Type.Array(OpaqueId, {
+      maxItems: LIMITS.limitByClaims,
+      description: 'JWT claims. Accounts that share a value of one share the limits.',
+    }),
+  ),
   slots: Slots,
   room: Room,
   loginUrl: LoginUrl,
@@ -100,6 +128,9 @@ export const SaleInput = Exact({
   ...required,
   ...Type.Partial(defaulted).properties,
   ...optional,
+  pools: Type.Optional(
+    Type.Array(PoolInput, { maxItems: LIMITS.poolsPerSale, description: 'Stock that items share.' }),
+  ),
   items: Type.Array(ItemInput, { minItems: 1, maxItems: LIMITS.itemsPerSale }),
 });
 export type SaleInput = Static<typeof SaleInput>;
@@ -112,6 +143,14 @@ const DrawState = Type.Object({
   seedHash: Type.String({ description: 'SHA-256 of the secret seed, which the proof reveals.' }),
 });
 
+const counts = {
+  available: Type.Integer({ description: "For an item, the least of its own stock's and its pools'." }),
+  unpaid: Count,
+  paid: Count,
+  writtenOff: Count,
+  kept: Type.Integer({ description: 'Of the available units, those off sale for the line.' }),
+};
+
 export const AdminSale = Type.Object({
   id: SaleId,
   revision: Type.Integer(),
@@ -123,16 +162,8 @@ export const AdminSale = Type.Object({
   ...required,
   ...defaulted.properties,
   ...optional,
-  items: Type.Array(
-    Type.Object({
-      ...ItemInput.properties,
-      available: Count,
-      unpaid: Count,
-      paid: Count,
-      writtenOff: Count,
-      kept: Type.Integer({ description: 'Of the available units, those off sale for the line.' }),
-    }),
-  ),
+  pools: Type.Optional(Type.Array(Type.Object({ ...PoolInput.properties, ...counts }))),
+  items: Type.Array(Type.Object({ ...ItemInput.properties, ...counts })),
 });
 export type AdminSale = Static<typeof AdminSale>;
 
@@ -146,6 +177,7 @@ export const PublicSale = Type.Object({
   serverTime: Time,
   ...required,
   limitPerBuyer: Limit,
+  linesPerOrder: LinesPerOrder,
   paymentWindowSeconds: Count,
   requirePayment: RequirePayment,
   mode: Mode,

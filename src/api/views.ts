@@ -1,5 +1,7 @@
 // The rules' values as the API shows them.
 
+import { amountOf, onlyLine, quantityOf, refundedQuantityOf } from '../sale/basket.ts';
+import { availableIn, countersIn, leastOf, stockOf } from '../sale/counters.ts';
 import type { Line } from '../sale/line/place.ts';
 import type * as model from '../sale/model.ts';
 import { BUYER, endOf, itemTermsIn, saleState } from '../sale/model.ts';
@@ -7,18 +9,23 @@ import type { Order, OrderDetail, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
 import { formatTime } from './strings.ts';
 
-type StockedSale = model.SaleWithItems & { line: Line };
+type StockedSale = model.SaleWithItems & { pools: readonly model.Pool[]; line: Line };
 
 export function orderView(sale: { id: string; terms: Pick<model.Terms, 'checkoutUrl'> }, order: model.Order): Order {
-  const { sku, quantity, refundedQuantity, unitPrice } = order;
-  const line = { sku, quantity, refundedQuantity, unitPrice, amount: unitPrice * quantity };
+  const only = onlyLine(order);
   return {
     id: order.id,
     version: order.version,
     saleId: sale.id,
     buyerId: order.buyerId,
-    ...line,
-    lines: [line],
+    sku: only?.sku ?? null,
+    quantity: quantityOf(order),
+    refundedQuantity: refundedQuantityOf(order),
+    unitPrice: only?.unitPrice ?? null,
+    amount: amountOf(order),
+    lines: order.lines.map(({ sku, quantity, refundedQuantity, unitPrice }) => {
+      return { sku, quantity, refundedQuantity, unitPrice, amount: unitPrice * quantity };
+    }),
     currency: order.currency,
     channel: order.channel || null,
     status: order.status,
@@ -34,6 +41,21 @@ export function orderView(sale: { id: string; terms: Pick<model.Terms, 'checkout
 export function shopOrderView(sale: model.SaleWithItems, order: model.Order): Order {
   const view = orderView(sale, order);
   return { ...view, lines: view.lines.map((line) => ({ ...line, metadata: itemTermsIn(sale, line.sku)?.metadata })) };
+}
+
+/** What a request asked for. Only a basket has `lines`, and it has no `sku`. */
+export function askedView(request: model.Request): {
+  sku: string | null;
+  quantity: number;
+  lines?: model.RequestLine[];
+} {
+  const only = onlyLine(request);
+  if (only) return { sku: only.sku, quantity: only.quantity };
+  return {
+    sku: null,
+    quantity: quantityOf(request),
+    lines: request.lines.map(({ sku, quantity }) => ({ sku, quantity })),
+  };
 }
 
 export function timelineView(order: model.OrderRecord): OrderDetail['timeline'] {
@@ -69,9 +91,16 @@ function roomView({ room }: model.Terms): AdminSale['room'] {
   return room && { ...room, opensAt: formatTime(room.opensAt) };
 }
 
+type Counts = Omit<NonNullable<AdminSale['pools']>[number], keyof model.PoolTerms>;
+
+function countsView({ unpaid, paid, writtenOff, kept, recalled }: model.Counter, available: number): Counts {
+  return { available, unpaid, paid, writtenOff, kept: Math.min(kept + recalled, available) };
+}
+
 /** `allPaused` is the live setting that pauses every sale. */
 export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number): AdminSale {
-  const { id, revision, paused, terms } = sale;
+  const { id, revision, paused, terms, pools } = sale;
+  const countersOf = countersIn(sale);
   return {
     ...terms,
     id,
@@ -87,9 +116,9 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     room: roomView(terms),
     requirePayment: terms.requirePayment ?? true,
     presale: terms.presale && { ...terms.presale, startsAt: formatTime(terms.presale.startsAt) },
-    items: sale.items.map(({ terms: item, available, unpaid, paid, writtenOff, kept, recalled }) => {
-      return { ...item, available, unpaid, paid, writtenOff, kept: kept + recalled };
-    }),
+    pools:
+      pools.length === 0 ? undefined : pools.map((pool) => ({ ...pool.terms, ...countsView(pool, pool.available) })),
+    items: sale.items.map((item) => ({ ...item.terms, ...countsView(item, leastOf(countersOf(item), availableIn)) })),
   };
 }
 
@@ -100,6 +129,7 @@ export function publicSaleView(
   onOffer: readonly number[],
 ): Omit<PublicSale, 'serverTime'> {
   const { title, description, currency, limitPerBuyer, paymentWindowSeconds, presale, showStock } = sale.terms;
+  const countersOf = countersIn(sale);
   return {
     id: sale.id,
     state,
@@ -117,9 +147,12 @@ export function publicSaleView(
     restricted: sale.terms.eligibility !== undefined,
     currency,
     limitPerBuyer,
+    linesPerOrder: sale.terms.linesPerOrder,
     paymentWindowSeconds,
     requirePayment: sale.terms.requirePayment ?? true,
-    items: sale.items.map(({ terms: { stock, metadata: _private, ...item } }, index) => {
+    items: sale.items.map((counter, index) => {
+      const { stock: own, metadata: _private, pools: _pools, ...item } = counter.terms;
+      const stock = own ?? leastOf(countersOf(counter), ({ terms }) => stockOf(terms));
       const available = onOffer[index] ?? 0;
       return { ...item, ...(showStock && { stock, available }), soldOut: available === 0 };
     }),

@@ -2,9 +2,9 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Tracing } from '../platform/telemetry/trace.ts';
 import { isRefusal, type Refusal } from '../sale/commands.ts';
-import type { Sale } from '../sale/model.ts';
+import type { RequestLine, Sale } from '../sale/model.ts';
 import type { Admission, Attempt, Progress } from './admission/admission.ts';
-import { type Buyer, checkBuyer, mayEnter } from './buyer.ts';
+import { type Buyer, checkBuyer, mayEnter, personsOf } from './buyer.ts';
 import type { Entrance } from './entrance.ts';
 import type { Funnels } from './funnels.ts';
 import type { TokenFacts, Tokens } from './tokens.ts';
@@ -12,8 +12,8 @@ import type { TokenFacts, Tokens } from './tokens.ts';
 export interface Purchase {
   saleId: string;
   token: string;
-  sku: string;
-  quantity: number;
+  /** Each for another SKU. */
+  lines: readonly RequestLine[];
   channel: string;
   attempt: Attempt;
   /** The caller's W3C `traceparent`, or empty. */
@@ -59,7 +59,7 @@ export class Checkout {
 
   async buy(buyer: Buyer, purchase: Purchase): Promise<Accepted | Refusal> {
     const { catalog, tokens, admission, funnels, settings, clock, tracing } = this.#needs;
-    const { saleId, sku, quantity, channel } = purchase;
+    const { saleId, lines, channel } = purchase;
     const sale = await catalog.visible(saleId);
     if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
     const token = tokens.open(purchase.token, saleId, buyer.id);
@@ -72,8 +72,12 @@ export class Checkout {
     const { veto, early } = checkBuyer(sale, buyer, settings.current.paused, now, token);
     const span = tracing?.start('POST /seckill', 'SERVER', purchase.trace);
     const trace = span?.traceparent ?? purchase.trace;
-    const request = { id: token.requestId, buyerId: buyer.id, sku, quantity, channel, trace };
-    const checked = { request, veto: now >= token.expiresAt ? 'token_expired' : veto, early } as const;
+    const persons = personsOf(sale, buyer, tokens);
+    const request = { id: token.requestId, buyerId: buyer.id, persons, lines, channel, trace };
+    const { linesPerOrder = 1 } = sale.terms;
+    // As a veto, so that a winner who resends still gets the order after `linesPerOrder` is lowered.
+    const objection = lines.length > linesPerOrder ? 'invalid_request' : veto;
+    const checked = { request, veto: now >= token.expiresAt ? 'token_expired' : objection, early } as const;
     let answer: Progress | Refusal;
     try {
       answer = await admission.buy(sale, checked, purchase.attempt);
@@ -89,7 +93,11 @@ export class Checkout {
       span.end({ 'spillway.sale': saleId, 'spillway.request': request.id, 'spillway.outcome': outcome });
     }
     if (!isRefusal(answer)) return { sale, progress: answer };
-    return !sale.terms.showStock && answer.available ? { refused: 'sold_out' } : answer;
+    if (answer.refused === 'invalid_request') {
+      const detail = `lines has ${lines.length} different SKUs, but this sale's linesPerOrder is ${linesPerOrder}.`;
+      return { ...answer, field: 'lines', detail };
+    }
+    return !sale.terms.showStock && answer.available ? { refused: 'sold_out', sku: answer.sku } : answer;
   }
 
   async poll(buyer: Buyer, saleId: string, requestId: string): Promise<Accepted | Refusal> {

@@ -53,6 +53,11 @@ export class Tokens {
     return { requestId, hasCode, expiresAt: Number.parseInt(requestId.slice(0, TIME_DIGITS), 16) + LIFETIME_MS };
   }
 
+  /** A hash that only this deployment can make. No token's signature starts from the same text. */
+  keyedHash(purpose: string, text: string): string {
+    return createHmac('sha256', this.#key).update(`for ${purpose}\n${text}`).digest('base64url');
+  }
+
   /** Clients keep their tokens across an upgrade, so these bytes must not change. */
   #sign(requestId: string, saleId: string, buyerId: string, hasCode: Grants['hasCode']): string {
     const mark = hasCode ? CODE_MARK : '';

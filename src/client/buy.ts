@@ -15,6 +15,7 @@ const GIVEN_AFTER_REPLAY_CHECK: ReadonlySet<string> = new Set([
   'ended',
   'paused',
   'limit_reached',
+  'requires_item',
   'sold_out',
   'unknown_item',
   'draw_only',

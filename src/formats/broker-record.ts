@@ -1,5 +1,6 @@
 // The records of a broker's orders topic. docs/brokers.md describes them.
 import type { Request } from '../sale/model.ts';
+import { fromPlainRequest, toPlainRequest } from './request.ts';
 
 export interface RequestsRecord {
   saleId: string;
@@ -19,7 +20,8 @@ export type OrdersRecord = RequestsRecord | ProbeRecord;
 const NO_REQUESTS: RequestsRecord = { saleId: '', messages: [], requests: [] };
 
 export function ordersRecordValue(deployment: string, record: OrdersRecord): string {
-  return JSON.stringify({ deployment, ...NO_REQUESTS, ...record });
+  const requests = 'probe' in record ? [] : record.requests.map(toPlainRequest);
+  return JSON.stringify({ deployment, ...NO_REQUESTS, ...record, requests });
 }
 
 /**
@@ -33,7 +35,7 @@ export function parseOrdersRecord(deployment: string, value: string): OrdersReco
     const complete =
       typeof saleId === 'string' && Array.isArray(messages) && requests.every(({ id }) => typeof id === 'string');
     if (!complete || record.deployment !== deployment) return undefined;
-    return probe ? { probe } : { saleId, messages, requests };
+    return probe ? { probe } : { saleId, messages, requests: requests.map(fromPlainRequest) };
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 import type { Tables } from '../platform/sql/table.ts';
 import type { Request } from '../sale/model.ts';
+import { fromPlainRequest, toPlainRequest } from './request.ts';
 
 type DeadLetterRow = Tables['spillway_dead_letters'];
 
@@ -13,9 +14,11 @@ export interface DeadLetter {
 }
 
 export function fromDeadLetter({ saleId, failedAt, request, attempts, error }: DeadLetter): DeadLetterRow {
-  return { id: request.id, sale_id: saleId, failed_at: failedAt, body: JSON.stringify({ request, attempts, error }) };
+  const body = JSON.stringify({ request: toPlainRequest(request), attempts, error });
+  return { id: request.id, sale_id: saleId, failed_at: failedAt, body };
 }
 
 export function toDeadLetter(row: DeadLetterRow): DeadLetter {
-  return { saleId: row.sale_id, failedAt: row.failed_at, ...JSON.parse(row.body) };
+  const { request, attempts, error } = JSON.parse(row.body);
+  return { saleId: row.sale_id, failedAt: row.failed_at, request: fromPlainRequest(request), attempts, error };
 }

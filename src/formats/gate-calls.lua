@@ -1,12 +1,13 @@
 -- The arguments of the gate's scripts, and their answers. The twin of gate-calls.ts.
 
--- Returns a list of {id, buyer, sku, quantity, veto, channel, trace, early}. `veto` is a refusal code, or false.
+-- Returns a list of {id, buyer, veto, channel, trace, early, persons, lines}. `veto` is a refusal code, or false.
+-- In `lines`, SKUs and quantities alternate.
 local function parseRequests(argument)
-  local requests = {}
+  local requests, nobody = {}, {}
   for i, row in ipairs(cjson.decode(argument)) do
     requests[i] = {
-      id = row[1], buyer = row[2], sku = row[3], quantity = row[4],
-      veto = row[5], channel = row[6], trace = row[7], early = row[8],
+      id = row[1], buyer = row[2], veto = row[3], channel = row[4], trace = row[5], early = row[6],
+      persons = row[7] or nobody, lines = { unpack(row, 8) },
     }
   end
   return requests
@@ -25,7 +26,12 @@ local function answerWith(word, value)
 end
 
 local function answerOverLimit(allowance, limit)
-  return answerWith('limit_reached', allowance .. ' ' .. limit)
+  return answerWith('limit_reached', allowance .. '\t' .. limit)
+end
+
+-- Adds the SKU at fault to a refusal. A request of one line leaves no doubt, so its refusal has none.
+local function atFault(answer, lines, sku)
+  return sku and #lines > 2 and answerWith(answer, sku) or answer
 end
 
 local function answersReply(answers)

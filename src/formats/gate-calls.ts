@@ -9,8 +9,10 @@ import { parseReservation } from './request.ts';
 /** The purchases for admit.lua. */
 export function requestsArgument(requests: readonly CheckedRequest[]): string {
   const rows = requests.map(({ request, veto, early = false }) => {
-    const { id, buyerId, sku, quantity, channel, trace } = request;
-    return [id, buyerId, sku, quantity, veto ?? false, channel, trace, early];
+    const { id, buyerId, channel, trace, persons } = request;
+    const row: unknown[] = [id, buyerId, veto ?? false, channel, trace, early, persons ?? false];
+    for (const { sku, quantity } of request.lines) row.push(sku, quantity);
+    return row;
   });
   return JSON.stringify(rows);
 }
@@ -62,7 +64,7 @@ export function parseAnswers(ids: readonly string[], reply: string): (Verdict | 
   return reply.split('\n').map((line, index) => parseAnswer(ids[index] as string, line));
 }
 
-/** A line is a word, which may be followed by a tab and a value. */
+/** A line is a word, which may be followed by values, each after a tab. A refusal may end with the SKU at fault. */
 function parseAnswer(id: string, line: string): Verdict | Lookup {
   const tab = line.indexOf('\t');
   const kind = tab < 0 ? line : line.slice(0, tab);
@@ -76,15 +78,17 @@ function parseAnswer(id: string, line: string): Verdict | Lookup {
       return parseResult(id, rest);
     case 'reservation':
       return { ...parseReservation(rest).request, status: 'PROCESSING' };
-    case 'sold_out':
-      return { refused: kind, available: Number(rest) };
+    case 'sold_out': {
+      const [available, sku] = rest.split('\t');
+      return { refused: kind, available: Number(available), sku };
+    }
     case 'limit_reached': {
-      const [allowance, limit] = rest.split(' ');
-      return { refused: kind, allowance: Number(allowance), limit: limit as LimitKind };
+      const [allowance, limit, sku] = rest.split('\t');
+      return { refused: kind, allowance: Number(allowance), limit: limit as LimitKind, sku };
     }
     case 'rate_limited':
       return { refused: kind, retryAfterMs: Number(rest) };
     default:
-      return { refused: kind as RefusalCode };
+      return { refused: kind as RefusalCode, sku: tab < 0 ? undefined : rest };
   }
 }

@@ -28,22 +28,25 @@ export function rulesValue(sale: Sale): string {
     paused,
     drawOnly: awaitsDraw(sale),
     draft: terms.visibility === 'draft',
+    persons: terms.limitBy?.length,
     slots: terms.slots && Object.fromEntries(terms.slots.map(({ id, startsAt, endsAt }) => [id, [startsAt, endsAt]])),
   });
 }
 
-export function itemValue({ available, limit, slot }: Pick<ItemValue, 'available' | 'limit' | 'slot'>): string {
-  return slot === undefined ? `${available} ${limit}` : `${available} ${limit} ${slot}`;
+/** Two numbers, and then JSON if the item has more to say. */
+export function itemValue({ available, limit, slot, pools, requires }: Omit<ItemValue, 'sku' | 'was'>): string {
+  const more = JSON.stringify({ slot, pools, requires });
+  return more === '{}' ? `${available} ${limit}` : `${available} ${limit} ${more}`;
 }
 
 export const resultValue = (result: Result): string => JSON.stringify(packResult(result));
 export const parseResult = (id: string, value: string): Result => unpackResult(id, JSON.parse(value));
 
-// The `reserved` hash has the sums of the reservations: one field for each SKU, and one for each buyer.
-export const skuField = (sku: string): string => `s${sku}`;
-export const buyerField = (buyerId: string): string => `b${buyerId}`;
+// The `reserved` hash has the sums of the reservations: one field for each counter, and one for each holder.
+export const counterField = (name: string): string => `s${name}`;
+export const holderField = (name: string): string => `b${name}`;
 
-/** The units by SKU in one field of `reserved`. A SKU's value is a number, and a buyer's is a JSON object. */
+/** The units by name in one field of `reserved`. A counter's value is a number, and a holder's is a JSON object. */
 export function parseReserved(field: string, value: string): Map<string, number> {
   return new Map(field.startsWith('s') ? [[field.slice(1), Number(value)]] : Object.entries(JSON.parse(value)));
 }

@@ -1,6 +1,8 @@
 // A journal entry as a row. Its body is JSON, with results and holdings in their packed forms.
 import type { Tables } from '../platform/sql/table.ts';
-import type { Entry, EventType } from '../sale/entry.ts';
+import { onlyLine } from '../sale/basket.ts';
+import type { Entry, Event, EventType } from '../sale/entry.ts';
+import type { RequestLine, Result } from '../sale/model.ts';
 import {
   type PackedHolding,
   type PackedResult,
@@ -13,8 +15,22 @@ import {
 type JournalRow = Tables['spillway_journal'];
 
 interface Body extends Pick<Entry, 'totals' | 'sale' | 'items' | 'removedSkus'> {
-  holdings: [buyerId: string, holding: PackedHolding][];
-  events: [type: EventType, id: string, trace: string, result: PackedResult, returned: number][];
+  holdings: [holder: string, holding: PackedHolding][];
+  events: [type: EventType, id: string, trace: string, result: PackedResult, returned: Returned][];
+}
+
+/** A number stands for that many units of the order's only SKU. */
+type Returned = number | readonly RequestLine[];
+
+function packReturned({ result, returned }: Event): Returned {
+  if (returned === undefined) return 0;
+  const line = onlyLine({ lines: returned });
+  return line && line.sku === onlyLine<RequestLine>(result)?.sku ? line.quantity : returned;
+}
+
+function unpackReturned({ lines }: Result, returned: Returned): Event['returned'] {
+  if (typeof returned !== 'number') return returned;
+  return returned === 0 ? undefined : lines.map(({ sku }) => ({ sku, quantity: returned }));
 }
 
 export function fromEntry(entry: Entry): JournalRow {
@@ -24,14 +40,11 @@ export function fromEntry(entry: Entry): JournalRow {
     sale,
     items,
     removedSkus,
-    holdings: entry.holdings.map(([buyerId, holding]) => [buyerId, packHolding(holding)]),
-    events: entry.events.map(({ type, result, returned = 0 }) => [
-      type,
-      result.id,
-      result.trace,
-      packResult(result),
-      returned,
-    ]),
+    holdings: entry.holdings.map(([holder, holding]) => [holder, packHolding(holding)]),
+    events: entry.events.map((event) => {
+      const { type, result } = event;
+      return [type, result.id, result.trace, packResult(result), packReturned(event)];
+    }),
   } satisfies Body);
   return { sale_id: saleId, number, id, parent, committed_at: at, size: body.length, body };
 }
@@ -45,12 +58,11 @@ export function toEntry(row: JournalRow): Entry {
     id: row.id,
     parent: row.parent,
     at: row.committed_at,
-    holdings: body.holdings.map(([buyerId, holding]) => [buyerId, unpackHolding(holding)]),
-    events: body.events.map(([type, id, trace, result, returned]) => ({
-      type,
-      result: unpackResult(id, result, trace),
-      returned: returned || undefined,
-    })),
+    holdings: body.holdings.map(([holder, holding]) => [holder, unpackHolding(holding)]),
+    events: body.events.map(([type, id, trace, packed, returned]) => {
+      const result = unpackResult(id, packed, trace);
+      return { type, result, returned: unpackReturned(result, returned) };
+    }),
   };
 }
 

@@ -1,29 +1,54 @@
 // Compact forms of results and holdings. The journal and the gate keep one of each for every winner, and field names
 // would double their size. These forms are stored, so add only to the end of a tuple, and never reorder one.
-import type { Failure, Holding, OrderStatus, Payment, Result } from '../sale/model.ts';
+import { onlyLine, quantityOf, refundedQuantityOf } from '../sale/basket.ts';
+import type { Failure, Holding, OrderLine, OrderStatus, Payment, RequestLine, Result } from '../sale/model.ts';
 
-type PackedRequest = [buyerId: string, sku: string, quantity: number, channel: string, createdAt: number];
-type PackedFailure = [status: 'FAILED', ...PackedRequest, code: string];
+type PackedLine = [sku: string, quantity: number];
+type PackedOrderLine = [...PackedLine, unitPrice: number, refundedQuantity: number];
+
+/** A basket has its lines in place of the SKU. Its quantities are then sums, and its unit price is 0. */
+type PackedRequest<L> = [buyerId: string, sku: string | L[], quantity: number, channel: string, createdAt: number];
+type PackedFailure = [status: 'FAILED', ...PackedRequest<PackedLine>, code: string];
 type PackedOrder = [
   status: OrderStatus,
-  ...PackedRequest,
+  ...PackedRequest<PackedOrderLine>,
   version: number,
   unitPrice: number,
   currency: string,
   refundedQuantity: number,
   msToPay: number,
   payments: readonly Payment[],
+  persons?: readonly string[],
 ];
 
 /** A result without its id, which is the key that it is kept under, and without its trace. */
 export type PackedResult = PackedFailure | PackedOrder;
 
+export const packLine = ({ sku, quantity }: RequestLine): PackedLine => [sku, quantity];
+export const unpackLine = ([sku, quantity]: PackedLine): RequestLine => ({ sku, quantity });
+
+function packOrderLine({ sku, quantity, unitPrice, refundedQuantity }: OrderLine): PackedOrderLine {
+  return [sku, quantity, unitPrice, refundedQuantity];
+}
+
+function unpackOrderLine([sku, quantity, unitPrice, refundedQuantity]: PackedOrderLine): OrderLine {
+  return { sku, quantity, unitPrice, refundedQuantity };
+}
+
 export function packResult(result: Result): PackedResult {
-  const { buyerId, sku, quantity, channel, createdAt } = result;
-  if (result.status === 'FAILED') return [result.status, buyerId, sku, quantity, channel, createdAt, result.code];
-  const { status, version, unitPrice, currency, refundedQuantity, payBy, payments } = result;
+  const { buyerId, channel, createdAt } = result;
+  const quantity = quantityOf(result);
+  if (result.status === 'FAILED') {
+    const skus = onlyLine(result)?.sku ?? result.lines.map(packLine);
+    return [result.status, buyerId, skus, quantity, channel, createdAt, result.code];
+  }
+  const { status, version, currency, payBy, payments, persons } = result;
+  const only = onlyLine(result);
+  const skus = only?.sku ?? result.lines.map(packOrderLine);
   // biome-ignore format: one line, to be read against the tuple's type
-  return [status, buyerId, sku, quantity, channel, createdAt, version, unitPrice, currency, refundedQuantity, payBy - createdAt, payments];
+  const packed: PackedOrder = [status, buyerId, skus, quantity, channel, createdAt, version, only?.unitPrice ?? 0, currency, refundedQuantityOf(result), payBy - createdAt, payments];
+  if (persons) packed.push(persons);
+  return packed;
 }
 
 /** A failure that has only its id is stored with an empty buyer id, which no buyer can have. */
@@ -32,14 +57,16 @@ export function toFailure(stored: Omit<Failure, 'status' | 'idOnly'>): Failure {
 }
 
 export function unpackResult(id: string, packed: PackedResult, trace = ''): Result {
-  const [, buyerId, sku, quantity, channel, createdAt] = packed;
+  const [, buyerId, , quantity, channel, createdAt] = packed;
   if (packed[0] === 'FAILED') {
-    return toFailure({ id, buyerId, sku, quantity, channel, trace, code: packed[6], createdAt });
+    const [, , sku, , , , code] = packed;
+    const lines = typeof sku === 'string' ? [{ sku, quantity }] : sku.map(unpackLine);
+    return toFailure({ id, buyerId, lines, channel, trace, code, createdAt });
   }
-  const [status, , , , , , version, unitPrice, currency, refundedQuantity, msToPay, payments] = packed;
+  const [status, , sku, , , , version, unitPrice, currency, refundedQuantity, msToPay, payments, persons] = packed;
+  const lines = typeof sku === 'string' ? [{ sku, quantity, unitPrice, refundedQuantity }] : sku.map(unpackOrderLine);
   const payBy = createdAt + msToPay;
-  // biome-ignore format: as above
-  return { id, buyerId, sku, quantity, channel, trace, status, version, unitPrice, currency, refundedQuantity, createdAt, payBy, payments };
+  return { id, buyerId, persons, lines, channel, trace, status, version, currency, createdAt, payBy, payments };
 }
 
 /** SKUs and their units alternate after the lapses. */

@@ -1,37 +1,42 @@
 // Converts between the ledger's rows and the values of the rules, in both directions.
 import { crc32 } from 'node:zlib';
 import type { Tables } from '../platform/sql/table.ts';
+import { amountOf, onlyLine, quantityOf, refundedAmountOf, refundedQuantityOf, sumOf } from '../sale/basket.ts';
+import { nameOf, stockOf } from '../sale/counters.ts';
+import { PERSON_LENGTH } from '../sale/holders.ts';
 import { EMPTY_LINE, type Line, lineDueAt, type Place } from '../sale/line/place.ts';
 import {
+  type Counter,
   endOf,
   type Holding,
-  type Item,
   type OrderRecord,
   type OrderStatus,
   type Payment,
+  type RecordedLine,
+  type RequestLine,
   type ResultRecord,
   type Sale,
   type Terms,
   unitsHeld,
 } from '../sale/model.ts';
-import { holdingValue, parseHolding, toFailure } from './packed.ts';
+import { holdingValue, packLine, parseHolding, toFailure, unpackLine } from './packed.ts';
 
 type SaleRow = Tables['spillway_sales'];
-type ItemRow = Tables['spillway_items'];
+type CounterRow = Tables['spillway_items'];
 type HoldingRow = Tables['spillway_holdings'];
 type OrderRow = Tables['spillway_orders'];
 type PaymentRow = Tables['spillway_payments'];
 type PlaceRow = Tables['spillway_places'];
 
 /**
- * The key of an item, a holding or a place. It is one column. With two, a query planner whose statistics are older
+ * The key of a counter, a holding or a place. It is one column. With two, a query planner whose statistics are older
  * than the sale would read all of the sale's rows for each batch.
  */
 export function keyIn(saleId: string, name: string): string {
   return `${saleId}:${name}`;
 }
 
-/** The SKU or the buyer id in a key that `keyIn` made. */
+/** The name in a key that `keyIn` made. */
 export function nameIn(saleId: string, key: string): string {
   return key.slice(saleId.length + 1);
 }
@@ -81,6 +86,7 @@ export function toPlace(row: PlaceRow): Place {
   return {
     id: row.place_id,
     buyerId: nameIn(row.sale_id, row.id),
+    persons: toPersons(row.persons),
     skus: toSkus(row),
     quantity,
     channel,
@@ -91,6 +97,17 @@ export function toPlace(row: PlaceRow): Place {
     drawn,
     won,
   };
+}
+
+/** The names follow each other. They have one length, so that SQL can take them apart. */
+function fromPersons(persons: readonly string[] | undefined): string | null {
+  return persons?.join('') ?? null;
+}
+
+function toPersons(column: string | null): string[] | undefined {
+  if (!column) return undefined;
+  const starts = Array.from({ length: column.length / PERSON_LENGTH }, (_, index) => index * PERSON_LENGTH);
+  return starts.map((start) => column.slice(start, start + PERSON_LENGTH));
 }
 
 export function toSkus(row: Pick<PlaceRow, 'skus'>): string[] {
@@ -112,6 +129,7 @@ export function fromPlace(saleId: string, place: Place): PlaceRow {
     turn: place.turn,
     drawn: place.drawn,
     won: place.won,
+    persons: fromPersons(place.persons),
   };
 }
 
@@ -120,7 +138,7 @@ export function skuMask(skus: readonly string[]): number {
   return skus.reduce((mask, sku) => mask | (1 << (crc32(sku) % 31)), 0);
 }
 
-export function toItem(row: ItemRow): Item {
+export function toCounter(row: CounterRow): Counter {
   const { available, unpaid, paid, orders, wanted, kept, allotted, recalled } = row;
   const terms = JSON.parse(row.terms);
   return {
@@ -138,19 +156,19 @@ export function toItem(row: ItemRow): Item {
   };
 }
 
-export function fromItem(saleId: string, item: Item, version: number): ItemRow {
-  const { terms, available, unpaid, paid, orders, wanted, kept, allotted, recalled } = item;
+export function fromCounter(saleId: string, counter: Counter, version: number): CounterRow {
+  const { terms, available, unpaid, paid, orders, wanted, kept, allotted, recalled } = counter;
   return {
-    id: keyIn(saleId, terms.sku),
+    id: keyIn(saleId, nameOf(counter)),
     sale_id: saleId,
-    sku: terms.sku,
-    ordinal: item.ordinal,
+    sku: nameOf(counter),
+    ordinal: counter.ordinal,
     terms: JSON.stringify(terms),
-    stock: terms.stock,
+    stock: stockOf(terms),
     available,
     unpaid,
     paid,
-    written_off: item.writtenOff,
+    written_off: counter.writtenOff,
     orders,
     wanted,
     kept,
@@ -160,8 +178,18 @@ export function fromItem(saleId: string, item: Item, version: number): ItemRow {
   };
 }
 
-export function fromHolding(saleId: string, buyerId: string, holding: Holding, cap: number): HoldingRow {
-  return { id: keyIn(saleId, buyerId), units: unitsHeld(holding), cap, detail: holdingValue(holding) };
+export type HoldingCaps = Pick<HoldingRow, 'cap' | 'item_units' | 'item_cap'>;
+
+export function fromHolding(saleId: string, holder: string, holding: Holding, caps: HoldingCaps): HoldingRow {
+  const { cap, item_units, item_cap } = caps;
+  return {
+    id: keyIn(saleId, holder),
+    units: unitsHeld(holding),
+    cap,
+    detail: holdingValue(holding),
+    item_units,
+    item_cap,
+  };
 }
 
 export function toHolding(row: Pick<HoldingRow, 'detail'>): Holding {
@@ -172,7 +200,33 @@ export function toResult(row: OrderRow): ResultRecord {
   if (row.status !== 'FAILED') return toOrder(row);
   const { id, sku, quantity, channel, trace } = row;
   const { code } = JSON.parse(row.detail ?? '{}');
-  return toFailure({ id, buyerId: row.buyer_id, sku, quantity, channel, trace, code, createdAt: row.created_at });
+  const lines = row.basket === null ? [{ sku, quantity }] : JSON.parse(row.basket).map(unpackLine);
+  return toFailure({ id, buyerId: row.buyer_id, lines, channel, trace, code, createdAt: row.created_at });
+}
+
+type StoredLine = [sku: string, quantity: number, unitPrice: number, refundedQuantity: number, writtenOff: number];
+
+export function toBasket(column: string): RecordedLine[] {
+  return (JSON.parse(column) as StoredLine[]).map(([sku, quantity, unitPrice, refundedQuantity, writtenOff]) => {
+    return { sku, quantity, unitPrice, refundedQuantity, writtenOff };
+  });
+}
+
+function fromBasket(result: ResultRecord): string {
+  if (result.status === 'FAILED') return JSON.stringify(result.lines.map(packLine));
+  return JSON.stringify(
+    result.lines.map(
+      (line): StoredLine => [line.sku, line.quantity, line.unitPrice, line.refundedQuantity, line.writtenOff],
+    ),
+  );
+}
+
+function toLines(row: OrderRow): RecordedLine[] {
+  if (row.basket !== null) return toBasket(row.basket);
+  const { sku, quantity } = row;
+  return [
+    { sku, quantity, unitPrice: row.unit_price, refundedQuantity: row.refunded_quantity, writtenOff: row.written_off },
+  ];
 }
 
 export function toOrder(row: OrderRow): OrderRecord {
@@ -180,20 +234,17 @@ export function toOrder(row: OrderRow): OrderRecord {
   return {
     id: row.id,
     buyerId: row.buyer_id,
-    sku: row.sku,
-    quantity: row.quantity,
+    persons: toPersons(row.persons),
+    lines: toLines(row),
     channel: row.channel,
     trace: row.trace,
     status: row.status as OrderStatus,
     version: row.version,
-    unitPrice: row.unit_price,
     currency: row.currency,
-    refundedQuantity: row.refunded_quantity,
     createdAt: row.created_at,
     payBy: row.pay_by,
     payments,
     expiresAt: row.expires_at ?? row.pay_by,
-    writtenOff: row.written_off,
     steps,
   };
 }
@@ -201,25 +252,30 @@ export function toOrder(row: OrderRow): OrderRecord {
 /** `number` is the result's place among the sale's results. */
 export function fromResult(saleId: string, number: number, result: ResultRecord): OrderRow {
   const order = result.status === 'FAILED' ? undefined : result;
+  const only = onlyLine<RequestLine>(result);
   return {
     id: result.id,
     sale_id: saleId,
     number,
     buyer_id: result.buyerId,
-    sku: result.sku,
-    quantity: result.quantity,
+    sku: only?.sku ?? '',
+    quantity: quantityOf(result),
     status: result.status,
     version: order?.version ?? 1,
-    unit_price: order?.unitPrice ?? 0,
+    unit_price: (order && onlyLine(order)?.unitPrice) ?? 0,
     currency: order?.currency ?? '',
-    refunded_quantity: order?.refundedQuantity ?? 0,
-    written_off: order?.writtenOff ?? 0,
+    refunded_quantity: order ? refundedQuantityOf(order) : 0,
+    written_off: order ? sumOf(order, (line) => line.writtenOff) : 0,
     channel: result.channel,
     trace: result.trace,
     created_at: result.createdAt,
     pay_by: order?.payBy ?? 0,
     expires_at: order?.status === 'UNPAID' ? order.expiresAt : null,
     detail: detailOf(result),
+    amount: order ? amountOf(order) : 0,
+    refunded_amount: order ? refundedAmountOf(order) : 0,
+    basket: only ? null : fromBasket(result),
+    persons: fromPersons(order?.persons),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   readOldMessage,
   readOldReservation,
 } from '../formats/redis-format-1.ts';
+import { fromPlainRequest } from '../formats/request.ts';
 import type { Quarantine } from '../ledger/quarantine/quarantine.ts';
 import { BusyError } from '../platform/errors.ts';
 import { loop, type Running } from '../platform/loop.ts';
@@ -34,7 +35,7 @@ export async function carryOver(redis: RedisClient, deploymentId: string, needs:
     const commit: Commit = async (saleId, requests) => {
       // A quarantine gives them no result, so their keys must stay.
       if (needs.quarantine.active) throw new BusyError('pending requests wait for the end of the quarantine');
-      await settle(needs, saleId, requests, signal);
+      await settle(needs, saleId, requests.map(fromPlainRequest), signal);
     };
     // In a Cluster the shards fail apart, and one that is away must not hold up the others.
     const checks = await Promise.allSettled(

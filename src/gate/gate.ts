@@ -1,4 +1,4 @@
-import { type GatePosition, POSITION_FIELDS, parsePosition, parseResult, skuField } from '../formats/gate.ts';
+import { counterField, type GatePosition, POSITION_FIELDS, parsePosition, parseResult } from '../formats/gate.ts';
 import { entriesArgument, type Lookup, parseAnswers, requestsArgument, type Verdict } from '../formats/gate-calls.ts';
 import { parseReservation } from '../formats/request.ts';
 import { Breaker } from '../platform/breaker.ts';
@@ -84,16 +84,16 @@ export class Gate {
     return parseAnswers(ids, await this.#script<string>('lookup', saleId, ids)) as Lookup[];
   }
 
-  /** Available less reserved, for each SKU. Null while the gate is not in step. */
+  /** Available less reserved, in the lowest counter of each SKU. Null while the gate is not in step. */
   onOffer(saleId: string, skus: string[]): Promise<number[] | null> {
     return this.#script('offer', saleId, skus);
   }
 
-  /** The units that are reserved, for each SKU. */
-  async reserved(saleId: string, skus: readonly string[]): Promise<Map<string, number>> {
-    const fields = skus.map(skuField);
+  /** The units that are reserved, for each of these counters. */
+  async reserved(saleId: string, names: readonly string[]): Promise<Map<string, number>> {
+    const fields = names.map(counterField);
     const units = await this.#call(() => this.#redis.hmget(this.#keys.sale(saleId).reserved, ...fields));
-    return new Map(skus.map((sku, index) => [sku, Number(units[index] ?? 0)]));
+    return new Map(names.map((name, index) => [name, Number(units[index] ?? 0)]));
   }
 
   /** Applies consecutive entries, all or none. The gate becomes ready when it reaches `headId`, the journal's head. */

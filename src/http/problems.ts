@@ -29,6 +29,7 @@ const PROBLEMS = {
   ended: [409, "The sale, or this item's slot, has ended."],
   paused: [409, 'The sale is paused.'],
   limit_reached: [409, 'That is more than this buyer may buy.'],
+  requires_item: [409, 'This item is sold only in an order with one of the items that it requires.'],
   sold_out: [409, 'Too few units are left.'],
   draw_only: [409, 'This sale is a draw. Enter it at POST /seckill/line.'],
   drawing: [409, 'Entries have closed, and the draw is being held.'],

@@ -1,8 +1,9 @@
 import { sql } from 'kysely';
-import { keyIn, keyRange, skuMask, toPlace } from '../formats/rows.ts';
+import { keyIn, keyRange, nameIn, skuMask, toPlace } from '../formats/rows.ts';
 import type { Db } from '../platform/sql/dialect.ts';
+import { isPoolName } from '../sale/counters.ts';
 import { type Line, type PageToClose, type Place, type Stretch, unitsInPass } from '../sale/line/place.ts';
-import type { ItemRow, PlaceRow, Scope } from './tables.ts';
+import type { CounterRow, PlaceRow, Scope } from './tables.ts';
 
 /** One step of serving looks at this many turns, and loads at most this many places. */
 const STRETCH_TURNS = 20_000;
@@ -19,10 +20,25 @@ export async function loadPlaces({ db, dialect, saleId }: Scope, buyerIds: strin
   return new Map(rows.map(toPlace).map((place) => [place.buyerId, place]));
 }
 
-export async function loadStretch({ db, saleId }: Scope, line: Line, items: readonly ItemRow[]): Promise<Stretch> {
-  const unitsOf = ({ sku, kept, recalled, allotted }: ItemRow): number =>
+/** For each of these persons who has had a place, the buyer who took it. */
+export async function loadPlaceHolders(
+  { db, dialect, saleId }: Scope,
+  persons: string[],
+): Promise<Map<string, string>> {
+  if (persons.length === 0) return new Map();
+  const keys = persons.map((person) => keyIn(saleId, person));
+  const rows = await db.selectFrom('spillway_place_holders').selectAll().where(dialect.isIn('id', keys)).execute();
+  return new Map(rows.map((row) => [nameIn(saleId, row.id), row.buyer_id]));
+}
+
+export async function loadStretch(
+  { db, saleId }: Scope,
+  line: Line,
+  counters: readonly CounterRow[],
+): Promise<Stretch> {
+  const unitsOf = ({ sku, kept, recalled, allotted }: CounterRow): number =>
     allotted + unitsInPass(line, sku, kept + recalled - allotted);
-  const claimed = items.filter((item) => unitsOf(item) > 0);
+  const claimed = counters.filter((counter) => !isPoolName(counter.sku) && unitsOf(counter) > 0);
   const units = claimed.map(unitsOf);
   // Most passes end at the front. One that did not may have far to go, so it takes full steps.
   const enough = line.cursor > 0 ? STRETCH_PLACES : units.reduce((sum, each) => sum + each, SPARE_PLACES);

@@ -1,16 +1,18 @@
 import { sql } from 'kysely';
-import { toItem, toLine, toSale } from '../formats/rows.ts';
+import { toCounter, toLine, toSale } from '../formats/rows.ts';
 import type { Database } from '../platform/sql/database.ts';
 import type { Db } from '../platform/sql/dialect.ts';
+import { countersIn, isItem, isPool, leastOf } from '../sale/counters.ts';
 import type { Cursor } from '../sale/entry.ts';
 import type { Line } from '../sale/line/place.ts';
-import type { Item, Sale } from '../sale/model.ts';
-import { loadItems } from './commit/load.ts';
+import type { Item, Pool, Sale } from '../sale/model.ts';
+import { loadCounters } from './commit/load.ts';
 import { ACTIVE_SQL, type ActiveQuarantine, countKeptSql, parseActive, type SeenEntry } from './quarantine/store.ts';
 import type { SaleRow } from './tables.ts';
 
 export interface StockedSale extends Sale {
   items: Item[];
+  pools: Pool[];
   line: Line;
 }
 
@@ -29,8 +31,12 @@ async function stockedSale(database: Database, db: Db, saleId: string): Promise<
 }
 
 async function withItems(database: Database, db: Db, row: SaleRow): Promise<StockedSale> {
-  const items = await loadItems({ db, dialect: database.dialect, saleId: row.id }, 'all');
-  return { ...toSale(row), items: items.map(toItem), line: toLine(row) };
+  return { ...toSale(row), ...(await loadStock(database, db, row.id)), line: toLine(row) };
+}
+
+async function loadStock({ dialect }: Database, db: Db, saleId: string): Promise<Pick<StockedSale, 'items' | 'pools'>> {
+  const counters = (await loadCounters({ db, dialect, saleId }, 'all')).map(toCounter);
+  return { items: counters.filter(isItem), pools: counters.filter(isPool) };
 }
 
 export function readStockedSale(database: Database, saleId: string): Promise<StockedSale | undefined> {
@@ -39,8 +45,9 @@ export function readStockedSale(database: Database, saleId: string): Promise<Sto
 
 /** The units on sale, by SKU. */
 export async function readAvailable(database: Database, saleId: string): Promise<Map<string, number>> {
-  const rows = await database.read((db) => loadItems({ db, dialect: database.dialect, saleId }, 'all'));
-  return new Map(rows.map((row) => [row.sku, row.available - row.kept - row.recalled]));
+  const stock = await database.read((db) => loadStock(database, db, saleId));
+  const countersOf = countersIn(stock);
+  return new Map(stock.items.map((item) => [item.terms.sku, leastOf(countersOf(item))]));
 }
 
 export async function readListedIds(database: Database, endsAfter: number): Promise<string[]> {

@@ -20,6 +20,7 @@ export const SALES = table('spillway_sales', {
   head_number: 'integer',
   head_id: 'key',
   results: 'integer',
+  /** Holdings: those of buyers, and those of persons. */
   buyers: 'integer',
   /** Unpaid units over all items, by which the scheduler passes over the sales that have none. */
   unpaid: 'integer',
@@ -32,9 +33,11 @@ export const SALES = table('spillway_sales', {
 });
 export type SaleRow = RowOf<typeof SALES>;
 
-export const ITEMS = table('spillway_items', {
+/** Items and pools. They share a table, and so its checks. */
+export const COUNTERS = table('spillway_items', {
   id: 'key',
   sale_id: 'key',
+  /** The counter's name. */
   sku: 'key',
   ordinal: 'integer',
   terms: 'text',
@@ -50,7 +53,7 @@ export const ITEMS = table('spillway_items', {
   recalled: 'integer',
   version: 'integer',
 });
-export type ItemRow = RowOf<typeof ITEMS>;
+export type CounterRow = RowOf<typeof COUNTERS>;
 
 export const HOLDINGS = table('spillway_holdings', {
   id: 'key',
@@ -58,6 +61,9 @@ export const HOLDINGS = table('spillway_holdings', {
   /** The most that `units` may be: the sale's limit, or more if the buyer held more before the limit was lowered. */
   cap: 'integer',
   detail: 'text',
+  /** Of the items with a limit that the last commit added to, the one with the least room. Null if there was none. */
+  item_units: 'integer?',
+  item_cap: 'integer?',
 });
 export type HoldingRow = RowOf<typeof HOLDINGS>;
 
@@ -84,6 +90,12 @@ export const ORDERS = table('spillway_orders', {
   expires_at: 'integer?',
   /** JSON: an order's payments and steps, or a failure's code. Null for a new order. */
   detail: 'text?',
+  /** The price of all its units, and of those that were refunded. */
+  amount: 'integer',
+  refunded_amount: 'integer',
+  /** JSON: the lines, if there are several. `sku` is then empty, `unit_price` is 0, and the quantities are sums. */
+  basket: 'text?',
+  persons: 'key?',
 });
 export type OrderRow = RowOf<typeof ORDERS>;
 
@@ -116,8 +128,13 @@ export const PLACES = table('spillway_places', {
   turn: 'integer?',
   drawn: 'integer?',
   won: 'key?',
+  persons: 'key?',
 });
 export type PlaceRow = RowOf<typeof PLACES>;
+
+/** One row for each sale and person, which is what allows a person one place. It names the last buyer to have it. */
+export const PLACE_HOLDERS = table('spillway_place_holders', { id: 'key', buyer_id: 'key' });
+export type PlaceHolderRow = RowOf<typeof PLACE_HOLDERS>;
 
 export const JOURNAL = table('spillway_journal', {
   sale_id: 'key',
@@ -148,11 +165,12 @@ export type BlockRow = RowOf<typeof BLOCKS>;
 declare module '../platform/sql/table.ts' {
   interface Tables {
     spillway_sales: SaleRow;
-    spillway_items: ItemRow;
+    spillway_items: CounterRow;
     spillway_holdings: HoldingRow;
     spillway_orders: OrderRow;
     spillway_payments: PaymentRow;
     spillway_places: PlaceRow;
+    spillway_place_holders: PlaceHolderRow;
     spillway_journal: JournalRow;
     spillway_blocks: BlockRow;
   }

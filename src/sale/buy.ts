@@ -1,16 +1,18 @@
-import { type Buy, isRefusal, type Outcome, type Refusal } from './commands.ts';
+import { atFault, sameLines } from './basket.ts';
+import type { Buy, Outcome, Refusal } from './commands.ts';
+import { checkLimits, checkStock, lacksPersons } from './fit.ts';
+import { nothingFreed, offer } from './line/offer.ts';
 import {
   awaitsDraw,
   BUYER,
+  type Counter,
   type Failure,
-  type Holding,
-  type Item,
   type OrderRecord,
   onSale,
+  type RecordedLine,
   type Request,
+  type RequestLine,
   type Sale,
-  type Terms,
-  unitsHeld,
 } from './model.ts';
 import { itemState } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
@@ -24,9 +26,9 @@ export function buy(working: WorkingState, sale: Sale, command: Buy): Outcome<Bu
   const known = working.result(request.id);
   if (known !== undefined) return replay(known, request);
 
-  const item = judge(working, sale, command);
-  if (!isRefusal(item)) return placeOrder(working, sale, item, request);
-  return command.admitted ? fail(working, request, item.refused) : item;
+  const refusal = judge(working, sale, command);
+  if (refusal === undefined) return placeOrder(working, sale, request);
+  return command.admitted ? fail(working, request, refusal.refused) : refusal;
 }
 
 export const isIdOnly = (known: Request): boolean => 'idOnly' in known;
@@ -34,65 +36,73 @@ export const isIdOnly = (known: Request): boolean => 'idOnly' in known;
 /** The answer to a copy of a request that is known already. */
 export function replay<K extends Request>(known: K, request: Request): K | Refusal {
   if (isIdOnly(known)) return known;
-  return known.sku === request.sku && known.quantity === request.quantity ? known : { refused: 'token_reused' };
+  return sameLines(known, request) ? known : { refused: 'token_reused' };
 }
 
-function judge(working: WorkingState, sale: Sale, { request, admitted, veto, early }: Buy): Item | Refusal {
+function judge(working: WorkingState, sale: Sale, { request, admitted, veto, early }: Buy): Refusal | undefined {
+  const { lines } = request;
   if (!admitted && sale.terms.visibility === 'draft') return { refused: 'unknown_sale' };
   if (veto !== undefined) return { refused: veto };
-  const item = working.item(request.sku);
-  if (item === undefined) return { refused: 'unknown_item' };
-  const state = itemState(sale, item.terms, working.now, early);
-  if (!admitted && state !== 'OPEN') return { refused: CLOSED[state] };
+  if (!admitted && lacksPersons(sale.terms, request)) return { refused: 'busy' };
+  const unknown = lines.find(({ sku }) => working.item(sku) === undefined);
+  if (unknown) return { refused: 'unknown_item', sku: atFault(lines, unknown.sku) };
+  const closed = admitted ? undefined : checkTimes(working, sale, lines, early);
+  if (closed) return closed;
   if (awaitsDraw(sale)) return { refused: 'draw_only' };
-
-  const overLimit = checkLimits(sale.terms, [item], working.holding(request.buyerId), request.quantity);
-  if (overLimit) return overLimit;
-  // The gate reserved these units before the line recalled them, so the request may take them.
-  const available = onSale(item) + (admitted ? item.recalled : 0);
-  return request.quantity > available ? { refused: 'sold_out', available } : item;
+  return (
+    checkRequires(working, lines) ??
+    checkLimits(working, sale.terms, request, lines) ??
+    checkStock(working, lines, admitted ? onSaleOrRecalled : onSale)
+  );
 }
 
-/** Refuses a quantity that the buyer may not order of each of these items, and names the tightest limit. */
-export function checkLimits(terms: Terms, items: Item[], holding: Holding, quantity: number): Refusal | undefined {
-  const allowance = Math.min(...items.map((item) => allowanceOf(terms, item, holding)));
-  if (quantity <= allowance) return undefined;
-  if (holding.lapses >= terms.lapsesPerBuyer) return { refused: 'limit_reached', allowance, limit: 'lapses' };
-  const limit = allowance < terms.limitPerBuyer - unitsHeld(holding) ? 'item' : 'sale';
-  return { refused: 'limit_reached', allowance, limit };
+/** The gate reserved an admitted request's units before the line recalled them, so the request may take them. */
+const onSaleOrRecalled = (counter: Counter): number => onSale(counter) + counter.recalled;
+
+function checkTimes(working: WorkingState, sale: Sale, lines: Request['lines'], early?: boolean): Refusal | undefined {
+  for (const { sku } of lines) {
+    const item = working.item(sku)?.terms;
+    const state = itemState(sale, item, working.now, early);
+    if (state === 'OPEN') continue;
+    return {
+      refused: CLOSED[state],
+      sku: item?.slot === undefined || state === 'PAUSED' ? undefined : atFault(lines, sku),
+    };
+  }
+  return undefined;
 }
 
-/** How many units of this item the buyer may order now. */
-export function allowanceOf(terms: Terms, item: Item, holding: Holding): number {
-  return holding.lapses >= terms.lapsesPerBuyer ? 0 : roomUnderLimits(terms, item, holding);
+function checkRequires(working: WorkingState, lines: Request['lines']): Refusal | undefined {
+  for (const { sku } of lines) {
+    const requires = working.item(sku)?.terms.requires;
+    if (requires && !lines.some((line) => requires.includes(line.sku))) return { refused: 'requires_item', sku };
+  }
+  return undefined;
 }
 
-/** How many more units of this item the limits on units let the buyer hold. */
-export function roomUnderLimits(terms: Terms, item: Item, holding: Holding): number {
-  const inSale = terms.limitPerBuyer - unitsHeld(holding);
-  const inItem = (item.terms.limitPerBuyer ?? Number.POSITIVE_INFINITY) - (holding.units.get(item.terms.sku) ?? 0);
-  return Math.max(0, Math.min(inSale, inItem));
+/** The line of a new order, at its item's price unless another is given. */
+export function orderLine(working: WorkingState, { sku, quantity }: RequestLine, price?: number): RecordedLine {
+  const unitPrice = price ?? working.item(sku)?.terms.price;
+  if (unitPrice === undefined) throw new Error(`the item ${JSON.stringify(sku)} was not loaded`);
+  return { sku, quantity, unitPrice, refundedQuantity: 0, writtenOff: 0 };
 }
 
-export function placeOrder(working: WorkingState, { terms }: Sale, item: Item, request: Request): OrderRecord {
+export function placeOrder(working: WorkingState, { terms }: Sale, request: Request): OrderRecord {
   const payBy = working.now + terms.paymentWindowSeconds * 1_000;
   const order = working.record<OrderRecord>('order.created', {
     id: request.id,
     buyerId: request.buyerId,
-    sku: request.sku,
-    quantity: request.quantity,
+    persons: request.persons,
+    lines: request.lines.map((line) => orderLine(working, line)),
     channel: request.channel,
     trace: request.trace,
     status: terms.requirePayment === false ? 'PAID' : 'UNPAID',
     version: 1,
-    unitPrice: item.terms.price,
     currency: terms.currency,
-    refundedQuantity: 0,
     createdAt: working.now,
     payBy,
     payments: [],
     expiresAt: payBy + terms.paymentGraceSeconds * 1_000,
-    writtenOff: 0,
     steps: [],
   });
   if (order.status === 'UNPAID') return order;
@@ -103,13 +113,14 @@ export function placeOrder(working: WorkingState, { terms }: Sale, item: Item, r
 
 export function fail(working: WorkingState, request: Request, code: string): Failure {
   // The request's reservation ends here. The units that it frees go to the line first.
-  const item = working.item(request.sku);
-  if (item?.wanted) working.offerItem(item, 0);
-  return working.record<Failure>('request.failed', { ...request, status: 'FAILED', code, createdAt: working.now });
+  offer(working, nothingFreed(working.countersAskedBy(request)));
+  const { id, buyerId, lines, channel, trace } = request;
+  const failure: Failure = { id, buyerId, lines, channel, trace, status: 'FAILED', code, createdAt: working.now };
+  return working.record('request.failed', failure);
 }
 
 export function failById(working: WorkingState, id: string, code: string): Failure {
-  const blank = { id, buyerId: '', sku: '', quantity: 1, channel: '', trace: '' };
+  const blank = { id, buyerId: '', lines: [{ sku: '', quantity: 1 }], channel: '', trace: '' };
   const failure: Failure = { ...blank, status: 'FAILED', code, createdAt: working.now, idOnly: true };
   return working.record('request.failed', failure);
 }

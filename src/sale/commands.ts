@@ -25,6 +25,7 @@ export type RefusalCode =
   | 'ended'
   | 'paused'
   | 'limit_reached'
+  | 'requires_item'
   | 'sold_out'
   | 'stock_below_held'
   | 'edit_refused'
@@ -36,7 +37,7 @@ export type RefusalCode =
   | 'amount_mismatch'
   | 'too_many_changes';
 
-export const LIMIT_KINDS = ['sale', 'item', 'lapses'] as const;
+export const LIMIT_KINDS = ['sale', 'item', 'lapses', 'person'] as const;
 export type LimitKind = (typeof LIMIT_KINDS)[number];
 
 /** A command that was not carried out, and the rule that it broke. Nothing is stored, except for a refused payment. */
@@ -44,6 +45,8 @@ export interface Refusal {
   refused: RefusalCode;
   detail?: string;
   field?: string;
+  /** The line at fault, in a basket or with `requires_item`. */
+  sku?: string | undefined;
   /** With `limit_reached`: the units that this buyer may still buy. */
   allowance?: number;
   /** With `limit_reached`: the limit that leaves only that allowance. */
@@ -167,7 +170,8 @@ export interface Reenter {
   status: Exclude<OrderStatus, 'REFUNDED'>;
   payments: readonly (Omit<Payment, 'receivedAt'> & { receivedAt?: number })[];
   version?: number | undefined;
-  unitPrice?: number | undefined;
+  /** By SKU. */
+  unitPrices?: ReadonlyMap<string, number | undefined> | undefined;
   currency?: string | undefined;
   createdAt?: number | undefined;
   payBy?: number | undefined;
@@ -185,7 +189,7 @@ export interface Leave {
   buyerId: string;
 }
 
-/** The gate's reservations, read after the line's `recalls` had this value. An item that is missing counts as all reserved. */
+/** The gate's reservations, read after the line's `recalls` had this value. A counter that is missing counts as all reserved. */
 export interface GateReservations {
   recalls: number;
   reserved: ReadonlyMap<string, number>;

@@ -1,7 +1,18 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
+import { nameOf, stockOf } from './counters.ts';
 import { checkEdit } from './fair-edit.ts';
+import { offer } from './line/offer.ts';
 import { earliestEnd, FROM_THE_FRONT } from './line/place.ts';
-import { type Draw, drawCalledOff, endOf, NO_CLAIMS, roomSeedIsPublic, type Sale, taken } from './model.ts';
+import {
+  type Counter,
+  type Draw,
+  drawCalledOff,
+  endOf,
+  NO_CLAIMS,
+  roomSeedIsPublic,
+  type Sale,
+  taken,
+} from './model.ts';
 import { slotEndOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
@@ -11,10 +22,11 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   const refusal = checkExpected(sale, command) ?? (sale && checkEdit(working, sale, command));
   if (refusal) return refusal;
 
-  const { terms, items } = definition;
-  const before = working.items();
-  const listed = before.toSorted((a, b) => a.ordinal - b.ordinal).map((item) => item.terms);
-  if (sale !== undefined && same([sale.terms, sale.earlyEnd, listed], [terms, earlyEnd, items]))
+  const { terms, items, pools = [] } = definition;
+  const counters = [...items, ...pools];
+  const before = working.counters();
+  const listed = before.toSorted((a, b) => a.ordinal - b.ordinal).map((counter) => counter.terms);
+  if (sale !== undefined && same([sale.terms, sale.earlyEnd, listed], [terms, earlyEnd, counters]))
     return { created: false };
 
   const draw = terms.mode === 'draw' ? ((sale && lastingDraw(sale, command)) ?? newDraw(command)) : undefined;
@@ -34,24 +46,32 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   if (faster && working.line.nextAt > working.now) working.putLine({ nextAt: working.now });
   if (working.line.cursor > 0) working.putLine(FROM_THE_FRONT);
   if (working.line.closed && working.now < endOf(working.changes.sale)) working.putLine({ closed: undefined });
-  const skus = new Set(items.map((item) => item.sku));
-  for (const item of before) if (!skus.has(item.terms.sku)) working.changes.items.set(item.terms.sku, null);
-  items.forEach((itemTerms, ordinal) => {
+  for (const itemTerms of items) {
     const item = working.item(itemTerms.sku);
-    // An item that is wanted is offered again whatever changed: a higher limit or a later end may let a place fit.
-    if (item?.wanted === 0 && item.ordinal === ordinal && same(item.terms, itemTerms)) return;
     const slotEnd = slotEndOf(terms, itemTerms);
     if (sale && item?.wanted && slotEnd < slotEndOf(sale.terms, item.terms)) {
       working.putLine({ slotEndsAt: earliestEnd([working.line.slotEndsAt, slotEnd]) });
     }
-    const counts = item ?? { unpaid: 0, paid: 0, writtenOff: 0, orders: 0, ...NO_CLAIMS };
-    const available = itemTerms.stock - taken(item);
-    working.offerItem(
-      { ...counts, terms: itemTerms, ordinal, available },
-      Math.max(available - (item?.available ?? 0), 0),
-    );
-  });
+  }
+  putCounters(working, counters);
   return { created: sale === undefined };
+}
+
+function putCounters(working: WorkingState, counters: readonly Counter['terms'][]): void {
+  const names = new Set(counters.map((terms) => nameOf({ terms })));
+  for (const name of working.counters().map(nameOf)) if (!names.has(name)) working.changes.counters.set(name, null);
+  const freed = new Map<string, number>();
+  for (const [ordinal, terms] of counters.entries()) {
+    const name = nameOf({ terms });
+    const counter = working.counter(name);
+    const available = stockOf(terms) - taken(counter);
+    // A counter that is wanted is offered again whatever changed: a higher limit or a later end may let a place fit.
+    if (counter?.wanted) freed.set(name, Math.max(available - counter.available, 0));
+    if (counter?.ordinal === ordinal && same(counter.terms, terms)) continue;
+    const counts = counter ?? { unpaid: 0, paid: 0, writtenOff: 0, orders: 0, ...NO_CLAIMS };
+    working.putCounter({ ...counts, terms, ordinal, available });
+  }
+  offer(working, freed);
 }
 
 /** A draw starts afresh if it is taken up after it was called off, or moved after it was held without entrants. */

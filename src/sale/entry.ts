@@ -1,4 +1,5 @@
-import type { Holding, Result, Sale } from './model.ts';
+import { isItem, nameOf, poolName } from './counters.ts';
+import { type Counter, type Holding, onSale, type RequestLine, type Result, type Sale } from './model.ts';
 
 export const ORDER_EVENT_TYPES = [
   'order.created',
@@ -21,7 +22,7 @@ export interface Event {
   type: EventType;
   result: Result;
   /** The units that it gave back to the stock, if any. */
-  returned?: number | undefined;
+  returned?: readonly RequestLine[] | undefined;
 }
 
 /** A point in one sale's journal. The id tells apart two histories that have reached the same number. */
@@ -32,9 +33,11 @@ export interface Cursor {
 
 export const START: Cursor = { number: 0, id: '' };
 
-export const NO_ITEM_LIMIT = 0;
+const NO_ITEM_LIMIT = 0;
 
+/** What the gate knows of a counter. */
 export interface ItemValue {
+  /** The counter's name. */
   sku: string;
   /** Units that the gate may offer. */
   available: number;
@@ -43,6 +46,22 @@ export interface ItemValue {
   /** The item's own limit per buyer, or `NO_ITEM_LIMIT`. */
   limit: number;
   slot?: string | undefined;
+  /** The names of the item's pools. */
+  pools?: readonly string[] | undefined;
+  requires?: readonly string[] | undefined;
+}
+
+export function itemValueOf(counter: Counter, was: number): ItemValue {
+  const item = isItem(counter) ? counter.terms : undefined;
+  return {
+    sku: nameOf(counter),
+    available: onSale(counter),
+    was,
+    limit: item?.limitPerBuyer ?? NO_ITEM_LIMIT,
+    slot: item?.slot,
+    pools: item?.pools?.map(poolName),
+    requires: item?.requires,
+  };
 }
 
 /** One committed transaction: what happened, and the values that resulted. */
@@ -50,11 +69,11 @@ export interface Entry extends Cursor {
   saleId: string;
   parent: string;
   at: number;
-  /** Results and buyers in the whole sale so far. */
+  /** Results and holders in the whole sale so far. */
   totals: { results: number; buyers: number };
   sale?: Sale | undefined;
   items: ItemValue[];
   removedSkus: string[];
-  holdings: [buyerId: string, holding: Holding][];
+  holdings: [holder: string, holding: Holding][];
   events: Event[];
 }

@@ -1,6 +1,7 @@
 import type { Define, Refusal } from './commands.ts';
+import { labelOf, nameOf, poolName, stockOf } from './counters.ts';
 import { mustClose } from './line/place.ts';
-import { type Definition, type Item, opensAt, type Sale, taken } from './model.ts';
+import { type Counter, type Definition, type Item, opensAt, type Sale, taken } from './model.ts';
 import { itemOpensAt, slotOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
@@ -9,7 +10,7 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
   if (mustClose(sale, working.line, working.now)) {
     return { refused: 'busy', detail: "The sale's line is still being closed. Send the same edit again." };
   }
-  const { terms, items } = definition;
+  const { terms, items, pools = [] } = definition;
   const current = working.items();
   const reserved = new Set(pending);
   const actedOn = (item: Item): boolean => item.orders > 0 || item.wanted > 0 || reserved.has(item.terms.sku);
@@ -26,6 +27,7 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
   if (acted && terms.mode !== sale.terms.mode) return fixed('mode');
   if (acted && terms.drawAt !== sale.terms.drawAt) return fixed('drawAt');
   if (acted && terms.requirePayment !== sale.terms.requirePayment) return fixed('requirePayment');
+  if (acted && !sameNames(terms.limitBy, sale.terms.limitBy)) return fixed('limitBy');
   if (acted && terms.visibility === 'draft' && sale.terms.visibility !== 'draft') {
     const detail = 'A sale that has buyers cannot become a draft, which would hide it from them. Pause it or end it.';
     return { refused: 'edit_refused', field: 'visibility', detail };
@@ -35,6 +37,12 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
     const item = working.item(next.sku);
     if (item === undefined) continue;
     if (actedOn(item) && next.price !== item.terms.price) return fixed(`items[${index}].price`, 'for this item');
+    if (actedOn(item) && !sameNames(next.pools, item.terms.pools))
+      return fixed(`items[${index}].pools`, 'for this item');
+    if (item.wanted > 0 && next.requires) {
+      const detail = `Buyers are in line for ${JSON.stringify(next.sku)} alone, so it cannot require another item.`;
+      return { refused: 'edit_refused', field: `items[${index}].requires`, detail };
+    }
     const slot = slotOf(terms, next);
     if (slot && actedOn(item) && slot.id === item.terms.slot && slot.startsAt !== slotOf(sale.terms, next)?.startsAt) {
       return fixed(`slots[${terms.slots?.indexOf(slot)}].startsAt`, 'in this slot');
@@ -43,12 +51,13 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
       const detail = `Buyers are in line for ${JSON.stringify(next.sku)}, so it cannot move to a slot that has not started.`;
       return { refused: 'edit_refused', field: `items[${index}].slot`, detail };
     }
-    const held = taken(item) + item.allotted;
-    if (next.stock < held) {
-      const field = `items[${index}].stock`;
-      const detail = `${field} is ${next.stock}, but ${held} units of ${JSON.stringify(next.sku)} are taken.`;
-      return { refused: 'stock_below_held', field, detail };
-    }
+    const short = checkHeld(item, stockOf(next), `items[${index}].stock`);
+    if (short) return short;
+  }
+  for (const [index, next] of pools.entries()) {
+    const pool = working.counter(poolName(next.id));
+    const short = pool && checkHeld(pool, next.stock, `pools[${index}].stock`);
+    if (short) return short;
   }
 
   const kept = new Set(items.map((item) => item.sku));
@@ -56,6 +65,17 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
   if (dropped === undefined) return checkLine(working, sale, { terms, items });
   const detail = `${JSON.stringify(dropped.terms.sku)} has orders and cannot be removed. Lower its stock to ${taken(dropped)}.`;
   return { refused: 'edit_refused', field: 'items', detail };
+}
+
+function sameNames(a: readonly string[] = [], b: readonly string[] = []): boolean {
+  return a.length === b.length && a.every((name) => b.includes(name));
+}
+
+function checkHeld(counter: Counter, stock: number, field: string): Refusal | undefined {
+  const held = taken(counter) + counter.allotted;
+  if (stock >= held) return undefined;
+  const detail = `${field} is ${stock}, but ${held} units of ${labelOf(nameOf(counter))} are taken.`;
+  return { refused: 'stock_below_held', field, detail };
 }
 
 /** Refuses an edit that would be unfair to the buyers in line. */

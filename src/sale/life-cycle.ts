@@ -1,7 +1,8 @@
 // What can happen to an order once it is made. docs/orders.md draws it.
-import { roomUnderLimits } from './buy.ts';
+import { amountOf, quantityOf, refundedAmountOf, refundedQuantityOf } from './basket.ts';
 import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal, Reinstate, ReturnPayment } from './commands.ts';
 import type { OrderEventType } from './entry.ts';
+import { checkLimits, checkStock, withoutLapseLimit } from './fit.ts';
 import { LIMITS } from './limits.ts';
 import { BUYER, type OrderRecord, onSale, type Payment, type Sale, type Step, tookMoney } from './model.ts';
 import { itemEndOf } from './slots.ts';
@@ -63,7 +64,7 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
     return { refused: earlier.code ?? 'invalid_state', detail };
   }
 
-  const due = order.unitPrice * order.quantity;
+  const due = amountOf(order);
   const amount = given ?? earlier?.amount ?? due;
   // One id is one sum of money, so a corrected notice replaces the earlier one. The steps keep both.
   const keeping = (payment: Pick<Payment, 'applied' | 'code'>): Payment[] => [
@@ -98,8 +99,8 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
 
 /** Whether a late payment takes its order's units again. After the end, the shop may have sold them elsewhere. */
 function canRevive(working: WorkingState, sale: Sale, order: OrderRecord): boolean {
-  const endsAt = itemEndOf(sale, working.item(order.sku)?.terms);
-  return working.now < endsAt && !shopCancelled(order) && checkRetake(working, sale, order) === undefined;
+  const open = order.lines.every(({ sku }) => working.now < itemEndOf(sale, working.item(sku)?.terms));
+  return open && !shopCancelled(order) && checkRetake(working, sale, order) === undefined;
 }
 
 function shopCancelled({ steps }: OrderRecord): boolean {
@@ -115,18 +116,13 @@ function checkRetake(working: WorkingState, { terms }: Sale, order: OrderRecord)
   if (working.isBlocked(order.buyerId)) {
     return { refused: 'invalid_state', detail: 'This buyer is blocked. Unblock the buyer first, or refund the order.' };
   }
-  const item = working.item(order.sku);
-  if (item === undefined) return { refused: 'unknown_item' };
-  const units = order.quantity - order.refundedQuantity;
-  const allowance = roomUnderLimits(terms, item, working.holding(order.buyerId));
-  if (units > allowance) {
-    const detail = 'The buyer would be over a limit. Raise the limit first, or refund the order.';
-    return { refused: 'limit_reached', allowance, detail };
-  }
-  const available = onSale(item);
-  if (units <= available) return undefined;
-  const detail = 'Too few units are on sale. Raise the stock first, or refund the order.';
-  return { refused: 'sold_out', available, detail };
+  const lines = order.lines
+    .map(({ sku, quantity, refundedQuantity }) => ({ sku, quantity: quantity - refundedQuantity }))
+    .filter(({ quantity }) => quantity > 0);
+  const over = checkLimits(working, withoutLapseLimit(terms), order, lines);
+  if (over) return { ...over, detail: 'The buyer would be over a limit. Raise the limit first, or refund the order.' };
+  const short = checkStock(working, lines, onSale);
+  return short && { ...short, detail: 'Too few units are on sale. Raise the stock first, or refund the order.' };
 }
 
 /** The shop chooses to fill an order instead of refunding it. Its event is `order.paid`, on which every shop ships. */
@@ -169,7 +165,7 @@ function refund(working: WorkingState, order: OrderRecord, command: Refund): Out
   if (order.steps.some((step) => step.refundId === refundId)) return order;
   if (order.status !== 'PAID' && order.status !== 'REFUND_DUE') return invalidState(order, 'refunded');
 
-  const left = order.quantity - order.refundedQuantity;
+  const left = quantityOf(order) - refundedQuantityOf(order);
   const { quantity = left } = command;
   if (quantity > left) {
     return {
@@ -178,18 +174,23 @@ function refund(working: WorkingState, order: OrderRecord, command: Refund): Out
       detail: `quantity is more than the ${left} not yet refunded.`,
     };
   }
+  if (quantity < left && order.lines.length > 1) {
+    const detail = 'quantity cannot say which units of an order with several lines are meant.';
+    return { refused: 'invalid_request', field: 'quantity', detail };
+  }
   const full = quantity < left ? historyFull(order) : undefined;
   if (full) return full;
 
   // An order that is due a refund holds no units, so none can be put back or written off.
   const holdsUnits = order.status === 'PAID';
   const restock = holdsUnits && command.restock;
-  const change = {
-    status: quantity === left ? 'REFUNDED' : order.status,
-    refundedQuantity: order.refundedQuantity + quantity,
-    writtenOff: order.writtenOff + (holdsUnits && !restock ? quantity : 0),
-  } as const;
-  const amount = tookMoney(order) ? quantity * order.unitPrice : 0;
+  const lines = order.lines.map((line) => {
+    const units = Math.min(quantity, line.quantity - line.refundedQuantity);
+    const writtenOff = line.writtenOff + (holdsUnits && !restock ? units : 0);
+    return { ...line, refundedQuantity: line.refundedQuantity + units, writtenOff };
+  });
+  const change = { status: quantity === left ? 'REFUNDED' : order.status, lines } as const;
+  const amount = tookMoney(order) ? refundedAmountOf({ ...order, lines }) - refundedAmountOf(order) : 0;
   return advance(working, order, change, { type: 'order.refunded', actor, refundId, quantity, amount, restock });
 }
 

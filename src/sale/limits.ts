@@ -1,9 +1,16 @@
-/** The largest values accepted. Quantity times price stays below 2^53, so money is always exact. */
+/** The largest values accepted. An order's quantity times a price stays below 2^53, so money is always exact. */
 export const LIMITS = {
   idBytes: 255,
   channelBytes: 64,
   itemsPerSale: 5_000,
   slotsPerSale: 500,
+  poolsPerSale: 1_000,
+  poolsPerItem: 20,
+  /** Less than `idBytes`, because a pool's key has a mark before the id. */
+  poolIdBytes: 250,
+  linesPerOrder: 50,
+  requiresPerItem: 200,
+  limitByClaims: 3,
   stock: 1_000_000_000,
   price: 100_000_000_000,
   quantity: 10_000,

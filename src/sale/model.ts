@@ -53,6 +53,10 @@ export interface Terms {
   presale?: ClaimRule & { startsAt: number };
   slots?: Slot[];
   room?: RoomTerms;
+  /** Different SKUs in one order. Absent means 1. */
+  linesPerOrder?: number;
+  /** JWT claims. The accounts that share a value of one are one person, and share the limits. */
+  limitBy?: string[];
   /** Absent if orders must be paid. */
   requirePayment?: false;
   metadata?: Metadata;
@@ -66,17 +70,30 @@ export interface ItemTerms {
   description?: string;
   imageUrl?: string;
   price: number;
-  stock: number;
+  /** Absent if only its pools limit it. */
+  stock?: number;
   limitPerBuyer?: number;
+  /** The ids of the pools that it takes from too. */
+  pools?: string[];
+  /** It is sold only in an order with one of these SKUs. */
+  requires?: string[];
   originalPrice?: number;
   /** The id of one of the sale's slots. */
   slot?: string;
   metadata?: Metadata;
 }
 
+/** Stock that items share. */
+export interface PoolTerms {
+  id: string;
+  title?: string;
+  stock: number;
+}
+
 export interface Definition {
   terms: Terms;
   items: ItemTerms[];
+  pools?: PoolTerms[];
 }
 
 export interface Draw {
@@ -111,9 +128,9 @@ export interface Taken {
   writtenOff: number;
 }
 
-/** The line's claims on an item. All of them are parts of `available`, not units beside it. */
+/** The line's claims on a counter. All of them are parts of `available`, not units beside it. */
 export interface Claims {
-  /** The units that waiting places would take, if each got this item. */
+  /** The units that waiting places would take, if each got an item that takes from it. */
   wanted: number;
   /** Off sale, for the line alone. */
   kept: number;
@@ -125,14 +142,18 @@ export interface Claims {
 
 export const NO_CLAIMS: Claims = { wanted: 0, kept: 0, allotted: 0, recalled: 0 };
 
-export interface Item extends Taken, Claims {
-  terms: ItemTerms;
-  /** Where the item stands in the definition's list. */
+/** An item's own stock, or a pool. counters.ts has what they share. */
+export interface Counter<T = ItemTerms | PoolTerms> extends Taken, Claims {
+  terms: T;
+  /** Where it stands in the definition, with the pools after the items. */
   ordinal: number;
   available: number;
-  /** Orders ever made for it, whatever became of them. */
+  /** Lines of orders ever made for it, whatever became of them. */
   orders: number;
 }
+
+export type Item = Counter<ItemTerms>;
+export type Pool = Counter<PoolTerms>;
 
 export interface SaleWithItems extends Sale {
   items: readonly Item[];
@@ -146,7 +167,7 @@ export function itemTermsIn(sale: SaleWithItems, sku: string): ItemTerms | undef
   return itemsBySku.get(sale)?.get(sku);
 }
 
-/** What counts against one buyer's limits in one sale. */
+/** What counts against one holder's limits in one sale. */
 export interface Holding {
   units: ReadonlyMap<string, number>;
   lapses: number;
@@ -154,11 +175,31 @@ export interface Holding {
 
 export const NO_HOLDING: Holding = { units: new Map(), lapses: 0 };
 
-export interface Request {
-  id: string;
+/** Those whose limits a request or a place counts against. */
+export interface Holders {
   buyerId: string;
+  /** One name for each claim in the sale's `limitBy`. It is a keyed hash, never the claim's value. */
+  persons?: readonly string[] | undefined;
+}
+
+export interface RequestLine {
   sku: string;
   quantity: number;
+}
+
+export interface OrderLine extends RequestLine {
+  unitPrice: number;
+  refundedQuantity: number;
+}
+
+export interface RecordedLine extends OrderLine {
+  writtenOff: number;
+}
+
+export interface Request extends Holders {
+  id: string;
+  /** At least one, and each for another SKU. The request gets all of them or none. */
+  lines: readonly RequestLine[];
   /** Empty when the buyer named none. */
   channel: string;
   /** A W3C `traceparent`, or empty when the caller sent none. */
@@ -183,9 +224,8 @@ export interface Payment {
 export interface Order extends Request {
   status: OrderStatus;
   version: number;
-  unitPrice: number;
+  lines: readonly OrderLine[];
   currency: string;
-  refundedQuantity: number;
   createdAt: number;
   payBy: number;
   payments: readonly Payment[];
@@ -219,7 +259,7 @@ export interface Step {
 export interface OrderRecord extends Order {
   /** When an unpaid order gives its units back: `payBy` and the grace. */
   expiresAt: number;
-  writtenOff: number;
+  lines: readonly RecordedLine[];
   steps: readonly Step[];
 }
 
@@ -264,13 +304,13 @@ export function drawCalledOff(sale: Sale): boolean {
   return sale.draw?.stage === 'open' && (sale.terms.drawAt ?? 0) > endOf(sale);
 }
 
-export function taken(item: Item | undefined): number {
-  return item === undefined ? 0 : item.unpaid + item.paid + item.writtenOff;
+export function taken(counter: Counter | undefined): number {
+  return counter === undefined ? 0 : counter.unpaid + counter.paid + counter.writtenOff;
 }
 
 /** The units that anybody may buy. */
-export function onSale(item: Item): number {
-  return item.available - item.kept - item.recalled;
+export function onSale(counter: Counter): number {
+  return counter.available - counter.kept - counter.recalled;
 }
 
 /** Until a draw is drawn, nothing of its sale can be bought. */
@@ -282,21 +322,4 @@ export function unitsHeld(holding: Holding): number {
   let total = 0;
   for (const units of holding.units.values()) total += units;
   return total;
-}
-
-/** The units that a result keeps off sale. Every stock figure and holding is a sum of these. */
-export function takenBy(result: ResultRecord | undefined): Taken {
-  if (result === undefined || result.status === 'FAILED') return { unpaid: 0, paid: 0, writtenOff: 0 };
-  return {
-    unpaid: result.status === 'UNPAID' ? result.quantity : 0,
-    paid: result.status === 'PAID' ? result.quantity - result.refundedQuantity : 0,
-    writtenOff: result.writtenOff,
-  };
-}
-
-/** How the taken units move when a result changes. */
-export function movement(before: ResultRecord | undefined, after: ResultRecord): Taken {
-  const from = takenBy(before);
-  const to = takenBy(after);
-  return { unpaid: to.unpaid - from.unpaid, paid: to.paid - from.paid, writtenOff: to.writtenOff - from.writtenOff };
 }

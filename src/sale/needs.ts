@@ -1,14 +1,17 @@
 import type { Command } from './commands.ts';
+import { holdersOf } from './holders.ts';
 import type { Stretch } from './line/place.ts';
 import type { ResultRecord } from './model.ts';
 
-/** What `decide` will look up. The buyer and the items of each result and place that is found are needed as well. */
+/** What `decide` will look up. The holders and the items of each result and place that is found are needed as well. */
 export interface Needs {
   ids: Set<string>;
-  buyerIds: Set<string>;
+  holders: Set<string>;
   skus: Set<string>;
   /** The buyers whose places are needed. */
   placesOf: Set<string>;
+  /** The persons who want a place. */
+  joining: Set<string>;
   allItems: boolean;
   stretch: boolean;
   toClose: boolean;
@@ -17,9 +20,10 @@ export interface Needs {
 export function needsOf(commands: readonly Command[]): Needs {
   const needs: Needs = {
     ids: new Set(),
-    buyerIds: new Set(),
+    holders: new Set(),
     skus: new Set(),
     placesOf: new Set(),
+    joining: new Set(),
     allItems: false,
     stretch: false,
     toClose: false,
@@ -27,12 +31,13 @@ export function needsOf(commands: readonly Command[]): Needs {
   for (const command of commands) {
     if ('request' in command) {
       needs.ids.add(command.request.id);
-      needs.buyerIds.add(command.request.buyerId);
-      needs.skus.add(command.request.sku);
+      for (const holder of holdersOf(command.request)) needs.holders.add(holder);
+      for (const { sku } of command.request.lines) needs.skus.add(sku);
       if (command.type === 'reenter') needs.placesOf.add(command.request.buyerId);
     } else if (command.type === 'join') {
       needs.placesOf.add(command.placeRequest.buyerId);
-      needs.buyerIds.add(command.placeRequest.buyerId);
+      for (const holder of holdersOf(command.placeRequest)) needs.holders.add(holder);
+      for (const person of command.placeRequest.persons ?? []) needs.joining.add(person);
       for (const sku of command.placeRequest.skus) needs.skus.add(sku);
     } else if (command.type === 'leave') needs.placesOf.add(command.buyerId);
     else if (command.type === 'abandonById') needs.ids.add(command.requestId);

@@ -1,10 +1,12 @@
 // Entering an order again, under its own id, after the ledger has lost it or has lost a change to it.
-import { roomUnderLimits } from './buy.ts';
+import { amountOf, sameLines } from './basket.ts';
+import { orderLine } from './buy.ts';
 import type { Outcome, Reenter, Refusal } from './commands.ts';
 import type { OrderEventType } from './entry.ts';
+import { checkLimits, checkStock, withoutLapseLimit } from './fit.ts';
 import { takeOut } from './line/join.ts';
 import type { Place } from './line/place.ts';
-import type { Item, OrderRecord, Sale, Step } from './model.ts';
+import type { Counter, OrderRecord, Sale, Step } from './model.ts';
 import type { WorkingState } from './working-state.ts';
 
 type Status = Reenter['status'];
@@ -25,26 +27,24 @@ export function reenter(working: WorkingState, sale: Sale, command: Reenter): Ou
   const { request, status, actor } = command;
   const known = working.result(request.id);
   if (known?.status === 'FAILED') return { refused: 'invalid_state', detail: 'This request has failed since.' };
-  if (
-    known &&
-    (known.buyerId !== request.buyerId || known.sku !== request.sku || known.quantity !== request.quantity)
-  ) {
+  if (known && (known.buyerId !== request.buyerId || !sameLines(known, request))) {
     return { refused: 'invalid_state', detail: 'The ledger has this order with another buyer, SKU or quantity.' };
   }
   const extended = known?.status === 'UNPAID' && status === 'UNPAID' && (command.payBy ?? 0) > known.payBy;
   if (known && STAGE[status] <= STAGE[known.status] && !extended) return known;
 
-  const item = working.item(request.sku);
-  if (item === undefined) return { refused: 'unknown_item', detail: 'The sale has no such item. Add it first.' };
-  const before = known ?? newOrder(working, sale, item, command);
+  if (request.lines.some(({ sku }) => working.item(sku) === undefined)) {
+    return { refused: 'unknown_item', detail: 'The sale has no such item. Add it first.' };
+  }
   // The order came from the line, and the ledger still has its place. Serving that place would make the order again.
   const waiting = working.place(request.buyerId);
   const place = waiting?.id === request.id && waiting.status === 'WAITING' ? waiting : undefined;
+  const before = known ?? newOrder(working, sale, command, place);
   const takesUnits = (status === 'UNPAID' || status === 'PAID') && known?.status !== 'UNPAID';
   const refusal =
     checkMoney(before, command) ??
     checkDraw(sale) ??
-    (takesUnits ? checkRoom(working, sale, item, command, place) : undefined);
+    (takesUnits ? checkRoom(working, sale, before, place) : undefined);
   if (refusal) return refusal;
 
   if (place) takeOut(working, place, 'SERVED');
@@ -76,20 +76,21 @@ export function reenter(working: WorkingState, sale: Sale, command: Reenter): Ou
   return working.record(type, order, status === 'EXPIRED' ? 1 : forgiven ? -1 : 0);
 }
 
-function newOrder({ now }: WorkingState, { terms }: Sale, item: Item, command: Reenter): OrderRecord {
+function newOrder(working: WorkingState, { terms }: Sale, command: Reenter, place: Place | undefined): OrderRecord {
+  const { now } = working;
+  const { request, unitPrices } = command;
   const payBy = command.payBy ?? now + terms.paymentWindowSeconds * 1_000;
   return {
-    ...command.request,
+    ...request,
+    persons: request.persons ?? place?.persons,
+    lines: request.lines.map((line) => orderLine(working, line, unitPrices?.get(line.sku))),
     status: 'UNPAID',
     version: 0,
-    unitPrice: command.unitPrice ?? item.terms.price,
     currency: terms.currency,
-    refundedQuantity: 0,
     createdAt: command.createdAt ?? now,
     payBy,
     payments: [],
     expiresAt: payBy,
-    writtenOff: 0,
     steps: [],
   };
 }
@@ -107,7 +108,7 @@ function checkMoney(order: OrderRecord, { status, payments, currency }: Reenter)
     const detail = `An order that is ${status} has ${isPaid ? 'exactly one' : 'no'} applied payment.`;
     return { refused: 'invalid_request', detail };
   }
-  const due = order.unitPrice * order.quantity;
+  const due = amountOf(order);
   const wrong = applied.find((payment) => payment.amount !== due);
   return wrong && { refused: 'amount_mismatch', detail: `The order is for ${due}, not ${wrong.amount}.` };
 }
@@ -122,17 +123,18 @@ function checkDraw({ draw }: Sale): Refusal | undefined {
 function checkRoom(
   working: WorkingState,
   { terms }: Sale,
-  item: Item,
-  { request }: Reenter,
+  order: OrderRecord,
   place: Place | undefined,
 ): Refusal | undefined {
   // This buyer came before all who are still waiting, but cannot take what a draw gave to someone else.
-  const free = item.available - item.allotted + (place?.won === request.sku ? place.quantity : 0);
-  if (request.quantity > free) {
+  const won = place?.won ? working.countersOf(place.won) : [];
+  const free = (counter: Counter): number =>
+    counter.available - counter.allotted + (place && won.includes(counter) ? place.quantity : 0);
+  if (checkStock(working, order.lines, free)) {
     const detail = 'Too few units are left. Enter refunds first, cancel an unpaid order, or raise the stock.';
     return { refused: 'sold_out', detail };
   }
-  if (request.quantity <= roomUnderLimits(terms, item, working.holding(request.buyerId))) return undefined;
+  if (!checkLimits(working, withoutLapseLimit(terms), order, order.lines)) return undefined;
   const detail = "The buyer would be over a limit. Enter refunds first, cancel the buyer's other order, or raise it.";
   return { refused: 'limit_reached', detail };
 }

@@ -1,17 +1,32 @@
+import { counterNames, isItem, isPool, type LineMove, movement, nameOf } from './counters.ts';
 import type { Event, EventType } from './entry.ts';
+import { holdersOf } from './holders.ts';
+import { offer } from './line/offer.ts';
 import { EMPTY_LINE, type Line, type PageToClose, type Place, type Stretch, withinBounds } from './line/place.ts';
-import { awaitsDraw, type Holding, type Item, movement, NO_HOLDING, type ResultRecord, type Sale } from './model.ts';
-import { itemEndOf } from './slots.ts';
+import {
+  type Counter,
+  type Holding,
+  type Item,
+  NO_HOLDING,
+  type Pool,
+  type Request,
+  type ResultRecord,
+  type Sale,
+} from './model.ts';
 
 /** The part of one sale that a batch of commands needs. */
 export interface State {
   sale: Sale | undefined;
-  items: ReadonlyMap<string, Item>;
+  /** By name. With an item come its pools, and with a pool that the line wants come all counters that it wants. */
+  counters: ReadonlyMap<string, Counter>;
+  /** By holder. */
   holdings: ReadonlyMap<string, Holding>;
   results: ReadonlyMap<string, ResultRecord>;
   line?: Line | undefined;
   /** By buyer. */
   places?: ReadonlyMap<string, Place>;
+  /** By person: the buyer who last took a place for that person. */
+  placeHolders?: ReadonlyMap<string, string>;
   /** Loaded for a `serve`. */
   stretch?: Stretch | undefined;
   /** Loaded for a `closeLine`. */
@@ -25,29 +40,31 @@ export interface State {
 /** The new values of whatever a batch changed. */
 export interface Changes {
   sale: Sale | undefined;
-  /** `null` removes the item. */
-  items: Map<string, Item | null>;
+  /** `null` removes the counter. */
+  counters: Map<string, Counter | null>;
   holdings: Map<string, Holding>;
   results: Map<string, ResultRecord>;
   events: Event[];
   line: Line | undefined;
   places: Map<string, Place>;
+  placeHolders: Map<string, string>;
 }
 
 export function changesNothing(changes: Changes): boolean {
-  return !changes.sale && !changes.line && changes.items.size === 0 && changes.events.length === 0;
+  return !changes.sale && !changes.line && changes.counters.size === 0 && changes.events.length === 0;
 }
 
 /** The loaded state plus the batch's changes so far. Each command sees the earlier ones, and nothing loaded is modified. */
 export class WorkingState {
   readonly changes: Changes = {
     sale: undefined,
-    items: new Map(),
+    counters: new Map(),
     holdings: new Map(),
     results: new Map(),
     events: [],
     line: undefined,
     places: new Map(),
+    placeHolders: new Map(),
   };
   readonly now: number;
   readonly #state: State;
@@ -65,18 +82,48 @@ export class WorkingState {
     return this.#state.quarantined === true;
   }
 
+  counter(name: string): Counter | undefined {
+    const changed = this.changes.counters.get(name);
+    return changed === undefined ? this.#state.counters.get(name) : (changed ?? undefined);
+  }
+
+  counters(): Counter[] {
+    const names = new Set([...this.#state.counters.keys(), ...this.changes.counters.keys()]);
+    return [...names].flatMap((name) => this.counter(name) ?? []);
+  }
+
   item(sku: string): Item | undefined {
-    const changed = this.changes.items.get(sku);
-    return changed === undefined ? this.#state.items.get(sku) : (changed ?? undefined);
+    const counter = this.counter(sku);
+    return counter && isItem(counter) ? counter : undefined;
   }
 
   items(): Item[] {
-    const skus = new Set([...this.#state.items.keys(), ...this.changes.items.keys()]);
-    return [...skus].flatMap((sku) => this.item(sku) ?? []);
+    return this.counters().filter(isItem);
   }
 
-  holding(buyerId: string): Holding {
-    return this.changes.holdings.get(buyerId) ?? this.#state.holdings.get(buyerId) ?? NO_HOLDING;
+  pools(): Pool[] {
+    return this.counters().filter(isPool);
+  }
+
+  /** The counters that an item takes from: its own, and then its pools. The item must exist. */
+  countersOf(sku: string): Counter[] {
+    const item = this.item(sku);
+    if (item === undefined) throw new Error(`the item ${JSON.stringify(sku)} was not loaded`);
+    if (item.terms.pools === undefined) return [item];
+    return counterNames(item.terms).map((name) => {
+      const counter = this.counter(name);
+      if (counter === undefined) throw new Error(`a pool of ${JSON.stringify(sku)} was not loaded`);
+      return counter;
+    });
+  }
+
+  /** The counters of those of a request's items that exist. */
+  countersAskedBy({ lines }: Request): Counter[] {
+    return lines.flatMap(({ sku }) => (this.item(sku) ? this.countersOf(sku) : []));
+  }
+
+  holding(holder: string): Holding {
+    return this.changes.holdings.get(holder) ?? this.#state.holdings.get(holder) ?? NO_HOLDING;
   }
 
   result(id: string): ResultRecord | undefined {
@@ -99,6 +146,13 @@ export class WorkingState {
     return this.changes.places.get(buyerId) ?? this.#state.places?.get(buyerId);
   }
 
+  /** The place in which some account waits for this person. */
+  waitingPlaceOf(person: string): Place | undefined {
+    const buyerId = this.changes.placeHolders.get(person) ?? this.#state.placeHolders?.get(person);
+    const place = buyerId === undefined ? undefined : this.place(buyerId);
+    return place?.status === 'WAITING' && place.persons?.includes(person) ? place : undefined;
+  }
+
   isBlocked(buyerId: string): boolean {
     return this.#state.blocked?.has(buyerId) ?? false;
   }
@@ -107,75 +161,59 @@ export class WorkingState {
     this.changes.line = { ...this.line, ...change };
   }
 
-  putItem(item: Item): void {
-    this.changes.items.set(item.terms.sku, withinBounds(item));
+  putCounter(counter: Counter): void {
+    this.changes.counters.set(nameOf(counter), withinBounds(counter));
   }
 
-  /**
-   * Stores an item of which `freed` more units have just become available, and offers it to the whole line.
-   * The freed units were never on sale, and are kept at once. Those on sale already are recalled, since together
-   * they may fit a place that neither did.
-   */
-  offerItem(item: Item, freed: number): void {
-    const { sale } = this;
-    if (item.wanted === 0 || sale === undefined || awaitsDraw(sale) || this.now >= itemEndOf(sale, item.terms)) {
-      // Nobody but a draw's winner can be served now.
-      this.putItem({ ...item, kept: item.allotted, recalled: 0 });
-      return;
-    }
-    const offered = withinBounds({ ...item, kept: item.kept + freed, recalled: item.available });
-    this.putItem(offered);
-    if (offered.kept + offered.recalled === 0) return;
-    const recalls = this.line.recalls + 1;
-    this.putLine({
-      serving: true,
-      reoffered: this.#reoffered(item),
-      ...(offered.recalled > item.recalled && { recalls, lastRecall: recalls }),
-    });
-  }
-
-  /** A pass that is under way goes on. If each return restarted it, frequent returns would keep it from the back. */
-  #reoffered({ terms: { sku }, kept, allotted }: Item): Line['reoffered'] {
-    const { cursor, reoffered } = this.line;
-    if (cursor === 0 || reoffered?.some(([each]) => each === sku)) return reoffered;
-    return [...(reoffered ?? []), [sku, kept - allotted]];
-  }
-
-  /** Stores a result and moves stock and holding to match. No other code moves a unit between orders and the available stock. */
+  /** Stores a result and moves stock and holdings to match. No other code moves a unit between orders and the available stock. */
   record<R extends ResultRecord>(type: EventType, result: R, lapses = 0): R {
     const before = this.result(result.id);
     this.changes.results.set(result.id, result);
-    const item = this.item(result.sku);
-    if (before === undefined && item?.recalled) this.putLine({ recalls: this.line.recalls + 1 });
+    if (
+      before === undefined &&
+      this.line.serving &&
+      this.countersAskedBy(result).some(({ recalled }) => recalled > 0)
+    ) {
+      this.putLine({ recalls: this.line.recalls + 1 });
+    }
     const event: Event = { type, result };
     this.changes.events.push(event);
     if (result.status === 'FAILED') return result;
 
-    if (item === undefined) throw new Error(`order ${result.id} names an item that was not loaded`);
-    const moved = movement(before, result);
-    const held = moved.unpaid + moved.paid;
-    const next = {
-      ...item,
-      available: item.available - held - moved.writtenOff,
-      unpaid: item.unpaid + moved.unpaid,
-      paid: item.paid + moved.paid,
-      writtenOff: item.writtenOff + moved.writtenOff,
-      orders: item.orders + (before === undefined ? 1 : 0),
-    };
-    if (next.available > item.available) {
-      event.returned = next.available - item.available;
-      this.offerItem(next, event.returned);
-    } else this.putItem(next);
-    if (held !== 0 || lapses !== 0) this.#hold(result.buyerId, result.sku, held, lapses);
+    const moves = movement(before, result);
+    let freed: Map<string, number> | undefined;
+    for (const { sku, unpaid, paid, writtenOff } of moves) {
+      const units = unpaid + paid + writtenOff;
+      if (units < 0) event.returned = [...(event.returned ?? []), { sku, quantity: -units }];
+      for (const counter of this.countersOf(sku)) {
+        this.putCounter({
+          ...counter,
+          available: counter.available - units,
+          unpaid: counter.unpaid + unpaid,
+          paid: counter.paid + paid,
+          writtenOff: counter.writtenOff + writtenOff,
+          orders: counter.orders + (before === undefined ? 1 : 0),
+        });
+        if (units >= 0 || counter.wanted === 0) continue;
+        freed ??= new Map();
+        freed.set(nameOf(counter), (freed.get(nameOf(counter)) ?? 0) - units);
+      }
+    }
+    if (freed) offer(this, freed);
+    if (lapses !== 0 || moves.some(({ unpaid, paid }) => unpaid + paid !== 0)) {
+      for (const holder of holdersOf(result)) this.#hold(holder, moves, lapses);
+    }
     return result;
   }
 
-  #hold(buyerId: string, sku: string, change: number, lapses: number): void {
-    const holding = this.holding(buyerId);
+  #hold(holder: string, moves: readonly LineMove[], lapses: number): void {
+    const holding = this.holding(holder);
     const units = new Map(holding.units);
-    const total = (units.get(sku) ?? 0) + change;
-    if (total === 0) units.delete(sku);
-    else units.set(sku, total);
-    this.changes.holdings.set(buyerId, { units, lapses: holding.lapses + lapses });
+    for (const { sku, unpaid, paid } of moves) {
+      const total = (units.get(sku) ?? 0) + unpaid + paid;
+      if (total === 0) units.delete(sku);
+      else units.set(sku, total);
+    }
+    this.changes.holdings.set(holder, { units, lapses: holding.lapses + lapses });
   }
 }

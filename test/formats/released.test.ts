@@ -6,28 +6,51 @@ import * as cursors from '../../src/formats/cursors.ts';
 import { fromDeadLetter, toDeadLetter } from '../../src/formats/dead-letter.ts';
 import { parsePosition, parseResult, resultValue, rulesValue } from '../../src/formats/gate.ts';
 import { fromEntry, toEntry } from '../../src/formats/journal.ts';
-import { parseMessage, parseReservation } from '../../src/formats/request.ts';
+import { fromPlainRequest, parseMessage, parseReservation } from '../../src/formats/request.ts';
 import * as rows from '../../src/formats/rows.ts';
-import released from './released.json' with { type: 'json' };
+import { flattened } from '../support/model.ts';
+import stored from './released.json' with { type: 'json' };
 
 const SALE = 'drop';
-const [{ row: saleRow }] = released.sales;
+const [{ row: saleRow }] = stored.sales;
 
-/** As the file shows a value. The released code had no `idOnly`, and said `position` for `ordinal`. */
+/** As the file shows a value. The released code had no `idOnly` and no lines, and said `position` for `ordinal`. */
 const asReleased = (value) =>
   JSON.parse(
-    JSON.stringify(value, (key, each) =>
-      key === 'idOnly' ? undefined : each instanceof Map ? [...each] : each,
-    ).replace('"ordinal":', '"position":'),
+    JSON.stringify(value, (key, each) => {
+      if (key === 'idOnly') return undefined;
+      if (key === 'returned' && each) return each[0].quantity;
+      return each instanceof Map ? [...each] : each?.lines ? flattened(each) : each;
+    }).replace('"ordinal":', '"position":'),
   );
+
+/** The released rows as the migrations leave them. */
+const migrated = {
+  holdings: (row) => ({ ...row, item_units: null, item_cap: null }),
+  places: (row) => ({ ...row, persons: null }),
+  orders: (row) => {
+    const amounts = { amount: row.unit_price * row.quantity, refunded_amount: row.unit_price * row.refunded_quantity };
+    return { ...row, ...amounts, basket: null, persons: null };
+  },
+};
+const released = {
+  ...stored,
+  ...Object.fromEntries(
+    Object.entries(migrated).map(([table, migrate]) => [
+      table,
+      stored[table].map((each) => ({ ...each, row: migrate(each.row) })),
+    ]),
+  ),
+  pending: stored.pending.map(fromPlainRequest),
+};
 
 const CODECS = {
   sales: [
     (row) => ({ sale: rows.toSale(row), line: rows.toLine(row) }),
     ({ sale, line }) => ({ ...rows.fromSale(sale), line: rows.fromLine(sale, line).line }),
   ],
-  items: [rows.toItem, (item, row) => rows.fromItem(SALE, item, row.version)],
-  holdings: [rows.toHolding, (holding, row) => rows.fromHolding(SALE, rows.nameIn(SALE, row.id), holding, row.cap)],
+  items: [rows.toCounter, (item, row) => rows.fromCounter(SALE, item, row.version)],
+  holdings: [rows.toHolding, (holding, row) => rows.fromHolding(SALE, rows.nameIn(SALE, row.id), holding, row)],
   orders: [rows.toResult, (result, row) => rows.fromResult(SALE, row.number, result)],
   places: [rows.toPlace, (place) => rows.fromPlace(SALE, place)],
   journal: [toEntry, fromEntry],
@@ -81,7 +104,11 @@ describe('what the release stored', () => {
     expect(rulesValue(rows.toSale(saleRow))).toBe(state.rules);
     for (const { row } of released.orders) expect(resultValue(rows.toResult(row))).toBe(results[row.id]);
     for (const request of released.pending) {
-      expect(parseReservation(reservations[request.id])).toEqual({ admittedAt: Number(state.levelAt), request });
+      expect(parseReservation(reservations[request.id])).toEqual({
+        admittedAt: Number(state.levelAt),
+        request,
+        pools: new Map(),
+      });
     }
     const { id, fields } = released.message;
     expect(parseMessage(id, fields)).toEqual({ id, saleId: SALE, requests: released.pending });

@@ -2,12 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { buyerField, itemValue, parseReserved, rulesValue, skuField } from '../../src/formats/gate.ts';
+import { counterField, holderField, itemValue, parseReserved, rulesValue } from '../../src/formats/gate.ts';
 import { entriesArgument, parseAnswers, requestsArgument } from '../../src/formats/gate-calls.ts';
 import { toEntry } from '../../src/formats/journal.ts';
 import { holdingValue } from '../../src/formats/packed.ts';
-import { parseMessage, parseReservation } from '../../src/formats/request.ts';
+import { fromPlainRequest, parseMessage, parseReservation } from '../../src/formats/request.ts';
 import { toSale } from '../../src/formats/rows.ts';
+import { poolName } from '../../src/sale/counters.ts';
+import { personNamed } from '../../src/sale/holders.ts';
 import { LIMITS } from '../../src/sale/limits.ts';
 import { requestOf } from '../support/model.ts';
 import { describeWith, sharedRedisUrl } from '../support/shared.ts';
@@ -18,7 +20,14 @@ const TWINS = ['gate', 'gate-calls', 'request']
   .join('\n');
 
 const NAMES = ['x', '1', '007', ' a b ', '"\\/', '%d+', '张伟😀', '__proto__'];
-const REQUESTS = [...released.pending, ...NAMES.map((sku) => requestOf(sku, { sku, quantity: LIMITS.quantity }))];
+const PENDING = released.pending.map(fromPlainRequest);
+const PERSONS = ['a', '0', '-'].map((letter) => personNamed(letter.repeat(43)));
+const REQUESTS = [
+  ...PENDING,
+  ...NAMES.map((sku) => requestOf(sku, { sku, quantity: LIMITS.quantity })),
+  requestOf('ann', { persons: PERSONS }),
+  requestOf('bob', { persons: PERSONS.slice(1), lines: NAMES.map((sku, index) => ({ sku, quantity: index + 1 })) }),
+];
 
 describeWith(['redis'], 'the formats in TypeScript and in Lua', () => {
   let redis: Redis;
@@ -33,34 +42,40 @@ describeWith(['redis'], 'the formats in TypeScript and in Lua', () => {
 
   const LINES = `local lines = {}
     for i, r in ipairs(parseRequests(ARGV[1])) do
-      lines[i] = requestLine(r.id, r.buyer, r.sku, r.quantity, r.channel, r.trace)
+      lines[i] = requestLine(r)
     end`;
   const argumentOf = (requests) => [requestsArgument(requests.map((request) => ({ request })))];
 
   it('agree on messages and reservations, and write the released bytes', async () => {
     const fields = (requests) => lua("{ messageFields('drop', lines) }", argumentOf(requests), LINES);
     expect(parseMessage('1-0', await fields(REQUESTS))).toEqual({ id: '1-0', saleId: 'drop', requests: REQUESTS });
-    expect(await fields(released.pending)).toEqual(released.message.fields);
+    expect(await fields(PENDING)).toEqual(released.message.fields);
 
     const admittedAt = Number(released.gate.state.levelAt);
-    const reserve = (request) => lua(`reservationValue(${admittedAt}, lines[1])`, argumentOf([request]), LINES);
+    const reserve = (request, pools = {}) =>
+      lua(
+        `reservationValue(${admittedAt}, lines[1], cjson.decode(ARGV[2]))`,
+        [...argumentOf([request]), JSON.stringify(pools)],
+        LINES,
+      );
+    const pools = Object.fromEntries(NAMES.map((id, index) => [poolName(id), index + 1]));
     for (const request of REQUESTS) {
-      const value = await reserve(request);
-      expect(parseReservation(value)).toEqual({ admittedAt, request });
-      expect(await lua('{ parseReservation(ARGV[1]) }', [value])).toEqual([
-        request.buyerId,
-        request.sku,
-        request.quantity,
-      ]);
+      const value = await reserve(request, pools);
+      expect(parseReservation(value)).toEqual({ admittedAt, request, pools: new Map(Object.entries(pools)) });
+      const [holders, skus, inPools] = await lua('{ parseReservation(ARGV[1]) }', [value]);
+      expect([holders, inPools]).toEqual([[request.buyerId, ...(request.persons ?? [])], pools]);
+      expect(new Map(Object.entries(skus))).toEqual(new Map(request.lines.map(({ sku, quantity }) => [sku, quantity])));
     }
-    for (const request of released.pending) expect(await reserve(request)).toBe(released.gate.reservations[request.id]);
+    for (const request of PENDING) expect(await reserve(request)).toBe(released.gate.reservations[request.id]);
   });
 
   it('agree on items, holdings and rules', async () => {
-    const item = (available, limit, slot?) => lua('{ parseItem(ARGV[1]) }', [itemValue({ available, limit, slot })]);
-    expect(await item(LIMITS.stock, 2)).toEqual([LIMITS.stock, 2]);
-    expect(await item(0, 0)).toEqual([0]);
-    for (const slot of NAMES) expect(await item(1, 2, slot)).toEqual([1, 2, slot]);
+    const item = (value) => lua('parseItem(ARGV[1])', [itemValue(value)]);
+    expect(await item({ available: 0, limit: 0 })).toEqual({ available: 0 });
+    for (const more of [{}, ...NAMES.map((slot) => ({ slot })), { pools: NAMES.map(poolName), requires: NAMES }]) {
+      const value = { available: LIMITS.stock, limit: 2, ...more };
+      expect(await item(value)).toEqual(value);
+    }
 
     const units = new Map(NAMES.map((sku, index) => [sku, index + 1]));
     const [lapses, read] = await lua('{ parseHolding(ARGV[1]) }', [holdingValue({ units, lapses: 2 })]);
@@ -74,12 +89,12 @@ describeWith(['redis'], 'the formats in TypeScript and in Lua', () => {
 
   it('agree on the sums of reservations', async () => {
     for (const name of NAMES) {
-      const expression = '{ skuField(ARGV[1]), buyerField(ARGV[1]), buyerUnitsValue({ [ARGV[1]] = 3 }) }';
+      const expression = '{ counterField(ARGV[1]), holderField(ARGV[1]), holderUnitsValue({ [ARGV[1]] = 3 }) }';
       const [ofSku, ofBuyer, value] = await lua(expression, [name]);
-      expect([ofSku, ofBuyer]).toEqual([skuField(name), buyerField(name)]);
+      expect([ofSku, ofBuyer]).toEqual([counterField(name), holderField(name)]);
       const three = new Map([[name, 3]]);
       expect([parseReserved(ofSku, '3'), parseReserved(ofBuyer, value)]).toEqual([three, three]);
-      expect(await lua('parseBuyerUnits(ARGV[1])[ARGV[2]]', [value, name])).toBe(3);
+      expect(await lua('parseHolderUnits(ARGV[1])[ARGV[2]]', [value, name])).toBe(3);
     }
   });
 

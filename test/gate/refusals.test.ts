@@ -1,9 +1,10 @@
 // The gate and the rules overlap. This one table holds them to the same answers, in the same order.
 import { describe, expect, it } from 'vitest';
 import { replay } from '../../src/sale/buy.ts';
+import { personNamed } from '../../src/sale/holders.ts';
 import { FREE_FLOW, useGate } from '../support/gates.ts';
 import { useLedger } from '../support/ledgers.ts';
-import { HOUR, requestOf } from '../support/model.ts';
+import { HOUR, linesOf, requestOf } from '../support/model.ts';
 import { describeWith } from '../support/shared.ts';
 
 const NOW = Date.now();
@@ -18,6 +19,9 @@ const limit = (allowance, kind = 'sale') => ({ refused: 'limit_reached', allowan
 const soldOut = (available) => ({ refused: 'sold_out', available });
 const no = (refused) => ({ refused });
 const ID = 'a'.repeat(32);
+const basket = (units, more = {}) => ({ lines: linesOf(units), ...more });
+const at = (sku, refusal) => ({ ...refusal, sku });
+const person = (...letters) => ({ persons: letters.map((letter) => personNamed(letter.repeat(43))) });
 
 /** Each step is a buyer, the request's other fields, and the answer. */
 const CASES = [
@@ -154,6 +158,88 @@ const CASES = [
   { name: 'the pause before the draw', terms: DRAW, paused: true, steps: [['a', {}, no('paused')]] },
   { name: 'the draw before the limit', terms: DRAW, steps: [['a', { quantity: 2 }, no('draw_only')]] },
   { name: 'the start before the limit', terms: LATER, steps: [['a', { quantity: 2 }, no('not_started')]] },
+  {
+    name: 'all of a basket or none',
+    terms: { limitPerBuyer: 9 },
+    items: [{ stock: 3 }, { sku: 'y', stock: 1 }],
+    steps: [
+      ['a', basket({ x: 1, z: 1 }), at('z', no('unknown_item'))],
+      ['a', basket({ x: 3, y: 2 }), at('y', soldOut(1))],
+      ['a', basket({ x: 2, y: 1 }, { id: ID }), WON],
+      ['a', basket({ y: 1, x: 2 }, { id: ID }), WON],
+      ['a', basket({ x: 2 }, { id: ID }), no('token_reused')],
+      ['b', basket({ x: 1, y: 1 }), at('y', soldOut(0))],
+      ['b', {}, WON],
+    ],
+  },
+  {
+    name: 'the limits of a basket',
+    terms: { limitPerBuyer: 4 },
+    items: [{}, { sku: 'y', limitPerBuyer: 1 }],
+    steps: [
+      ['a', basket({ x: 1, y: 2 }), at('y', limit(1, 'item'))],
+      ['a', basket({ y: 1, x: 4 }), at('x', limit(4))],
+      ['a', basket({ y: 1, x: 1 }), WON],
+      ['a', basket({ x: 1, y: 1 }), at('y', limit(0, 'item'))],
+      ['a', { quantity: 3 }, limit(2)],
+    ],
+  },
+  {
+    name: 'pools, one of them named like a SKU',
+    terms: { limitPerBuyer: 9 },
+    pools: [
+      { id: 'x', stock: 4 },
+      { id: '周六 1', stock: 1 },
+    ],
+    items: [
+      { stock: undefined, pools: ['x'] },
+      { sku: 'y', stock: 2, pools: ['x'] },
+      { sku: 'z', pools: ['x', '周六 1'] },
+    ],
+    steps: [
+      ['a', { sku: 'y', quantity: 3 }, soldOut(2)],
+      ['a', basket({ x: 3, y: 2 }), at('y', soldOut(1))],
+      ['a', basket({ x: 1, z: 1 }), WON],
+      ['b', { sku: 'z' }, soldOut(0)],
+      ['b', { quantity: 3 }, soldOut(2)],
+      ['b', basket({ x: 1, y: 1 }), WON],
+      ['c', { sku: 'y' }, soldOut(0)],
+    ],
+  },
+  {
+    name: 'an add-on before the limit',
+    terms: { limitPerBuyer: 2 },
+    items: [{}, { sku: 'y' }, { sku: 'z' }, { sku: 'extra', requires: ['x', 'y'] }],
+    steps: [
+      ['a', { sku: 'extra', quantity: 3 }, at('extra', no('requires_item'))],
+      ['a', basket({ z: 1, extra: 1 }), at('extra', no('requires_item'))],
+      ['a', basket({ extra: 1, y: 1 }), WON],
+    ],
+  },
+  {
+    name: 'a basket across slots',
+    terms: { ...ROUNDS, limitPerBuyer: 2 },
+    items: ROUND_ITEMS,
+    steps: [
+      ['a', basket({ x: 1, next: 1 }), at('next', no('not_started'))],
+      ['a', basket({ x: 1, past: 1 }), at('past', no('ended'))],
+    ],
+  },
+  {
+    name: 'the limits of each person',
+    terms: { limitPerBuyer: 3, limitBy: ['phone', 'card'] },
+    items: [{}, { sku: 'y', limitPerBuyer: 1 }],
+    steps: [
+      ['a', person('p'), no('busy')],
+      ['a', basket({ x: 1, y: 1 }, person('p', 'c')), WON],
+      ['a', { quantity: 2, ...person('p', 'c') }, limit(1)],
+      ['b', { sku: 'y', ...person('q', 'c') }, limit(0, 'person')],
+      ['b', basket({ x: 2, y: 1 }, person('p', 'd')), at('x', limit(1, 'person'))],
+      ['b', person('p', 'd'), WON],
+      ['a', { quantity: 2, ...person('p', 'c') }, limit(0, 'person')],
+      ['c', { quantity: 3, ...person('q', 'e') }, WON],
+    ],
+  },
 ];
 
 function attemptsOf(steps) {
@@ -168,8 +254,8 @@ function attemptsOf(steps) {
 const answer = (outcome) => (outcome.refused ? outcome : WON);
 
 function table(ledger, name, judge) {
-  it.for(CASES)(`${name}: $name`, async ({ terms, items, paused = false, steps }) => {
-    const saleId = await ledger.createSale(terms, items);
+  it.for(CASES)(`${name}: $name`, async ({ terms, items, pools, paused = false, steps }) => {
+    const saleId = await ledger.createSale(terms, items, pools);
     await ledger.run(saleId, { type: 'switch', paused });
     expect((await judge(saleId, attemptsOf(steps))).map(answer)).toEqual(steps.map((step) => step[2]));
   });

@@ -82,7 +82,7 @@ describeWith(['redis'], 'a gate and its journal', () => {
     const saleId = await createSale({ limitPerBuyer: 5 }, [{ stock: 5 }, { sku: 'y' }]);
     const request = requestOf('a', { quantity: 5 });
     await admit(saleId, request);
-    await settle(saleId, { ...request, sku: 'y', quantity: 1 });
+    await settle(saleId, { ...request, lines: [{ sku: 'y', quantity: 1 }] });
     await parts.sync.sync(saleId);
     expect(await audit(saleId)).toEqual(CLEAN);
     expect(await admit(saleId, requestOf('b', { quantity: 5 }))).toEqual(['admitted']);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { toItem } from '../../src/formats/rows.ts';
-import { loadHoldings, loadItems, loadResults } from '../../src/ledger/commit/load.ts';
+import { toCounter } from '../../src/formats/rows.ts';
+import { loadCounters, loadHoldings, loadResults } from '../../src/ledger/commit/load.ts';
 import { loadPlaces } from '../../src/ledger/places.ts';
 import { decide } from '../../src/sale/decide.ts';
 import { BUYERS, games, lineGames, slotGames } from '../sale/model/moves.ts';
@@ -18,7 +18,7 @@ eachLedger('random games', (ledger) => {
       ledger.database.read(async (db) => {
         const scope = { db, dialect: ledger.database.dialect, saleId };
         return {
-          items: new Map((await loadItems(scope, 'all')).map((row) => [row.sku, toItem(row)])),
+          counters: new Map((await loadCounters(scope, 'all')).map((row) => [row.sku, toCounter(row)])),
           holdings: await loadHoldings(scope, BUYERS),
           places: await loadPlaces(scope, BUYERS),
           results: await loadResults(scope, ids),

@@ -118,7 +118,7 @@ eachLedger('a ledger', (ledger) => {
     for (const name of names) expect(wordFor(await ledger.run(saleId, buyOf(name, { sku: name })))).toBe('UNPAID');
     for (const name of names) {
       const orders = await ordersOfBuyer(ledger.database, name, saleId, 10);
-      expect(orders.map(({ order }) => [order.buyerId, order.sku])).toEqual([[name, name]]);
+      expect(orders.map(({ order }) => [order.buyerId, order.lines[0].sku])).toEqual([[name, name]]);
     }
     expect((await ledger.audit(saleId))?.findings).toEqual([]);
   });
@@ -218,7 +218,8 @@ eachLedger('a ledger', (ledger) => {
       const saleId = await ledger.createSale({}, [{}, { sku: 'y' }]);
       const mispricing = (state, commands, now) => {
         const decision = decide(state, commands, now);
-        for (const order of decision.changes.results.values()) order.unitPrice = order.sku === 'y' ? other : 1.5;
+        for (const order of decision.changes.results.values())
+          order.lines[0].unitPrice = order.lines[0].sku === 'y' ? other : 1.5;
         return decision;
       };
       const commit = ledger.commit(saleId, [buyOf('ann'), buyOf('bob', { sku: 'y' })], mispricing);

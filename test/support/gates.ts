@@ -27,8 +27,8 @@ export function useGate(ledger: Ledger) {
     keys: undefined as unknown as Keys,
     gate: undefined as unknown as Gate,
     sync: undefined as unknown as GateSync,
-    async createSale(terms?: Json, items?: Json) {
-      const saleId = await ledger.createSale(terms, items);
+    async createSale(terms?: Json, items?: Json, pools?: Json) {
+      const saleId = await ledger.createSale(terms, items, pools);
       await parts.sync.sync(saleId);
       return saleId;
     },

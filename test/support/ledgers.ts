@@ -50,9 +50,9 @@ export function useLedger(kind: LedgerKind, { freshStores = false } = {}) {
     /** The outcome of one command. */
     run: async (saleId: string, command: Command): Promise<Json> =>
       (await ledger.commit(saleId, [command])).outcomes[0],
-    async createSale(terms?: Json, items?: Json) {
+    async createSale(terms?: Json, items?: Json, pools?: Json) {
       const saleId = uniqueId('sale');
-      await ledger.run(saleId, defineOf(saleId, terms, items));
+      await ledger.run(saleId, defineOf(saleId, terms, items, pools));
       return saleId;
     },
     item: async (saleId: string, index = 0) => (await readStockedSale(ledger.database, saleId))?.items[index],

@@ -2,32 +2,46 @@
 import { randomBytes } from 'node:crypto';
 import { newSeed } from '../../src/features/draw/shuffle.ts';
 import type { Buy, Define } from '../../src/sale/commands.ts';
-import type { ItemTerms, Request, Terms } from '../../src/sale/model.ts';
+import type { ItemTerms, PoolTerms, Request, RequestLine, Terms } from '../../src/sale/model.ts';
 
 export const HOUR = 3_600_000;
 
 export const newId = () => randomBytes(16).toString('hex');
 
-export const requestOf = (buyerId: string, fields: Partial<Request> = {}): Request => ({
+/** `sku` and `quantity` are shorthand for one line. */
+type RequestFields = Partial<Request & RequestLine>;
+
+export const requestOf = (buyerId: string, { sku = 'x', quantity = 1, ...fields }: RequestFields = {}): Request => ({
   id: newId(),
   buyerId,
-  sku: 'x',
-  quantity: 1,
+  lines: [{ sku, quantity }],
   channel: '',
   trace: '',
   ...fields,
 });
 
-export const buyOf = (buyerId: string, fields: Partial<Request> = {}, admitted = false): Buy => ({
+export const buyOf = (buyerId: string, fields: RequestFields = {}, admitted = false): Buy => ({
   type: 'buy',
   request: requestOf(buyerId, fields),
   admitted,
 });
 
+/** Lines from units by SKU. */
+export const linesOf = (units: Record<string, number>) =>
+  Object.entries(units).map(([sku, quantity]) => ({ sku, quantity }));
+
+/** A request or a result of one line, with that line's fields beside its own. */
+export const flattened = ({ lines, ...fields }) => ({ ...fields, ...lines?.[0] });
+
 const opened = Date.now() - HOUR;
 
 /** A sale that is open, by default with ten units of `x`. */
-export const defineOf = (saleId: string, terms: Partial<Terms> = {}, items: Partial<ItemTerms>[] = [{}]): Define => ({
+export const defineOf = (
+  saleId: string,
+  terms: Partial<Terms> = {},
+  items: Partial<ItemTerms>[] = [{}],
+  pools: PoolTerms[] = [],
+): Define => ({
   type: 'define',
   saleId,
   seed: newSeed(),
@@ -48,6 +62,7 @@ export const defineOf = (saleId: string, terms: Partial<Terms> = {}, items: Part
       ...terms,
     },
     items: items.map((item) => ({ sku: 'x', title: 'An item', price: 500, stock: 10, ...item })),
+    pools,
   },
 });
 

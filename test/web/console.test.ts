@@ -151,7 +151,7 @@ describeInBrowser('the console', (openPage) => {
     const { committer, database, tokens } = engine().app.parts;
     const sale = await api.createSale({ stock: 0 });
     const [late, dead] = ['late', 'dead'].map((buyerId) => {
-      return { id: tokens.newId(Date.now()), buyerId, sku: SKU, quantity: 1, channel: '', trace: '' };
+      return { id: tokens.newId(Date.now()), buyerId, lines: [{ sku: SKU, quantity: 1 }], channel: '', trace: '' };
     });
     await committer.submit(sale.id, { type: 'buy', request: late, admitted: true });
     await keepDeadLetter(database, {

@@ -48,6 +48,7 @@ export function allowance(sale: PublicSale, item: Item, buyer: BuyerState, plann
   if (buyer.lapsesLeft === 0) return 0;
   const ordered = buyer.orders
     .filter(holdsStock)
+    .flatMap((order) => order.lines)
     .map(({ sku, quantity, refundedQuantity }) => ({ sku, quantity: quantity - refundedQuantity }));
   const held = [...ordered, ...planned];
   const units = (of: readonly Goods[]): number => of.reduce((sum, { quantity }) => sum + quantity, 0);

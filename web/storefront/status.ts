@@ -51,7 +51,7 @@ const orderToPay = (scene: Scene): Order | undefined =>
 
 function orderStatus(scene: Scene, order: Order): Status {
   const [title, text] = orderWords(scene, order);
-  const goods = `${titleOf(scene, order.sku)} × ${order.quantity}`;
+  const goods = order.lines.map(({ sku, quantity }) => `${titleOf(scene, sku)} × ${quantity}`).join(', ');
   return { tone: toneOf(orderStage(scene, order)), title, goods, text, toCards: scene.say.dock.details };
 }
 

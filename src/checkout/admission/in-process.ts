@@ -7,14 +7,14 @@ import type { Database } from '../../platform/sql/database.ts';
 import type { Metrics } from '../../platform/telemetry/metrics.ts';
 import { replay } from '../../sale/buy.ts';
 import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
-import { itemTermsIn, type Request, type Result, type SaleWithItems } from '../../sale/model.ts';
+import { itemTermsIn, type Request, type RequestLine, type Result, type SaleWithItems } from '../../sale/model.ts';
 import { itemState } from '../../sale/slots.ts';
 import type { PurchaseRates } from './rates.ts';
 
 /** Purchases on the direct path at once, over all sales. */
 const MAX_WAITING = 10_000;
 /** The gate gives these refusals before it counts a purchase against the sale's rate, and so does this path. */
-const FREE_FOR_THE_SALE: ReadonlySet<string> = new Set(['limit_reached', 'unknown_item', 'draw_only']);
+const FREE_FOR_THE_SALE: ReadonlySet<string> = new Set(['limit_reached', 'unknown_item', 'draw_only', 'requires_item']);
 
 export interface InProcessNeeds {
   database: Database;
@@ -89,8 +89,9 @@ export class InProcess {
     const { committer, rates, clock, metrics } = this.#needs;
     const { request } = checked;
     const now = clock.now();
-    const item = sale.terms.slots && itemTermsIn(sale, request.sku);
-    const counted = checked.veto === undefined && itemState(sale, item, now, checked.early) === 'OPEN';
+    const isOpen = ({ sku }: RequestLine): boolean =>
+      itemState(sale, sale.terms.slots && itemTermsIn(sale, sku), now, checked.early) === 'OPEN';
+    const counted = checked.veto === undefined && request.lines.every(isOpen);
     // Looked up first, so that a winner who resends uses up no allowance.
     const known = counted && retry ? await this.#lookUp(sale.id, request) : undefined;
     if (known) return replay(known, request);

@@ -2,7 +2,7 @@
 import Type, { type Static, type TSchema } from 'typebox';
 import { Exact, OpaqueId, OrNull, Quantity, RequestId, SaleId, Whole } from '../../api/common.ts';
 import { createAjv, violationOf } from '../../api/validation.ts';
-import { ALGORITHM, type Entrant } from '../../features/draw/shuffle.ts';
+import { ALGORITHM, type Entrant, POOLED_ALGORITHM } from '../../features/draw/shuffle.ts';
 import type { HeldReceipt, Proof } from '../../features/draw/verify.ts';
 import { JoinInput } from '../../features/line/schemas.ts';
 import { LIMITS } from '../../sale/limits.ts';
@@ -29,15 +29,26 @@ function checker<S extends TSchema>(schema: S): (value: unknown) => Static<S> | 
   };
 }
 
+const facts = {
+  algorithm: Type.String(),
+  saleId: SaleId,
+  seed: Hash,
+  seedHash: Hash,
+  listHash: Hash,
+  places: Whole(0, LIMITS.placesPerLine),
+};
+const units = Whole(0, LIMITS.stock);
 const checkHeading = checker(
+  Exact({ ...facts, stock: Type.Array(Exact({ sku: OpaqueId, units }), { maxItems: LIMITS.itemsPerSale }) }),
+);
+const PoolIds = Type.Array(OpaqueId, { maxItems: LIMITS.poolsPerItem, uniqueItems: true });
+const checkPooledHeading = checker(
   Exact({
-    algorithm: Type.String(),
-    saleId: SaleId,
-    seed: Hash,
-    seedHash: Hash,
-    listHash: Hash,
-    places: Whole(0, LIMITS.placesPerLine),
-    stock: Type.Array(Exact({ sku: OpaqueId, units: Whole(0, LIMITS.stock) }), { maxItems: LIMITS.itemsPerSale }),
+    ...facts,
+    stock: Type.Array(Exact({ sku: OpaqueId, units, pools: Type.Optional(PoolIds) }), {
+      maxItems: LIMITS.itemsPerSale,
+    }),
+    pools: Type.Array(Exact({ id: OpaqueId, units }), { maxItems: LIMITS.poolsPerSale }),
   }),
 );
 const checkEntrant = checker(Exact({ ...choice, rank: Type.Integer(), won: OrNull(OpaqueId) }));
@@ -70,6 +81,7 @@ export async function readProof(path: string): Promise<Proof> {
         proof = { heading: headingOf(line, nameOf(path)), entrants: [] };
         offered = new Set(proof.heading.stock.map(({ sku }) => sku));
         if (offered.size < proof.heading.stock.length) return { ...proof, damage: 'The heading repeats a SKU.' };
+        if (!poolsAgree(proof.heading)) return { ...proof, damage: 'The heading repeats a pool, or lacks one.' };
         continue;
       }
       const full = proof.entrants.length >= LIMITS.placesPerLine;
@@ -82,13 +94,21 @@ export async function readProof(path: string): Promise<Proof> {
   return proof;
 }
 
+function poolsAgree({ stock, pools = [] }: Proof['heading']): boolean {
+  const ids = new Set(pools.map(({ id }) => id));
+  return ids.size === pools.length && stock.every((item) => (item.pools ?? []).every((id) => ids.has(id)));
+}
+
 function headingOf(line: string, name: string): Proof['heading'] {
   const value = parseJson(line);
-  if (isRecord(value) && typeof value.algorithm === 'string' && value.algorithm !== ALGORITHM) {
+  const pooled = isRecord(value) && value.algorithm === POOLED_ALGORITHM;
+  if (!pooled && isRecord(value) && typeof value.algorithm === 'string' && value.algorithm !== ALGORITHM) {
     const algorithm = JSON.stringify(value.algorithm.slice(0, 80));
-    throw new CommandError(`${name} was drawn by ${algorithm}, and this version knows only ${ALGORITHM}.`);
+    throw new CommandError(
+      `${name} was drawn by ${algorithm}, and this version knows only ${ALGORITHM} and ${POOLED_ALGORITHM}.`,
+    );
   }
-  const heading = checkHeading(value);
+  const heading = pooled ? checkPooledHeading(value) : checkHeading(value);
   if (typeof heading !== 'string') return heading;
   throw new CommandError(
     `${name} does not start with the heading of a proof: ${heading}. \`spillway draw proof ID\` downloads one.`,

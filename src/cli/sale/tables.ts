@@ -14,7 +14,7 @@ export function saleTable(sales: AdminSale[]): string[] {
       visibility === 'draft' ? `${state} (draft)` : state,
       toSeconds(startsAt),
       toSeconds(endsAt),
-      ...COUNTS.map((count) => items.reduce((sum, item) => sum + item[count], 0)),
+      ...COUNTS.map((count) => items.reduce((sum, item) => sum + (item[count] ?? 0), 0)),
       title,
     ]),
   ]);
@@ -42,7 +42,7 @@ export function saleDetails({ items, slots = [], waiting, draw, ...fields }: Adm
       ],
       ...items.map((item) => [
         item.price,
-        ...COUNTS.map((count) => item[count]),
+        ...COUNTS.map((count) => item[count] ?? '-'),
         item.writtenOff,
         ...(hasLine ? [item.kept] : []),
         Math.min(item.limitPerBuyer ?? fields.limitPerBuyer, fields.limitPerBuyer),

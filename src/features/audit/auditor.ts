@@ -1,7 +1,7 @@
 import { bulkhead } from 'cockatiel';
 import type { Gate, Inspection } from '../../gate/gate.ts';
 import type { GateSync } from '../../gate/sync.ts';
-import { loadItems } from '../../ledger/commit/load.ts';
+import { loadCounters } from '../../ledger/commit/load.ts';
 import { saleRow } from '../../ledger/sales.ts';
 import { BusyError } from '../../platform/errors.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -64,7 +64,7 @@ export class Auditor {
       const scope = { db, dialect: this.#database.dialect, saleId };
       const sale = await saleRow(db, saleId);
       if (sale === undefined) return undefined;
-      const items = await loadItems(scope, 'all');
+      const items = await loadCounters(scope, 'all');
       const inLedger = whole
         ? [...(await recount(scope, sale, items)), ...(await recountLine(scope, sale, items))]
         : [];

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { buyerField, itemValue, parseReserved, resultValue, rulesValue, skuField } from '../../formats/gate.ts';
+import { counterField, holderField, itemValue, parseReserved, resultValue, rulesValue } from '../../formats/gate.ts';
 import { holdingValue } from '../../formats/packed.ts';
 import { parseReservation } from '../../formats/request.ts';
-import { toItem, toSale } from '../../formats/rows.ts';
+import { toCounter, toSale } from '../../formats/rows.ts';
 import type { Inspection } from '../../gate/gate.ts';
 import { readEntries, readPage } from '../../journal/read.ts';
 import { loadHoldings, loadResults } from '../../ledger/commit/load.ts';
-import type { ItemRow, SaleRow, Scope } from '../../ledger/tables.ts';
-import { type Cursor, NO_ITEM_LIMIT } from '../../sale/entry.ts';
-import { onSale } from '../../sale/model.ts';
+import type { CounterRow, SaleRow, Scope } from '../../ledger/tables.ts';
+import { labelOf } from '../../sale/counters.ts';
+import { type Cursor, itemValueOf } from '../../sale/entry.ts';
+import { holderLabel, holdersOf } from '../../sale/holders.ts';
 import type { Finding } from './recount.ts';
 
 const MAX_FINDINGS = 20;
@@ -17,7 +18,7 @@ const MAX_FINDINGS = 20;
 interface Since {
   edited: boolean;
   availableThen: Map<string, number>;
-  buyerIds: Set<string>;
+  holders: Set<string>;
   ids: Set<string>;
 }
 
@@ -25,7 +26,7 @@ interface Since {
 export async function compareGate(
   scope: Scope,
   sale: SaleRow,
-  items: readonly ItemRow[],
+  items: readonly CounterRow[],
   gate: Inspection,
 ): Promise<Finding[]> {
   const { position } = gate;
@@ -47,22 +48,18 @@ export async function compareGate(
   if (!since.edited) {
     check('the set of rules', gate.rules, rulesValue(toSale(sale)));
     check('the number of items', gate.items.size, items.length);
-    for (const item of items.map(toItem)) {
-      const { terms } = item;
-      const then = {
-        available: since.availableThen.get(terms.sku) ?? onSale(item),
-        limit: terms.limitPerBuyer ?? NO_ITEM_LIMIT,
-        slot: terms.slot,
-      };
-      check(`item ${JSON.stringify(terms.sku)} (available, limit, slot)`, gate.items.get(terms.sku), itemValue(then));
+    for (const row of items) {
+      const value = itemValueOf(toCounter(row), 0);
+      const then = { ...value, available: since.availableThen.get(row.sku) ?? value.available };
+      check(`the counter of ${labelOf(row.sku)}`, gate.items.get(row.sku), itemValue(then));
     }
   }
 
-  const buyerIds = [...gate.holdings.values.keys()].filter((buyerId) => !since.buyerIds.has(buyerId));
-  const holdings = await loadHoldings(scope, buyerIds);
-  for (const buyerId of buyerIds) {
-    const holding = holdings.get(buyerId);
-    check(`buyer ${JSON.stringify(buyerId)}`, gate.holdings.values.get(buyerId), holding && holdingValue(holding));
+  const holders = [...gate.holdings.values.keys()].filter((holder) => !since.holders.has(holder));
+  const holdings = await loadHoldings(scope, holders);
+  for (const holder of holders) {
+    const holding = holdings.get(holder);
+    check(holderLabel(holder), gate.holdings.values.get(holder), holding && holdingValue(holding));
   }
   const ids = [...gate.results.values.keys(), ...gate.reservations.values.keys()].filter((id) => !since.ids.has(id));
   const results = await loadResults(scope, ids);
@@ -76,14 +73,14 @@ export async function compareGate(
 }
 
 async function changesSince({ db, saleId }: Scope, position: Cursor, gate: Inspection): Promise<Since> {
-  const since: Since = { edited: false, availableThen: new Map(), buyerIds: new Set(), ids: new Set() };
+  const since: Since = { edited: false, availableThen: new Map(), holders: new Set(), ids: new Set() };
   for (let cursor = position, atHead = false; !atHead; ) {
     const page = await readPage(db, saleId, cursor);
     ({ cursor, atHead } = page);
     for (const entry of page.entries) {
       since.edited ||= entry.sale !== undefined;
       for (const { sku, was } of entry.items) if (!since.availableThen.has(sku)) since.availableThen.set(sku, was);
-      for (const [buyerId] of entry.holdings) if (gate.holdings.values.has(buyerId)) since.buyerIds.add(buyerId);
+      for (const [holder] of entry.holdings) if (gate.holdings.values.has(holder)) since.holders.add(holder);
       for (const { result } of entry.events) {
         if (gate.results.values.has(result.id) || gate.reservations.values.has(result.id)) since.ids.add(result.id);
       }
@@ -96,11 +93,15 @@ async function changesSince({ db, saleId }: Scope, position: Cursor, gate: Inspe
 function reservedAddsUp({ reservations, reserved }: Inspection): boolean {
   if (reservations.size > reservations.values.size) return true;
   const sums = new Map<string, Map<string, number>>();
+  const add = (field: string, name: string, units: number): void => {
+    const sum = sums.get(field) ?? new Map<string, number>();
+    sums.set(field, sum.set(name, (sum.get(name) ?? 0) + units));
+  };
   for (const record of reservations.values.values()) {
-    const { buyerId, sku, quantity } = parseReservation(record).request;
-    for (const field of [skuField(sku), buyerField(buyerId)]) {
-      const sum = sums.get(field) ?? new Map<string, number>();
-      sums.set(field, sum.set(sku, (sum.get(sku) ?? 0) + quantity));
+    const { request, pools } = parseReservation(record);
+    for (const [name, units] of pools) add(counterField(name), name, units);
+    for (const { sku, quantity } of request.lines) {
+      for (const field of [counterField(sku), ...holdersOf(request).map(holderField)]) add(field, sku, quantity);
     }
   }
   return (

@@ -1,23 +1,25 @@
 import { toLine, toSale, toSkus } from '../../formats/rows.ts';
 import { type PlaceFacts, pageOfPlaces } from '../../ledger/places.ts';
-import type { ItemRow, SaleRow, Scope } from '../../ledger/tables.ts';
-import type { Finding } from './recount.ts';
+import type { CounterRow, SaleRow, Scope } from '../../ledger/tables.ts';
+import { labelOf } from '../../sale/counters.ts';
+import { counterNamesIn, type Finding } from './recount.ts';
 
 /** Counts the line again from its places, and checks that no unit is kept for a line that is not being served. */
-export async function recountLine(scope: Scope, sale: SaleRow, items: readonly ItemRow[]): Promise<Finding[]> {
+export async function recountLine(scope: Scope, sale: SaleRow, items: readonly CounterRow[]): Promise<Finding[]> {
   const { terms, draw } = toSale(sale);
   const line = toLine(sale);
   const sums = { wanted: new Map<string, number>(), allotted: new Map<string, number>() };
   const add = (to: Map<string, number>, sku: string, units: number): unknown => to.set(sku, (to.get(sku) ?? 0) + units);
+  const namesOf = counterNamesIn(items);
   let [waiting, withoutOrder] = [0, 0];
   const hasPlaces = terms.waitlist || draw !== undefined || sale.line !== null;
   for (let page = hasPlaces ? await pageOfPlaces(scope.db, sale.id) : []; page.length > 0; ) {
     for (const { status, skus, quantity, won } of page) {
       if (status !== 'WAITING') continue;
       waiting++;
-      for (const sku of toSkus({ skus })) add(sums.wanted, sku, quantity);
+      for (const name of new Set(toSkus({ skus }).flatMap(namesOf))) add(sums.wanted, name, quantity);
       // While a draw is closed its winners are being written down, and their units are not yet set aside.
-      if (won !== null && draw?.stage === 'drawn') add(sums.allotted, won, quantity);
+      if (won !== null && draw?.stage === 'drawn') for (const name of namesOf(won)) add(sums.allotted, name, quantity);
     }
     withoutOrder += await countWithoutOrder(scope, page);
     page = await pageOfPlaces(scope.db, sale.id, page.at(-1));
@@ -27,7 +29,7 @@ export async function recountLine(scope: Scope, sale: SaleRow, items: readonly I
   if (waiting !== line.waiting) wrong.push(`${waiting} places are waiting, counted as ${line.waiting}`);
   if (withoutOrder > 0) wrong.push(`${withoutOrder} places were served and have no order`);
   for (const item of items) {
-    const name = JSON.stringify(item.sku);
+    const name = labelOf(item.sku);
     for (const column of ['wanted', 'allotted'] as const) {
       const sum = sums[column].get(item.sku) ?? 0;
       if (sum !== item[column]) wrong.push(`${name}: ${column} is ${item[column]}, but the places make it ${sum}`);

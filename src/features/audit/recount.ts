@@ -1,6 +1,9 @@
 import { sql } from 'kysely';
-import { keyRange } from '../../formats/rows.ts';
-import type { ItemRow, SaleRow, Scope } from '../../ledger/tables.ts';
+import { keyRange, toBasket, toCounter, toSale } from '../../formats/rows.ts';
+import type { CounterRow, SaleRow, Scope } from '../../ledger/tables.ts';
+import { counterNames, isItem, labelOf, takenBy } from '../../sale/counters.ts';
+import { holderLabel, PERSON_LENGTH } from '../../sale/holders.ts';
+import type { OrderStatus } from '../../sale/model.ts';
 
 export interface Finding {
   code: string;
@@ -10,9 +13,23 @@ export interface Finding {
 const UNPAID = sql`case when status = 'UNPAID' then quantity else 0 end`;
 const PAID = sql`case when status = 'PAID' then quantity - refunded_quantity else 0 end`;
 const EXAMPLES = 10;
+const PAGE = 5_000;
 
-/** Counts a sale again from its orders, in SQL and without the rules, and reports what disagrees. */
-export async function recount(scope: Scope, sale: SaleRow, items: readonly ItemRow[]): Promise<Finding[]> {
+type Sums = { sku: string; orders: number; unpaid: number; paid: number; written_off: number };
+
+/** Gives the names of the counters that a SKU takes from. */
+export function counterNamesIn(rows: readonly CounterRow[]): (sku: string) => string[] {
+  const names = new Map(
+    rows
+      .map(toCounter)
+      .filter(isItem)
+      .map(({ terms }) => [terms.sku, counterNames(terms)]),
+  );
+  return (sku) => names.get(sku) ?? [sku];
+}
+
+/** Counts a sale again from its orders, and reports what disagrees. */
+export async function recount(scope: Scope, sale: SaleRow, items: readonly CounterRow[]): Promise<Finding[]> {
   return [
     ...(await recountStock(scope, sale, items)),
     ...(await recountHoldings(scope, sale)),
@@ -20,16 +37,53 @@ export async function recount(scope: Scope, sale: SaleRow, items: readonly ItemR
   ];
 }
 
-async function recountStock({ db, saleId }: Scope, sale: SaleRow, items: readonly ItemRow[]): Promise<Finding[]> {
-  type Sums = { sku: string; results: number; orders: number; unpaid: number; paid: number; written_off: number };
-  const { rows } = await sql<Sums>`select sku, count(*) as results,
+/** The lines of all baskets. They are JSON, which the databases do not take apart alike, so they are read in pages. */
+async function* basketLines({ db, saleId }: Scope, { results }: SaleRow): AsyncGenerator<Sums[]> {
+  for (let from = 0; from < results; from += PAGE) {
+    const rows = await db
+      .selectFrom('spillway_orders')
+      .select(['status', 'basket'])
+      .where('sale_id', '=', saleId)
+      .where('number', '>', from)
+      .where('number', '<=', from + PAGE)
+      .execute();
+    yield rows.flatMap(({ status, basket }) => {
+      const lines = basket === null || status === 'FAILED' ? [] : toBasket(basket);
+      const taken = lines.map((line) => takenBy(status as OrderStatus, line));
+      return taken.map(({ sku, unpaid, paid, writtenOff }) => ({
+        sku,
+        orders: 1,
+        unpaid,
+        paid,
+        written_off: writtenOff,
+      }));
+    });
+  }
+}
+
+async function recountStock(scope: Scope, sale: SaleRow, items: readonly CounterRow[]): Promise<Finding[]> {
+  const { db, saleId } = scope;
+  const { rows } = await sql<Sums & { results: number }>`select sku, count(*) as results,
       sum(case when status = 'FAILED' then 0 else 1 end) as orders,
       sum(${UNPAID}) as unpaid, sum(${PAID}) as paid, sum(written_off) as written_off
     from spillway_orders where sale_id = ${saleId} group by sku`.execute(db);
   const findings: Finding[] = [];
-  const sums = new Map(rows.map((row) => [row.sku, row]));
+  const namesOf = counterNamesIn(items);
+  const sums = new Map<string, Sums>();
+  const add = (more: Sums): void => {
+    for (const name of namesOf(more.sku)) {
+      const sum = sums.get(name) ?? { sku: name, orders: 0, unpaid: 0, paid: 0, written_off: 0 };
+      for (const column of ['orders', 'unpaid', 'paid', 'written_off'] as const) sum[column] += more[column];
+      sums.set(name, sum);
+    }
+  };
+  for (const row of rows) {
+    // The column `sku` of a basket is empty.
+    if (row.sku !== '') add(row);
+    else if (row.orders > 0) for await (const lines of basketLines(scope, sale)) lines.forEach(add);
+  }
   for (const item of items) {
-    const name = JSON.stringify(item.sku);
+    const name = labelOf(item.sku);
     const sum = sums.get(item.sku) ?? { orders: 0, unpaid: 0, paid: 0, written_off: 0 };
     sums.delete(item.sku);
     const taken = sum.unpaid + sum.paid + sum.written_off;
@@ -64,11 +118,17 @@ async function recountStock({ db, saleId }: Scope, sale: SaleRow, items: readonl
 async function recountHoldings({ db, saleId }: Scope, sale: SaleRow): Promise<Finding[]> {
   const [from, below] = keyRange(saleId);
   const inSale = sql`spillway_holdings where id >= ${from} and id < ${below}`;
+  const persons = (toSale(sale).terms.limitBy ?? []).map(
+    (_, index) => sql`union all
+      select substr(persons, ${sql.lit(index * PERSON_LENGTH + 1)}, ${sql.lit(PERSON_LENGTH)}), ${UNPAID} + ${PAID}, 0, 0
+        from spillway_orders where sale_id = ${saleId} and persons is not null`,
+  );
   // A union and one grouping, because a join of two tables without statistics can be planned as a nested scan.
   const { rows } = await sql<{ buyer: string; held: number; counted: number; cap: number }>`
     select buyer, sum(held) as held, sum(counted) as counted, sum(cap) as cap from (
       select buyer_id as buyer, ${UNPAID} + ${PAID} as held, 0 as counted, 0 as cap
         from spillway_orders where sale_id = ${saleId}
+      ${sql.join(persons, sql` `)}
       union all
       select substr(id, ${sql.lit(from.length + 1)}), 0, units, cap from ${inSale}
     ) as u group by buyer having sum(held) <> sum(counted) or sum(held) > sum(cap) limit ${sql.lit(EXAMPLES)}`.execute(
@@ -76,7 +136,7 @@ async function recountHoldings({ db, saleId }: Scope, sale: SaleRow): Promise<Fi
   );
   const findings = rows.map(({ buyer, held, counted, cap }) => ({
     code: held > cap ? 'over_limit' : 'holding_mismatch',
-    detail: `buyer ${JSON.stringify(buyer)} holds ${held} units, counted as ${counted} under a limit of ${cap}`,
+    detail: `${holderLabel(buyer)} holds ${held} units, counted as ${counted} under a limit of ${cap}`,
   }));
   const buyers = (await sql<{ n: number }>`select count(*) as n from ${inSale}`.execute(db)).rows[0]?.n;
   if (buyers !== sale.buyers) {

@@ -1,10 +1,11 @@
 import { toSkus } from '../../formats/rows.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
 import { pageOfPlaces } from '../../ledger/places.ts';
-import { readStockedSale } from '../../ledger/sales.ts';
+import { readStockedSale, type StockedSale } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { availableIn, countersIn, leastOf } from '../../sale/counters.ts';
 import { entrantLine, headingLine } from './proof.ts';
-import { ALGORITHM, drawLots, type Entrant, ticketOf } from './shuffle.ts';
+import { ALGORITHM, drawLots, type Entrant, POOLED_ALGORITHM, type Prizes, ticketOf } from './shuffle.ts';
 import { dropEarlierProof, type Ranking, readProofPart, writeDrawStep } from './store.ts';
 
 const STEP = 2_000;
@@ -29,13 +30,10 @@ export async function holdDraw(
     throw new Error(`${entrants.length} places were read, of ${sale.line.waiting}`);
 
   const { seed, seedHash } = sale.draw;
-  const stock = sale.items.map((item) => ({ sku: item.terms.sku, units: item.available }));
-  const { list, listHash, allotted } = await drawLots(
-    seed,
-    new Map(stock.map(({ sku, units }) => [sku, units])),
-    entrants,
-  );
-  const heading = headingLine({ algorithm: ALGORITHM, saleId, seed, seedHash, listHash, places: list.length, stock });
+  const prizes = prizesOf(sale);
+  const { list, listHash, allotted } = await drawLots(seed, prizes, entrants);
+  const algorithm = prizes.pools ? POOLED_ALGORITHM : ALGORITHM;
+  const heading = headingLine({ algorithm, saleId, seed, seedHash, listHash, places: list.length, ...prizes });
   if (((await readProofPart(database, saleId, 0)) ?? heading) !== heading)
     await dropEarlierProof(database, saleId, seed);
   await writeDrawStep(database, saleId, 0, heading, []);
@@ -50,6 +48,15 @@ export async function holdDraw(
     await writeDrawStep(database, saleId, from / STEP + 1, lines, ranks);
   }
   await committer.submit(saleId, { type: 'finishDraw', allotted });
+}
+
+function prizesOf(sale: StockedSale): Prizes {
+  const countersOf = countersIn(sale);
+  const stock = sale.items.map((item) => {
+    return { sku: item.terms.sku, units: leastOf(countersOf(item), availableIn), pools: item.terms.pools };
+  });
+  if (sale.pools.length === 0) return { stock };
+  return { stock, pools: sale.pools.map((pool) => ({ id: pool.terms.id, units: pool.available })) };
 }
 
 async function readEntrants(database: Database, saleId: string, signal: AbortSignal): Promise<Keyed[]> {

@@ -1,15 +1,13 @@
 // A proof is JSON lines: a heading, then one line for each entrant in the order of their tickets.
-import type { Entrant } from './shuffle.ts';
+import type { Entrant, Prizes } from './shuffle.ts';
 
-export interface Heading {
+export interface Heading extends Prizes {
   algorithm: string;
   saleId: string;
   seed: string;
   seedHash: string;
   listHash: string;
   places: number;
-  /** The units of each item when the draw closed. */
-  stock: { sku: string; units: number }[];
 }
 
 export function headingLine(heading: Heading): string {

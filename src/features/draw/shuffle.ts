@@ -3,6 +3,8 @@ import { createHash, hash, randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 
 export const ALGORITHM = 'spillway-draw-1';
+/** The same shuffle, but a winner must fit the item's pools too. A sale without pools is never drawn by this one. */
+export const POOLED_ALGORITHM = 'spillway-draw-2';
 const BUCKETS = 256;
 /** Entrants handled between two turns of the event loop, so that a million do not stop the server answering. */
 const SLICE = 5_000;
@@ -31,6 +33,12 @@ export interface Entrant {
   won: string | null;
 }
 
+/** The units of each item and pool when the draw closed. */
+export interface Prizes {
+  stock: { sku: string; units: number; pools?: readonly string[] | undefined }[];
+  pools?: { id: string; units: number }[] | undefined;
+}
+
 export interface Drawn<E> {
   /** The entrants in the order of their tickets. */
   list: E[];
@@ -41,7 +49,7 @@ export interface Drawn<E> {
 /** Gives each entrant a rank and perhaps an item. The order in which they are passed makes no difference. */
 export async function drawLots<E extends Entrant>(
   seed: string,
-  stock: ReadonlyMap<string, number>,
+  { stock, pools = [] }: Prizes,
   entrants: readonly E[],
 ): Promise<Drawn<E>> {
   const list = await sortByHex(entrants, (entrant) => entrant.ticket);
@@ -51,11 +59,20 @@ export async function drawLots<E extends Entrant>(
 
   const ranked = await sortByHex(list, ({ ticket }) => sha256(`${seed}:${listHash}:${ticket}`));
   const allotted = new Map<string, number>();
+  const leftInPool = new Map(pools.map(({ id, units }) => [id, { units }]));
+  const leftOf = new Map(
+    stock.map(({ sku, units, pools: ids = [] }) => [
+      sku,
+      [{ units }, ...ids.map((id) => leftInPool.get(id) ?? { units: 0 })],
+    ]),
+  );
   await inSlices(ranked, (entrant, index) => {
-    const fits = (sku: string): boolean => (allotted.get(sku) ?? 0) + entrant.quantity <= (stock.get(sku) ?? 0);
+    const fits = (sku: string): boolean => leftOf.get(sku)?.every(({ units }) => units >= entrant.quantity) ?? false;
     entrant.rank = index + 1;
     entrant.won = entrant.skus.find(fits) ?? null;
-    if (entrant.won !== null) allotted.set(entrant.won, (allotted.get(entrant.won) ?? 0) + entrant.quantity);
+    if (entrant.won === null) return;
+    for (const left of leftOf.get(entrant.won) ?? []) left.units -= entrant.quantity;
+    allotted.set(entrant.won, (allotted.get(entrant.won) ?? 0) + entrant.quantity);
   });
   return { list, listHash, allotted };
 }

@@ -37,6 +37,7 @@ export interface Verification {
   listHash: string;
   places: number;
   stock: Heading['stock'];
+  pools?: Heading['pools'];
   /** Recomputed, as is the receipt's result. Null if the list could not be read. */
   winners: number | null;
   comparedWith: ('seed-hash' | 'receipt')[];
@@ -66,6 +67,7 @@ export async function verifyDraw({ heading, entrants, damage }: Proof, published
     listHash,
     places: entrants.length,
     stock,
+    pools: heading.pools,
     winners: whole ? entrants.reduce((sum, { won }) => sum + Number(won !== null), 0) : null,
     comparedWith,
     receipt: own ? { ticket: own.ticket, quantity: own.quantity, rank: own.rank, won: own.won } : null,
@@ -94,10 +96,10 @@ function checkList({ places }: Heading, entrants: readonly Entrant[]): Finding[]
   return [{ code: 'count_mismatch', detail }, ...findings];
 }
 
-async function checkResult({ seed, stock, ...heading }: Heading, entrants: readonly Entrant[]): Promise<Finding[]> {
+async function checkResult(heading: Heading, entrants: readonly Entrant[]): Promise<Finding[]> {
   const ranks = entrants.map((entrant) => entrant.rank);
   const winnings = entrants.map((entrant) => entrant.won);
-  const { list, listHash } = await drawLots(seed, new Map(stock.map(({ sku, units }) => [sku, units])), entrants);
+  const { list, listHash } = await drawLots(heading.seed, heading, entrants);
   const findings = findFirst('duplicate_ticket', list, ({ ticket }, index) =>
     ticket === list[index - 1]?.ticket ? `Ticket ${ticket} is listed again.` : undefined,
   );

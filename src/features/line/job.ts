@@ -8,6 +8,7 @@ import { type Running, waitAtMost } from '../../platform/loop.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal, type Serve } from '../../sale/commands.ts';
+import { nameOf } from '../../sale/counters.ts';
 import { mustClose } from '../../sale/line/place.ts';
 import { awaitsDraw } from '../../sale/model.ts';
 import { holdDraw } from '../draw/hold.ts';
@@ -50,15 +51,15 @@ export function startLines(needs: Needs): Running {
 }
 
 /** After the gate has applied a recall, it reserves no more of those units. So it is synced first, and then read. */
-async function readGate({ gate, sync }: Needs, { id, items, line }: StockedSale): Promise<Serve['atGate']> {
+async function readGate({ gate, sync }: Needs, { id, items, pools, line }: StockedSale): Promise<Serve['atGate']> {
   if (gate === undefined || sync === undefined) return 'no gate';
-  const skus = items.filter((item) => item.recalled > 0).map((item) => item.terms.sku);
-  if (skus.length === 0) return undefined;
+  const names = [...items, ...pools].filter((counter) => counter.recalled > 0).map(nameOf);
+  if (names.length === 0) return undefined;
   // A gate that cannot be read in time may have reserved anything, and the recalled units go back on sale.
   let reserved = new Map<string, number>();
   const read = async (): Promise<void> => {
     await sync.sync(id);
-    reserved = await gate.reserved(id, skus);
+    reserved = await gate.reserved(id, names);
   };
   await waitAtMost(WAIT_FOR_GATE_MS, read());
   return { recalls: line.recalls, reserved };

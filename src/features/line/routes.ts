@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { SaleId } from '../../api/common.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
-import { checkBuyer } from '../../checkout/buyer.ts';
+import { checkBuyer, personsOf } from '../../checkout/buyer.ts';
 import type { Entrance } from '../../checkout/entrance.ts';
 import type { Tokens } from '../../checkout/tokens.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
@@ -42,6 +42,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, entr
       const placeRequest = {
         id: tokens.newId(now),
         buyerId: buyer.id,
+        persons: personsOf(sale, buyer, tokens),
         skus,
         quantity,
         channel,

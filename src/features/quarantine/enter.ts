@@ -1,7 +1,11 @@
+import { InvalidInput } from '../../api/common.ts';
+import { readLines } from '../../api/lines.ts';
 import { parseTime } from '../../api/strings.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
 import { salesOfOrders } from '../../ledger/orders.ts';
+import { personsOfLostOrders } from '../../ledger/quarantine/lost-orders.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { quantityOf, refundedQuantityOf, sumOf } from '../../sale/basket.ts';
 import { isRefusal, type Outcome, type Reenter } from '../../sale/commands.ts';
 import { inEntryOrder } from './entry-order.ts';
 import type { EntryReport, OrderEntry } from './schemas.ts';
@@ -12,13 +16,16 @@ export async function enterOrders(
   entries: readonly OrderEntry[],
   actor: string,
 ): Promise<EntryReport> {
+  // Bad input is refused before any order is entered.
+  for (const [index, entry] of entries.entries()) readLines({ lines: linesOf(entry, `orders[${index}]`) });
   const ids = entries.map(({ id }) => id);
+  const persons = await personsOfLostOrders(database, ids);
   const sales = await salesOfOrders(database, ids);
   const enter = async (entry: OrderEntry): Promise<Outcome<Reenter>> => {
     const saleId = sales.get(entry.id) ?? entry.saleId;
     if (saleId !== entry.saleId) return { refused: 'invalid_state', detail: `This id belongs to sale ${saleId}.` };
     sales.set(entry.id, saleId);
-    return committer.submit(saleId, toCommand(entry, actor));
+    return committer.submit(saleId, toCommand(entry, persons.get(entry.id), actor));
   };
   const inTurn = inEntryOrder(entries);
   const outcomes = await Promise.all(inTurn.map(async (entry) => ({ entry, outcome: await enter(entry) })));
@@ -31,19 +38,27 @@ export async function enterOrders(
       continue;
     }
     report.entered++;
-    const refunded = entry.status === 'REFUNDED' ? entry.quantity : (entry.refundedQuantity ?? 0);
-    if (refunded > outcome.refundedQuantity) report.refundsToRepeat.push(entry.id);
+    const inLines = sumOf({ lines: linesOf(entry) }, (line) => line.refundedQuantity ?? 0);
+    const refunded = entry.status === 'REFUNDED' ? quantityOf(outcome) : (entry.refundedQuantity ?? inLines);
+    if (refunded > refundedQuantityOf(outcome)) report.refundsToRepeat.push(entry.id);
   }
   return report;
 }
 
-function toCommand(entry: OrderEntry, actor: string): Reenter {
-  const { id, buyerId, sku, quantity, status, version, unitPrice, currency } = entry;
+function linesOf({ sku, quantity, unitPrice, lines }: OrderEntry, field = 'orders'): NonNullable<OrderEntry['lines']> {
+  if (sku && quantity) return [{ sku, quantity, unitPrice: unitPrice ?? undefined }];
+  if (lines) return lines;
+  throw new InvalidInput(`${field}.${sku ? 'quantity' : 'sku'}`, 'is required, unless the order has lines');
+}
+
+function toCommand(entry: OrderEntry, persons: readonly string[] | undefined, actor: string): Reenter {
+  const { id, buyerId, status, version, currency } = entry;
+  const lines = linesOf(entry);
   const timeOf = (text: string | undefined): number | undefined => (text === undefined ? undefined : parseTime(text));
   return {
     type: 'reenter',
     actor,
-    request: { id, buyerId, sku, quantity, channel: entry.channel ?? '', trace: '' },
+    request: { id, buyerId, persons, lines: readLines({ lines }), channel: entry.channel ?? '', trace: '' },
     // Only the shop knows a refund's id, and whether its units went back on sale. So the shop repeats the refund.
     status: status === 'REFUNDED' ? 'PAID' : status,
     payments: (entry.payments ?? []).map(({ applied = true, receivedAt, ...payment }) => ({
@@ -52,7 +67,7 @@ function toCommand(entry: OrderEntry, actor: string): Reenter {
       ...(receivedAt !== undefined && { receivedAt: parseTime(receivedAt) }),
     })),
     version,
-    unitPrice,
+    unitPrices: new Map(lines.map(({ sku, unitPrice }) => [sku, unitPrice])),
     currency,
     createdAt: timeOf(entry.createdAt),
     payBy: timeOf(entry.payBy),

@@ -34,16 +34,28 @@ const PaymentEntry = Exact({
 
 const NotRead = Type.Optional(Type.Unknown({ description: 'Allowed so that an order can be sent back as it came.' }));
 
+const LineEntry = Exact({
+  sku: OpaqueId,
+  quantity: Quantity,
+  unitPrice: Type.Optional(Whole(0, LIMITS.price)),
+  refundedQuantity: Type.Optional(Whole(0, LIMITS.quantity)),
+  amount: NotRead,
+  metadata: NotRead,
+});
+
 const OrderEntry = Exact({
   id: RequestId,
   saleId: SaleId,
   buyerId: OpaqueId,
-  sku: OpaqueId,
-  quantity: Quantity,
+  sku: Type.Optional(OrNull(OpaqueId)),
+  quantity: Type.Optional(Quantity),
+  lines: Type.Optional(
+    Type.Array(LineEntry, { minItems: 1, maxItems: LIMITS.linesPerOrder, description: 'Read if there is no `sku`.' }),
+  ),
   status: OrderStatus,
   payments: Type.Optional(Type.Array(PaymentEntry, { maxItems: LIMITS.stepsPerOrder })),
   version: Type.Optional(Whole(1, 1_000_000)),
-  unitPrice: Type.Optional(Whole(0, LIMITS.price)),
+  unitPrice: Type.Optional(OrNull(Whole(0, LIMITS.price))),
   currency: Type.Optional(Type.String({ pattern: '^[A-Z]{3}$' })),
   channel: Type.Optional(OrNull(Type.String({ format: 'channel' }))),
   createdAt: Type.Optional(Time),
@@ -51,7 +63,6 @@ const OrderEntry = Exact({
   refundedQuantity: Type.Optional(Whole(0, LIMITS.quantity)),
   amount: NotRead,
   checkoutUrl: NotRead,
-  lines: NotRead,
   ledgerStatus: NotRead,
 });
 export type OrderEntry = Static<typeof OrderEntry>;

@@ -2,6 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import { formatTime } from '../../api/strings.ts';
 import { keepAsText } from '../../formats/spreadsheet.ts';
 import type { SaleOrder } from '../../ledger/orders.ts';
+import { amountOf, onlyLine, quantityOf, refundedAmountOf, refundedQuantityOf } from '../../sale/basket.ts';
 import type { OrderRecord, Payment } from '../../sale/model.ts';
 
 type Cell = string | number | bigint | undefined;
@@ -13,14 +14,14 @@ const COLUMNS: Readonly<Record<string, (order: OrderRecord, text: Guard, saleId:
   id: (order, text) => text(order.id),
   saleId: (_order, text, saleId) => text(saleId),
   buyerId: (order, text) => text(order.buyerId),
-  sku: (order, text) => text(order.sku),
+  sku: (order, text) => text(onlyLine(order)?.sku ?? ''),
   status: (order) => order.status,
-  quantity: (order) => order.quantity,
-  refundedQuantity: (order) => order.refundedQuantity,
+  quantity: quantityOf,
+  refundedQuantity: refundedQuantityOf,
   currency: (order) => order.currency,
-  unitPrice: (order) => order.unitPrice,
-  amount: (order) => order.unitPrice * order.quantity,
-  refundedAmount: (order) => (applied(order) ? order.unitPrice * order.refundedQuantity : 0),
+  unitPrice: (order) => onlyLine(order)?.unitPrice,
+  amount: amountOf,
+  refundedAmount: (order) => (applied(order) ? refundedAmountOf(order) : 0),
   rejectedAmount: (order) => order.payments.reduce((sum, each) => (each.applied ? sum : sum + BigInt(each.amount)), 0n),
   channel: (order, text) => text(order.channel),
   createdAt: (order) => formatTime(order.createdAt),

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { SearchPosition } from '../../formats/cursors.ts';
 import { PAYMENT_STATES } from '../../formats/rows.ts';
 import { listOrders, type SaleOrder, toSaleOrder } from '../../ledger/orders.ts';
-import { readStockedSale } from '../../ledger/sales.ts';
+import { saleRow } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import type { OrderStatus } from '../../sale/model.ts';
@@ -57,8 +57,11 @@ export function searchOrders(
 
 /** How many orders a sale has, or undefined if there is no such sale. */
 export async function countOrders(database: Database, saleId: string): Promise<number | undefined> {
-  const sale = await readStockedSale(database, saleId);
-  return sale?.items.reduce((sum, item) => sum + item.orders, 0);
+  if ((await database.read((db) => saleRow(db, saleId))) === undefined) return undefined;
+  const orders = sql<{
+    n: number;
+  }>`select count(*) as n from spillway_orders where sale_id = ${saleId} and status <> 'FAILED'`;
+  return (await database.snapshot((db) => orders.execute(db))).rows[0]?.n;
 }
 
 /** A sale's first `count` orders. No connection is held between pages, so a slow reader costs the database nothing. */

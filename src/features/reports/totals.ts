@@ -27,8 +27,8 @@ export function readTotals(database: Database, saleId: string): Promise<SaleTota
         'status',
         sql<number>`count(*)`.as('orders'),
         sql<number>`sum(quantity)`.as('units'),
-        sumOf('unit_price * quantity').as('amount'),
-        sumOf('unit_price * refunded_quantity').as('refunded'),
+        sumOf('amount').as('amount'),
+        sumOf('refunded_amount').as('refunded'),
       ])
       .where('sale_id', '=', saleId)
       .groupBy('status')

@@ -1,6 +1,7 @@
 // Answers "I won but have no order". A request moves from the gate to the ledger, so the ledger is always read last.
 
 import { formatTime } from '../../api/strings.ts';
+import { askedView } from '../../api/views.ts';
 import type { DeadLetter } from '../../formats/dead-letter.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { BusyError } from '../../platform/errors.ts';
@@ -79,8 +80,8 @@ async function reservationsOf(gate: Gate, buyerId: string): Promise<RequestList>
   }
 }
 
-function processing(saleId: string, { id, buyerId, sku, quantity }: Request): RequestReport {
-  return { requestId: id, saleId, status: 'PROCESSING', buyerId, sku, quantity };
+function processing(saleId: string, request: Request): RequestReport {
+  return { requestId: request.id, saleId, status: 'PROCESSING', buyerId: request.buyerId, ...askedView(request) };
 }
 
 function ended({ saleId, result }: SaleResult, letter: DeadLetter | undefined): RequestReport {

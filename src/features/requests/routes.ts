@@ -1,6 +1,7 @@
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, PageQuery } from '../../api/common.ts';
 import { formatTime } from '../../api/strings.ts';
+import { askedView } from '../../api/views.ts';
 import { sendProblem } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
 import { listDeadLetters } from '../../queue/dead-letters.ts';
@@ -23,8 +24,14 @@ export function requestRoutes(http: Http, needs: InquiryNeeds): void {
         limit,
         (row) => row.request.id,
       );
-      const deadLetters = rows.map(({ request: { id, buyerId, sku, quantity }, failedAt, ...rest }) => {
-        return { ...rest, requestId: id, buyerId, sku, quantity, failedAt: formatTime(failedAt) };
+      const deadLetters = rows.map(({ request, failedAt, ...rest }) => {
+        return {
+          ...rest,
+          requestId: request.id,
+          buyerId: request.buyerId,
+          ...askedView(request),
+          failedAt: formatTime(failedAt),
+        };
       });
       return { deadLetters, next };
     },

@@ -1,12 +1,17 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OneOf, OpaqueId, RequestId, SaleId, Time } from '../../api/common.ts';
+import { Exact, Next, OneOf, OpaqueId, OrNull, RequestId, SaleId, Time } from '../../api/common.ts';
+
+const asked = {
+  sku: OrNull(Type.String({ description: 'Null for a basket, which has `lines`.' })),
+  quantity: Type.Integer(),
+  lines: Type.Optional(Type.Array(Type.Object({ sku: Type.String(), quantity: Type.Integer() }))),
+};
 
 export const DeadLetter = Type.Object({
   requestId: RequestId,
   saleId: SaleId,
   buyerId: Type.String(),
-  sku: Type.String(),
-  quantity: Type.Integer(),
+  ...asked,
   attempts: Type.Integer(),
   error: Type.String(),
   failedAt: Time,
@@ -22,8 +27,7 @@ export const RequestReport = Type.Object({
   saleId: SaleId,
   status: OneOf(['PROCESSING', 'SUCCESS', 'FAILED']),
   buyerId: Type.String(),
-  sku: Type.String(),
-  quantity: Type.Integer(),
+  ...asked,
   endedAt: Type.Optional(Time),
   code: Type.Optional(Type.String({ description: 'With FAILED: why.' })),
   deadLetter: Type.Optional(Type.Pick(DeadLetter, ['attempts', 'error'])),

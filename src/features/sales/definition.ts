@@ -3,6 +3,7 @@ import { SALE_DEFAULTS, type SaleInput } from '../../api/sales.ts';
 import { formatTime, parseTime } from '../../api/strings.ts';
 import type { Define } from '../../sale/commands.ts';
 import type { Definition, Metadata, Sale, Slot } from '../../sale/model.ts';
+import { checkRequires, distinct, toPools } from './stock.ts';
 
 /**
  * The API shows an early end as `endsAt`. An operator who reads such a sale, edits it and puts it back sends that time,
@@ -53,8 +54,24 @@ export function toDefinition(input: SaleInput): Definition {
       );
     }
     const metadata = inOrder(item.metadata);
-    return { sku, title, description, imageUrl, price, stock, limitPerBuyer, originalPrice, metadata, slot };
+    const pools = distinct(item.pools, `items[${index}].pools`);
+    const requires = distinct(item.requires, `items[${index}].requires`);
+    return {
+      sku,
+      title,
+      description,
+      imageUrl,
+      price,
+      stock,
+      limitPerBuyer,
+      originalPrice,
+      metadata,
+      slot,
+      pools,
+      requires,
+    };
   });
+  checkRequires(items, Math.min(sale.linesPerOrder ?? 1, sale.limitPerBuyer));
   return {
     terms: {
       title: sale.title,
@@ -80,8 +97,11 @@ export function toDefinition(input: SaleInput): Definition {
       requirePayment: sale.requirePayment ? undefined : false,
       metadata: inOrder(sale.metadata),
       slots,
+      linesPerOrder: sale.linesPerOrder,
+      limitBy: distinct(sale.limitBy, 'limitBy'),
     },
     items,
+    pools: toPools(sale),
   };
 }
 

@@ -1,6 +1,6 @@
 // The journal's events as the records of the results and stock-returns topics. docs/brokers.md describes them.
 import { formatTime } from '../../api/strings.ts';
-import { orderView, resultView } from '../../api/views.ts';
+import { askedView, orderView, resultView } from '../../api/views.ts';
 import { traceparentOf } from '../../platform/telemetry/trace.ts';
 import { MAX_RECORD_BYTES, type Topic } from '../../queue/brokers/broker.ts';
 import type { Entry } from '../../sale/entry.ts';
@@ -13,7 +13,8 @@ export function recordsOf(sale: Sale, entries: readonly Entry[]): { topic: Topic
   const returns: object[] = [];
   for (const entry of entries) {
     for (const [index, { type, result, returned }] of entry.events.entries()) {
-      const { buyerId, sku, channel } = result;
+      const { buyerId, channel } = result;
+      const { sku, lines } = askedView(result);
       const timestamp = formatTime(entry.at);
       const event = {
         id: eventId(entry, index),
@@ -25,9 +26,13 @@ export function recordsOf(sale: Sale, entries: readonly Entry[]): { topic: Topic
         traceparent: traceparentOf(result),
       };
       if (type === 'order.created' || type === 'request.failed')
-        results.push({ ...event, ...resultView(sale, result) });
-      else if (returned && result.status !== 'FAILED')
-        returns.push({ ...event, units: returned, order: orderView(sale, result) });
+        results.push({ ...event, lines, ...resultView(sale, result) });
+      if (result.status === 'FAILED') continue;
+      // A basket returns stock once for each SKU, so a consumer adds up `units` by `sku` whatever the order was.
+      for (const [at, line] of (returned ?? []).entries()) {
+        const id = at === 0 ? event.id : `${event.id}_${at}`;
+        returns.push({ ...event, id, sku: line.sku, units: line.quantity, order: orderView(sale, result) });
+      }
     }
   }
   return [

@@ -2,6 +2,8 @@
 --include ../../formats/gate.lua
 --include ../../formats/gate-calls.lua
 --include ../../formats/request.lua
+--include steps.lua
+--include sums.lua
 -- Copies journal entries into the gate, strictly in order, and drops the reservations that they settle.
 -- It overwrites values and adds nothing up, so an entry that comes twice, late or early changes nothing.
 --
@@ -12,43 +14,35 @@
 local state, items, holdings, results, reservations, reserved, sales = unpack(KEYS)
 local run = parseEntries(ARGV[3])
 
--- unpack fails at 8,000 values.
-local STEP = 4000
-local function inSteps(command, key, values)
-  for from = 1, #values, STEP do
-    redis.call(command, key, unpack(values, from, math.min(from + STEP - 1, #values)))
-  end
-end
+-- A request has up to four holders, and all of them are read in one call.
+local RELEASE_STEP = STEP / 4
 
 -- Drops the reservations of these requests, and takes their units off the sums.
 local function release(ids)
-  local found, fields, skus, quantities, bySku, n = {}, {}, {}, {}, {}, 0
+  local found, values = {}, {}
   for i, value in ipairs(redis.call('HMGET', reservations, unpack(ids))) do
-    if value then
-      local buyer, sku, quantity = parseReservation(value)
-      n = n + 1
-      found[n], fields[n], skus[n], quantities[n] = ids[i], buyerField(buyer), sku, quantity
-      bySku[sku] = (bySku[sku] or 0) + quantity
-    end
+    if value then found[#found + 1], values[#values + 1] = ids[i], value end
   end
-  if n == 0 then return end
+  if #found == 0 then return end
 
-  local byBuyer, emptied = {}, {}
+  local byHolder, byCounter = sumReservations(values)
+  local fields, released, emptied = {}, {}, {}
+  for holder, units in pairs(byHolder) do fields[#fields + 1], released[#released + 1] = holderField(holder), units end
   for i, value in ipairs(redis.call('HMGET', reserved, unpack(fields))) do
-    local units = byBuyer[fields[i]] or parseBuyerUnits(value)
-    local left = (units[skus[i]] or 0) - quantities[i]
-    units[skus[i]] = left > 0 and left or nil
-    byBuyer[fields[i]] = units
-  end
-  for field, units in pairs(byBuyer) do
+    local units = parseHolderUnits(value)
+    for sku, quantity in pairs(released[i]) do
+      local left = (units[sku] or 0) - quantity
+      units[sku] = left > 0 and left or nil
+    end
     if next(units) then
-      redis.call('HSET', reserved, field, buyerUnitsValue(units))
+      redis.call('HSET', reserved, fields[i], holderUnitsValue(units))
     else
-      emptied[#emptied + 1] = field
+      emptied[#emptied + 1] = fields[i]
     end
   end
-  for sku, units in pairs(bySku) do
-    if redis.call('HINCRBY', reserved, skuField(sku), -units) <= 0 then emptied[#emptied + 1] = skuField(sku) end
+  for name, units in pairs(byCounter) do
+    local field = counterField(name)
+    if redis.call('HINCRBY', reserved, field, -units) <= 0 then emptied[#emptied + 1] = field end
   end
   inSteps('HDEL', reserved, emptied)
   inSteps('HDEL', reservations, found)
@@ -68,9 +62,9 @@ if run and run.parent == id then
   inSteps('HSET', holdings, run.holdings)
   inSteps('HSET', results, run.results)
   if redis.call('EXISTS', reservations) == 1 then
-    for from = 1, #run.results, STEP do
+    for from = 1, #run.results, 2 * RELEASE_STEP do
       local ids = {}
-      for at = from, math.min(from + STEP - 1, #run.results), 2 do ids[#ids + 1] = run.results[at] end
+      for at = from, math.min(from + 2 * RELEASE_STEP - 1, #run.results), 2 do ids[#ids + 1] = run.results[at] end
       release(ids)
     end
   end

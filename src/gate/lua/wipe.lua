@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 --include ../../formats/gate.lua
 --include ../../formats/request.lua
+--include sums.lua
 -- Drops the values copied from the journal. It does nothing unless the gate is still where the caller saw it, so a
 -- slow caller cannot undo a rebuild.
 --
@@ -24,12 +25,8 @@ elseif pending <= 1000 then
   -- The sums may be what was wrong, so they are added up again. With more reservations than this, the audit cannot
   -- check the sums. It finds a wrong one later, when there are fewer.
   redis.call('UNLINK', reserved)
-  for _, value in ipairs(redis.call('HVALS', reservations)) do
-    local buyer, sku, quantity = parseReservation(value)
-    local units = parseBuyerUnits(redis.call('HGET', reserved, buyerField(buyer)))
-    units[sku] = (units[sku] or 0) + quantity
-    redis.call('HSET', reserved, buyerField(buyer), buyerUnitsValue(units))
-    redis.call('HINCRBY', reserved, skuField(sku), quantity)
-  end
+  local byHolder, byCounter = sumReservations(redis.call('HVALS', reservations))
+  for holder, units in pairs(byHolder) do redis.call('HSET', reserved, holderField(holder), holderUnitsValue(units)) end
+  for name, units in pairs(byCounter) do redis.call('HSET', reserved, counterField(name), units) end
 end
 return 1

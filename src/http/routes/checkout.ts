@@ -1,5 +1,6 @@
 import Type from 'typebox';
 import { RequestId, SaleId } from '../../api/common.ts';
+import { readLines } from '../../api/lines.ts';
 import { PurchaseInput, Result, Token, TokenInput } from '../../api/orders.ts';
 import { formatTime } from '../../api/strings.ts';
 import { resultView } from '../../api/views.ts';
@@ -8,6 +9,15 @@ import { traceFrom } from '../../platform/telemetry/trace.ts';
 import { isRefusal } from '../../sale/commands.ts';
 import { sendRefusal } from '../problems.ts';
 import type { Http } from '../routing.ts';
+
+/** The refusals that one item can cause. */
+const ABOUT_AN_ITEM: ReadonlySet<string> = new Set([
+  'unknown_item',
+  'not_started',
+  'ended',
+  'limit_reached',
+  'sold_out',
+]);
 
 export function checkoutRoutes(http: Http, checkout: Checkout): void {
   http.post(
@@ -26,11 +36,16 @@ export function checkoutRoutes(http: Http, checkout: Checkout): void {
     '/seckill',
     { schema: { summary: 'Buy', body: PurchaseInput, response: { 200: Result, 202: Result } } },
     async ({ body, buyer, headers }, reply) => {
-      const { saleId, token, sku, quantity = 1, channel = '' } = body;
+      const { saleId, token, channel = '' } = body;
+      const lines = readLines(body);
       const attempt = body.inDoubt ? 'in doubt' : body.retry ? 'retry' : 'first';
       const trace = traceFrom(headers.traceparent);
-      const answer = await checkout.buy(buyer, { saleId, token, sku, quantity, channel, attempt, trace });
-      if (isRefusal(answer)) return sendRefusal(reply, answer);
+      const answer = await checkout.buy(buyer, { saleId, token, lines, channel, attempt, trace });
+      if (isRefusal(answer)) {
+        // A caller who sends `lines` finds the SKU in the same place, however many lines there were.
+        const alone = body.lines !== undefined && lines.length === 1 && ABOUT_AN_ITEM.has(answer.refused);
+        return sendRefusal(reply, alone ? { ...answer, sku: lines[0]?.sku } : answer);
+      }
       const { status } = answer.progress;
       reply.outcome = status === 'PROCESSING' ? 'processing' : status === 'FAILED' ? 'failed' : 'success';
       reply.code(status === 'PROCESSING' ? 202 : 200);

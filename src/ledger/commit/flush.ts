@@ -4,7 +4,7 @@ import { expectRows, insertRows, updateRows } from '../../platform/sql/bulk.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import type { Entry } from '../../sale/entry.ts';
 import type { Scope } from '../tables.ts';
-import { HOLDINGS, ITEMS, ORDERS, PAYMENTS, PLACES, SALES } from '../tables.ts';
+import { COUNTERS, HOLDINGS, ORDERS, PAYMENTS, PLACE_HOLDERS, PLACES, SALES } from '../tables.ts';
 import type { Plan } from './plan.ts';
 
 /** The database adds the amounts itself, so its CHECK compares the rules' `available` with the sum of the orders. */
@@ -15,7 +15,7 @@ const ADD_TAKEN = {
 };
 
 export async function flush(scope: Scope, plan: Plan): Promise<void> {
-  const { orders, payments, holdings, items, places } = plan;
+  const { orders, payments, holdings, counters, places, placeHolders } = plan;
   await Promise.all([
     // A second result for one request breaks the primary key.
     insertRows(scope, ORDERS, orders.added),
@@ -24,20 +24,22 @@ export async function flush(scope: Scope, plan: Plan): Promise<void> {
     updateRows(scope, PAYMENTS, payments.changed, { where: 't.applied = 0' }),
     insertRows(scope, HOLDINGS, holdings.added),
     updateRows(scope, HOLDINGS, holdings.changed, { where: 't.units = v.old_units' }),
-    insertRows(scope, ITEMS, items.added),
-    updateRows(scope, ITEMS, items.changed, { set: ADD_TAKEN, where: 't.version = v.old_version' }),
-    removeItems(scope, items.removed),
+    insertRows(scope, COUNTERS, counters.added),
+    updateRows(scope, COUNTERS, counters.changed, { set: ADD_TAKEN, where: 't.version = v.old_version' }),
+    removeCounters(scope, counters.removed),
     insertRows(scope, PLACES, places.added),
     updateRows(scope, PLACES, places.changed, { where: 't.place_id = v.old_place_id and t.status = v.old_status' }),
+    insertRows(scope, PLACE_HOLDERS, placeHolders.added),
+    updateRows(scope, PLACE_HOLDERS, placeHolders.changed, { where: 't.buyer_id = v.old_buyer_id' }),
     writeSale(scope, plan),
     appendEntry(scope.db, plan.entry),
   ]);
 }
 
-async function removeItems({ db, dialect }: Scope, ids: string[]): Promise<void> {
+async function removeCounters({ db, dialect }: Scope, ids: string[]): Promise<void> {
   if (ids.length === 0) return;
   const query = db.deleteFrom('spillway_items').where(dialect.isIn('id', ids)).where('orders', '=', 0);
-  expectRows(ITEMS, ids.length, (await query.executeTakeFirst()).numDeletedRows);
+  expectRows(COUNTERS, ids.length, (await query.executeTakeFirst()).numDeletedRows);
 }
 
 async function writeSale({ db, saleId }: Scope, { entry, head, sale }: Plan): Promise<void> {

@@ -1,20 +1,22 @@
 import { sql } from 'kysely';
-import { keyIn, keyRange, nameIn, toHolding, toItem, toLine, toResult, toSale } from '../../formats/rows.ts';
+import { keyIn, keyRange, nameIn, toCounter, toHolding, toLine, toResult, toSale } from '../../formats/rows.ts';
 import { readClock } from '../../platform/sql/database.ts';
 import type { Command } from '../../sale/commands.ts';
-import type { Holding, ResultRecord } from '../../sale/model.ts';
+import { isItem, poolName } from '../../sale/counters.ts';
+import { holdersOf } from '../../sale/holders.ts';
+import type { Counter, Holding, ResultRecord } from '../../sale/model.ts';
 import { needsOf, unscreenedBuyers } from '../../sale/needs.ts';
 import type { State } from '../../sale/working-state.ts';
 import { loadBlocked } from '../blocks.ts';
-import { loadPageToClose, loadPlaces, loadStretch } from '../places.ts';
+import { loadPageToClose, loadPlaceHolders, loadPlaces, loadStretch } from '../places.ts';
 import { ACTIVE_SQL, countKeptSql, type Judgement, judge, type SeenEntry } from '../quarantine/store.ts';
-import type { ItemRow, SaleRow, Scope } from '../tables.ts';
+import type { CounterRow, SaleRow, Scope } from '../tables.ts';
 
 export interface Loaded {
   state: State;
   now: number;
   saleRow: SaleRow | undefined;
-  itemRows: ReadonlyMap<string, ItemRow>;
+  counterRows: ReadonlyMap<string, CounterRow>;
   /** Present if the journal lacks the entry that the process had seen. */
   judgement?: Judgement | undefined;
 }
@@ -26,17 +28,18 @@ export interface Loaded {
 export async function load(scope: Scope, commands: readonly Command[], seen?: SeenEntry): Promise<Loaded> {
   const needs = needsOf(commands);
   // A connection runs statements in the order in which they were started, so the reads follow the lock.
-  const [{ saleRow, now, active, seenIsKept }, places, results, holdings, itemRows] = await Promise.all([
+  const [{ saleRow, now, active, seenIsKept }, places, placeHolders, results, holdings, rows] = await Promise.all([
     lockSale(scope, seen),
     loadPlaces(scope, [...needs.placesOf]),
+    loadPlaceHolders(scope, [...needs.joining]),
     loadResults(scope, [...needs.ids]),
-    loadHoldings(scope, [...needs.buyerIds]),
-    loadItems(scope, needs.allItems ? 'all' : [...needs.skus]),
+    loadHoldings(scope, [...needs.holders]),
+    loadCounters(scope, needs.allItems ? 'all' : [...needs.skus]),
   ]);
   const judgement = seen && !seenIsKept ? await judge(scope.db, scope.dialect, [seen]) : undefined;
   const quarantined = active || judgement?.active !== undefined;
   const line = saleRow && toLine(saleRow);
-  const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, itemRows) : undefined;
+  const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, rows) : undefined;
   const pageToClose = needs.toClose && line ? await loadPageToClose(scope, line) : undefined;
 
   // Now load the rows that those results and places refer to. A batch of new purchases needs none.
@@ -44,39 +47,25 @@ export async function load(scope: Scope, commands: readonly Command[], seen?: Se
   for (const [id, result] of await loadResults(scope, served)) results.set(id, result);
   for (const place of stretch?.places ?? []) places.set(place.buyerId, place);
   const found = [...results.values(), ...places.values()];
-  const beyond = (known: ReadonlySet<string>, names: string[]): string[] =>
-    [...new Set(names)].filter((name) => !known.has(name));
-  const [blocked, moreHoldings, moreItems] = await Promise.all([
+  const skus = found.flatMap((each) => ('skus' in each ? each.skus : each.lines.map(({ sku }) => sku)));
+  const [blocked, moreHoldings, moreRows, othersPlaces] = await Promise.all([
     loadBlocked(scope, unscreenedBuyers(commands, results, stretch)),
-    loadHoldings(
-      scope,
-      beyond(
-        needs.buyerIds,
-        found.map((each) => each.buyerId),
-      ),
-    ),
-    loadItems(
-      scope,
-      needs.allItems
-        ? []
-        : beyond(
-            needs.skus,
-            found.flatMap((each) => ('sku' in each ? each.sku : each.skus)),
-          ),
-    ),
+    loadHoldings(scope, beyond(needs.holders, found.flatMap(holdersOf))),
+    loadCounters(scope, needs.allItems ? [] : beyond(needs.skus, skus)),
+    loadPlaces(scope, beyond(needs.placesOf, placeHolders.values())),
   ]);
-  for (const [buyerId, holding] of moreHoldings) holdings.set(buyerId, holding);
-  itemRows.push(...moreItems);
-  for (const place of pageToClose?.places ?? []) places.set(place.buyerId, place);
-  const items = new Map(itemRows.map((row) => [row.sku, toItem(row)]));
+  for (const [holder, holding] of moreHoldings) holdings.set(holder, holding);
+  for (const place of [...othersPlaces.values(), ...(pageToClose?.places ?? [])]) places.set(place.buyerId, place);
+  const { counters, counterRows } = await withPools(scope, [...rows, ...moreRows], needs.allItems);
   return {
     state: {
       sale: saleRow && toSale(saleRow),
-      items,
+      counters,
       holdings,
       results,
       line,
       places,
+      placeHolders,
       stretch,
       pageToClose,
       blocked,
@@ -85,8 +74,33 @@ export async function load(scope: Scope, commands: readonly Command[], seen?: Se
     judgement,
     now,
     saleRow,
-    itemRows: new Map(itemRows.map((row) => [row.sku, row])),
+    counterRows,
   };
+}
+
+function beyond(known: { has(name: string): boolean }, names: Iterable<string>): string[] {
+  return [...new Set(names)].filter((name) => !known.has(name));
+}
+
+type Counters = Pick<State, 'counters'> & Pick<Loaded, 'counterRows'>;
+
+/** Adds the pools of these items. A unit that returns to a pool may serve any place, so also what the line wants. */
+async function withPools(scope: Scope, rows: readonly CounterRow[], whole: boolean): Promise<Counters> {
+  const counterRows = new Map<string, CounterRow>();
+  const counters = new Map<string, Counter>();
+  const add = (more: readonly CounterRow[]): Counter[] =>
+    more.map((row) => {
+      const counter = toCounter(row);
+      counterRows.set(row.sku, row);
+      counters.set(row.sku, counter);
+      return counter;
+    });
+  const names = add(rows).flatMap((counter) => (isItem(counter) ? (counter.terms.pools ?? []) : []).map(poolName));
+  if (!whole && names.length > 0) {
+    const pools = add(await loadCounters(scope, beyond(counters, names)));
+    if (pools.some((pool) => pool.wanted > 0)) add(await loadCounters(scope, 'wanted'));
+  }
+  return { counters, counterRows };
 }
 
 type Locked = Pick<Loaded, 'saleRow' | 'now'> & { active: boolean; seenIsKept: boolean };
@@ -110,9 +124,9 @@ export async function loadResults({ db, dialect, saleId }: Scope, ids: string[])
   return new Map(rows.filter((row) => row.sale_id === saleId).map((row) => [row.id, toResult(row)]));
 }
 
-export async function loadHoldings({ db, dialect, saleId }: Scope, buyerIds: string[]): Promise<Map<string, Holding>> {
-  if (buyerIds.length === 0) return new Map();
-  const keys = buyerIds.map((buyerId) => keyIn(saleId, buyerId));
+export async function loadHoldings({ db, dialect, saleId }: Scope, holders: string[]): Promise<Map<string, Holding>> {
+  if (holders.length === 0) return new Map();
+  const keys = holders.map((holder) => keyIn(saleId, holder));
   const rows = await db
     .selectFrom('spillway_holdings')
     .select(['id', 'detail'])
@@ -121,12 +135,22 @@ export async function loadHoldings({ db, dialect, saleId }: Scope, buyerIds: str
   return new Map(rows.map((row) => [nameIn(saleId, row.id), toHolding(row)]));
 }
 
-export async function loadItems({ db, dialect, saleId }: Scope, skus: string[] | 'all'): Promise<ItemRow[]> {
+export async function loadCounters(
+  { db, dialect, saleId }: Scope,
+  names: string[] | 'all' | 'wanted',
+): Promise<CounterRow[]> {
+  if (names.length === 0) return [];
   const query = db.selectFrom('spillway_items').selectAll();
-  if (skus === 'all') {
-    const [from, below] = keyRange(saleId);
-    return query.where('id', '>=', from).where('id', '<', below).orderBy('ordinal').execute();
-  }
-  const keys = skus.map((sku) => keyIn(saleId, sku));
-  return keys.length === 0 ? [] : query.where(dialect.isIn('id', keys)).execute();
+  if (typeof names !== 'string')
+    return query
+      .where(
+        dialect.isIn(
+          'id',
+          names.map((name) => keyIn(saleId, name)),
+        ),
+      )
+      .execute();
+  const [from, below] = keyRange(saleId);
+  const inSale = query.where('id', '>=', from).where('id', '<', below);
+  return (names === 'all' ? inSale.orderBy('ordinal') : inSale.where('wanted', '>', 0)).execute();
 }

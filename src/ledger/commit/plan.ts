@@ -3,24 +3,28 @@
 // Stock and holdings are checked against the sum of the orders that are written. So a mistake in the rules cannot be
 // stored: it fails a guard here, or a CHECK in the database.
 import {
+  fromCounter,
   fromHolding,
-  fromItem,
   fromLine,
   fromPayment,
   fromPlace,
   fromResult,
   fromSale,
+  type HoldingCaps,
+  keyIn,
   type SaleColumns,
 } from '../../formats/rows.ts';
 import { GuardError, type RowUpdate } from '../../platform/sql/bulk.ts';
 import type { RowOf, Table } from '../../platform/sql/table.ts';
 import type { Command } from '../../sale/commands.ts';
-import { type Entry, type ItemValue, NO_ITEM_LIMIT, START } from '../../sale/entry.ts';
+import { isItem } from '../../sale/counters.ts';
+import { type Entry, type ItemValue, itemValueOf, START } from '../../sale/entry.ts';
 import { EMPTY_LINE } from '../../sale/line/place.ts';
-import { movement, NO_HOLDING, onSale, type Taken, unitsHeld } from '../../sale/model.ts';
+import { NO_HOLDING, onSale, unitsHeld } from '../../sale/model.ts';
 import { type Changes, changesNothing } from '../../sale/working-state.ts';
-import type { HOLDINGS, ITEMS, ORDERS, PAYMENTS, PLACES, SaleRow } from '../tables.ts';
+import type { COUNTERS, HOLDINGS, ORDERS, PAYMENTS, PLACE_HOLDERS, PLACES, SaleRow } from '../tables.ts';
 import type { Loaded } from './load.ts';
+import { type Moves, movesOf, NO_MOVE } from './moves.ts';
 
 export interface Writes<T extends Table> {
   added: RowOf<T>[];
@@ -38,8 +42,9 @@ export interface Plan {
   payments: Writes<typeof PAYMENTS>;
   holdings: Writes<typeof HOLDINGS>;
   /** In these rows `unpaid`, `paid` and `written_off` are amounts to add to the stored ones. */
-  items: Writes<typeof ITEMS> & { removed: string[] };
+  counters: Writes<typeof COUNTERS> & { removed: string[] };
   places: Writes<typeof PLACES>;
+  placeHolders: Writes<typeof PLACE_HOLDERS>;
 }
 
 /** Returns nothing if the batch changed nothing. */
@@ -53,7 +58,7 @@ export function planWrites(
   const sale = changes.sale ?? state.sale;
   if (sale === undefined || changesNothing(changes)) return undefined;
 
-  const moves = movesOf(loaded, changes);
+  const moves = movesOf(state, changes);
   const entry = entryOf(sale.id, entryId, loaded, changes);
   return {
     entry,
@@ -61,58 +66,27 @@ export function planWrites(
       head_number: entry.number,
       head_id: entry.id,
       changed_at: entry.at,
-      unpaid: [...moves.bySku.values()].reduce((sum, moved) => sum + moved.unpaid, saleRow?.unpaid ?? 0),
+      unpaid: (saleRow?.unpaid ?? 0) + moves.unpaid,
       ...fromLine(sale, changes.line ?? state.line ?? EMPTY_LINE),
       ...entry.totals,
     },
     sale: changes.sale && fromSale(changes.sale),
     orders: planOrders(sale.id, loaded, changes),
     payments: planPayments(sale.id, loaded, changes),
-    holdings: planHoldings(sale.id, loaded, changes, moves, highestLimit(loaded, commands)),
-    items: planItems(sale.id, loaded, changes, moves),
+    holdings: planHoldings(sale.id, loaded, changes, moves, highestLimits(loaded, commands)),
+    counters: planCounters(sale.id, loaded, changes, moves),
     places: planPlaces(sale.id, loaded, changes),
+    placeHolders: planPlaceHolders(sale.id, loaded, changes),
   };
-}
-
-/** The units that the batch's orders moved. */
-interface Moves {
-  bySku: Map<string, Taken>;
-  byBuyer: Map<string, number>;
-}
-
-const NO_MOVE: Taken = { unpaid: 0, paid: 0, writtenOff: 0 };
-
-function movesOf({ state }: Loaded, changes: Changes): Moves {
-  const moves: Moves = { bySku: new Map(), byBuyer: new Map() };
-  for (const result of changes.results.values()) {
-    if (result.status === 'FAILED') continue;
-    const moved = movement(state.results.get(result.id), result);
-    const sum = moves.bySku.get(result.sku) ?? { ...NO_MOVE };
-    sum.unpaid += moved.unpaid;
-    sum.paid += moved.paid;
-    sum.writtenOff += moved.writtenOff;
-    moves.bySku.set(result.sku, sum);
-    const held = moved.unpaid + moved.paid;
-    if (held !== 0) moves.byBuyer.set(result.buyerId, (moves.byBuyer.get(result.buyerId) ?? 0) + held);
-  }
-  const missed =
-    [...moves.bySku.keys()].some((sku) => !changes.items.get(sku)) ||
-    [...moves.byBuyer.keys()].some((buyerId) => !changes.holdings.has(buyerId));
-  if (missed) throw new GuardError('an order changed without its item or its holding');
-  return moves;
 }
 
 function entryOf(saleId: string, id: string, { saleRow, state, now }: Loaded, changes: Changes): Entry {
   const items: ItemValue[] = [];
   const removedSkus: string[] = [];
-  for (const [sku, item] of changes.items) {
-    const before = state.items.get(sku);
-    const was = before ? onSale(before) : 0;
-    if (item === null) removedSkus.push(sku);
-    else {
-      const { limitPerBuyer: limit = NO_ITEM_LIMIT, slot } = item.terms;
-      items.push({ sku, available: onSale(item), was, limit, slot });
-    }
+  for (const [name, counter] of changes.counters) {
+    const before = state.counters.get(name);
+    if (counter === null) removedSkus.push(name);
+    else items.push(itemValueOf(counter, before ? onSale(before) : 0));
   }
   return {
     saleId,
@@ -148,9 +122,11 @@ function planOrders(saleId: string, { state, saleRow }: Loaded, changes: Changes
       continue;
     }
     if (before.status === 'FAILED') throw new GuardError('a failed request was given a second result');
-    const { id, status, version, refunded_quantity, written_off, pay_by, expires_at, detail } = row;
+    const { id, status, version, pay_by, expires_at, detail } = row;
+    const { refunded_quantity, refunded_amount, written_off, basket } = row;
+    const refunds = { refunded_quantity, refunded_amount, written_off, basket };
     const old = { old_status: before.status, old_version: before.version };
-    changed.push({ id, status, version, refunded_quantity, written_off, pay_by, expires_at, detail, ...old });
+    changed.push({ id, status, version, pay_by, expires_at, detail, ...refunds, ...old });
   }
   return { added, changed };
 }
@@ -173,10 +149,22 @@ function planPayments(saleId: string, { state }: Loaded, changes: Changes): Plan
   return { added, changed };
 }
 
-/** The highest limit per buyer that was in force during the batch. */
-function highestLimit({ state }: Loaded, commands: readonly Command[]): number {
-  const defined = commands.flatMap((each) => (each.type === 'define' ? each.definition.terms.limitPerBuyer : []));
-  return Math.max(state.sale?.terms.limitPerBuyer ?? 0, ...defined);
+/** The highest limits per buyer that were in force during the batch. An item that had none at some time is left out. */
+interface Limits {
+  sale: number;
+  items: Map<string, number>;
+}
+
+function highestLimits({ state }: Loaded, commands: readonly Command[]): Limits {
+  const defined = commands.flatMap((each) => (each.type === 'define' ? each.definition : []));
+  const loaded = [...state.counters.values()].filter(isItem).map((item) => item.terms);
+  const items = new Map<string, number>();
+  for (const { sku, limitPerBuyer = Infinity } of [...loaded, ...defined.flatMap((each) => each.items)]) {
+    items.set(sku, Math.max(items.get(sku) ?? 0, limitPerBuyer));
+  }
+  for (const [sku, limit] of items) if (limit === Infinity) items.delete(sku);
+  const sale = Math.max(state.sale?.terms.limitPerBuyer ?? 0, ...defined.map(({ terms }) => terms.limitPerBuyer));
+  return { sale, items };
 }
 
 function planHoldings(
@@ -184,31 +172,43 @@ function planHoldings(
   { state }: Loaded,
   changes: Changes,
   moves: Moves,
-  limit: number,
+  limits: Limits,
 ): Plan['holdings'] {
   const { added, changed }: Plan['holdings'] = { added: [], changed: [] };
-  for (const [buyerId, holding] of changes.holdings) {
-    const before = state.holdings.get(buyerId);
+  for (const [holder, holding] of changes.holdings) {
+    const before = state.holdings.get(holder);
     const oldUnits = unitsHeld(before ?? NO_HOLDING);
-    const row = fromHolding(saleId, buyerId, holding, Math.max(limit, oldUnits));
-    if (row.units !== oldUnits + (moves.byBuyer.get(buyerId) ?? 0)) {
-      throw new GuardError('a holding differs from its orders');
+    const caps: HoldingCaps = { cap: Math.max(limits.sale, oldUnits), item_units: null, item_cap: null };
+    let [expected, leastRoom, agrees] = [oldUnits, Infinity, true];
+    for (const [sku, moved] of moves.byHolder.get(holder) ?? []) {
+      const units = (before?.units.get(sku) ?? 0) + moved;
+      expected += moved;
+      agrees &&= units === (holding.units.get(sku) ?? 0);
+      const limit = limits.items.get(sku) ?? Infinity;
+      if (moved > 0 && limit - units < leastRoom)
+        [leastRoom, caps.item_units, caps.item_cap] = [limit - units, units, limit];
     }
+    const row = fromHolding(saleId, holder, holding, caps);
+    if (!agrees || row.units !== expected) throw new GuardError('a holding differs from its orders');
     if (before) changed.push({ ...row, old_units: oldUnits });
     else added.push(row);
   }
   return { added, changed };
 }
 
-function planItems(saleId: string, { itemRows }: Loaded, changes: Changes, moves: Moves): Plan['items'] {
-  const { added, changed, removed }: Plan['items'] = { added: [], changed: [], removed: [] };
-  for (const [sku, item] of changes.items) {
-    const before = itemRows.get(sku);
-    if (item === null) {
+function planCounters(saleId: string, { counterRows }: Loaded, changes: Changes, moves: Moves): Plan['counters'] {
+  const { added, changed, removed }: Plan['counters'] = { added: [], changed: [], removed: [] };
+  for (const [name, counter] of changes.counters) {
+    const before = counterRows.get(name);
+    if (counter === null) {
       if (before) removed.push(before.id);
       continue;
     }
-    const row = fromItem(saleId, { ...item, ...(moves.bySku.get(sku) ?? NO_MOVE) }, (before?.version ?? 0) + 1);
+    const row = fromCounter(
+      saleId,
+      { ...counter, ...(moves.byCounter.get(name) ?? NO_MOVE) },
+      (before?.version ?? 0) + 1,
+    );
     if (before) changed.push({ ...row, old_version: before.version });
     else added.push(row);
   }
@@ -222,6 +222,17 @@ function planPlaces(saleId: string, { state }: Loaded, changes: Changes): Plan['
     const row = fromPlace(saleId, place);
     if (before) changed.push({ ...row, old_place_id: before.id, old_status: before.status });
     else added.push(row);
+  }
+  return { added, changed };
+}
+
+function planPlaceHolders(saleId: string, { state }: Loaded, changes: Changes): Plan['placeHolders'] {
+  const { added, changed }: Plan['placeHolders'] = { added: [], changed: [] };
+  for (const [person, buyerId] of changes.placeHolders) {
+    const before = state.placeHolders?.get(person);
+    const row = { id: keyIn(saleId, person), buyer_id: buyerId };
+    if (before === undefined) added.push(row);
+    else if (before !== buyerId) changed.push({ ...row, old_buyer_id: before });
   }
   return { added, changed };
 }

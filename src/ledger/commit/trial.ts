@@ -6,12 +6,12 @@ import { isOutage } from '../../platform/errors.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Command } from '../../sale/commands.ts';
 import { decide } from '../../sale/decide.ts';
-import type { Definition, Request } from '../../sale/model.ts';
+import type { Definition } from '../../sale/model.ts';
 import { flush } from './flush.ts';
 import { load } from './load.ts';
 import { planWrites } from './plan.ts';
 
-type Names = Pick<Request, 'buyerId' | 'sku'>;
+type Names = { buyerId: string; sku: string };
 
 const MADE_UP: Names = { buyerId: 'spillway-trial', sku: 'spillway-trial' };
 const ROLL_BACK = new Error('the trial has passed');
@@ -28,6 +28,7 @@ export async function runTrial(database: Database): Promise<Error | undefined> {
         .selectFrom('spillway_orders')
         .select(['buyer_id as buyerId', 'sku'])
         .where('status', '<>', 'FAILED')
+        .where('basket', 'is', null)
         .orderBy('id', 'desc')
         .limit(1)
         .executeTakeFirst(),
@@ -59,7 +60,8 @@ async function tryWith(database: Database, names: Names): Promise<Error | undefi
 
 /** Between them, these insert into and update each table that selling needs. */
 function commandsOf(saleId: string, names: Names): Command[] {
-  const request = { ...names, id: randomId(16), quantity: 1, channel: '', trace: '' };
+  const lines = [{ sku: names.sku, quantity: 1 }];
+  const request = { id: randomId(16), buyerId: names.buyerId, lines, channel: '', trace: '' };
   const definition: Definition = {
     terms: {
       title: 'A trial',

@@ -55,3 +55,14 @@ export function listLostOrders(database: Database, after: string, limit: number)
     return rows.map((row) => ({ saleId: row.sale_id, order: parseResult(row.id, row.body) as Order }));
   });
 }
+
+/** The API never shows an order's persons. So an order that is entered again gets them from the list. */
+export function personsOfLostOrders(database: Database, ids: string[]): Promise<Map<string, Order['persons']>> {
+  return database.read(async (db) => {
+    const since = await currentList(db);
+    if (since === undefined) return new Map();
+    const query = db.selectFrom('spillway_lost_orders').select(['id', 'body']).where('since', '=', since);
+    const rows = await query.where(database.dialect.isIn('id', ids)).execute();
+    return new Map(rows.map(({ id, body }) => [id, parseResult(id, body).persons]));
+  });
+}

@@ -15,8 +15,8 @@ import type { Log } from '../../platform/telemetry/log.ts';
 import type { Backlog, Handler, OrderQueue } from '../queue.ts';
 import type { Broker } from './broker.ts';
 
-/** With the longest ids, this many still fit in a record. */
-const REQUESTS_PER_RECORD = 600;
+/** With the longest ids, requests with this many lines in all still fit in a record. */
+const LINES_PER_RECORD = 600;
 const PROBE_EVERY_MS = 3_000;
 
 const UNFINISHED = `#!lua flags=no-writes
@@ -54,7 +54,7 @@ export class RelayedQueue implements OrderQueue {
     let stopping = false;
     // The messages that gather during one send go in the next together, so that batches stay large.
     const outgoing = new Batcher<Message, void>({
-      maxBatch: REQUESTS_PER_RECORD,
+      maxBatch: LINES_PER_RECORD,
       maxRunning: SHARDS.length,
       maxWaiting: Number.POSITIVE_INFINITY,
       run: async (saleId, messages) => {
@@ -92,14 +92,7 @@ export class RelayedQueue implements OrderQueue {
     const marks = messages.flatMap(({ id }) => [admissionTimeOf(id), id]);
     // A full Redis refuses the marks, and is only emptied if the messages move on.
     await redis.zadd(keys.sale(saleId).relayed, ...marks).catch(() => {});
-    const records: RequestsRecord[] = [];
-    for (const { id, requests } of messages) {
-      const last = records.at(-1);
-      if (last && last.requests.length + requests.length <= REQUESTS_PER_RECORD) {
-        last.messages.push(id);
-        last.requests.push(...requests);
-      } else records.push({ saleId, messages: [id], requests: [...requests] });
-    }
+    const records = toRecords(saleId, messages);
     await Promise.all(records.map((record) => this.#send(shardOf(saleId), record))).catch(async (err: unknown) => {
       log.warn({ err, saleId }, 'the broker did not take a message, which stays in the stream');
       // It counts as backlog there.
@@ -149,4 +142,26 @@ export class RelayedQueue implements OrderQueue {
       (shard) => redis.eval(UNFINISHED, 1, keys.shard(shard).relayed) as Promise<never>,
     );
   }
+}
+
+/** A message of baskets may be too large for one record. Each of its records then names it. */
+export function toRecords(saleId: string, messages: readonly Message[]): RequestsRecord[] {
+  const records: RequestsRecord[] = [];
+  let room = 0;
+  const makeRoom = (lines: number): void => {
+    if (lines <= room) return;
+    records.push({ saleId, messages: [], requests: [] });
+    room = LINES_PER_RECORD;
+  };
+  for (const { id, requests } of messages) {
+    makeRoom(requests.reduce((sum, { lines }) => sum + lines.length, 0));
+    for (const request of requests) {
+      makeRoom(request.lines.length);
+      const record = records.at(-1) as RequestsRecord;
+      if (record.messages.at(-1) !== id) record.messages.push(id);
+      record.requests.push(request);
+      room -= request.lines.length;
+    }
+  }
+  return records;
 }

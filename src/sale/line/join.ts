@@ -1,10 +1,13 @@
 // Joining and leaving the line.
-import { CLOSED, checkLimits } from '../buy.ts';
+import { CLOSED } from '../buy.ts';
 import type { Join, Leave, Outcome, Refusal } from '../commands.ts';
+import { leastOf, stockOf } from '../counters.ts';
+import { checkLimits, lacksPersons } from '../fit.ts';
 import { LIMITS } from '../limits.ts';
-import { awaitsDraw, type Item, onSale, type Sale, saleState } from '../model.ts';
+import { awaitsDraw, type Counter, type Item, type Sale, saleState } from '../model.ts';
 import { itemState, lastSlotEndOf } from '../slots.ts';
 import type { WorkingState } from '../working-state.ts';
+import { nothingFreed, offer, wouldClaimMore } from './offer.ts';
 import { closesAt, earliestEnd, FROM_THE_FRONT, type Place, type PlaceRequest } from './place.ts';
 
 export function join(working: WorkingState, sale: Sale, command: Join): Outcome<Join> {
@@ -19,7 +22,10 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
   if (inLine) return { refused: 'already_in_line' };
 
   const items = placeRequest.skus.flatMap((sku) => working.item(sku) ?? []);
-  const refusal = checkOpen(working, sale, command) ?? checkChoice(working, sale, command, items);
+  const refusal =
+    checkOpen(working, sale, command) ??
+    checkPersons(working, sale, placeRequest, known) ??
+    checkChoice(working, sale, command, items);
   if (refusal) return refusal;
 
   if (outlived) takeOut(working, known, 'CLOSED');
@@ -27,18 +33,43 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
   const { waiting, lastTurn, largestQuantity: before } = working.line;
   const turn = awaitsDraw(sale) ? null : lastTurn + 1;
   const place: Place = { ...placeRequest, status: 'WAITING', joinedAt: working.now, turn, drawn: null, won: null };
-  working.changes.places.set(placeRequest.buyerId, place);
+  working.changes.places.set(place.buyerId, place);
+  for (const person of place.persons ?? []) working.changes.placeHolders.set(person, place.buyerId);
   const largestQuantity = waiting === 0 ? place.quantity : before && Math.max(before, place.quantity);
   const slotEndsAt = earliestEnd([working.line.slotEndsAt, slotsEndOf(working, sale, place)]);
   working.putLine({ waiting: waiting + 1, lastTurn: turn ?? lastTurn, largestQuantity, slotEndsAt });
-  for (const item of items) {
-    const next = { ...item, wanted: item.wanted + placeRequest.quantity };
+  for (const counter of countersWantedBy(working, place)) {
+    working.putCounter({ ...counter, wanted: counter.wanted + place.quantity });
+  }
+  for (const sku of awaitsDraw(sale) ? [] : place.skus) {
     // Units on sale may fit this place, alone or with those that the line has already.
-    const claimed = item.kept + item.recalled > 0;
-    if (onSale(item) >= (claimed ? 1 : placeRequest.quantity)) working.offerItem(next, 0);
-    else working.putItem(next);
+    const counters = working.countersOf(sku);
+    const claimed = counters.some(({ kept, recalled }) => kept + recalled > 0);
+    const mayFit = claimed
+      ? wouldClaimMore(working, sale, nothingFreed(counters))
+      : leastOf(counters) >= place.quantity;
+    if (mayFit) offer(working, nothingFreed(counters));
   }
   return { place, position: turn === null ? undefined : waiting + 1 };
+}
+
+/** A place gets only one of its items, so a pool that several of them share is wanted once. */
+function countersWantedBy(working: WorkingState, { skus }: Place): Set<Counter> {
+  return new Set(skus.flatMap((sku) => working.countersOf(sku)));
+}
+
+/** A person has one place, whichever account took it. `own` is the place that this one would replace. */
+function checkPersons(
+  working: WorkingState,
+  sale: Sale,
+  request: PlaceRequest,
+  own: Place | undefined,
+): Refusal | undefined {
+  if (lacksPersons(sale.terms, request)) return { refused: 'busy' };
+  const places = (request.persons ?? []).flatMap((person) => working.waitingPlaceOf(person) ?? []);
+  if (places.every((place) => place === own)) return undefined;
+  const detail = 'This person has a place in this line already, under another account.';
+  return { refused: 'limit_reached', allowance: 0, limit: 'person', detail };
 }
 
 export function slotsEndOf(working: WorkingState, { terms }: Sale, { skus }: Place): number {
@@ -84,16 +115,23 @@ function checkChoice(
     const state = itemState(sale, item.terms, working.now, early);
     if (state !== 'OPEN') return { refused: CLOSED[state], field: `skus[${index}]` };
   }
-  const overLimit = checkLimits(sale.terms, items, working.holding(placeRequest.buyerId), placeRequest.quantity);
-  if (overLimit) return overLimit;
+  const addOn = items.findIndex((item) => item.terms.requires);
+  if (addOn >= 0) {
+    const detail = 'This item is sold only with another, and a place in line is for one item.';
+    return { refused: 'requires_item', field: `skus[${addOn}]`, sku: placeRequest.skus[addOn], detail };
+  }
+  const { skus, quantity } = placeRequest;
+  const overLimits = skus.flatMap((sku) => checkLimits(working, sale.terms, placeRequest, [{ sku, quantity }]) ?? []);
+  if (overLimits.length > 0) return overLimits.sort((a, b) => a.allowance - b.allowance)[0];
   // An item with no stock at all is waiting for a restock, whose size nobody knows yet.
-  const most = Math.max(...items.map((item) => item.terms.stock - item.writtenOff));
-  if (most > 0 && placeRequest.quantity > most) {
+  const unitsEver = (counter: Counter): number => stockOf(counter.terms) - counter.writtenOff;
+  const most = Math.max(...skus.map((sku) => leastOf(working.countersOf(sku), unitsEver)));
+  if (most > 0 && quantity > most) {
     const detail = 'The sale does not have that many units of this item, so the place could never be served.';
     return { refused: 'limit_reached', field: 'quantity', allowance: most, limit: 'item', detail };
   }
   const inStock =
-    awaitsDraw(sale) || soldOutAtGate ? -1 : items.findIndex((item) => onSale(item) >= placeRequest.quantity);
+    awaitsDraw(sale) || soldOutAtGate ? -1 : skus.findIndex((sku) => leastOf(working.countersOf(sku)) >= quantity);
   return inStock >= 0 ? { refused: 'in_stock', field: `skus[${inStock}]` } : undefined;
 }
 
@@ -103,21 +141,19 @@ export function leave(working: WorkingState, sale: Sale, { buyerId }: Leave): Ou
   if (place.status !== 'WAITING') return { place };
   if (frozen(working, sale)) return { refused: 'drawing' };
   const left = takeOut(working, place, 'LEFT');
-  const won = place.won === null ? undefined : working.item(place.won);
-  if (won) {
+  if (place.won !== null) {
     working.putLine(FROM_THE_FRONT);
-    working.offerItem(won, 0);
+    offer(working, nothingFreed(working.countersOf(place.won)));
   }
   return { place: left };
 }
 
 /** Ends a place's wait, and with it its claims. */
 export function takeOut(working: WorkingState, place: Place, status: Exclude<Place['status'], 'WAITING'>): Place {
-  for (const sku of place.skus) {
-    const item = working.item(sku);
-    if (item === undefined) throw new Error(`place ${place.id} names an item that was not loaded`);
-    const allotted = item.allotted - (sku === place.won ? place.quantity : 0);
-    working.putItem({ ...item, wanted: item.wanted - place.quantity, allotted });
+  const won = place.won === null ? [] : working.countersOf(place.won);
+  for (const counter of countersWantedBy(working, place)) {
+    const allotted = counter.allotted - (won.includes(counter) ? place.quantity : 0);
+    working.putCounter({ ...counter, wanted: counter.wanted - place.quantity, allotted });
   }
   const out: Place = { ...place, status, turn: null, won: null };
   working.changes.places.set(place.buyerId, out);

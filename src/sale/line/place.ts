@@ -1,11 +1,10 @@
 // The values of the line. docs/line.md tells how it works.
-import { awaitsDraw, drawCalledOff, endOf, type Item, type Sale } from '../model.ts';
+import { awaitsDraw, type Counter, drawCalledOff, endOf, type Holders, type Sale } from '../model.ts';
 
 /** What a buyer asks the line for. */
-export interface PlaceRequest {
+export interface PlaceRequest extends Holders {
   /** Becomes the order's id. */
   id: string;
-  buyerId: string;
   /** The most wanted first. The place gets one of them. */
   skus: readonly string[];
   quantity: number;
@@ -38,10 +37,10 @@ export interface Line {
   /** What `recalls` became when units were last recalled. */
   lastRecall: number;
   /**
-   * The items that were offered again during this pass, each with the units that the pass may still hand out. Their
+   * The counters that were offered again during this pass, each with the units that the pass may still hand out. Their
    * other units wait for the next pass, because a place before `cursor` may want them.
    */
-  reoffered?: readonly (readonly [sku: string, units: number])[] | undefined;
+  reoffered?: readonly (readonly [name: string, units: number])[] | undefined;
   /** No waiting place wants more units than this. Absent if it is not known. */
   largestQuantity?: number | undefined;
   /** No waiting place has run out of slots before this time. Absent if none ever will. */
@@ -75,9 +74,9 @@ export interface PageToClose {
 /** Begins a pass at the front of the line, with every unit that is kept. */
 export const FROM_THE_FRONT = { cursor: 0, reoffered: undefined } as const;
 
-/** Of an item's units that are not a winner's, those that the present pass may hand out. */
-export function unitsInPass(line: Line, sku: string, kept: number): number {
-  return Math.min(kept, line.reoffered?.find(([each]) => each === sku)?.[1] ?? kept);
+/** Of a counter's units that are not a winner's, those that the present pass may hand out. */
+export function unitsInPass(line: Line, name: string, kept: number): number {
+  return Math.min(kept, line.reoffered?.find(([each]) => each === name)?.[1] ?? kept);
 }
 
 /** From when the line has places to close. Entrants are not closed while their draw is still to be held. */
@@ -116,9 +115,9 @@ export function lineDueAt(sale: Sale, line: Line): number | null {
 }
 
 /** The line cannot claim more units than are available, or than it wants. The rest go on sale. */
-export function withinBounds(item: Item): Item {
-  if (item.kept === 0 && item.recalled === 0) return item;
-  const most = Math.min(item.available, item.wanted);
-  const kept = Math.min(item.kept, most);
-  return { ...item, kept, recalled: Math.min(item.recalled, most - kept) };
+export function withinBounds(counter: Counter): Counter {
+  if (counter.kept === 0 && counter.recalled === 0) return counter;
+  const most = Math.min(counter.available, counter.wanted);
+  const kept = Math.min(counter.kept, most);
+  return { ...counter, kept, recalled: Math.min(counter.recalled, most - kept) };
 }

@@ -1,10 +1,13 @@
 // Serving the line, and the stages of a draw. The scheduler sends these commands.
-import { allowanceOf, placeOrder } from '../buy.ts';
+import { placeOrder } from '../buy.ts';
 import type { CloseDraw, FinishDraw, Outcome, Serve } from '../commands.ts';
-import { endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
+import { leastOf, nameOf } from '../counters.ts';
+import { checkLimits } from '../fit.ts';
+import { type Counter, endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
 import { itemEndOf } from '../slots.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
 import { takeOut } from './join.ts';
+import { nothingFreed, offer } from './offer.ts';
 import { closesAt, FROM_THE_FRONT, type Place, unitsInPass } from './place.ts';
 
 /** If a paced line is later than this, it was idle. Its pace starts again from now, to avoid a burst of orders. */
@@ -23,15 +26,15 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
   let { cursor, nextAt } = working.line;
   if (now - nextAt > CATCH_UP_MS) nextAt = now;
   for (const place of stretch.places) {
-    const item = choose(working, sale, place);
-    if (item !== undefined) {
+    const sku = choose(working, sale, place);
+    if (sku !== undefined) {
       if (nextAt > now) {
         // The pass must wait anyway. The next order belongs to the first place that any kept unit fits.
         if (working.line.reoffered) working.putLine({ ...FROM_THE_FRONT, nextAt });
         else if (cursor > working.line.cursor || nextAt !== working.line.nextAt) working.putLine({ cursor, nextAt });
         return { more: false };
       }
-      fulfil(working, sale, place, item);
+      fulfil(working, sale, place, sku);
       nextAt += spacingMs;
     } else if (place.won !== null) {
       working.putLine({ ...FROM_THE_FRONT, nextAt });
@@ -46,81 +49,83 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
   }
 
   const { lastTurn, reoffered } = working.line;
-  const claimed = working.items().filter((item) => item.kept > 0);
   const hasUnits = (item: Item): boolean =>
-    item.allotted > 0 || (now < itemEndOf(sale, item.terms) && unitsToGive(working, item) > 0);
-  if (stretch.upTo < lastTurn && claimed.some(hasUnits)) {
+    item.allotted > 0 || (now < itemEndOf(sale, item.terms) && unitsToGive(working, item.terms.sku) > 0);
+  if (stretch.upTo < lastTurn && working.items().some(hasUnits)) {
     working.putLine({ cursor: stretch.upTo, nextAt });
     return { more: true };
   }
   // At the end of a pass, what nobody in line could take goes back on sale. What came meanwhile gets the next pass.
   const again = new Map(reoffered);
-  for (const item of claimed) {
-    if (!again.has(item.terms.sku)) working.putItem({ ...item, ...NO_CLAIMS, wanted: item.wanted });
+  for (const counter of working.counters()) {
+    if (counter.kept > 0 && !again.has(nameOf(counter)))
+      working.putCounter({ ...counter, ...NO_CLAIMS, wanted: counter.wanted });
   }
   working.putLine({ ...FROM_THE_FRONT, serving: again.size > 0, nextAt });
   return { more: again.size > 0 };
 }
 
-function unitsToGive({ line }: WorkingState, item: Item): number {
-  return unitsInPass(line, item.terms.sku, item.kept - item.allotted);
+function unitsToGive(working: WorkingState, sku: string): number {
+  const inPass = (counter: Counter): number =>
+    unitsInPass(working.line, nameOf(counter), counter.kept - counter.allotted);
+  return leastOf(working.countersOf(sku), inPass);
 }
 
 /** Keeps the recalled units that the gate has not reserved. False if the gate must be read again. */
 function keepRecalled(working: WorkingState, { atGate }: Serve): boolean {
-  const recalled = working.items().filter((item) => item.recalled > 0);
+  const recalled = working.counters().filter((counter) => counter.recalled > 0);
   if (recalled.length === 0) return true;
   if (atGate === undefined) return false;
-  const reservedOf = (item: Item): number | undefined =>
-    atGate === 'no gate' ? 0 : atGate.reserved.get(item.terms.sku);
+  const reservedOf = (counter: Counter): number | undefined =>
+    atGate === 'no gate' ? 0 : atGate.reserved.get(nameOf(counter));
   if (atGate !== 'no gate') {
     if (atGate.recalls < working.line.lastRecall) return false;
     // A reservation may have ended since the gate was read. That matters only if the line would get fewer units.
-    const short = recalled.some((item) => (reservedOf(item) ?? 0) > onSale(item));
+    const short = recalled.some((counter) => (reservedOf(counter) ?? 0) > onSale(counter));
     if (short && atGate.recalls !== working.line.recalls) return false;
   }
-  for (const item of recalled) {
-    const free = Math.max(item.available - item.kept - (reservedOf(item) ?? item.available), 0);
-    working.putItem({ ...item, kept: item.kept + Math.min(item.recalled, free), recalled: 0 });
+  for (const counter of recalled) {
+    const free = Math.max(counter.available - counter.kept - (reservedOf(counter) ?? counter.available), 0);
+    working.putCounter({ ...counter, kept: counter.kept + Math.min(counter.recalled, free), recalled: 0 });
   }
   return true;
 }
 
-/** The item that a place gets now, if any. After the end only the draw's winners get one. */
-function choose(working: WorkingState, sale: Sale, place: Place): Item | undefined {
+/** The SKU that a place gets now, if any. After the end only the draw's winners get one. */
+function choose(working: WorkingState, sale: Sale, place: Place): string | undefined {
   if (working.isBlocked(place.buyerId)) return undefined;
-  const holding = working.holding(place.buyerId);
-  for (const sku of place.won !== null ? [place.won] : place.skus) {
-    const item = working.item(sku);
-    if (item === undefined || place.quantity > allowanceOf(sale.terms, item, holding)) continue;
-    if (place.won !== null) return item;
-    if (place.quantity <= unitsToGive(working, item) && working.now < itemEndOf(sale, item.terms)) return item;
-  }
-  return undefined;
+  const { quantity, won } = place;
+  const allowed = (sku: string): boolean => !checkLimits(working, sale.terms, place, [{ sku, quantity }]);
+  if (won !== null) return allowed(won) ? won : undefined;
+  return place.skus.find(
+    (sku) =>
+      quantity <= unitsToGive(working, sku) && working.now < itemEndOf(sale, working.item(sku)?.terms) && allowed(sku),
+  );
 }
 
 /** A winner who is blocked or at the limit loses the win, and waits like a loser. The units go to the front of the line. */
 function forfeit(working: WorkingState, sale: Sale, place: Place, sku: string): void {
-  if (working.now >= endOf(sale)) {
-    takeOut(working, place, 'CLOSED');
-    const item = working.item(sku);
-    if (item) working.offerItem(item, 0);
-    return;
+  if (working.now >= endOf(sale)) takeOut(working, place, 'CLOSED');
+  else {
+    working.changes.places.set(place.buyerId, { ...place, won: null });
+    for (const counter of working.countersOf(sku))
+      working.putCounter({ ...counter, allotted: counter.allotted - place.quantity });
   }
-  const item = working.item(sku);
-  working.changes.places.set(place.buyerId, { ...place, won: null });
-  if (item) working.offerItem({ ...item, allotted: item.allotted - place.quantity }, 0);
+  offer(working, nothingFreed(working.countersOf(sku)));
 }
 
-function fulfil(working: WorkingState, sale: Sale, place: Place, item: Item): void {
-  const { id, buyerId, quantity, channel, trace } = place;
-  working.putItem({ ...item, kept: item.kept - quantity });
+function fulfil(working: WorkingState, sale: Sale, place: Place, sku: string): void {
+  const { id, buyerId, persons, quantity, channel, trace } = place;
+  const counters = working.countersOf(sku);
+  for (const counter of counters) working.putCounter({ ...counter, kept: counter.kept - quantity });
   const { reoffered } = working.line;
   if (reoffered && place.won === null) {
-    const given = item.terms.sku;
-    working.putLine({ reoffered: reoffered.map(([sku, units]) => [sku, sku === given ? units - quantity : units]) });
+    const given = counters.map(nameOf);
+    working.putLine({
+      reoffered: reoffered.map(([name, units]) => [name, given.includes(name) ? units - quantity : units]),
+    });
   }
-  placeOrder(working, sale, item, { id, buyerId, sku: item.terms.sku, quantity, channel, trace });
+  placeOrder(working, sale, { id, buyerId, persons, lines: [{ sku, quantity }], channel, trace });
   takeOut(working, place, 'SERVED');
 }
 
@@ -136,9 +141,10 @@ export function closeDraw(working: WorkingState, sale: Sale): Outcome<CloseDraw>
 export function finishDraw(working: WorkingState, sale: Sale, { allotted }: FinishDraw): Outcome<FinishDraw> {
   if (sale.draw?.stage !== 'closed') return { more: true };
   working.changes.sale = { ...sale, revision: sale.revision + 1, draw: { ...sale.draw, stage: 'drawn' } };
-  for (const item of working.items()) {
-    const units = allotted.get(item.terms.sku) ?? 0;
-    if (units > 0) working.putItem({ ...item, kept: units, allotted: units });
+  for (const [sku, units] of allotted) {
+    for (const counter of working.countersOf(sku)) {
+      working.putCounter({ ...counter, kept: counter.allotted + units, allotted: counter.allotted + units });
+    }
   }
   working.putLine({ lastTurn: working.line.waiting, serving: true, ...FROM_THE_FRONT });
   return { more: true };

@@ -4,8 +4,7 @@ interface ShownOrder {
   id: string;
   saleId: string;
   buyerId: string;
-  sku: string;
-  quantity: number;
+  lines: readonly { sku: string; quantity: number }[];
   amount: number;
   currency: string;
   status: string;
@@ -26,7 +25,7 @@ export function checkoutPage(order: ShownOrder, refusal?: string): string {
   const facts: Record<string, string> = {
     Order: order.id,
     Buyer: order.buyerId,
-    Item: `${order.quantity} × ${order.sku}`,
+    Item: order.lines.map((line) => `${line.quantity} × ${line.sku}`).join(', '),
     Amount: formatMoney(order.amount, order.currency, 'en'),
     Status: order.status,
     'Pay by': order.payBy,

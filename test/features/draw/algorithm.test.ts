@@ -26,7 +26,7 @@ it("gives the documented proof, by the engine's code and by the documented steps
     expect(ids(5).map(ticket).sort()).toEqual(places.map((place) => place.ticket));
   }
   const blank = places.map((place) => ({ ...place, rank: 0, won: null })).reverse();
-  const drawn = await drawLots(heading.seed, new Map(heading.stock.map(({ sku, units }) => [sku, units])), blank);
+  const drawn = await drawLots(heading.seed, heading, blank);
   expect(drawn).toMatchObject({ listHash: heading.listHash, list: places });
 });
 

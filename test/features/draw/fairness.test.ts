@@ -14,7 +14,7 @@ const draws = await Promise.all(
       const id = (draw * ENTRANTS + arrival).toString(16).padStart(32, '0');
       return { ticket: ticketOf(id), quantity: 1, skus: ['x'], rank: 0, won: null };
     });
-    await drawLots(hash('sha256', `seed ${draw}`), new Map([['x', WINNERS]]), entrants);
+    await drawLots(hash('sha256', `seed ${draw}`), { stock: [{ sku: 'x', units: WINNERS }] }, entrants);
     return entrants;
   }),
 );

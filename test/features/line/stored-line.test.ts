@@ -59,7 +59,7 @@ eachLedger('a line in the ledger', (ledger) => {
       quantity: 1,
       skus: ['x'],
     }));
-    const { list, listHash } = await drawLots(draw.seed, new Map([['x', 30]]), entrants);
+    const { list, listHash } = await drawLots(draw.seed, { stock: [{ sku: 'x', units: 30 }] }, entrants);
     const parts = (await rowsOf('spillway_proofs', saleId)).sort((a, b) => a.part - b.part);
     const [heading, ...lines] = parts.flatMap(({ body }) => body.trim().split('\n')).map((line) => JSON.parse(line));
     expect(heading).toMatchObject({ listHash, places: 2_100 });

@@ -23,8 +23,7 @@ async function expectEveryChange({ api, app }: Instance, pushUrl: string) {
   const request = {
     id: (await bob.token(sale)).requestId,
     buyerId: bob.id,
-    sku: SKU,
-    quantity: 1,
+    lines: [{ sku: SKU, quantity: 1 }],
     channel: '',
     trace: '',
   };

@@ -115,7 +115,7 @@ eachSetup(
       slow.socket.pause();
       const buy = () => {
         const id = app.parts.tokens.newId(Date.now());
-        const request = { id, buyerId: 'ann', sku: SKU, quantity: 1, channel: '', trace: '' };
+        const request = { id, buyerId: 'ann', lines: [{ sku: SKU, quantity: 1 }], channel: '', trace: '' };
         return app.parts.committer.submit(sale.id, { type: 'buy', admitted: true, request });
       };
       for (let made = 0; made < orders; made += 100) await Promise.all(Array.from({ length: 100 }, buy));

@@ -34,7 +34,7 @@ eachLedger('commands and the quarantine', (ledger) => {
     const orderId = old.request.id;
     const held = [
       admitted,
-      { type: 'join', placeRequest: { ...requestOf('eve'), skus: ['x'] }, soldOutAtGate: true },
+      { type: 'join', placeRequest: { ...requestOf('eve'), skus: ['x'], quantity: 1 }, soldOutAtGate: true },
       { type: 'leave', buyerId: 'eve' },
       { type: 'expire', orderId },
       { type: 'serve', atGate: 'no gate' },
@@ -61,10 +61,10 @@ eachLedger('commands and the quarantine', (ledger) => {
       [reenter(ann, 'UNPAID'), 'UNPAID'],
       [reenter(requestOf('ann'), 'PAID'), 'limit_reached'],
       [reenter({ ...ann, buyerId: 'bob' }, 'PAID'), 'invalid_state'],
-      [reenter({ ...bob, sku: 'y' }, 'PAID'), 'unknown_item'],
+      [reenter({ ...bob, lines: [{ sku: 'y', quantity: 1 }] }, 'PAID'), 'unknown_item'],
       [reenter(bob, 'PAID', { payments: [] }), 'invalid_request'],
       [reenter(bob, 'PAID', { currency: 'USD' }), 'invalid_request'],
-      [reenter(bob, 'PAID', { unitPrice: 400 }), 'amount_mismatch'],
+      [reenter(bob, 'PAID', { unitPrices: new Map([['x', 400]]) }), 'amount_mismatch'],
       [reenter(bob, 'PAID'), 'PAID'],
       [reenter(bob, 'CANCELLED'), 'PAID'],
       [reenter(cat, 'PAID'), 'sold_out'],
@@ -81,7 +81,11 @@ eachLedger('commands and the quarantine', (ledger) => {
   it('do not serve a place again whose order was entered', async () => {
     const saleId = await ledger.createSale({ waitlist: true, limitPerBuyer: 2 }, [{ stock: 2 }]);
     const request = requestOf('ann');
-    await ledger.run(saleId, { type: 'join', placeRequest: { ...request, skus: ['x'] }, soldOutAtGate: true });
+    await ledger.run(saleId, {
+      type: 'join',
+      placeRequest: { ...request, skus: ['x'], quantity: 1 },
+      soldOutAtGate: true,
+    });
     expect(await words(saleId, [reenter(request, 'PAID')])).toEqual(['PAID']);
     await ledger.run(saleId, { type: 'serve', atGate: 'no gate' });
     expect(await ledger.item(saleId)).toMatchObject({ available: 1, paid: 1, unpaid: 0, wanted: 0, kept: 0 });

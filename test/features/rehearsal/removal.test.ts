@@ -19,7 +19,13 @@ eachSetup(
       const { id, sku, order } = await openRehearsal(api, { units: 1_500 });
       bodyOf(await api.admin('POST', `/admin/orders/${(await order('ann')).id}/pay`, { paymentId: 'p' }));
       const requestOf = (name: number) => {
-        return { id: tokens.newId(Date.now()), buyerId: `${id}:${name}`, sku, quantity: 1, channel: '', trace: '' };
+        return {
+          id: tokens.newId(Date.now()),
+          buyerId: `${id}:${name}`,
+          lines: [{ sku, quantity: 1 }],
+          channel: '',
+          trace: '',
+        };
       };
       // More than one step's worth.
       const requests = Array.from({ length: 1_100 }, (_, name) => requestOf(name));

@@ -18,7 +18,13 @@ eachSetup(
       const order = await api.buyer().order(sale);
       const buyerId = uniqueId('buyer');
       const [late, dead] = [0, 1].map((ms) => {
-        return { id: tokens.newId(Date.now() + ms * 1_000), buyerId, sku: SKU, quantity: 1, channel: '', trace: '' };
+        return {
+          id: tokens.newId(Date.now() + ms * 1_000),
+          buyerId,
+          lines: [{ sku: SKU, quantity: 1 }],
+          channel: '',
+          trace: '',
+        };
       });
       await committer.submit(sale.id, { type: 'buy', request: late, admitted: true });
       await keepDeadLetter(database, { saleId: sale.id, failedAt: 1, request: dead, attempts: 16, error: 'rejected' });

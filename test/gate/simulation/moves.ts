@@ -4,7 +4,7 @@ import { readStockedSale } from '../../../src/ledger/sales.ts';
 import type { Command } from '../../../src/sale/commands.ts';
 import type { Request } from '../../../src/sale/model.ts';
 import type { Json } from '../../support/api.ts';
-import { requestOf, wordFor } from '../../support/model.ts';
+import { flattened, requestOf, wordFor } from '../../support/model.ts';
 import { SKUS, type World } from './world.ts';
 
 const BUYERS = 12;
@@ -29,9 +29,10 @@ async function buyDirect(world: World, request: Request) {
 }
 
 export async function buy(world: World, request: Request) {
-  const [onOffer = 0] = (await world.parts.gate.onOffer(world.saleId, [request.sku])) ?? [];
+  const [{ sku, quantity }] = request.lines;
+  const [onOffer = 0] = (await world.parts.gate.onOffer(world.saleId, [sku])) ?? [];
   const [verdict] = await world.parts.admit(world.saleId, request);
-  if (verdict === 'admitted') expect(onOffer, 'units on offer').toBeGreaterThanOrEqual(request.quantity);
+  if (verdict === 'admitted') expect(onOffer, 'units on offer').toBeGreaterThanOrEqual(quantity);
   return verdict === 'direct' ? buyDirect(world, request) : tell(world, request, verdict);
 }
 
@@ -158,10 +159,12 @@ export const MOVES: Record<string, [weight: number, move: (world: World) => Prom
   join: [
     2,
     (world) => {
-      const { sku, ...placeRequest } = requestOf(`buyer-${world.below(BUYERS)}`, {
-        id: world.newId(),
-        sku: world.pick(SKUS),
-      });
+      const { sku, ...placeRequest } = flattened(
+        requestOf(`buyer-${world.below(BUYERS)}`, {
+          id: world.newId(),
+          sku: world.pick(SKUS),
+        }),
+      );
       return world
         .commit([{ type: 'join', placeRequest: { ...placeRequest, skus: [sku] }, soldOutAtGate: true }])
         .then(([o]) => o.refused);

@@ -1,6 +1,6 @@
 // The random part of a game. A move is drawn blind, and becomes a command once the reference can say what exists.
 import fc from 'fast-check';
-import { defineOf, newId, requestOf } from '../../support/model.ts';
+import { defineOf, flattened, newId, requestOf } from '../../support/model.ts';
 
 export const BUYERS = ['ann', 'bob', 'cy', 'dee', 'eli'];
 export const OPENS_AT = Date.UTC(2030, 0, 1);
@@ -16,7 +16,7 @@ const back = oneOf(0, 0, 0, 1, 1, 2, 3, 5, 8);
 
 const pick = (reference, index) => {
   const results = [...reference.results.values()];
-  return results.at(-1 - (index % results.length)) ?? { ...requestOf('ann'), payBy: 0 };
+  return results.at(-1 - (index % results.length)) ?? { ...flattened(requestOf('ann')), payBy: 0 };
 };
 const on = (type, reference, index) => ({ type, orderId: pick(reference, index).id, actor: 'admin' });
 const edit = ({ terms, items }, saleId, changes) => ({
@@ -161,7 +161,9 @@ const SLOT_MOVES = {
 export function commandFor(move, reference, saleId) {
   const command = (MOVES[move.name] ?? LINE_MOVES[move.name] ?? SLOT_MOVES[move.name]).make(move, reference, saleId);
   // Which units a reservation may take from the line is the gate's to say, and there is no gate here.
-  return command.admitted && reference.offered.has(command.request.sku) ? { ...command, admitted: false } : command;
+  return command.admitted && reference.offered.has(command.request.lines[0].sku)
+    ? { ...command, admitted: false }
+    : command;
 }
 
 function oneMoveOf(moves) {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { flattened } from '../../support/model.ts';
 import { LineReference } from './line-reference.ts';
 import { BUYERS, commandFor, OPENS_AT, openingOf } from './moves.ts';
 
@@ -31,7 +32,10 @@ export async function play(game, subject) {
       const command = commandFor(move, reference, saleId);
       const id = command.orderId ?? command.request?.id;
       const from = reference.results.get(id)?.status;
-      const answer = reference.run(command, now);
+      const answer = reference.run(
+        command.request ? { ...command, request: flattened(command.request) } : command,
+        now,
+      );
       const result = answer === 'ok' ? reference.results.get(id) : undefined;
       commands.push(command);
       seen.add(`${command.type}${from ? ` on ${from}` : ''}: ${result?.status ?? answer}`);
@@ -77,7 +81,8 @@ async function serveAll(subject, saleId, now) {
   assert.fail('the line never comes to rest');
 }
 
-function facts({ id, status, code, buyerId, sku, quantity, ...order }) {
+function facts(result) {
+  const { id, status, code, buyerId, sku, quantity, ...order } = flattened(result);
   if (status === 'FAILED') return { id, status, code };
   const { version, unitPrice, payBy, refundedQuantity, writtenOff } = order;
   const payments = order.payments.map(({ paymentId, amount, applied }) => `${paymentId} ${amount} ${applied}`).sort();
@@ -85,8 +90,8 @@ function facts({ id, status, code, buyerId, sku, quantity, ...order }) {
 }
 
 /** These hold whatever the reference says. */
-function checkPromises({ items, results }, { requirePayment = true }) {
-  const orders = [...results.values()].filter((result) => result.status !== 'FAILED');
+function checkPromises({ counters: items, results }, { requirePayment = true }) {
+  const orders = [...results.values()].filter((result) => result.status !== 'FAILED').map(flattened);
   for (const [sku, { terms, available, unpaid, paid, writtenOff }] of items) {
     assert.ok(Math.min(available, unpaid, paid, writtenOff) >= 0, `${sku} is oversold`);
     assert.equal(available + unpaid + paid + writtenOff, terms.stock, `${sku} does not add up`);
@@ -102,7 +107,7 @@ function checkPromises({ items, results }, { requirePayment = true }) {
   }
 }
 
-function compare({ items, holdings, results, places }, reference) {
+function compare({ counters: items, holdings, results, places }, reference) {
   const waiting = [...places.values()].filter((place) => place.status === 'WAITING').sort((a, b) => a.turn - b.turn);
   assert.deepEqual(
     waiting.map((place) => place.id),

@@ -5,7 +5,7 @@ import { games, lineGames, slotGames } from './moves.ts';
 import { play, seed } from './play.ts';
 
 function inMemory(rules) {
-  const state = { sale: undefined, items: new Map(), holdings: new Map(), results: new Map(), places: new Map() };
+  const state = { sale: undefined, counters: new Map(), holdings: new Map(), results: new Map(), places: new Map() };
   /** One place at a time, so that a pass takes several steps. */
   const stretch = () => {
     const waiting = [...state.places.values()].filter((place) => place.turn > state.line.cursor);
@@ -20,7 +20,7 @@ function inMemory(rules) {
       const { outcomes, changes } = rules(state, commands, now);
       state.sale = changes.sale ?? state.sale;
       state.line = changes.line ?? state.line;
-      for (const part of ['items', 'holdings', 'results', 'places']) {
+      for (const part of ['counters', 'holdings', 'results', 'places']) {
         for (const [key, value] of changes[part]) {
           if (value === null) state[part].delete(key);
           else state[part].set(key, value);

@@ -85,7 +85,7 @@ export function Changes({ order, done }: Props): VNode | null {
         start={{ quantity: order.quantity - order.refundedQuantity, restock: false }}
         run={(input) => change(() => refund(input))}
       >
-        {say.refundAbout(money(order.unitPrice, order.currency))}
+        {order.unitPrice !== null && say.refundAbout(money(order.unitPrice, order.currency))}
       </Ask>
     </>
   );

@@ -38,7 +38,7 @@ export function Order({ id }: { id: string }): VNode {
               facts={{
                 [common.buyer]: <a href={searchLink({ q: order.buyerId })}>{order.buyerId}</a>,
                 [common.sale]: <a href={`#/sales/${order.saleId}`}>{order.saleId}</a>,
-                [common.item]: `${count(order.quantity)} × ${order.sku}`,
+                [common.item]: order.lines.map((line) => `${count(line.quantity)} × ${line.sku}`).join(', '),
                 [common.amount]: money(order.amount, order.currency),
                 [say.payBy]: when(order.payBy),
                 [say.unitsRefunded]: count(order.refundedQuantity),

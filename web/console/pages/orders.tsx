@@ -38,7 +38,7 @@ const COLUMNS: Column<Order>[] = [
   [common.amount, (order) => money(order.amount, order.currency), 'figure'],
   [common.sale, (order) => order.saleId, 'long'],
   [common.buyer, (order) => order.buyerId, 'long'],
-  [common.item, (order) => `${count(order.quantity)} × ${order.sku}`, 'long'],
+  [common.item, (order) => order.lines.map((line) => `${count(line.quantity)} × ${line.sku}`).join(', '), 'long'],
   [say.made, (order) => when(order.createdAt), 'long'],
 ];
 const TABLE = { columns: COLUMNS, keyOf: (order: Order) => order.id, empty: say.empty };

@@ -18,7 +18,7 @@ const LIST_EVERY_MS = 5_000;
 const SALE_EVERY_MS = 2_000;
 
 const total = (sale: AdminSale, units: 'stock' | 'available' | 'paid'): string =>
-  count(sale.items.reduce((sum, item) => sum + item[units], 0));
+  count(sale.items.reduce((sum, item) => sum + (item[units] ?? 0), 0));
 
 export function Sales(): VNode {
   const sales = useList((admin) => admin.sales(), LIST_EVERY_MS);

@@ -19,7 +19,9 @@ const TOTALS = { everyMs: 2_000, largeUnits: 10_000, largeEveryMs: 30_000 };
 
 export function Totals({ sale: { id: saleId, items } }: { sale: AdminSale }): VNode {
   const admin = useAdmin();
-  const large = items.reduce((sum, item) => sum + item.stock, 0) > TOTALS.largeUnits;
+  const large =
+    items.reduce((sum, item) => sum + item.unpaid + item.paid + item.writtenOff + item.available, 0) >
+    TOTALS.largeUnits;
   const totals = useLoad(() => admin.totals(saleId), large ? TOTALS.largeEveryMs : TOTALS.everyMs);
   const download = async (): Promise<void> => {
     const file = await new Response(await admin.ordersCsv(saleId), { headers: { 'content-type': 'text/csv' } }).blob();

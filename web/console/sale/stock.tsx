@@ -46,7 +46,7 @@ export function Stock({ sale, onChange }: { sale: AdminSale; onChange(): void })
             ),
           ],
           [say.price, (item) => money(item.price, sale.currency), 'figure'],
-          [say.stock, (item) => count(item.stock), 'figure'],
+          [say.stock, (item) => (item.stock === undefined ? '' : count(item.stock)), 'figure'],
           [say.available, available, 'figure'],
           [say.unpaid, (item) => count(item.unpaid), 'figure'],
           [say.paid, (item) => count(item.paid), 'figure'],
@@ -59,15 +59,17 @@ export function Stock({ sale, onChange }: { sale: AdminSale; onChange(): void })
   );
 }
 
-function Restock({ saleId, item, onChange }: { saleId: string; item: Item; onChange(): void }): VNode {
+function Restock({ saleId, item, onChange }: { saleId: string; item: Item; onChange(): void }): VNode | null {
   const admin = useAdmin();
+  // An item without stock of its own is restocked through its pools.
+  if (item.stock === undefined) return null;
   const add = async ({ units }: { units: number }): Promise<void> => {
     const latest = await admin.sale(saleId);
     const stock = latest.items.find(({ sku }) => sku === item.sku)?.stock;
     if (stock === undefined) throw new Error(say.itemRemoved);
     // A colleague may have restocked it meanwhile, or an earlier try whose answer was lost.
     if (stock !== item.stock) throw new Error(say.stockChanged(count(stock)));
-    const items = latest.items.map((each) => (each.sku === item.sku ? { ...each, stock: each.stock + units } : each));
+    const items = latest.items.map((each) => (each.sku === item.sku ? { ...each, stock: stock + units } : each));
     await admin.putSale(saleId, definitionOf({ ...latest, items }), { ifMatch: latest.revision });
     onChange();
   };

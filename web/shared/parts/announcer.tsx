@@ -11,7 +11,7 @@ export function Announcer({ sku }: { sku?: string }): VNode {
   const scene = useScene();
   const { say, buyer } = scene;
   const mine = (about: string | undefined): boolean => sku === undefined || about === sku;
-  const orders = buyer.orders.filter((order) => mine(order.sku));
+  const orders = buyer.orders.filter((order) => order.lines.some((line) => mine(line.sku)));
   const place = buyer.place?.skus.some(mine) ? shownPlace(scene) : undefined;
   const deed = deedMessage(scene);
   const ours = (about: string | undefined): boolean =>
@@ -25,7 +25,9 @@ export function Announcer({ sku }: { sku?: string }): VNode {
     buyer.busy && ours(buyer.busy.about) && say.working,
     deed && ours(deed.about) && deed.text,
     place && say.place[placeStage(scene, place)][0],
-    ...orders.map((order) => `${titleOf(scene, order.sku)}: ${orderWords(scene, order)[0]}`),
+    ...orders.map(
+      (order) => `${order.lines.map((line) => titleOf(scene, line.sku)).join(', ')}: ${orderWords(scene, order)[0]}`,
+    ),
     secondsToPay > 0 && lapseWarning(scene),
     secondsToPay > 0 && secondsToPay < WARNING_SECONDS && say.lastMinute,
   ];

@@ -39,7 +39,12 @@ function OrderCard({ order }: { order: Order }): VNode {
       <div class="details">
         <p class="figure">
           <span class="goods">
-            <bdi>{titleOf(scene, order.sku)}</bdi> × {order.quantity}
+            {order.lines.map(({ sku, quantity }, index) => (
+              <span key={sku}>
+                {index > 0 && ', '}
+                <bdi>{titleOf(scene, sku)}</bdi> × {quantity}
+              </span>
+            ))}
             {stage === 'PAID' && order.refundedQuantity > 0 && ` (${say.partlyRefunded(order.refundedQuantity)})`}
           </span>{' '}
           <b>{formatMoney(order.amount, order.currency, locale)}</b>

@@ -3,6 +3,7 @@ import { cursors } from './002-cursors.ts';
 import { blocks } from './003-blocks.ts';
 import { quarantine } from './004-quarantine.ts';
 import { rooms } from './005-rooms.ts';
+import { baskets } from './006-baskets.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -13,4 +14,5 @@ export const MIGRATIONS: readonly Migration[] = [
   blocks,
   quarantine,
   rooms,
+  baskets,
 ];
