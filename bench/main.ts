@@ -22,6 +22,7 @@ import { overload } from './scenarios/overload.ts';
 import { places } from './scenarios/places.ts';
 import { reads } from './scenarios/reads.ts';
 import { recovery } from './scenarios/recovery.ts';
+import { room, roomPace } from './scenarios/room.ts';
 
 const scenarios = {
   orders,
@@ -37,6 +38,8 @@ const scenarios = {
   overload,
   recovery,
   places,
+  room,
+  'room-pace': roomPace,
   draw,
   migration,
 } satisfies Record<string, Scenario>;

@@ -22,6 +22,7 @@ export function addRehearseCommand(program: Command): void {
     .requiredOption('--buyers <n>', 'how many come', wholeUpTo(10_000_000))
     .requiredOption('--units <n>', 'how many are on sale', wholeUpTo(1_000_000))
     .requiredOption('--rate <per-second>', 'how many buyers arrive each second', wholeUpTo(1_000_000))
+    .option('--admit-per-minute <n>', 'send the buyers through a waiting room with this pace', wholeUpTo(6_000_000))
     .option('--report <file>', 'the HTML report (default: rehearsal-<time>.html)')
     .option('--buyer-url <url>', 'where buyers come in (default: the same as --url)')
     .option('--connections <n>', 'the most that the buyers open', wholeUpTo(10_000), 10_000)

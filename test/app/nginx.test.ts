@@ -1,14 +1,48 @@
 // @module-tag slow
 // What deploy/nginx.conf lets through, and what it answers by itself.
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { ROLES } from '../../src/platform/roles.ts';
+import { roomSale } from '../features/room/calls.ts';
+import { figureOf, scrape } from '../platform/telemetry/scrape.ts';
 import { apiAt, bodyOf, expectProblem, mintJwt } from '../support/api.ts';
+import { configure, times } from '../support/crowds.ts';
 import { startEngine } from '../support/engine.ts';
 import { tempFolder } from '../support/program.ts';
 import { nginxProgram, startNginx } from '../support/servers/nginx.ts';
 import { findProgram } from '../support/servers/programs.ts';
 
 describe.runIf(findProgram(nginxProgram) || process.env.CI === 'true')('nginx', () => {
+  it("lets a waiting crowd's polls reach the engine about once a second", async () => {
+    const engine = await startEngine({ SPILLWAY_DATA_DIR: tempFolder() });
+    onTestFinished(engine.stop);
+    const nginx = await startNginx(Object.fromEntries(ROLES.map((role) => [role, [engine.url]])));
+    onTestFinished(nginx.stop);
+    const front = apiAt(nginx.url);
+    const origin = 'https://shop.example';
+    await configure(engine.api, { corsOrigins: [origin] });
+    const path = `/seckill/sales/${(await roomSale(engine.api, 60)).id}/room`;
+    expectProblem(await front.get(path.replace(/\/room$/, '%2Froom')), 404, 'unknown_sale');
+
+    const startedAt = performance.now();
+    const seen = new Set();
+    let polls = 0;
+    await times(20, async () => {
+      for (; seen.size < 3 || polls < 300; polls++) {
+        seen.add(bodyOf(await front.get(path)).serverTime);
+        await setTimeout(50);
+      }
+    });
+    const seconds = (performance.now() - startedAt) / 1_000;
+    const series =
+      'spillway_http_request_duration_seconds_count{method="GET",route="/seckill/sales/:id/room",outcome="ok"}';
+    expect(figureOf(await scrape(engine.api), series)).toBeLessThanOrEqual(seconds + 1);
+    expect((await front.call('GET', path, { headers: { origin } })).headers['access-control-allow-origin']).toBe(
+      origin,
+    );
+    expect((await front.get(path)).headers['access-control-allow-origin']).toBeUndefined();
+  });
+
   it('serves a long JWT, and refuses in a form that a page of another origin can read', async () => {
     const engine = await startEngine({ SPILLWAY_DATA_DIR: tempFolder() });
     onTestFinished(engine.stop);

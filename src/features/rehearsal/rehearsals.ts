@@ -8,6 +8,7 @@ import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Deployment } from '../../platform/sql/migrations/migrate.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
+import { newSeed } from '../draw/shuffle.ts';
 import { toDefinition } from '../sales/definition.ts';
 import { isRehearsalId, REHEARSAL_LIMITS, REHEARSAL_PREFIX, type Rehearsal, type RehearsalInput } from './schemas.ts';
 import { deleteRehearsal, listRehearsals, retireRehearsal } from './store.ts';
@@ -33,7 +34,7 @@ export function rehearsalSecret(tokenKey: Buffer, saleId: string, endsAt: number
 /** Clears away the rehearsals that have ended, and opens a new one. */
 export async function openRehearsal(
   needs: RehearsalNeeds,
-  { units, seconds }: RehearsalInput,
+  { units, seconds, admitPerMinute }: RehearsalInput,
 ): Promise<Rehearsal | Refusal> {
   const { database, deployment, committer, clock } = needs;
   let running = 0;
@@ -48,9 +49,11 @@ export async function openRehearsal(
 
   const id = REHEARSAL_PREFIX + randomBytes(16).toString('hex');
   const now = clock.now();
+  const startsAt = formatTime(now - OPENED_BEFORE_MS);
   const { terms, items } = toDefinition({
     title: 'Rehearsal',
-    startsAt: formatTime(now - OPENED_BEFORE_MS),
+    startsAt,
+    room: admitPerMinute === undefined ? undefined : { opensAt: startsAt, admitPerMinute },
     endsAt: formatTime(now + seconds * 1_000),
     currency: 'XTS',
     visibility: 'unlisted',
@@ -59,7 +62,8 @@ export async function openRehearsal(
     items: [{ sku: SKU, title: 'Rehearsal', price: 0, stock: units }],
   });
   const definition = { terms: { ...terms, rehearsal: true as const }, items };
-  const outcome = await committer.submit(id, { type: 'define', saleId: id, definition, expect: 'none' });
+  const roomSeed = newSeed().seed;
+  const outcome = await committer.submit(id, { type: 'define', saleId: id, definition, roomSeed, expect: 'none' });
   if (isRefusal(outcome)) return outcome;
   const secret = rehearsalSecret(deployment.tokenKey, id, terms.endsAt);
   return { id, sku: SKU, startsAt: formatTime(now), endsAt: formatTime(terms.endsAt), secret };

@@ -1,5 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { Exact, SaleId, Time, Whole } from '../../api/common.ts';
+import { AdmitPerMinute } from '../../api/sales.ts';
 
 export const REHEARSAL_LIMITS = { units: 1_000_000, seconds: 86_400, atOnce: 10 } as const;
 
@@ -34,6 +35,7 @@ export function parseCredential(text: string): Credential | undefined {
 export const RehearsalInput = Exact({
   units: Whole(1, REHEARSAL_LIMITS.units),
   seconds: Whole(1, REHEARSAL_LIMITS.seconds, 'After this long it ends by itself.'),
+  admitPerMinute: Type.Optional(AdmitPerMinute),
 });
 export type RehearsalInput = Static<typeof RehearsalInput>;
 

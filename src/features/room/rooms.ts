@@ -91,7 +91,8 @@ export class Rooms implements Entrance {
     const { reporter } = this.#needs;
     const ranked = rankOf(room.seed, pass.buyerId, pass.arrivedAt - room.startsAt);
     const { rank } = ranked;
-    if (isNew) reporter.entered(room, ranked);
+    // An early rank is never counted twice. Counting it again mends the counts of a room whose start was moved.
+    if (isNew || now < room.startsAt) reporter.entered(room, ranked);
     // A buyer who knew the rank before the start could try accounts until one is good.
     if (now < room.startsAt) {
       return { admitted: false, position: null, waitSeconds: secondsUntil(room.startsAt, now), rank: null };

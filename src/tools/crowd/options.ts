@@ -40,6 +40,8 @@ export interface CrowdOptions {
   seed: number;
   jwtOf(buyer: number): string;
   selectionOf(buyer: number, random: Random): Selection;
+  /** Each buyer first waits in the sale's room, whose public answer is read at `catalog`, or else at a gateway. */
+  throughRoom?: boolean;
   habits?: Partial<Habits>;
   pace?: Partial<Pace>;
   /** To each base URL. 256 unless given. */

@@ -2,8 +2,9 @@
 
 import type { Order } from '../../api/orders.ts';
 import type { Place } from '../../features/line/schemas.ts';
+import type { RoomPlace } from '../../features/room/schemas.ts';
 
-export type Step = 'page' | 'token' | 'buy' | 'poll' | 'pay' | 'cancel' | 'join' | 'place' | 'leave';
+export type Step = 'page' | 'enter' | 'room' | 'token' | 'buy' | 'poll' | 'pay' | 'cancel' | 'join' | 'place' | 'leave';
 
 export interface Selection {
   sku: string;
@@ -11,7 +12,7 @@ export interface Selection {
 }
 
 /** The members of the API's answers that a buyer reads. Which are there depends on the step. */
-export interface Reply extends Partial<Omit<Order, 'status'>>, Partial<Pick<Place, 'skus'>> {
+export interface Reply extends Partial<Omit<Order, 'status'>>, Partial<Pick<Place, 'skus'>>, Partial<RoomPlace> {
   status?: string | number;
   code?: string;
   shed?: boolean;

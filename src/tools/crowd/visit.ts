@@ -1,3 +1,5 @@
+import { pollPauseMs, standingOf } from '../../client/standing.ts';
+import type { PublicRoom } from '../../features/room/schemas.ts';
 import { pause } from '../../platform/loop.ts';
 import type { CrowdOptions, Habits, Pace } from './options.ts';
 import { type Random, seeded } from './random.ts';
@@ -10,6 +12,8 @@ type Ending = Pick<Departure, 'outcome' | 'code'>;
 /** Thrown without a stack, because a whole crowd may give up at once. */
 const OUT_OF_PATIENCE = Symbol('out of patience');
 const RESEND_MS = 100;
+/** The longest that a healthy room's frontier stands, beyond the time between two admissions. */
+const ROOM_STEP_MS = 5_000;
 
 /** One buyer, from arriving to leaving. It keeps to docs/api-buyer.md, and hides no attempt from the recorder. */
 export class Visit {
@@ -18,7 +22,8 @@ export class Visit {
   readonly #jwt: string;
   readonly #selection: Selection;
   readonly #random: Random;
-  readonly #givesUpAt: number;
+  #givesUpAt: number;
+  #pass: string | undefined;
   #gateway: number;
   #id: string | undefined;
   /** An attempt at the present request may have been taken. */
@@ -46,17 +51,57 @@ export class Visit {
   async #shop(): Promise<Ending> {
     const { saleId, catalog, habits } = this.#setting;
     if (catalog !== undefined) await this.#once('page', { method: 'GET', path: `/seckill/sales/${saleId}` }, catalog);
+    const refusal = this.#setting.throughRoom ? await this.#waitInRoom() : undefined;
+    if (refusal !== undefined) return { outcome: 'refused', code: refusal };
     const { status, code } = await this.#buy();
     if (status === 'SUCCESS') return this.#settle();
     if (status === 'FAILED') return { outcome: 'failed', code };
     return code === 'sold_out' && this.#chance('wait', habits.wait) ? this.#wait() : { outcome: 'refused', code };
   }
 
+  /** Resolves to the code of a refusal, or to nothing once the buyer is admitted. */
+  async #waitInRoom(): Promise<string | undefined> {
+    const { saleId, catalog, pace, signal } = this.#setting;
+    const enter = async (): Promise<Reply> => {
+      const place = await this.#call('enter', {
+        method: 'POST',
+        path: '/seckill/room',
+        body: { saleId, pass: this.#pass },
+      });
+      this.#pass = place.pass;
+      return place;
+    };
+    const read: Call = { method: 'GET', path: `/seckill/sales/${saleId}/room`, bearer: undefined };
+    let place = await enter();
+    for (let frontier = -1, waitSeconds = place.waitSeconds ?? 0; place.admitted === false; ) {
+      if (place.soldOut) return 'sold_out';
+      const pauseMs = pollPauseMs(waitSeconds, this.#random());
+      // Patience is for calls that fail, and for a frontier that stands. The first pause must not use it up.
+      if (frontier < 0) this.#givesUpAt += pauseMs;
+      await pause(pauseMs, signal);
+      if (signal?.aborted) throw OUT_OF_PATIENCE;
+      const room = (await this.#call('room', read, () => read, catalog)) as Reply & PublicRoom;
+      if (room.code !== undefined || room.soldOut) return room.code ?? 'sold_out';
+      if (room.frontier > frontier) {
+        this.#givesUpAt = performance.now() + pace.patienceMs + ROOM_STEP_MS + 60_000 / room.admitPerMinute;
+      } else if (performance.now() > this.#givesUpAt) throw OUT_OF_PATIENCE;
+      frontier = room.frontier;
+      const standing = standingOf(room, place.rank ?? 0);
+      waitSeconds = standing.waitSeconds;
+      if (standing.admitted) place = await enter();
+    }
+    return place.code;
+  }
+
   async #buy(): Promise<Reply> {
     const { saleId, habits } = this.#setting;
     for (;;) {
       this.#id = undefined;
-      const issued = await this.#call('token', { method: 'POST', path: '/seckill/token', body: { saleId } });
+      const issued = await this.#call('token', {
+        method: 'POST',
+        path: '/seckill/token',
+        body: { saleId, pass: this.#pass },
+      });
       if (issued.token === undefined) return issued;
       this.#id = issued.requestId;
       const purchase = { saleId, ...this.#selection, token: issued.token };
@@ -83,7 +128,7 @@ export class Visit {
     const path = `/seckill/line?saleId=${saleId}`;
     const leavesAt = performance.now() + pace.lineMs;
     this.#id = undefined;
-    const body = { saleId, skus: [sku], quantity };
+    const body = { saleId, skus: [sku], quantity, pass: this.#pass };
     let place = await this.#call('join', { method: 'POST', path: '/seckill/line', body });
     for (let polls = 0; place.status === 'WAITING' || place.status === 'WON'; polls++) {
       await this.#rest(2 * this.#pollMs(polls), signal);

@@ -33,7 +33,8 @@ export async function sendCrowd(
   signal: AbortSignal,
 ): Promise<ReadonlySet<string>> {
   const credentialOf = credentialsFor(rehearsal);
-  const roundTripMs = await probe(plan.buyerUrl, rehearsal.id, credentialOf('probe'));
+  const throughRoom = plan.admitPerMinute !== undefined;
+  const roundTripMs = await probe(plan.buyerUrl, throughRoom ? 'pass' : 'token', rehearsal.id, credentialOf('probe'));
   signal.throwIfAborted();
 
   const arrivals = new AbortController();
@@ -64,6 +65,7 @@ export async function sendCrowd(
         return credentialOf(String(buyer));
       },
       selectionOf: () => selection,
+      throughRoom,
       pace: { patienceMs },
       recorder: tally,
       signal: arrivals.signal,
@@ -81,7 +83,7 @@ export async function sendCrowd(
  * Finds a wrong address with a few calls, where a crowd would try for a minute. Gives the round trip of the fastest,
  * which no crowd has slowed.
  */
-async function probe(url: string, saleId: string, bearer: string): Promise<number> {
+async function probe(url: string, wanted: 'pass' | 'token', saleId: string, bearer: string): Promise<number> {
   const wire = new Wire(1);
   const tripsMs: number[] = [];
   try {
@@ -89,17 +91,17 @@ async function probe(url: string, saleId: string, bearer: string): Promise<numbe
     for (let failures = 0; tripsMs.length < PROBES; ) {
       const { status, reply, tookMs } = await wire.send(url, {
         method: 'POST',
-        path: '/seckill/token',
+        path: wanted === 'pass' ? '/seckill/room' : '/seckill/token',
         bearer,
         body: { saleId },
       });
-      if (reply.token !== undefined) tripsMs.push(tookMs);
+      if (reply[wanted] !== undefined) tripsMs.push(tookMs);
       else if (++failures < PROBES) await pause(SPREAD_MS);
       // The address is right, and the crowd will count how often it fails.
       else if (tripsMs.length > 0) break;
       else {
         throw new CommandError(
-          `A buyer gets no token at ${url} (${reply.code ?? status}).`,
+          `A buyer gets no ${wanted} at ${url} (${reply.code ?? status}).`,
           'Name a gateway of the same deployment with --buyer-url.',
         );
       }

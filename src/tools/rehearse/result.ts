@@ -8,6 +8,8 @@ export interface Plan {
   rate: number;
   connections: number;
   buyerUrl: string;
+  /** The pace of the waiting room, if the crowd goes through one. */
+  admitPerMinute?: number | undefined;
   /** The percentage of calls that may get a 5xx or no answer. */
   maxErrors: number;
   /** The seconds within which 99 buyers in 100 must have their outcome. */
@@ -36,7 +38,9 @@ export interface CrowdFigures {
   setbacks: Record<string, number>;
   /** The setbacks that were not a 429. */
   errors: number;
-  /** From when each buyer was due to arrive. */
+  /** If there was a room: how many it admitted, at what rate, and how long buyers were in it. */
+  room?: { admitted: number; perMinute: number; wait: Distribution } | undefined;
+  /** From when each buyer was due to arrive, without the time in a room. */
   latency: Record<Milestone, Distribution>;
   /** The time to an outcome, of the buyers who were due around each moment. */
   overTime: { second: number; p50: number; p99: number }[];

@@ -10,6 +10,7 @@ import { report } from '../../cli/terminal.ts';
 import { deliverWhole } from '../../cli/whole-file.ts';
 import { AdminClient } from '../../client/admin.ts';
 import { REHEARSAL_LIMITS, type Rehearsal } from '../../features/rehearsal/schemas.ts';
+import { MAX_PRESENT } from '../crowd/crowd.ts';
 import { RehearsalClient } from './client.ts';
 import { sendCrowd } from './crowd.ts';
 import { checkLedger, countRoles } from './inspect.ts';
@@ -31,10 +32,10 @@ const SLOWEST_PER_SECOND = 200;
 const SPARE_SECONDS = 600;
 
 export async function rehearse(options: RehearseOptions): Promise<void> {
-  const { buyers, units, rate, connections, maxErrors, maxWait } = options;
+  const { buyers, units, rate, connections, maxErrors, maxWait, admitPerMinute } = options;
   const server = { url: readUrl(options.url, process.env), key: readKey(process.env) };
   const buyerUrl = options.buyerUrl === undefined ? server.url : checkUrl('--buyer-url', options.buyerUrl);
-  const plan: Plan = { buyers, units, rate, connections, buyerUrl, maxErrors, maxWait };
+  const plan: Plan = { buyers, units, rate, connections, buyerUrl, maxErrors, maxWait, admitPerMinute };
   const seconds = lifetimeSeconds(plan);
   const file = reportFile(options.report);
   const rehearsals = new RehearsalClient(server);
@@ -42,7 +43,7 @@ export async function rehearse(options: RehearseOptions): Promise<void> {
   const interruption = new Interruption();
   const figures: Figures = {};
   try {
-    const rehearsal = await rehearsals.open({ units, seconds });
+    const rehearsal = await rehearsals.open({ units, seconds, admitPerMinute });
     Object.assign(figures, { id: rehearsal.id, startsAt: rehearsal.startsAt });
     note(`Opened ${rehearsal.id}.`);
     await interruption.race((signal) => perform(new AdminClient(server), rehearsal, plan, figures, signal));
@@ -94,12 +95,29 @@ async function remove(rehearsals: RehearsalClient, id: string): Promise<boolean>
   }
 }
 
-function lifetimeSeconds({ buyers, rate }: Plan): number {
+function lifetimeSeconds(plan: Plan): number {
+  const { buyers, rate } = plan;
   if (buyers / rate > MAX_PLANNED_SECONDS) {
     throw new CommandError(`${buyers} buyers at ${rate} a second would take more than six hours. Raise --rate.`);
   }
-  const seconds = Math.max((2 * buyers) / rate, buyers / SLOWEST_PER_SECOND) + SPARE_SECONDS;
+  const seconds = Math.max((2 * buyers) / rate, buyers / SLOWEST_PER_SECOND, 2 * roomSeconds(plan)) + SPARE_SECONDS;
   return Math.min(Math.ceil(seconds), REHEARSAL_LIMITS.seconds);
+}
+
+/** How long the room takes to admit a buyer for every unit. The others then leave. */
+function roomSeconds({ buyers, units, rate, admitPerMinute }: Plan): number {
+  if (admitPerMinute === undefined) return 0;
+  const seconds = (60 * Math.min(buyers, units)) / admitPerMinute;
+  const advice = 'Raise --admit-per-minute, or lower --units.';
+  if (seconds > MAX_PLANNED_SECONDS) throw new CommandError('The room would take more than six hours.', advice);
+  const arrivalSeconds = Math.min(seconds, buyers / rate);
+  if ((rate - admitPerMinute / 60) * arrivalSeconds > MAX_PRESENT) {
+    throw new CommandError(
+      `More than ${MAX_PRESENT} buyers would wait at once, which one rehearsal cannot simulate.`,
+      advice,
+    );
+  }
+  return seconds;
 }
 
 /** Checked first, so that a long run is not lost to a mistyped path. */

@@ -13,6 +13,16 @@ type Fact = [name: string, value: string];
 
 export function factsOf({ plan, crowd, ledger, roles }: Result): Fact[] {
   const facts = crowd ? crowdFacts(plan, crowd) : [];
+  if (crowd?.room) {
+    const { admitted, perMinute, wait } = crowd.room;
+    facts.push(
+      ['Room', `${whole(admitted)} admitted at ${whole(perMinute)} a minute (${whole(plan.admitPerMinute ?? 0)} set)`],
+      [
+        'In the room',
+        `${duration(wait.percentiles[50])} at p50, ${duration(wait.max)} at most, not counted as waiting`,
+      ],
+    );
+  }
   if (ledger) facts.push(['Orders', `${whole(ledger.orders)} in the ledger, for ${whole(plan.units)} units`]);
   if (roles) facts.push(['Roles', listed(roles)]);
   return facts;

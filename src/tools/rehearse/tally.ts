@@ -10,6 +10,8 @@ interface Present {
   arrivedAt: number;
   reachedAt: Partial<Record<Milestone, number>>;
   admitted: boolean;
+  /** When the buyer got a pass, and last heard from the room. */
+  inRoom?: { from: number; to: number };
 }
 
 const record = (histogram: RecordableHistogram, ms: number): void =>
@@ -39,6 +41,7 @@ export class Tally implements Recorder {
     outcome: createHistogram(),
   };
   readonly #lag = createHistogram();
+  readonly #room = { wait: createHistogram(), admitted: 0, lastAt: 0 };
   readonly #sliceMs: number;
   readonly #slices: RecordableHistogram[] = [];
   readonly #outcomes = new Map<string, number>();
@@ -87,6 +90,11 @@ export class Tally implements Recorder {
     }
     this.#answeredAt = now;
     this.#fastestCallMs = Math.min(this.#fastestCallMs, tookMs);
+    if (step === 'enter' || step === 'room') present.inRoom = { from: present.inRoom?.from ?? now, to: now };
+    if (step === 'enter' && reply.admitted) {
+      this.#room.admitted++;
+      this.#room.lastAt = now;
+    }
     if (step === 'token' && status === 200) present.reachedAt.token ??= now;
     if (step === 'buy') {
       present.reachedAt.answer ??= now;
@@ -99,14 +107,19 @@ export class Tally implements Recorder {
   }
 
   departure({ buyer, outcome, code, lateMs }: Departure): void {
-    const { arrivedAt, reachedAt, admitted } = this.#present.get(buyer) as Present;
+    const { arrivedAt, reachedAt, admitted, inRoom } = this.#present.get(buyer) as Present;
     // Measured from when the buyer was due. Otherwise a stall would hide the buyers who should have arrived during it.
     const dueAt = arrivedAt - lateMs;
     reachedAt.outcome = performance.now();
-    for (const [milestone, at] of Object.entries(reachedAt)) record(this.#latency[milestone as Milestone], at - dueAt);
+    // The operator chose that wait, so it says nothing of the deployment's speed.
+    const roomMs = inRoom ? inRoom.to - inRoom.from : 0;
+    if (inRoom) record(this.#room.wait, roomMs);
+    for (const [milestone, at] of Object.entries(reachedAt)) {
+      record(this.#latency[milestone as Milestone], at - dueAt - roomMs);
+    }
     const slice = Math.max(Math.floor((dueAt - this.#startedAt) / this.#sliceMs), 0);
     this.#slices[slice] ??= createHistogram({ figures: 2 });
-    record(this.#slices[slice], reachedAt.outcome - dueAt);
+    record(this.#slices[slice], reachedAt.outcome - dueAt - roomMs);
     record(this.#lag, lateMs);
     count(this.#outcomes, String(code ?? outcome));
     if (admitted) this.#admitted++;
@@ -134,6 +147,7 @@ export class Tally implements Recorder {
       calls: this.#calls,
       setbacks: Object.fromEntries(this.#setbacks),
       errors: this.#errors,
+      room: this.#plan.admitPerMinute === undefined ? undefined : this.#roomFigures(),
       latency: {
         token: distributionOf(token),
         answer: distributionOf(answer),
@@ -152,6 +166,12 @@ export class Tally implements Recorder {
         fastestCallMs: this.#fastestCallMs,
       },
     };
+  }
+
+  #roomFigures(): CrowdFigures['room'] {
+    const { wait, admitted, lastAt } = this.#room;
+    const perMinute = (60_000 * admitted) / Math.max(lastAt - this.#startedAt, 1);
+    return { admitted, perMinute, wait: distributionOf(wait) };
   }
 
   #effortSoFar(): Pick<CrowdFigures['generator'], 'cpuShare' | 'busyShare' | 'arrivalSeconds'> {

@@ -45,6 +45,19 @@ const untilOrdered = (api: Api) =>
 eachSetup(
   'spillway rehearse',
   ({ start, manyInstances }) => {
+    it('sends a crowd through a waiting room', async () => {
+      const { api, url } = await start();
+      const run = begin(url, '--buyers 60 --units 20 --rate 200 --admit-per-minute 600 --json --max-wait 100');
+      const { code, stdout, stderr } = await run.exited;
+      expect(code, stdout + stderr).toBe(0);
+      const { crowd } = JSON.parse(stdout);
+      expect(crowd.outcomes).toEqual({ ordered: 20, sold_out: 40 });
+      expect(crowd.room.admitted).toBe(crowd.funnel.token);
+      expect(crowd.room.wait.percentiles[50]).toBeGreaterThan(1_000);
+      expect(reportOf(run)).toContain('a minute (600 set)');
+      expect(await salesAt(api)).toEqual([]);
+    });
+
     it('sends a crowd, audits, cleans up and writes a report', async () => {
       const { api, url } = await start(manyInstances ? { SPILLWAY_ROLES: 'admin,worker,scheduler,catalog' } : {});
       const buyerUrl = manyInstances ? (await start({ SPILLWAY_ROLES: 'gateway' })).url : url;
