@@ -6,6 +6,7 @@ import { loadPlaces } from '../../src/ledger/places.ts';
 import { decide } from '../../src/sale/decide.ts';
 import { BUYERS, games, lineGames, slotGames } from '../sale/model/moves.ts';
 import { play, seed } from '../sale/model/play.ts';
+import { fuzz } from '../support/fuzz.ts';
 import { eachLedger } from '../support/ledgers.ts';
 
 eachLedger('random games', (ledger) => {
@@ -26,18 +27,22 @@ eachLedger('random games', (ledger) => {
       }),
   };
 
-  it.for([
-    ['no line', games],
-    ['a waitlist', lineGames],
-    ['slots', slotGames],
-  ])('stores what the reference holds, with %s and a clean audit', ([, games]) =>
+  const playAll = (games, seed: number) =>
     fc.assert(
       fc.asyncProperty(games, async (game) => {
         const { saleId } = await play(game, subject);
         expect(await ledger.audit(saleId)).toEqual({ ok: true, pending: 0, findings: [] });
       }),
       // Shrinking a game takes hundreds of replays, too many for a database.
-      { seed, numRuns: Number(process.env.GAMES ?? 15), endOnFailure: true },
-    ),
-  );
+      { seed, numRuns: 15, endOnFailure: true },
+    );
+
+  for (const [name, kind] of [
+    ['no line', games],
+    ['a waitlist', lineGames],
+    ['slots', slotGames],
+  ]) {
+    it(`stores what the reference holds, with ${name} and a clean audit`, () => playAll(kind, seed));
+    fuzz(name, (fresh) => playAll(kind, fresh));
+  }
 });

@@ -1,7 +1,7 @@
-// Replay one run with SIMULATION_SEED=7, or try more with SIMULATION_RUNS=500.
 import { expect, it } from 'vitest';
 import { readQuarantines } from '../../../src/ledger/quarantine/store.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
+import { fuzz } from '../../support/fuzz.ts';
 import { useGate } from '../../support/gates.ts';
 import { useLedger } from '../../support/ledgers.ts';
 import { requestOf } from '../../support/model.ts';
@@ -10,8 +10,7 @@ import { buy, MOVES, messages, reserved, serveCommand } from './moves.ts';
 import { LIMIT, SKUS, World } from './world.ts';
 
 const STEPS = 200;
-const { SIMULATION_SEED, SIMULATION_RUNS = 8 } = process.env;
-const SEEDS = SIMULATION_SEED ? [Number(SIMULATION_SEED)] : Array.from({ length: +SIMULATION_RUNS }, (_, n) => n + 1);
+const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
 const DECK = Object.entries(MOVES).flatMap(([name, [weight]]) => Array<string>(weight).fill(name));
 
 /** What must hold at every moment. Returns the units of each item that no order has taken. */
@@ -96,7 +95,7 @@ describeWith(['redis'], 'the real rules and scripts, under reordered, repeated a
       await converge(world);
     } catch (error) {
       (error as Error).message +=
-        `\nReplay with SIMULATION_SEED=${seed}. The last steps:\n${trace.slice(-25).join('\n')}`;
+        `\nReplay: npm run fuzz -- simulation --seed ${seed}\nThe last steps:\n${trace.slice(-25).join('\n')}`;
       throw error;
     }
     return trace;
@@ -105,6 +104,8 @@ describeWith(['redis'], 'the real rules and scripts, under reordered, repeated a
   it.for(SEEDS)('keep the promises and converge (seed %i)', async (seed) => {
     await simulate(seed, STEPS);
   });
+
+  fuzz('keep the promises and converge', (seed) => simulate(seed, STEPS));
 
   it('take the same course from the same seed', async () => {
     expect(await simulate(0, 80)).toEqual(await simulate(0, 80));

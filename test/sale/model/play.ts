@@ -3,8 +3,8 @@ import { flattened } from '../../support/model.ts';
 import { LineReference } from './line-reference.ts';
 import { BUYERS, commandFor, OPENS_AT, openingOf } from './moves.ts';
 
-/** Set `SEED` to try other games, or to replay a failure. */
-export const seed = Number(process.env.SEED ?? 20_270_206);
+/** `npm run fuzz -- model` tries others. */
+export const seed = 20_270_206;
 
 /**
  * Plays a game against the reference and a subject, and compares them after each batch. A subject has

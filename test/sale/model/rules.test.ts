@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decide } from '../../../src/sale/decide.ts';
+import { fuzz } from '../../support/fuzz.ts';
 import { games, lineGames, slotGames } from './moves.ts';
 import { play, seed } from './play.ts';
 
@@ -31,16 +32,20 @@ function inMemory(rules) {
   };
 }
 
-async function reachedBy(games) {
+async function reachedBy(games, from = seed) {
   const reached = new Set();
   await fc.assert(
     fc.asyncProperty(games, async (game) => {
       for (const each of (await play(game, inMemory(decide))).seen) reached.add(each);
     }),
-    { seed, numRuns: Number(process.env.GAMES ?? 500) },
+    { seed: from, numRuns: 500 },
   );
   return reached;
 }
+
+fuzz('the rules, with no line', (fresh) => reachedBy(games, fresh));
+fuzz('the rules, with a waitlist', (fresh) => reachedBy(lineGames, fresh));
+fuzz('the rules, with slots', (fresh) => reachedBy(slotGames, fresh));
 
 it('decides as the reference does, and keeps the promises', async () => {
   const reached = await reachedBy(games);
