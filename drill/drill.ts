@@ -4,10 +4,9 @@ import { seeded } from '../src/tools/crowd/random.ts';
 import type { Selection } from '../src/tools/crowd/record.ts';
 import { check } from './checker/check.ts';
 import type { Breach, Evidence } from './checker/evidence.ts';
-import { compareGate, readRows } from './checker/read.ts';
+import { compareGate, readDeadLetters, readQuarantine, readRows } from './checker/read.ts';
 import { unitsOf } from './checker/stock.ts';
 import type { Fault, Scene } from './faults/fault.ts';
-import { isQuarantined } from './faults/stores.ts';
 import { FAULTS, type Plan } from './plan.ts';
 import type { Stage } from './stage/stage.ts';
 import { ITEMS, LIMIT, Traffic } from './traffic.ts';
@@ -36,6 +35,8 @@ interface Options {
 /** One sale, one crowd, and the plan's faults. Rejects if a fault could not be made to strike or to end. */
 export async function runDrill(stage: Stage, plan: Plan, options: Options = {}): Promise<Outcome> {
   const { agreeWithinMs = DEADLINE_MS } = options;
+  const faults: Fault[] = options.faults ?? plan.faults.map((name) => FAULTS[name]);
+  for (const fault of faults) await fault.setUp?.(stage);
   const saleId = `drill-${plan.seed}-${randomBytes(3).toString('hex')}`;
   const terms = { limitPerBuyer: LIMIT, items: ITEMS };
   const opened = Date.now();
@@ -58,8 +59,8 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
   await untilKnown(stage, saleId);
 
   const traffic = new Traffic(stage, saleId, plan.seed);
-  const scene: Scene = { stage, saleId, traffic, random: seeded(plan.seed, 'faults'), notes: {} };
-  const faults: Fault[] = options.faults ?? plan.faults.map((name) => FAULTS[name]);
+  const harms = faults.flatMap((fault) => fault.harms);
+  const scene: Scene = { stage, saleId, traffic, harms, random: seeded(plan.seed, 'faults'), notes: { cutOff: [] } };
   let endedAt: number;
   try {
     endedAt = await inflict(scene, faults, plan);
@@ -83,15 +84,18 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
   const evidence: Evidence = {
     ...{ answers, departures, pushed, probes, terms, disagreements },
     ...(await readRows(stage, saleId)),
-    harms: faults.flatMap((fault) => fault.harms),
-    restored: scene.notes.backup && { ids: scene.notes.backup, at: agreedAt },
+    harms,
+    deadLetters: await readDeadLetters(stage, saleId),
+    quarantine: await readQuarantine(stage, opened),
+    restored: scene.notes.backup && { ids: scene.notes.backup, at: agreedAt, closed: scene.notes.closed },
   };
   const breaches = check(evidence);
   for (const { name, running } of stage.instances) {
     if (!running) breaches.push({ promise: 'stays up', detail: `${name} ended by itself` });
   }
-  // A fault that loses commits waits for its quarantine and lifts it, so one that is left had no cause.
-  if (await isQuarantined(stage)) breaches.push({ promise: 'stays up', detail: 'the ledger is in quarantine' });
+  // A server would otherwise run out of connections after many black holes.
+  for (const { sql, redis } of stage.instances.map(stage.proxiesOf))
+    for (const proxy of [sql, redis]) proxy?.closeDead();
   if (breaches.length === 0) await stage.operate('POST', `/admin/sales/${saleId}/end`);
   return { breaches, evidence, agreedMs: agreedAt - endedAt, resumedMs: scene.notes.resumedMs };
 }
@@ -125,7 +129,9 @@ async function inflict(scene: Scene, faults: Fault[], { leadMs, holdMs }: Plan):
   const arrived = (): boolean => traffic.since(struckAt).some(({ step }) => step === 'token');
   await until('a buyer to arrive during the fault', arrived);
   for (const end of ends) await end();
-  return Date.now();
+  const endedAt = Date.now();
+  for (const fault of faults) await fault.recover?.(scene);
+  return endedAt;
 }
 
 /** Waits for gate and ledger to agree. Returns how they differed, if they never did. */

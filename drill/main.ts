@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Outcome, runDrill } from './drill.ts';
-import { KINDS, type Kind, type Plan, planOf, ROUND } from './plan.ts';
+import { KINDS, type Kind, type Plan, planOf, ROUND, worksOn } from './plan.ts';
 import { describeDrill, type Finished, keepEvidence, summarize } from './report.ts';
 import { type StackName, stacks } from './stage/stacks.ts';
 import { openStage, type Stage } from './stage/stage.ts';
@@ -31,7 +31,10 @@ function kinds(text: string): Kind[] {
 async function work(plans: Plan[], stack: StackName, finished: Finished[]): Promise<void> {
   let stage: Stage | undefined;
   for (let plan = plans.shift(); plan; plan = plans.shift()) {
-    stage ??= await openStage(stack);
+    if (stage?.database !== plan.database) {
+      await stage?.close();
+      stage = await openStage(stack, plan.database);
+    }
     const startedAt = performance.now();
     let outcome: Outcome | undefined;
     let problems: string[];
@@ -66,8 +69,19 @@ await new Command('npm run drill --')
   .addOption(new Option('--faults <names>', `any of: ${KINDS.join(', ')}`).argParser(kinds).default(ROUND, 'all'))
   .option('--parallel <stages>', 'drills at once, each on servers and processes of its own', whole(1, 32), 1)
   .addOption(new Option('--stack <name>', 'the Redis topology and queue').choices(Object.keys(stacks)).default('redis'))
-  .action(async ({ seed, faults, count = faults.length, parallel, stack }: Options) => {
-    const plans = Array.from({ length: count }, (_, at) => planOf(seed + at, faults[at % faults.length] as Kind));
+  .action(async (options: Options, command: Command) => {
+    const { seed, parallel, stack } = options;
+    const unfit = options.faults.filter((kind) => !worksOn(stack, kind));
+    if (unfit.length > 0 && options.faults !== ROUND) {
+      command.error(`error: ${unfit[0]} needs a proxy before Redis, and --stack ${stack} cannot have one.`);
+    }
+    const faults = options.faults.filter((kind) => !unfit.includes(kind));
+    const { count = faults.length } = options;
+    const plans = Array.from({ length: count }, (_, at) =>
+      planOf(seed + at, faults[at % faults.length] as Kind, stack),
+    );
+    // A stage costs as much as several drills, so each changes its database only once.
+    plans.sort((a, b) => Number(a.database === 'mariadb') - Number(b.database === 'mariadb'));
     const finished: Finished[] = [];
     const startedAt = performance.now();
     await Promise.all(Array.from({ length: parallel }, () => work(plans, stack, finished)));

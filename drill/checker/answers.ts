@@ -87,7 +87,9 @@ export function* checkRequests({ answers, orders, harms, departures }: Evidence)
 const SERVED_BY: Record<string, Harm> = { page: 'pages away', pay: 'admin away', operator: 'admin away' };
 
 /** Every call gets an answer, unless the fault took away the very process or reply. None gets an internal error. */
-export function* checkService({ answers, probes, harms }: Evidence): Generator<Breach> {
+export function* checkService({ answers, probes, harms, deadLetters }: Evidence): Generator<Breach> {
+  // The crowd sends no bad request, so a dead letter is an outage that was blamed on a buyer.
+  for (const id of deadLetters) yield { promise: 'stays up', detail: `${id} became a dead letter` };
   const calls = [...answers, ...probes.map((probe) => ({ ...probe, step: 'operator' }))];
   for (const { step, status, reply, retryAfterMs } of calls) {
     const detail = `${step} got ${status || 'no answer'}: ${reply.code}`;

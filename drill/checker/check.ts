@@ -1,5 +1,6 @@
 import { checkAnswers, checkOrigins, checkRequests, checkService } from './answers.ts';
 import type { Breach, Evidence } from './evidence.ts';
+import { checkQuarantine, checkRestored } from './loss.ts';
 import { checkLimits, checkStock } from './stock.ts';
 
 /** Compares what everyone was told with the rows, against the six promises. */
@@ -12,15 +13,13 @@ export function check(evidence: Evidence): Breach[] {
     ...checkAnswers(binding),
     ...checkRequests(binding),
     ...checkService(evidence),
+    ...checkQuarantine(evidence),
+    ...checkRestored(evidence),
   ];
-  const kept = new Set(evidence.orders.map((order) => order.id));
-  for (const id of evidence.restored?.ids ?? []) {
-    if (!kept.has(id)) breaches.push({ promise: 'no false answer', detail: `${id} was in the backup, and is gone` });
-  }
   return [...new Map(breaches.map((breach) => [breach.detail, breach])).values()];
 }
 
-/** A restored database cannot honour what was said of its lost commits, so only later buyers' answers count. */
+/** A restored database cannot honour what was said of its lost commits, so only later buyers' answers count in full. */
 function stillBinding(evidence: Evidence): Evidence {
   const { restored, answers, pushed } = evidence;
   if (restored === undefined) return evidence;

@@ -3,8 +3,7 @@ import type { Answer, Departure, Reply } from '../../src/tools/crowd/record.ts';
 import type { Heard } from '../../src/tools/crowd/wire.ts';
 
 /** What a fault excuses. */
-export type Harm =
-  'gateway away' | 'admin away' | 'pages away' | 'ledger away' | 'lock held' | 'gate lost' | 'ledger lost';
+export type Harm = 'gateway away' | 'admin away' | 'pages away' | 'ledger away' | 'gate lost' | 'ledger lost';
 
 export interface Said extends Answer {
   buyerId: string;
@@ -43,8 +42,21 @@ export interface Evidence extends Witnessed, Rows {
   harms: Harm[];
   /** How the gate still differed from the ledger when the drill stopped waiting. */
   disagreements: string[];
-  /** The results in a backup that was restored, and the time from which answers are about the restored database. */
-  restored?: { ids: string[]; at: number } | undefined;
+  /** The requests that the worker gave up on. */
+  deadLetters: string[];
+  /** What became of a quarantine that began during the drill. */
+  quarantine: 'none' | 'lifted' | 'active';
+  /** For a drill that lost commits. */
+  restored?:
+    | {
+        /** The results in the backup or the standby that replaced the ledger. */
+        ids: string[];
+        /** The time from which answers are about the new ledger. */
+        at: number;
+        /** From when the operator saw the quarantine until just before the lift. */
+        closed?: { from: number; to: number } | undefined;
+      }
+    | undefined;
 }
 
 export const PROMISES = [

@@ -1,41 +1,58 @@
 import type { Stage } from '../stage/stage.ts';
-import type { Rows } from './evidence.ts';
+import type { Evidence, OrderRow, Rows } from './evidence.ts';
 
-const list = (select: string): string => `(select coalesce(json_agg(r), '[]') from (${select}) r)`;
 const HOLDINGS = `select substr(id, length($1) + 2) as buyer_id, units from spillway_holdings
-  where id > $1 || ':' and id < $1 || ';'`;
+  where id > concat($1, ':') and id < concat($1, ';')`;
 
-/** One statement, and so one moment. */
 export async function readRows({ ledger }: Stage, saleId: string): Promise<Rows> {
-  const orders = `select id, buyer_id, sku, quantity, status, version, created_at, detail::json
-    from spillway_orders where sale_id = $1`;
-  const [rows] = await ledger.query<Rows>(
-    `select ${list(orders)} as orders, ${list(HOLDINGS)} as holdings,
-      ${list('select * from spillway_items where sale_id = $1')} as items,
-      ${list('select order_id, applied from spillway_payments where sale_id = $1')} as payments`,
+  const [stored, holdings, items, payments] = await ledger.snapshot(
+    [
+      'select id, buyer_id, sku, quantity, status, version, created_at, detail from spillway_orders where sale_id = $1',
+      HOLDINGS,
+      'select * from spillway_items where sale_id = $1',
+      'select order_id, applied from spillway_payments where sale_id = $1',
+    ],
     saleId,
   );
-  return rows as Rows;
+  const orders = (stored as { detail: string | null }[]).map(
+    (row) => ({ ...row, detail: JSON.parse(row.detail ?? 'null') }) as OrderRow,
+  );
+  return { orders, holdings, items, payments } as Rows;
 }
 
-interface Head {
-  head_id: string;
-  items: { sku: string; on_sale: number }[];
-  results: { id: string }[];
-  holdings: Rows['holdings'];
+export async function readDeadLetters({ ledger }: Stage, saleId: string): Promise<string[]> {
+  const rows = await ledger.query<{ id: string }>('select id from spillway_dead_letters where sale_id = $1', saleId);
+  return rows.map(({ id }) => id);
+}
+
+/** Only an operator ends a quarantine, and the ledger keeps the last one that ended. So a short one is seen too. */
+export async function readQuarantine({ ledger }: Stage, since: number): Promise<Evidence['quarantine']> {
+  const rows = await ledger.query<{ name: string; value: string }>(
+    "select name, value from spillway_meta where name in ('quarantine', 'quarantine_lifted')",
+  );
+  if (rows.some(({ name }) => name === 'quarantine')) return 'active';
+  return rows.some(({ value }) => JSON.parse(value).liftedAt >= since) ? 'lifted' : 'none';
+}
+
+async function readHead({ ledger }: Stage, saleId: string) {
+  const [[sale], items, results, holdings] = (await ledger.snapshot(
+    [
+      'select head_id from spillway_sales where id = $1',
+      'select sku, available - kept - recalled as on_sale from spillway_items where sale_id = $1',
+      'select id from spillway_orders where sale_id = $1',
+      HOLDINGS,
+    ],
+    saleId,
+  )) as [{ head_id: string }[], { sku: string; on_sale: number }[], { id: string }[], Rows['holdings']];
+  return sale && { ...sale, items, results, holdings };
 }
 
 /** How the gate differs from the ledger. Under traffic it differs for moments, so only an empty answer is conclusive. */
-export async function compareGate({ ledger, stack: { client }, keys }: Stage, saleId: string): Promise<string[]> {
-  const key = keys.sale(saleId);
-  const [[head], state, items, results, holdings, reservations, reserved] = await Promise.all([
-    ledger.query<Head>(
-      `select head_id, ${list(HOLDINGS)} as holdings,
-        ${list('select sku, available - kept - recalled as on_sale from spillway_items where sale_id = $1')} as items,
-        ${list('select id from spillway_orders where sale_id = $1')} as results
-      from spillway_sales where id = $1`,
-      saleId,
-    ),
+export async function compareGate(stage: Stage, saleId: string): Promise<string[]> {
+  const { client } = stage.stack;
+  const key = stage.keys.sale(saleId);
+  const [head, state, items, results, holdings, reservations, reserved] = await Promise.all([
+    readHead(stage, saleId),
     client.hgetall(key.state),
     client.hgetall(key.items),
     client.hkeys(key.results),

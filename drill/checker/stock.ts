@@ -15,7 +15,8 @@ function replay(orders: OrderRow[]): { peak: number; last: number } {
     moves.push([reentered?.at ?? created_at, quantity]);
     let holds = true;
     for (const { type, at } of detail?.steps ?? []) {
-      if (type === 'order.cancelled' || type === 'order.expired') {
+      // An order that is entered again as REFUND_DUE has no step for the expiry that came before.
+      if (type === 'order.cancelled' || type === 'order.expired' || (type === 'order.refund_due' && holds)) {
         moves.push([at, -quantity]);
         holds = false;
       } else if (type === 'order.paid' && !holds) {

@@ -3,8 +3,9 @@ import type { Harm } from '../checker/evidence.ts';
 import type { Instance } from '../stage/instance.ts';
 import type { Stage } from '../stage/stage.ts';
 import { until } from '../until.ts';
-import { confirm, type Fault, type Scene } from './fault.ts';
+import { confirm, type Fault, postgresOf, type Scene } from './fault.ts';
 
+// These are looked for in PostgreSQL's traffic.
 const LOCK = 'for update';
 const NEW_ORDERS = /insert into "?spillway_orders/;
 const NEW_ENTRY = /insert into "?spillway_journal/;
@@ -14,7 +15,7 @@ const COMMIT = 'commit\0';
 /** Runs `action` while the database's reply to the last of `steps` is on its way to the worker. */
 async function catchWorker({ stage }: Scene, steps: (string | RegExp)[], action: () => void): Promise<void> {
   let caught = false;
-  stage.sqlProxies.worker.beforeReply(steps, () => {
+  stage.proxiesOf(stage.worker).sql.beforeReply(steps, () => {
     action();
     caught = true;
   });
@@ -57,6 +58,7 @@ export const gatewayKilled: Fault = {
 
 export const workerKilled: Fault = {
   target: 'worker',
+  database: 'postgres',
   harms: [],
   async strike(scene) {
     const { worker } = scene.stage;
@@ -67,6 +69,7 @@ export const workerKilled: Fault = {
 
 export const workerKilledAfterCommit: Fault = {
   target: 'worker',
+  database: 'postgres',
   harms: [],
   async strike(scene) {
     const { stage, saleId } = scene;
@@ -82,7 +85,8 @@ export const workerKilledAfterCommit: Fault = {
 
 export const workerFrozen: Fault = {
   target: 'worker',
-  harms: ['lock held'],
+  database: 'postgres',
+  harms: [],
   async strike(scene) {
     const { stage, saleId, random } = scene;
     let thaw = (): void => {};
@@ -90,11 +94,11 @@ export const workerFrozen: Fault = {
       thaw = stage.worker.freeze();
     });
     await sleep(100);
-    confirm(await stage.ledger.isLocked(saleId), "the frozen worker to hold the sale's lock");
+    confirm(await postgresOf(stage).isLocked(saleId), "the frozen worker to hold the sale's lock");
     const outstays = random() < 0.4;
     return async () => {
       // It wakes either in time to commit, or after the database has taken the lock from it.
-      if (outstays) await until('the lock to be taken away', async () => !(await stage.ledger.isLocked(saleId)));
+      if (outstays) await until('the lock to be taken away', async () => !(await postgresOf(stage).isLocked(saleId)));
       thaw();
     };
   },
@@ -121,17 +125,22 @@ export const clockWrong: Fault = {
 
 export const repliesLost: Fault = {
   target: 'network',
+  database: 'postgres',
   harms: ['gateway away', 'ledger away'],
   async strike({ stage, random }) {
-    const { stack, fronts, sqlProxies } = stage;
-    const groups = [stack.proxies, fronts, [sqlProxies.worker, sqlProxies.others]];
+    const { fronts, instances, worker, proxiesOf } = stage;
+    const redisProxies = instances.flatMap((instance) => proxiesOf(instance).redis ?? []);
+    const others = instances.filter((instance) => instance !== worker);
+    const other = others[Math.floor(random() * others.length)] as Instance;
+    const sqlProxies = [proxiesOf(worker).sql, proxiesOf(other).sql];
+    const groups = [redisProxies, fronts, sqlProxies];
     const counts = (): number[] => groups.map((group) => group.reduce((sum, proxy) => sum + proxy.dropped(), 0));
     const before = counts();
     const few = (): number => 1 + Math.floor(random() * 3);
     for (const proxy of fronts) proxy.dropReplies('POST /seckill ', few());
-    for (const proxy of Object.values(sqlProxies)) proxy.dropReplies(COMMIT, few());
+    for (const proxy of sqlProxies) proxy.dropReplies(COMMIT, few());
     // Of the scripts, only `admit` names the attempts' keys.
-    for (const proxy of stack.proxies) for (const match of [':attempts0', /xdel/i]) proxy.dropReplies(match, few());
+    for (const proxy of redisProxies) for (const match of [':attempts0', /xdel/i]) proxy.dropReplies(match, few());
     await until('replies from Redis, SQL and a gateway to be lost', () =>
       counts().every((count, index) => count > (before[index] as number) || groups[index]?.length === 0),
     );

@@ -38,6 +38,10 @@ export class Instance {
     return this.#child?.exitCode === null && this.#child.signalCode === null;
   }
 
+  get awake(): boolean {
+    return this.running && this.#freezes === 0;
+  }
+
   async start(extraEnv: Env = {}): Promise<void> {
     // While the port is free, any outgoing connection on the machine may be given it for a moment.
     for (let attempt = 1; ; attempt++) {

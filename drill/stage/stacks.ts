@@ -1,7 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Cluster, Redis } from 'ioredis';
-import { type FaultProxy, openProxy } from '../../test/support/fault-proxy.ts';
 import { startRedis } from '../../test/support/servers.ts';
 import { until } from '../until.ts';
 import { withKafka } from './kafka.ts';
@@ -12,8 +11,6 @@ import { clusterStack, sentinelStack } from './topologies.ts';
 export interface Stack {
   /** What tells an instance where they are. */
   env: Record<string, string>;
-  /** Between the instances and Redis. */
-  proxies: FaultProxy[];
   /** Reads any key, around the proxies. */
   client: Redis | Cluster;
   /** The server that holds this key just now. */
@@ -40,18 +37,16 @@ export const stacks = {
 } satisfies Record<string, () => Promise<Stack>>;
 export type StackName = keyof typeof stacks;
 
+/** Nodes and sentinels tell clients the servers' own addresses, so no proxy can stand before them. */
+export const hasRedisProxies = (name: StackName): boolean => name !== 'cluster' && name !== 'sentinel';
+
 async function singleRedis(): Promise<Stack> {
   const node = await startNode();
-  const proxy = await openProxy(node.url);
   return {
-    env: { SPILLWAY_REDIS_URL: proxy.url },
-    proxies: [proxy],
+    env: { SPILLWAY_REDIS_URL: node.url },
     client: node.client,
     holderOf: async () => node,
-    async close() {
-      proxy.close();
-      await node.close();
-    },
+    close: node.close,
   };
 }
 

@@ -1,4 +1,3 @@
-// No proxy stands before these, because nodes and sentinels tell clients the servers' own addresses.
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
@@ -32,7 +31,6 @@ async function stackOf(topology: Topology, primaryOf: (key: string) => Promise<S
   await client.connect();
   return {
     env: { SPILLWAY_REDIS_URL: topology.url },
-    proxies: [],
     client,
     async holderOf(key) {
       // The last drill's failover may still be under way.

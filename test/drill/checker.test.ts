@@ -49,7 +49,7 @@ const tooMuchStock: Fault = {
 /** A real reservation is still in the gate after its request has ended, and no scheduler runs that would repair it. */
 const reservationKept: Fault = {
   target: 'redis',
-  harms: ['lock held'],
+  harms: [],
   async strike({ stage, saleId, traffic }) {
     const { client } = stage.stack;
     const { reservations } = stage.keys.sale(saleId);
@@ -107,6 +107,17 @@ describeWith(['redis', 'postgres'], "the drill's checker", () => {
     const rowOf = (record: Evidence) => record.orders.find(({ id }) => id === success(record).id) as OrderRow;
     const say = (record: Evidence, change: Partial<Said>) => record.answers.push({ ...success(record), ...change });
 
+    const lose = (record: Evidence, closed?: { from: number; to: number }) =>
+      Object.assign(record, {
+        harms: ['ledger lost'],
+        quarantine: 'lifted',
+        restored: { ids: [], at: Infinity, closed },
+      });
+
+    test('nothing, if lost commits began a quarantine and every order is back', () => {
+      expect(check(lose(structuredClone(sound)))).toEqual([]);
+    });
+
     test.each<[string, string, (record: Evidence) => unknown]>([
       [
         'a resent request that was taken for a new one',
@@ -139,6 +150,37 @@ describeWith(['redis', 'postgres'], "the drill's checker", () => {
         (record) => say(record, { step: 'poll', status: 404, reply: { code: 'unknown_request' } }),
       ],
       ['a unit that stayed unsold', 'never undersold', (record) => Object.assign(rowOf(record), { status: 'EXPIRED' })],
+      ['a dead letter', 'stays up: other became', (record) => record.deadLetters.push('other')],
+      [
+        'a quarantine with no loss',
+        'stays up: a quarantine',
+        (record) => Object.assign(record, { quarantine: 'lifted' }),
+      ],
+      [
+        'a loss with no quarantine',
+        'never oversold: lost commits',
+        (record) => Object.assign(lose(record), { quarantine: 'none' }),
+      ],
+      [
+        'a quarantine that came back',
+        'stays up: the ledger is still',
+        (record) => Object.assign(lose(record), { quarantine: 'active' }),
+      ],
+      [
+        'a lost order whose unit went to someone else',
+        'never oversold: sold twice',
+        (record) => Object.assign(rowOf(lose(record)), { id: 'other' }),
+      ],
+      [
+        'a lost payment',
+        'never oversold: sold twice',
+        (record) => say(lose(record), { step: 'pay', reply: { ...success(record).reply.order, status: 'PAID' } }),
+      ],
+      [
+        'a sale during the quarantine',
+        'never oversold: .* during the quarantine',
+        (record) => lose(record, { from: 0, to: Date.now() }),
+      ],
       ['an internal error', 'stays up', (record) => say(record, { status: 500, reply: {} })],
       ['a call that a live gateway did not answer', 'stays up', (record) => say(record, { status: 0, reply: {} })],
     ])('%s', (_what, breach, alter) => {

@@ -1,12 +1,21 @@
 // @module-tag slow
 import { afterAll, describe, test } from 'vitest';
 import { type Outcome, runDrill } from '../../drill/drill.ts';
-import { KINDS, type Kind, planOf } from '../../drill/plan.ts';
+import { KINDS as ALL_KINDS, type Kind, planOf } from '../../drill/plan.ts';
 import { openStage, type Stage } from '../../drill/stage/stage.ts';
 import { describeWith } from '../support/shared.ts';
 
 /** A test may wait for every other drill. A drill has deadlines of its own, whose errors say what it was waiting for. */
 const OPTIONS = { concurrent: true, timeout: 1_200_000 };
+
+const planFor = (kind: Kind) => ({ ...planOf(ALL_KINDS.indexOf(kind), kind), openSeconds: 1 });
+const kindsOn = (database: string) => ALL_KINDS.filter((kind) => planFor(kind).database === database);
+const KINDS = kindsOn('postgres');
+
+function expectKept(expect, { breaches, evidence }: Outcome) {
+  expect(breaches).toEqual([]);
+  expect(evidence.items.map((item) => item.available)).toEqual([0, 0, 0]);
+}
 
 /** Runs drills one after another on one stage. A stage on which a drill has failed is replaced. */
 function drillQueue() {
@@ -19,8 +28,9 @@ function drillQueue() {
   }
 
   async function run(kind: Kind) {
-    stage ??= await openStage('redis');
-    return runDrill(stage, { ...planOf(KINDS.indexOf(kind), kind), openSeconds: 1 });
+    const plan = planFor(kind);
+    stage ??= await openStage('redis', plan.database);
+    return runDrill(stage, plan);
   }
 
   function add(kind: Kind) {
@@ -45,9 +55,7 @@ describeWith(['redis', 'postgres'], 'the drill', () => {
 
   describe('with a real crowd', OPTIONS, () => {
     test.for(KINDS)('keeps every promise: %s', async (kind, { expect }) => {
-      const { breaches, evidence } = await outcomeOf(kind);
-      expect(breaches).toEqual([]);
-      expect(evidence.items.map((item) => item.available)).toEqual([0, 0, 0]);
+      expectKept(expect, await outcomeOf(kind));
     });
 
     test('has buyers who buy, poll, pay, cancel, wait in line and let orders expire', async ({ expect }) => {
@@ -60,5 +68,14 @@ describeWith(['redis', 'postgres'], 'the drill', () => {
       expect(statuses).toEqual(expect.arrayContaining(['PAID', 'CANCELLED', 'EXPIRED']));
       expect(all.some(({ pushed }) => pushed.length > 0)).toBe(true);
     });
+  });
+});
+
+describeWith(['redis', 'mariadb'], 'the drill on MariaDB', () => {
+  const queue = drillQueue();
+  afterAll(queue.close);
+
+  test.for(kindsOn('mariadb'))('keeps every promise: %s', { timeout: OPTIONS.timeout }, async (kind, { expect }) => {
+    expectKept(expect, await queue.add(kind));
   });
 });

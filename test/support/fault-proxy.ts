@@ -24,6 +24,8 @@ export async function openProxy(target: string, keptChars = 0) {
   let trap: Trap | undefined;
   let sent = '';
   let dropped = 0;
+  let swallowed = 0;
+  let abandoned = 0;
 
   function claimsDrop(text: string) {
     const drop = drops.find(({ match, times }) => times > 0 && matches(match, text));
@@ -37,7 +39,7 @@ export async function openProxy(target: string, keptChars = 0) {
     let doomed = false;
     const progress = new WeakMap<Trap, number>();
     client.on('data', (chunk) => {
-      if (dead.has(client)) return;
+      if (dead.has(client)) return void swallowed++;
       const text = chunk.toString('latin1');
       if (keptChars > 0) sent = (sent + text).slice(-keptChars);
       const done = (trap && progress.get(trap)) ?? 0;
@@ -46,6 +48,7 @@ export async function openProxy(target: string, keptChars = 0) {
       doomed ||= claimsDrop(text);
       upstream.write(chunk);
     });
+    client.on('close', () => dead.has(client) && abandoned++);
     upstream.on('data', (chunk) => {
       if (dead.has(upstream)) return;
       if (trap && progress.get(trap) === trap.steps.length) {
@@ -105,6 +108,13 @@ export async function openProxy(target: string, keptChars = 0) {
     blackHole() {
       state = 'black hole';
       for (const socket of sockets) dead.add(socket);
+    },
+    /** How many chunks from clients a black hole has dropped, and how many of its connections were then closed. */
+    swallowed: () => swallowed,
+    abandoned: () => abandoned,
+    /** Closes what a black hole has left, as the server's keep-alive would in the end. */
+    closeDead() {
+      for (const socket of sockets) if (dead.has(socket)) socket.destroy();
     },
     /** New connections go to another loopback port, as when a name or a virtual address moves. Open ones stay. */
     moveTo(otherPort: number) {

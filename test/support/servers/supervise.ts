@@ -14,8 +14,8 @@ export interface Server {
   readonly pid: number;
   /** Ends the server and removes its folder. Safe to call twice. */
   stop(): Promise<void>;
-  /** SIGKILL. The folder is kept for `restart`. */
-  kill(): Promise<void>;
+  /** Sends SIGKILL or the given signal, and waits for the end. The folder is kept for `restart`. */
+  kill(signal?: NodeJS.Signals): Promise<void>;
   /** Starts again on the same port and folder, after a `kill` if the server is still running. */
   restart(): Promise<void>;
 }
@@ -107,7 +107,7 @@ export async function supervise(recipe: Recipe): Promise<Server> {
     get pid() {
       return child?.pid as number;
     },
-    kill: () => end('SIGKILL'),
+    kill: (signal = 'SIGKILL') => end(signal),
     async restart() {
       await end('SIGKILL');
       // PostgreSQL refuses to start until the killed server's backends have noticed and left.

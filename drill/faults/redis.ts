@@ -1,5 +1,4 @@
 import type { RedisNode } from '../stage/stacks.ts';
-import type { Stage } from '../stage/stage.ts';
 import { until } from '../until.ts';
 import { confirm, type Fault, type Scene } from './fault.ts';
 
@@ -89,50 +88,5 @@ export const redisFull: Fault = {
     await takeAway(scene, () => client.config('SET', 'maxmemory', '1'));
     await until('Redis to refuse a write', async () => (await client.info('errorstats')).includes('errorstat_OOM'));
     return () => client.config('SET', 'maxmemory', '0');
-  },
-};
-
-export const databaseRestarted: Fault = {
-  target: 'database',
-  harms: ['ledger away'],
-  async strike({ stage: { ledger } }) {
-    await ledger.server.kill();
-    return ledger.server.restart;
-  },
-};
-
-export async function isQuarantined(stage: Stage): Promise<boolean> {
-  return (await stage.operate<{ active: boolean }>('GET', '/admin/quarantine')).active;
-}
-
-/** The runbook's step. One page holds all that a drill can lose. */
-async function enterLostOrders(stage: Stage): Promise<void> {
-  const { orders } = await stage.operate<{ orders: object[] }>('GET', '/admin/quarantine/orders?limit=1000');
-  await stage.operate('POST', '/admin/quarantine/orders', { orders });
-}
-
-export const databaseRestored: Fault = {
-  target: 'database',
-  harms: ['ledger away', 'ledger lost'],
-  async prepare({ stage: { ledger }, saleId, notes }) {
-    const backup = await ledger.backUp(saleId);
-    notes.backup = backup;
-    await until('orders that the backup lacks', async () => {
-      const rows = await ledger.query('select 1 from spillway_orders where sale_id = $1', saleId);
-      return rows.length >= backup.length + 5;
-    });
-  },
-  async strike({ stage, traffic }) {
-    await stage.ledger.drop();
-    return async () => {
-      const restoredAt = Date.now();
-      await stage.ledger.restore();
-      await until('the quarantine', () => isQuarantined(stage));
-      await until('a buyer to be told of it', () =>
-        traffic.since(restoredAt).some(({ reply }) => reply.code === 'paused'),
-      );
-      await enterLostOrders(stage);
-      await stage.operate('DELETE', '/admin/quarantine');
-    };
   },
 };
