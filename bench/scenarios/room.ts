@@ -174,7 +174,7 @@ export const roomPace: Scenario = {
     if (seed === null) throw new Error('The seed was not published at the start');
     for (const buyer of stayers) buyer.rank = rankOf(seed, buyer.buyerId, -1).rank;
 
-    let [admitted, sentBack] = [0, 0];
+    let [admitted, sentBack, awayMs] = [0, 0, 0];
     const come = async ({ jwt, pass }: (typeof stayers)[number]): Promise<void> => {
       await sleep(Math.random() * 1_000);
       const tokenAt = (url: string): Promise<unknown> => post(`${url}/seckill/token`, jwt, { saleId, pass });
@@ -184,8 +184,10 @@ export const roomPace: Scenario = {
     };
     const underWay: Promise<void>[] = [
       sleep(KILL_AT_MS).then(async () => {
+        const killedAt = performance.now();
         await second.stop();
         second = await startSecond();
+        awayMs = performance.now() - killedAt;
       }),
     ];
     for (let passed = 0; Date.now() < startsAt + MINUTE_MS; await sleep(1_000)) {
@@ -200,6 +202,7 @@ export const roomPace: Scenario = {
       figures: [
         { name: `Admitted in the first minute, at a pace of ${whole(pace)}`, unit: 'buyers', runs: [admitted] },
         { name: 'Distance from the pace', unit: '%', runs: [100 * Math.abs(admitted / pace - 1)], aim: 15 },
+        { name: 'Time without a scheduler', unit: 's', runs: [awayMs / 1_000] },
         { name: 'Refused after their turn had come', unit: 'buyers', runs: [sentBack], aim: 0 },
       ],
     };
