@@ -8,6 +8,8 @@ const ADVICE: Readonly<Record<string, string>> = {
   bad_response: 'Check --url or SPILLWAY_URL.',
   not_found: "Check the address, and that the instance's SPILLWAY_ROLES include admin, or catalog for a proof.",
   unknown_sale: '`spillway sale list` shows the ids.',
+  unknown_order: '`spillway orders find ID` finds an order by any id.',
+  unknown_webhook: '`spillway webhooks list` shows the ids.',
   unknown_key: '`spillway keys list` shows the names.',
 };
 
@@ -17,7 +19,7 @@ export function explainFailure(error: unknown): string | undefined {
   if (error instanceof CommandError) return error.lines.map(printable).join('\n');
   if (!(error instanceof SpillwayError)) return undefined;
   if (error.code === 'unauthenticated') {
-    return 'The engine does not accept this key. Check SPILLWAY_ADMIN_KEY or, if that is unset, SPILLWAY_DATA_DIR.';
+    return 'The engine does not accept this key. It may be wrong, revoked or expired. Check SPILLWAY_ADMIN_KEY or, if that is unset, SPILLWAY_DATA_DIR.';
   }
   return printable(`${error.message} ${ADVICE[error.code] ?? `(${error.code})`}`);
 }

@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../platform/version.ts';
+import { addActivityCommand } from './activity.ts';
 import { addAuditCommand } from './audit.ts';
 import { addBackupCommand } from './backup.ts';
+import { addBlockCommands } from './blocks.ts';
 import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
@@ -11,6 +13,8 @@ import { addOrderCommands } from './orders.ts';
 import { addQuarantineCommands } from './quarantine.ts';
 import { addRehearseCommand } from './rehearse.ts';
 import { addSaleCommands } from './sale.ts';
+import { addSettingsCommands } from './settings.ts';
+import { addWebhookCommands } from './webhooks.ts';
 
 const program: Command = new Command('spillway')
   .description('A self-hosted flash-sale engine')
@@ -37,6 +41,7 @@ addMigrateCommand(program);
 addBackupCommand(program);
 
 for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditCommand, addKeyCommands]) add(program);
+for (const add of [addBlockCommands, addSettingsCommands, addWebhookCommands, addActivityCommand]) add(program);
 addQuarantineCommands(program);
 addRehearseCommand(program);
 

@@ -1,11 +1,15 @@
 import type { Command } from 'commander';
 import type { Order } from '../api/orders.ts';
 import { connect, operatorCommand, type ServerOptions } from './connect.ts';
+import { addChangeCommands } from './orders/change.ts';
+import { addLookCommands } from './orders/look.ts';
 import { printable } from './terminal.ts';
 import { deliverWhole } from './whole-file.ts';
 
 export function addOrderCommands(program: Command): void {
-  const orders = program.command('orders').description('get orders out');
+  const orders = program.command('orders').description('find, change and export orders');
+  addLookCommands(orders);
+  addChangeCommands(orders);
 
   operatorCommand(orders, 'export <sale>', "write a sale's orders as CSV or, with --json, one JSON object a line")
     .option('-o, --output <file>', 'where to write, or - for standard output', '-')

@@ -42,6 +42,12 @@ export function table(rows: readonly (readonly (string | number)[])[]): string[]
   );
 }
 
+/** One row for each field: its name, and its value. */
+export function fieldTable(fields: object): string[] {
+  const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+  return table(Object.entries(fields).map(([name, value]) => [name, asText(value)]));
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

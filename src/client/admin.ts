@@ -1,5 +1,6 @@
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
+import type { Activity, ActivityPage, ActivityQuery } from '../features/activity/schemas.ts';
 import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
@@ -234,7 +235,7 @@ export class AdminClient {
     return this.#http.json('GET', '/admin/health', options);
   }
 
-  /** The name and the scope of this client's key. */
+  /** The name, the scope and the limits of this client's key. */
   whoami(options?: CallOptions): Promise<Caller> {
     return this.#http.json('GET', '/admin/whoami', options);
   }
@@ -252,6 +253,17 @@ export class AdminClient {
     return paged(
       (cursor) => this.#http.json<SettingsLog>('GET', '/admin/settings/log', { ...options, query: { cursor } }),
       (page) => page.changes,
+    );
+  }
+
+  /** Who changed what, newest first. */
+  activity(
+    filter: Pick<ActivityQuery, 'saleId' | 'actor'> = {},
+    options?: CallOptions,
+  ): AsyncGenerator<Activity, void> {
+    return paged(
+      (cursor) => this.#http.json<ActivityPage>('GET', '/admin/activity', { ...options, query: { ...filter, cursor } }),
+      (page) => page.activity,
     );
   }
 

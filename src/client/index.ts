@@ -1,6 +1,7 @@
 export type { Problem } from '../api/common.ts';
 export type { Order, OrderDetail, PayInput, RefundInput, Result, Token } from '../api/orders.ts';
 export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales.ts';
+export type { Activity } from '../features/activity/schemas.ts';
 export type { Block, BlockInput } from '../features/blocks/schemas.ts';
 export type { EventBody, FeedEvent, FeedPage } from '../features/events/schemas.ts';
 export type { Funnel } from '../features/funnel/schemas.ts';

@@ -64,13 +64,15 @@ export async function readListedIds(database: Database, endsAfter: number): Prom
 }
 
 export interface SaleFilter {
+  only?: readonly string[] | undefined;
   after?: string | undefined;
   limit: number;
 }
 
-export function listSales(database: Database, { after, limit }: SaleFilter): Promise<StockedSale[]> {
+export function listSales(database: Database, { only, after, limit }: SaleFilter): Promise<StockedSale[]> {
   return database.snapshot(async (db) => {
     let query = db.selectFrom('spillway_sales').selectAll().orderBy('id').limit(limit);
+    if (only !== undefined) query = query.where('id', 'in', only);
     if (after !== undefined) query = query.where('id', '>', after);
     const sales: StockedSale[] = [];
     for (const row of await query.execute()) sales.push(await withItems(database, db, row));

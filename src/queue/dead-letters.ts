@@ -15,9 +15,11 @@ export async function listDeadLetters(
   database: Database,
   before: string | undefined,
   limit: number,
+  sales?: readonly string[],
 ): Promise<DeadLetter[]> {
   const rows = await database.read((db) => {
-    const query = db.selectFrom('spillway_dead_letters').selectAll().orderBy('id', 'desc').limit(limit);
+    let query = db.selectFrom('spillway_dead_letters').selectAll().orderBy('id', 'desc').limit(limit);
+    if (sales !== undefined) query = query.where('sale_id', 'in', sales);
     return (before === undefined ? query : query.where('id', '<', before)).execute();
   });
   return rows.map(toDeadLetter);

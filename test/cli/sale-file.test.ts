@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { changesBetween } from '../../src/cli/sale/changes.ts';
+import { changesBetween } from '../../src/api/changes.ts';
 import { parseSaleFile } from '../../src/cli/sale/file.ts';
 import { prepare } from '../../src/cli/sale/prepare.ts';
-import { definitionOf } from '../../src/cli/sale/shape.ts';
+import { definitionOf } from '../../src/features/sales/shape.ts';
 
 const CLEAN = `title: Drop
 startsAt: 2027-02-06T20:00:00+08:00

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { changesBetween } from '../../src/cli/sale/changes.ts';
+import { changesBetween } from '../../src/api/changes.ts';
 import { parseSaleFile } from '../../src/cli/sale/file.ts';
 import { prepare } from '../../src/cli/sale/prepare.ts';
-import { definitionOf } from '../../src/cli/sale/shape.ts';
+import { definitionOf } from '../../src/features/sales/shape.ts';
 
 /** In Shanghai it is already 14 March. New York's clocks go forward on that day. */
 const NOW = Date.parse('2027-03-13T17:30:15.250Z');

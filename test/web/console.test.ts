@@ -22,7 +22,14 @@ describeInBrowser('the console', (openPage) => {
     await sees(page, 'That key is wrong');
     await signIn(page, key);
     await sees(page, 'This page needs a key with the scope admin');
-    expect(await page.locator('nav a').allInnerTexts()).toEqual(['Sales', 'Orders', 'Blocks', 'Settings', 'System']);
+    expect(await page.locator('nav a').allInnerTexts()).toEqual([
+      'Sales',
+      'Orders',
+      'Blocks',
+      'Settings',
+      'Activity',
+      'System',
+    ]);
 
     await page.reload();
     for (const [route, loaded, buttons] of [
@@ -39,6 +46,25 @@ describeInBrowser('the console', (openPage) => {
     expect(await page.context().storageState()).toEqual({ cookies: [], origins: [] });
     bodyOf(await api.admin('DELETE', '/admin/keys/watcher'), 204);
     await sees(page, 'That key no longer works');
+  });
+
+  it('makes a key for one sale, which then sees only that sale and who changed it', async () => {
+    const [own, other] = [await api.createSale(), await api.createSale()];
+    const page = await open('keys');
+    await ask(page, 'New key', 'Make key', {
+      Name: 'brand',
+      'Only for sales': ` ${own.id} `,
+      Expires: '2099-01-01T00:00',
+    });
+    const key = await page.locator('.secret').innerText();
+    bodyOf(await api.admin('POST', `/admin/sales/${own.id}/pause`));
+
+    const limited = await open('activity', { key });
+    await sees(limited, 'paused: false → true');
+    expect(await limited.locator('nav a').allInnerTexts()).toEqual(['Sales', 'Orders', 'Activity']);
+    expect(await limited.locator('main').innerText()).not.toContain(other.id);
+    await visit(limited, 'settings');
+    await sees(limited, 'your key is only for some');
   });
 
   it('creates a sale with exact prices and times, and keeps markup as text', async () => {

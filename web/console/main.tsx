@@ -2,6 +2,7 @@ import { render, type VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { allows } from '../../src/features/keys/schemas.ts';
 import { dropSecondClick, Questions } from './forms/ask.tsx';
+import { Activity } from './pages/activity.tsx';
 import { Blocks } from './pages/blocks.tsx';
 import { Keys } from './pages/keys.tsx';
 import { Order } from './pages/order.tsx';
@@ -28,6 +29,14 @@ const STORED_LOGIN = 'spillway.console.login';
 
 /** The pages that only a key with the scope `admin` can use. */
 const ADMIN_ONLY = /^(new-sale|webhooks|keys|sales\/[^/]+\/edit)(\/|$)/;
+/** The pages that a key for some sales cannot use. */
+const ALL_SALES = /^(blocks|settings|webhooks|keys|system)(\/|$)/;
+
+/** Why this key cannot use the page, if it cannot. */
+function barTo(path: string, { scope, sales }: Login): string | undefined {
+  if (ADMIN_ONLY.test(path) && !allows(scope, 'admin')) return say.needsAdmin;
+  return sales && ALL_SALES.test(path) ? say.needsAllSales : undefined;
+}
 
 function pageAt({ parts: [tab, id, part], query }: Route): VNode {
   switch (tab) {
@@ -43,6 +52,8 @@ function pageAt({ parts: [tab, id, part], query }: Route): VNode {
       return id ? <Webhook id={id} /> : <Webhooks />;
     case 'keys':
       return <Keys />;
+    case 'activity':
+      return <Activity />;
     case 'system':
       return <System />;
     default:
@@ -74,8 +85,8 @@ function Console(): VNode {
   );
   if (session === null) return <SignIn reason={reason} onLogin={signIn} />;
 
-  const mayOpen = (path: string): boolean => allows(session.scope, 'admin') || !ADMIN_ONLY.test(path);
-  const tabs = Object.entries(say.tabs).filter(([tab]) => mayOpen(tab));
+  const barred = barTo(route.parts.join('/'), session);
+  const tabs = Object.entries(say.tabs).filter(([tab]) => !barTo(tab, session));
   const current = Object.keys(say.tabs).find((tab) => tab === route.parts[0]) ?? 'sales';
   return (
     <SessionContext.Provider value={session}>
@@ -96,9 +107,7 @@ function Console(): VNode {
       <Alerts failures={failures} onDismiss={dismiss} />
       <Questions page={route.hash}>
         <QuarantineBanner />
-        <main key={route.hash}>
-          {mayOpen(route.parts.join('/')) ? pageAt(route) : <Page title={say.notAllowed} about={say.needsAdmin} />}
-        </main>
+        <main key={route.hash}>{barred ? <Page title={say.notAllowed} about={barred} /> : pageAt(route)}</main>
       </Questions>
     </SessionContext.Provider>
   );

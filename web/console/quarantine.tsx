@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { EntryReport, LostOrder } from '../../src/features/quarantine/schemas.ts';
 import { Act, Ask } from './forms/ask.tsx';
 import { useLoad } from './loading.ts';
-import { useAdmin } from './session.ts';
+import { useAdmin, useAllSales } from './session.ts';
 import { when } from './time.ts';
 import { offerFile } from './ui/download.ts';
 import { Notice } from './ui/parts.tsx';
@@ -15,13 +15,14 @@ const SHOWN_PROBLEMS = 10;
 /** Stands above every page while the ledger is in quarantine. */
 export function QuarantineBanner(): VNode | null {
   const { value: state, reload } = useLoad((admin) => admin.quarantine(), CHECK_EVERY_MS);
+  const allSales = useAllSales();
   if (!state?.active) return null;
   return (
     <section class="quarantine" aria-label={say.title}>
       <Notice tone="bad">
         <strong>{say.since(when(state.since))}</strong> {say.causes[state.reason]} {say.about}
       </Notice>
-      <Steps onLifted={reload} />
+      {allSales && <Steps onLifted={reload} />}
     </section>
   );
 }

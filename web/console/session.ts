@@ -9,6 +9,8 @@ export const ENGINE_URL: string = location.origin + location.pathname.replace(/\
 export interface Login {
   key: string;
   scope: KeyScope;
+  /** The only sales that the key may reach. */
+  sales?: string[] | undefined;
 }
 
 export interface Session extends Login {
@@ -23,6 +25,7 @@ export const SessionContext = createContext<Session | undefined>(undefined);
 export const useSession = (): Session => useContext(SessionContext) as Session;
 export const useAdmin = (): AdminClient => useSession().admin;
 export const useMay = (needed: KeyScope): boolean => allows(useSession().scope, needed);
+export const useAllSales = (): boolean => useSession().sales === undefined;
 
 /** With one retry, so that trouble shows at once. Live figures are asked for again anyway. */
 export const connect = (key: string): AdminClient => createAdminClient({ url: ENGINE_URL, key, retries: 1 });

@@ -1,3 +1,5 @@
+import { recordActivity } from '../../features/activity/record.ts';
+import { activityRoute } from '../../features/activity/routes.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { auditRoute } from '../../features/audit/routes.ts';
 import { blockRoutes } from '../../features/blocks/routes.ts';
@@ -38,20 +40,23 @@ export function addAdmin(
   { adminKey, keys, blocking }: { adminKey: string; keys: ApiKeys; blocking: Blocking },
 ): void {
   server.addScope({ tag: 'admin', login: 'admin' }, (scope) => {
-    requireAdmin(scope, adminKey, keys);
+    const orders = new Orders(database, committer);
+    requireAdmin(scope, adminKey, keys, (orderId) => orders.saleOf(orderId));
+    recordActivity(scope, { database, clock, log });
     scope.addHook('onRoute', (route) => {
       route.bodyLimit ??= LIMITS.adminBodyBytes;
     });
     saleRoutes(scope, { database, committer, gate, settings, clock });
     auditRoute(scope, createAuditor({ database, gate, sync, log, metrics }));
     adminOrderRoutes(scope, { database, catalog });
-    shopOrderRoutes(scope, { catalog, orders: new Orders(database, committer) });
+    shopOrderRoutes(scope, { catalog, orders });
     requestRoutes(scope, { database, gate });
     searchRoute(scope, { database, gate, catalog, clock, blocking, lines: new Lines(database, committer, gate) });
     healthRoute(scope, { database, gate, watcher, clock });
     webhookRoutes(scope, { database, catalog, clock });
     eventRoutes(scope, { database, catalog });
     reportRoutes(scope, { database, catalog, log });
+    activityRoute(scope, database);
     keyRoutes(scope, { keys, log });
     signingKeyRoutes(scope, database, log);
     adminRoomRoute(scope, { database, settings, clock });

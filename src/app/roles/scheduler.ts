@@ -1,3 +1,4 @@
+import { startTrimmingActivity } from '../../features/activity/trim.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { startSpotChecks } from '../../features/audit/spot-checks.ts';
 import { startExpiry } from '../../features/expiry/job.ts';
@@ -26,6 +27,7 @@ export function startScheduler(
     const acting = [
       startExpiry({ database, committer, clock, log }, takesPayments),
       startLines({ database, committer, gate, sync, settings, clock, log }),
+      startTrimmingActivity(database, clock, log),
       startWebhooks({ ...journals, metrics, tracing }),
     ];
     if (broker) acting.push(startTopics(broker, journals));

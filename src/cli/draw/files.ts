@@ -1,5 +1,6 @@
 // Proofs and receipts come from strangers, so every value is checked for form before the draw is recomputed.
 import Type, { type Static, type TSchema } from 'typebox';
+import { isRecord } from '../../api/changes.ts';
 import { Exact, OpaqueId, OrNull, Quantity, RequestId, SaleId, Whole } from '../../api/common.ts';
 import { createAjv, violationOf } from '../../api/validation.ts';
 import { ALGORITHM, type Entrant, POOLED_ALGORITHM } from '../../features/draw/shuffle.ts';
@@ -7,7 +8,6 @@ import type { HeldReceipt, Proof } from '../../features/draw/verify.ts';
 import { JoinInput } from '../../features/line/schemas.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { CommandError } from '../command-error.ts';
-import { isRecord } from '../sale/shape.ts';
 import { linesOf, nameOf, parseJson } from './text.ts';
 
 const MAX_RECEIPT_LENGTH = 1_024 * 1_024;

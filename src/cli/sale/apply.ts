@@ -1,12 +1,12 @@
+import { changesBetween, describeChange } from '../../api/changes.ts';
 import type { AdminSale } from '../../api/sales.ts';
 import { type AdminClient, SpillwayError } from '../../client/admin.ts';
+import { definitionOf } from '../../features/sales/shape.ts';
 import { CommandError } from '../command-error.ts';
 import { connect, type ServerOptions } from '../connect.ts';
 import { counted, print, report } from '../terminal.ts';
-import { changesBetween, describeChange } from './changes.ts';
 import { readSaleFile, type SaleFile } from './file.ts';
 import { describeKept, prepare } from './prepare.ts';
-import { definitionOf } from './shape.ts';
 import { stateLine } from './tables.ts';
 
 export interface ApplyOptions extends ServerOptions {

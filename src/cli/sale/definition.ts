@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import type { AdminSale } from '../../api/sales.ts';
+import { definitionOf } from '../../features/sales/shape.ts';
 import { type Output, report } from '../terminal.ts';
-import { definitionOf } from './shape.ts';
 
 export function printDefinition(sale: AdminSale, output: Output): void {
   const definition = { id: sale.id, ...definitionOf(sale) };

@@ -11,8 +11,9 @@ import {
   visit,
   type YAMLMap,
 } from 'yaml';
+import { childPath } from '../../api/changes.ts';
+import type { Shape } from '../../features/sales/shape.ts';
 import { lostFromText, readScalar, typedText } from './scalars.ts';
-import { childPath, type Shape } from './shape.ts';
 
 const MAX_MERGE_DEPTH = 8;
 const MAX_QUOTED_LENGTH = 80;

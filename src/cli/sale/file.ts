@@ -4,11 +4,11 @@ import { type Document, isScalar, LineCounter, parseAllDocuments, type YAMLError
 import { SaleId } from '../../api/common.ts';
 import type { SaleInput } from '../../api/sales.ts';
 import { createAjv, violationOf } from '../../api/validation.ts';
+import { SALE_SHAPE } from '../../features/sales/shape.ts';
 import { SALE_ID_PATTERN } from '../../sale/ids.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { CommandError } from '../command-error.ts';
 import { type Fault, quoted, Reader } from './document.ts';
-import { SALE_SHAPE } from './shape.ts';
 import { isZone, mapTimes, readTime } from './times.ts';
 
 /** Twice what the API takes, for comments and indentation. */

@@ -1,6 +1,6 @@
 // What a value means is decided by its field and by how it was typed, never by YAML's guess at its type.
 import type { Scalar } from 'yaml';
-import type { Shape } from './shape.ts';
+import type { Shape } from '../../features/sales/shape.ts';
 
 /** `fault` completes a sentence that starts with the field and its value. */
 export type Reading = { value: unknown } | { fault: string };

@@ -1,5 +1,5 @@
 import type { AdminSale } from '../../api/sales.ts';
-import { table } from '../terminal.ts';
+import { fieldTable, table } from '../terminal.ts';
 
 const COUNTS = ['stock', 'available', 'unpaid', 'paid'] as const;
 const COUNT_HEADINGS = COUNTS.map((count) => count.toUpperCase());
@@ -25,9 +25,8 @@ export function saleDetails({ items, slots = [], waiting, draw, ...fields }: Adm
   const line = { ...(hasLine && { waiting }), ...(draw && { draw: draw.stage, seedHash: draw.seedHash }) };
   const slotRows = slots.map(({ id, startsAt, endsAt, title = '' }) => [id, startsAt, endsAt, title]);
   const hasSlots = slots.length > 0;
-  const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
   return [
-    ...table(Object.entries({ ...fields, ...line }).map(([name, value]) => [name, asText(value)])),
+    ...fieldTable({ ...fields, ...line }),
     '',
     ...(hasSlots ? [...table([['SLOT', 'STARTS', 'ENDS', 'TITLE'], ...slotRows]), ''] : []),
     ...table([

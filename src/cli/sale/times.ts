@@ -1,8 +1,10 @@
 // The times that only a sale file can have: those counted from now, and those on the clocks of its `timeZone`.
+
+import { childPath, isRecord } from '../../api/changes.ts';
 import type { SaleInput } from '../../api/sales.ts';
 import { formatTime, parseTime } from '../../api/strings.ts';
 import { momentsOf, toWall } from '../../api/wall-clock.ts';
-import { childPath, isRecord, SALE_SHAPE, type Shape } from './shape.ts';
+import { SALE_SHAPE, type Shape } from '../../features/sales/shape.ts';
 
 const DAY_MS = 86_400_000;
 const UNIT_MS = { d: DAY_MS, h: 3_600_000, m: 60_000, s: 1_000 };

@@ -4,6 +4,7 @@ import { BLOCKS, type BlockRow } from '../../ledger/tables.ts';
 import { insertRows } from '../../platform/sql/bulk.ts';
 import type { Db, Dialect } from '../../platform/sql/dialect.ts';
 import type { Refusal } from '../../sale/commands.ts';
+import type { LoggedChange } from '../activity/schemas.ts';
 import { type BlockInput, type BlockSummary, MAX_BLOCKS } from './schemas.ts';
 
 /** How long the row of a lifted block is kept. An instance that is further behind reads the whole lists again. */
@@ -83,6 +84,11 @@ export async function writeBlocks(
 
 export function summaryOf({ kind, action, values }: Difference): BlockSummary {
   return { kind, action, count: values.length, values: values.slice(0, MAX_LOGGED) };
+}
+
+export function loggedChangeOf({ kind, action, count, values }: BlockSummary): LoggedChange {
+  const field = kind === 'buyer' ? 'blockedBuyers' : 'blockedRanges';
+  return action === 'added' ? { field, to: values, count } : { field, from: values, count };
 }
 
 /** Oldest first. */

@@ -1,3 +1,4 @@
+import type { FastifyRequest } from 'fastify';
 import Type from 'typebox';
 import { DEFAULT_PAGE } from '../../api/common.ts';
 import { formatTime } from '../../api/strings.ts';
@@ -23,11 +24,12 @@ export interface BlockNeeds {
 
 export function blockRoutes(http: Http, { database, settings, blocks, blocking }: BlockNeeds): void {
   /** Resolves to the number of entries that changed. */
-  const apply = async (change: BlockChange, actor: string): Promise<{ count: number } | Refusal> => {
-    const outcome = await settings.change({}, actor, change);
+  const apply = async (change: BlockChange, request: FastifyRequest): Promise<{ count: number } | Refusal> => {
+    const outcome = await settings.change({}, request.actor, change);
     if (isRefusal(outcome)) return outcome;
+    request.changes = outcome.changes;
     await blocks.refresh();
-    return { count: outcome.blocks.reduce((sum, each) => sum + each.count, 0) };
+    return { count: outcome.changes.reduce((sum, { count = 0 }) => sum + count, 0) };
   };
 
   http.get(
@@ -57,6 +59,7 @@ export function blockRoutes(http: Http, { database, settings, blocks, blocking }
   http.post(
     '/admin/blocks',
     {
+      config: { activity: { action: 'block.add' } },
       schema: {
         summary: 'Block buyers and address ranges',
         description: 'Other blocks stay. The change is in force on every instance within a second.',
@@ -64,8 +67,9 @@ export function blockRoutes(http: Http, { database, settings, blocks, blocking }
         response: { 200: Type.Object({ added: Type.Integer({ description: 'Those that were not blocked yet.' }) }) },
       },
     },
-    async ({ body, actor, raw }, reply) => {
-      const outcome = await apply({ ...body, mode: 'add', addressesHidden: blocking.addressesHidden(raw) }, actor);
+    async (request, reply) => {
+      const { body, raw } = request;
+      const outcome = await apply({ ...body, mode: 'add', addressesHidden: blocking.addressesHidden(raw) }, request);
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : { added: outcome.count };
     },
   );
@@ -79,8 +83,8 @@ export function blockRoutes(http: Http, { database, settings, blocks, blocking }
         response: { 200: Type.Object({ removed: Type.Integer({ description: 'Those that were blocked.' }) }) },
       },
     },
-    async ({ body, actor }, reply) => {
-      const outcome = await apply({ ...body, mode: 'remove' }, actor);
+    async (request, reply) => {
+      const outcome = await apply({ ...request.body, mode: 'remove' }, request);
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : { removed: outcome.count };
     },
   );

@@ -28,7 +28,10 @@ async function redisHealth(gate: Gate | undefined): Promise<Health['redis']> {
 export function healthRoute(http: Http, { database, gate, watcher, clock }: Needs): void {
   http.get(
     '/admin/health',
-    { schema: { summary: 'Tell how the stores and the webhooks are doing', response: { 200: Health } } },
+    {
+      config: { sales: 'none' },
+      schema: { summary: 'Tell how the stores and the webhooks are doing', response: { 200: Health } },
+    },
     async (): Promise<Health> => {
       const [redis, hooks] = await Promise.all([redisHealth(gate), probe(() => listWithHealth(database, clock.now()))]);
       return {

@@ -1,4 +1,6 @@
 import Type from 'typebox';
+import { InvalidInput } from '../../api/common.ts';
+import { parseTime } from '../../api/strings.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { couldExist, type Http } from '../../http/routing.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
@@ -9,14 +11,24 @@ import { ApiKeyList, Caller, KeyInput, NewApiKey } from './schemas.ts';
 export function keyRoutes(http: Http, { keys, log }: { keys: ApiKeys; log: Log }): void {
   http.get(
     '/admin/whoami',
-    { config: { scope: 'metrics' }, schema: { summary: "Tell the key's name and scope", response: { 200: Caller } } },
-    ({ actor, keyScope }) => ({ actor, scope: keyScope }),
+    {
+      config: { scope: 'metrics', sales: 'none' },
+      schema: { summary: "Tell the key's name, scope and limits", response: { 200: Caller } },
+    },
+    ({ actor, keyScope, keyLimits }) => ({ actor, scope: keyScope, ...keyLimits }),
   );
 
   http.post(
     '/admin/keys',
     { schema: { summary: 'Make an API key, which is shown this once', body: KeyInput, response: { 201: NewApiKey } } },
-    async ({ body, actor }, reply) => {
+    async ({ body, actor, keyLimits: { expiresAt: latest } }, reply) => {
+      // Otherwise a key could outlive its expiry by making another.
+      if (latest && !(body.expiresAt && parseTime(body.expiresAt) <= parseTime(latest))) {
+        throw new InvalidInput(
+          'expiresAt',
+          `is needed, and must be no later than ${latest}, when your own key expires`,
+        );
+      }
       const made = await keys.create(body, actor);
       if (isRefusal(made)) return sendRefusal(reply, made);
       log.info({ keyName: made.name, scope: made.scope, actor }, 'made an API key');
@@ -32,6 +44,7 @@ export function keyRoutes(http: Http, { keys, log }: { keys: ApiKeys; log: Log }
   http.delete(
     '/admin/keys/:name',
     {
+      config: { activity: { action: 'key.revoke' } },
       schema: {
         summary: 'Revoke an API key',
         description: 'It stops working on every instance within a second.',

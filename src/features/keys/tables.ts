@@ -7,6 +7,9 @@ export const KEYS = table('spillway_keys', {
   digest: 'key',
   created_at: 'integer',
   created_by: 'key',
+  expires_at: 'integer?',
+  /** JSON: the ids of the only sales that the key may reach. */
+  sales: 'text?',
 });
 export type KeyRow = RowOf<typeof KEYS>;
 

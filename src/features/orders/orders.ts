@@ -23,8 +23,12 @@ export class Orders {
     });
   }
 
+  saleOf(orderId: string): Promise<string | undefined> {
+    return this.#sales.submit('', orderId);
+  }
+
   async change(command: OrderCommand): Promise<{ saleId: string; order: OrderRecord } | Refusal> {
-    const saleId = await this.#sales.submit('', command.orderId);
+    const saleId = await this.saleOf(command.orderId);
     if (saleId === undefined) return { refused: 'unknown_order' };
     const outcome = await this.#committer.submit(saleId, command);
     return isRefusal(outcome) ? outcome : { saleId, order: outcome };

@@ -12,7 +12,7 @@ const ON_ORDER = { params: IdParams, response: { 200: Order } };
 export function shopOrderRoutes(http: Http, needs: { orders: Orders; catalog: Catalog }): void {
   http.post(
     '/admin/orders/:id/pay',
-    { schema: { ...ON_ORDER, summary: 'Record a payment', body: PayInput } },
+    { config: { activity: 'timeline' }, schema: { ...ON_ORDER, summary: 'Record a payment', body: PayInput } },
     ({ params, body, actor }, reply) => changeOrder(needs, reply, { ...body, type: 'pay', orderId: params.id, actor }),
   );
 
@@ -30,7 +30,7 @@ export function shopOrderRoutes(http: Http, needs: { orders: Orders; catalog: Ca
 
   http.post(
     '/admin/orders/:id/extend',
-    { schema: { ...ON_ORDER, summary: 'Give more time to pay', body: ExtendInput } },
+    { config: { activity: 'timeline' }, schema: { ...ON_ORDER, summary: 'Give more time to pay', body: ExtendInput } },
     ({ params, body, actor }, reply) =>
       changeOrder(needs, reply, { type: 'extend', orderId: params.id, actor, payBy: parseTime(body.payBy) }),
   );

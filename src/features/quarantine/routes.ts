@@ -26,7 +26,10 @@ export function quarantineRoutes(http: Http, needs: Needs): void {
 
   http.get(
     '/admin/quarantine',
-    { schema: { summary: 'Tell whether the ledger is in quarantine', response: { 200: QuarantineState } } },
+    {
+      config: { sales: 'none' },
+      schema: { summary: 'Tell whether the ledger is in quarantine', response: { 200: QuarantineState } },
+    },
     async () => {
       const { active } = await database.read(readQuarantines);
       return {
@@ -39,9 +42,15 @@ export function quarantineRoutes(http: Http, needs: Needs): void {
 
   http.delete(
     '/admin/quarantine',
-    { schema: { summary: 'Lift the quarantine, and accept the ledger as it is' } },
-    async ({ actor }, reply) => {
-      if (await quarantine.lift(actor)) log.warn({ actor }, 'an operator has lifted the quarantine');
+    {
+      config: { activity: { action: 'quarantine.lift' } },
+      schema: { summary: 'Lift the quarantine, and accept the ledger as it is' },
+    },
+    async (request, reply) => {
+      const { actor } = request;
+      const lifted = await quarantine.lift(actor);
+      if (lifted) log.warn({ actor }, 'an operator has lifted the quarantine');
+      request.changes = lifted ? [{ field: 'active', from: true, to: false }] : [];
       return reply.code(204).send();
     },
   );
@@ -77,6 +86,7 @@ export function quarantineRoutes(http: Http, needs: Needs): void {
   http.post(
     '/admin/quarantine/orders',
     {
+      config: { activity: { action: 'quarantine.enter' } },
       schema: {
         summary: 'Enter lost orders again, under their own ids and with their payments',
         description: 'Safe to repeat. An order that the ledger has in the same state, or a later one, is left alone.',

@@ -29,8 +29,12 @@ export function reportRoutes(http: Http, needs: Needs): void {
 
   http.get(
     '/admin/orders',
-    { schema: { summary: 'Search orders across sales', querystring: OrderSearch, response: { 200: OrderPage } } },
-    async ({ query: { limit = DEFAULT_PAGE, cursor, ...filter } }) => {
+    {
+      config: { sales: 'filtered' },
+      schema: { summary: 'Search orders across sales', querystring: OrderSearch, response: { 200: OrderPage } },
+    },
+    async ({ query: { limit = DEFAULT_PAGE, cursor, ...asked }, keyLimits }) => {
+      const filter = { ...asked, sales: keyLimits.sales };
       const orders = await searchOrders(database, filter, readCursor(cursor, parseSearchCursor), limit + 1);
       const { rows, next } = pageOf(orders, limit, searchCursor);
       return { orders: await orderViews(catalog, rows, 'shop'), next };

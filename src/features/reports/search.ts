@@ -12,6 +12,8 @@ export interface OrderFilter {
   paymentId?: string | undefined;
   status?: OrderStatus | undefined;
   saleId?: string | undefined;
+  /** The only sales to search. */
+  sales?: readonly string[] | undefined;
   /** The order has a payment that was rejected and is still to be returned, or one that has been returned. */
   payment?: 'rejected' | 'returned' | undefined;
 }
@@ -19,7 +21,7 @@ export interface OrderFilter {
 /** The orders that match every filter given, sale by sale and within a sale in the order of their commits. */
 export function searchOrders(
   database: Database,
-  { buyerId, paymentId, status, saleId, payment }: OrderFilter,
+  { buyerId, paymentId, status, saleId, sales, payment }: OrderFilter,
   after: SearchPosition | undefined,
   limit: number,
 ): Promise<SaleOrder[]> {
@@ -36,6 +38,7 @@ export function searchOrders(
       .orderBy(sale)
       .orderBy('number');
     if (saleId !== undefined) query = query.where(sale, '=', saleId);
+    if (sales !== undefined) query = query.where(sale, 'in', sales);
     if (buyerId !== undefined) query = query.where('buyer_id', '=', buyerId);
     if (paymentId !== undefined) {
       const paid = db.selectFrom('spillway_payments').select('order_id').where('payment_id', '=', paymentId);

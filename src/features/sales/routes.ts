@@ -3,21 +3,25 @@ import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery, SaleId } from '../../api/common.ts';
 import { AdminSale, AdminSalePage, SaleInput } from '../../api/sales.ts';
+import { formatTime } from '../../api/strings.ts';
 import { adminSaleView } from '../../api/views.ts';
+import { toSale } from '../../formats/rows.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { type Answer, couldExist, type Http, pageOf } from '../../http/routing.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
-import { listSales, readSale, readStockedSale } from '../../ledger/sales.ts';
+import { listSales, readSale, readStockedSale, saleRow } from '../../ledger/sales.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { type Define, type End, isRefusal, type Switch } from '../../sale/commands.ts';
+import { endOf } from '../../sale/model.ts';
 import { newSeed } from '../draw/shuffle.ts';
 import { isRehearsalId } from '../rehearsal/schemas.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import { closeEndedLine, pendingSkus } from './before-edit.ts';
 import { toEdit } from './definition.ts';
 import { checkNewValues } from './new-values.ts';
+import { definitionOf } from './shape.ts';
 
 interface Needs {
   database: Database;
@@ -49,10 +53,21 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
     const outcome = await committer.submit(id, command);
     return isRefusal(outcome) ? sendRefusal(reply, outcome) : sendSale(reply.code(outcome.created ? 201 : 200), id);
   };
+  // For the activity log. The revision shows an edit even if another, at the same moment, has undone it.
+  const readDefinition = async (id: string): Promise<object | undefined> => {
+    const sale = await readSale(database, id);
+    return sale && { revision: sale.revision, ...definitionOf(adminSaleView(sale, false, clock.now())) };
+  };
+  const readSwitches = async (id: string): Promise<object | undefined> => {
+    const row = await database.read((db) => saleRow(db, id));
+    const sale = row && toSale(row);
+    return sale && { paused: sale.paused, endsAt: formatTime(endOf(sale)), revision: sale.revision };
+  };
 
   http.put(
     '/admin/sales/:id',
     {
+      config: { activity: { read: readDefinition } },
       schema: {
         summary: 'Create or update a sale from its whole definition',
         description: 'Honours `If-Match` with the `ETag` of an earlier read, and `If-None-Match: *` to create only.',
@@ -74,9 +89,12 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
 
   http.get(
     '/admin/sales',
-    { schema: { summary: 'List all sales', querystring: Type.Object(PageQuery), response: { 200: AdminSalePage } } },
-    async ({ query: { limit = DEFAULT_PAGE, cursor } }) => {
-      const sales = await listSales(database, { after: cursor, limit: limit + 1 });
+    {
+      config: { sales: 'filtered' },
+      schema: { summary: 'List all sales', querystring: Type.Object(PageQuery), response: { 200: AdminSalePage } },
+    },
+    async ({ query: { limit = DEFAULT_PAGE, cursor }, keyLimits }) => {
+      const sales = await listSales(database, { only: keyLimits.sales, after: cursor, limit: limit + 1 });
       const { rows, next } = pageOf(sales, limit, (sale) => sale.id);
       return { sales: rows.map((sale) => adminSaleView(sale, settings.current.paused, clock.now())), next };
     },
@@ -93,7 +111,10 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
   for (const [action, summary, command] of SWITCHES) {
     http.post(
       `/admin/sales/:id/${action}`,
-      { schema: { summary, params: IdParams, response: { 200: AdminSale } } },
+      {
+        config: { activity: { read: readSwitches } },
+        schema: { summary, params: IdParams, response: { 200: AdminSale } },
+      },
       ({ params }, reply) => edit(reply, params.id, command),
     );
   }

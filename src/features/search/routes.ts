@@ -1,4 +1,5 @@
 import type { Http } from '../../http/routing.ts';
+import { reaches } from '../keys/sale-limits.ts';
 import { Findings, SearchQuery } from './schemas.ts';
 import { type SearchNeeds, search } from './search.ts';
 
@@ -6,6 +7,7 @@ export function searchRoute(http: Http, needs: SearchNeeds): void {
   http.get(
     '/admin/search',
     {
+      config: { sales: 'filtered' },
       schema: {
         summary: 'Find the orders, places and purchases of an id',
         description: 'The id of a buyer, a payment, an order, a request or a place. It is compared exactly.',
@@ -13,6 +15,10 @@ export function searchRoute(http: Http, needs: SearchNeeds): void {
         response: { 200: Findings },
       },
     },
-    ({ query }) => search(needs, query.id),
+    async ({ query, keyLimits }) => {
+      const { orders, places, requests, ...rest } = await search(needs, query.id);
+      const own = ({ saleId }: { saleId: string }): boolean => reaches(keyLimits, saleId);
+      return { ...rest, orders: orders.filter(own), places: places.filter(own), requests: requests.filter(own) };
+    },
   );
 }

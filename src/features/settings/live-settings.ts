@@ -1,7 +1,8 @@
+import { changesBetween } from '../../api/changes.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
-import type { BlockChange } from '../blocks/change.ts';
-import type { BlockSummary } from '../blocks/schemas.ts';
+import type { LoggedChange } from '../activity/schemas.ts';
+import { type BlockChange, loggedChangeOf } from '../blocks/change.ts';
 import { DEFAULT_SETTINGS, type SettingValues } from './schemas.ts';
 import { changeSettings, readSettings, type StoredSettings } from './store.ts';
 
@@ -38,10 +39,13 @@ export class LiveSettings {
     patch: Partial<SettingValues>,
     actor: string,
     blocks?: BlockChange,
-  ): Promise<{ values: SettingValues; blocks: BlockSummary[] } | Refusal> {
+  ): Promise<{ values: SettingValues; changes: LoggedChange[] } | Refusal> {
     const versionBefore = this.#version;
     const outcome = await changeSettings(this.#database, patch, actor, blocks);
-    return isRefusal(outcome) ? outcome : { values: this.#adopt(outcome, versionBefore), blocks: outcome.blocks };
+    if (isRefusal(outcome)) return outcome;
+    const values = this.#adopt(outcome, versionBefore);
+    const changes = changesBetween({ ...DEFAULT_SETTINGS, ...outcome.before }, values);
+    return { values, changes: [...changes, ...outcome.blocks.map(loggedChangeOf)] };
   }
 
   #adopt({ version, values }: StoredSettings, versionBefore: number): SettingValues {

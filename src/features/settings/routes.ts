@@ -25,6 +25,7 @@ export function settingsRoutes(http: Http, { settings, database, blocks, blockin
   http.patch(
     '/admin/settings',
     {
+      config: { activity: { action: 'settings.update' } },
       schema: {
         summary: 'Change live settings',
         description: 'Each setting named is replaced whole. The change is in force on every instance within a second.',
@@ -32,10 +33,14 @@ export function settingsRoutes(http: Http, { settings, database, blocks, blockin
         response: { 200: Settings },
       },
     },
-    async ({ body: { blockedBuyers: buyers, blockedRanges: ranges, ...patch }, actor, raw }, reply) => {
+    async (request, reply) => {
+      const { body, actor, raw } = request;
+      const { blockedBuyers: buyers, blockedRanges: ranges, ...patch } = body;
       const lists = { mode: 'replace', buyers, ranges, addressesHidden: blocking.addressesHidden(raw) } as const;
       const outcome = await settings.change(completePatch(patch), actor, lists);
-      return isRefusal(outcome) ? sendRefusal(reply, outcome) : withLists(outcome.values);
+      if (isRefusal(outcome)) return sendRefusal(reply, outcome);
+      request.changes = outcome.changes;
+      return withLists(outcome.values);
     },
   );
 

@@ -28,7 +28,7 @@ export function changeSettings(
   patch: object,
   actor: string,
   lists: BlockChange = { mode: 'add' },
-): Promise<(StoredSettings & { blocks: BlockSummary[] }) | Refusal> {
+): Promise<(StoredSettings & { before: StoredSettings['values']; blocks: BlockSummary[] }) | Refusal> {
   const { dialect } = database;
   return database.write(async (db) => {
     // Changes take turns, so each sees the one before it. This row is the lock because it always exists.
@@ -39,7 +39,8 @@ export function changeSettings(
     const blocks = differences.map(summaryOf);
     const next = { version: current.version + 1, values: { ...current.values, ...patch } };
     const body = JSON.stringify(next.values);
-    if (body === JSON.stringify(current.values) && blocks.length === 0) return { ...current, blocks };
+    if (body === JSON.stringify(current.values) && blocks.length === 0)
+      return { ...current, before: current.values, blocks };
 
     const stamp = { version: next.version, changed_at: await readClock(db, dialect), actor };
     const logged = JSON.stringify({ ...patch, ...shortLists(lists), ...(blocks.length > 0 && { blocks }) });
@@ -48,7 +49,7 @@ export function changeSettings(
       .insertInto('spillway_settings')
       .values({ ...stamp, patch: logged, body })
       .execute();
-    return { ...next, blocks };
+    return { ...next, before: current.values, blocks };
   });
 }
 

@@ -40,9 +40,17 @@ export function webhookRoutes(http: Http, needs: Needs): void {
 }
 
 function endpointRoutes(http: Http, { database, clock }: Needs): void {
+  const read = async (id: string): Promise<object | undefined> => {
+    const row = await readWebhook(database, id);
+    if (row === undefined) return undefined;
+    const { url, events, disabled } = webhookView(row, clock.now());
+    return { url, events, disabled };
+  };
+
   http.put(
     '/admin/webhooks/:id',
     {
+      config: { activity: { read } },
       schema: {
         summary: 'Create a webhook, or change and enable one',
         params: Type.Object({ id: WebhookId }),
@@ -81,7 +89,10 @@ function endpointRoutes(http: Http, { database, clock }: Needs): void {
 
   http.delete(
     '/admin/webhooks/:id',
-    { schema: { summary: 'Delete a webhook and its backlog', params: IdParams, response: { 204: Type.Null() } } },
+    {
+      config: { activity: { read } },
+      schema: { summary: 'Delete a webhook and its backlog', params: IdParams, response: { 204: Type.Null() } },
+    },
     async ({ params: { id } }, reply) => {
       const deleted = couldExist(id) && (await deleteWebhook(database, id));
       return deleted ? reply.code(204).send(null) : sendProblem(reply, 'unknown_webhook');

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { listActivity } from '../../../src/features/activity/store.ts';
 import { BlockLists } from '../../../src/features/blocks/lists.ts';
 import { readSettings, readSettingsLog } from '../../../src/features/settings/store.ts';
 import { MIGRATIONS } from '../../../src/platform/sql/migrations/all.ts';
@@ -25,5 +26,15 @@ eachLedger('block lists that were stored in the settings', ({ kind }) => {
     expect([...lists.blockedRanges.texts]).toEqual(['203.0.113.0/24', 'fe80::1']);
     expect(await readSettings(database)).toEqual({ version: 3, values: { paused: true } });
     expect((await readSettingsLog(database, 4, 3)).map(({ changed }) => changed)).toEqual(patches.toReversed());
+    expect(await listActivity(database, {}, 9)).toMatchObject([
+      { at: '1970-01-01T00:00:01.000Z', actor: 'admin', changes: [{ field: 'paused', to: true }] },
+      {
+        changes: [
+          { field: 'blockedBuyers', count: 5 },
+          { field: 'blockedRanges', count: 2 },
+        ],
+      },
+      { action: 'settings.update', saleId: null },
+    ]);
   });
 });

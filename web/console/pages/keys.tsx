@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { KeyInput, NewApiKey } from '../../../src/features/keys/schemas.ts';
+import type { ApiKey, KeyInput, NewApiKey } from '../../../src/features/keys/schemas.ts';
 import { Ask } from '../forms/ask.tsx';
 import { type Field, FormError } from '../forms/fields.ts';
 import { useLoad } from '../loading.ts';
@@ -16,7 +16,14 @@ const EVERY_MS = 5_000;
 const FIELDS: readonly Field[] = [
   { path: 'name', ...say.name },
   { path: 'scope', label: say.scope, choices: say.scopes },
+  { path: 'expiresAt', kind: 'time', optional: true, label: say.expires },
+  { path: 'sales', kind: 'lines', optional: true, ...say.sales },
 ];
+
+function expiryOf({ expiresAt, expired }: ApiKey): string {
+  if (expiresAt === undefined) return say.never;
+  return expired ? say.expired(when(expiresAt)) : when(expiresAt);
+}
 
 export function Keys(): VNode {
   const admin = useAdmin();
@@ -24,7 +31,7 @@ export function Keys(): VNode {
   const [made, setMade] = useState<NewApiKey>();
   const make = async (input: KeyInput): Promise<void> => {
     if ((await admin.keys()).some(({ name }) => name === input.name)) throw new FormError({ name: say.exists });
-    setMade(await admin.createKey(input));
+    setMade(await admin.createKey({ ...input, sales: input.sales?.length ? input.sales : undefined }));
     keys.reload();
   };
   const revoke = (name: string): VNode => {
@@ -55,6 +62,8 @@ export function Keys(): VNode {
               columns={[
                 [say.name.label, (key) => <strong>{key.name}</strong>],
                 [say.scope, (key) => say.scopes[key.scope], 'long'],
+                [say.sales.label, (key) => key.sales?.join(common.comma) ?? say.allSales, 'long'],
+                [say.expires, expiryOf, 'long'],
                 [say.made, (key) => common.doneBy(when(key.createdAt), actorName(key.createdBy)), 'long'],
                 ['', (key) => revoke(key.name)],
               ]}

@@ -21,9 +21,9 @@ export function SignIn({ reason, onLogin }: { reason: string | undefined; onLogi
     const key = trimPasted(String(new FormData(event.target as HTMLFormElement).get('key')));
     setBusy(true);
     try {
-      const { scope } = await connect(key).whoami();
+      const { scope, sales } = await connect(key).whoami();
       if (!allows(scope, 'read')) throw new Error(say.metricsKey);
-      onLogin({ key, scope });
+      onLogin({ key, scope, sales });
     } catch (error) {
       setFault(refusal(error));
       setBusy(false);

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLoad } from '../loading.ts';
-import { useMay } from '../session.ts';
+import { useAllSales, useMay } from '../session.ts';
 import { when } from '../time.ts';
 import { common } from '../words/common.ts';
 import { say } from '../words/frame.ts';
@@ -17,7 +17,8 @@ interface AlertsProps {
 /** What is wrong with the deployment. It stays in view on every page. */
 export function Alerts({ failures, onDismiss }: AlertsProps): VNode {
   const { value, at, error, late } = useLoad((admin) => admin.health(), EVERY_MS);
-  const maySeeWebhooks = useMay('admin');
+  const allSales = useAllSales();
+  const maySeeWebhooks = useMay('admin') && allSales;
   const silent = late || error !== undefined;
   const health = silent ? undefined : value;
   return (

@@ -12,6 +12,11 @@ export const say = words(
     },
     name: { label: 'Name', hint: 'In lower case. It stands in timelines and logs.' },
     scope: 'Scope',
+    expires: 'Expires',
+    never: 'Never',
+    expired: (time: string) => `Expired on ${time}`,
+    sales: { label: 'Only for sales', hint: 'Their ids, one on each line. Leave it empty for all sales.' },
+    allSales: 'All sales',
     made: 'Made',
     empty: 'There is only the master key.',
     make: {
@@ -37,6 +42,11 @@ export const say = words(
     },
     name: { label: '名称', hint: '使用小写，会出现在时间线和日志中。' },
     scope: '权限',
+    expires: '到期时间',
+    never: '永不过期',
+    expired: (time) => `已于 ${time} 过期`,
+    sales: { label: '仅限活动', hint: '每行一个活动 ID。留空表示所有活动。' },
+    allSales: '所有活动',
     made: '创建',
     empty: '目前只有主密钥。',
     make: {

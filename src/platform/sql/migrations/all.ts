@@ -4,6 +4,7 @@ import { blocks } from './003-blocks.ts';
 import { quarantine } from './004-quarantine.ts';
 import { rooms } from './005-rooms.ts';
 import { baskets } from './006-baskets.ts';
+import { activity } from './007-activity.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -15,4 +16,5 @@ export const MIGRATIONS: readonly Migration[] = [
   quarantine,
   rooms,
   baskets,
+  activity,
 ];

@@ -1,7 +1,8 @@
+import { isRecord } from '../../api/changes.ts';
 import { SALE_DEFAULTS, SaleInput } from '../../api/sales.ts';
 import { formatTime, parseTime } from '../../api/strings.ts';
 
-/** The part of JSON Schema that these commands go by, so that a field added to the API needs no change here. */
+/** The part of JSON Schema that sale files and differences go by, so that a field added to the API needs no change here. */
 export interface Shape {
   type?: string | string[];
   format?: string;
@@ -15,14 +16,6 @@ export interface Shape {
 }
 
 export const SALE_SHAPE = SaleInput as Shape;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function childPath(path: string, name: string): string {
-  return path === '' ? name : `${path}.${name}`;
-}
 
 /** Only what an operator writes, with defaults filled in and times in UTC: equal sales give equal definitions. */
 export function definitionOf(sale: object): SaleInput {

@@ -1,5 +1,13 @@
+// The difference between two values, for `sale apply` and for the activity log.
 import { isDeepStrictEqual } from 'node:util';
-import { childPath, isRecord } from './shape.ts';
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function childPath(path: string, name: string): string {
+  return path === '' ? name : `${path}.${name}`;
+}
 
 /** Without `from` the field is added, and without `to` it is removed. */
 export interface Change {
