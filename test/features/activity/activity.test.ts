@@ -35,7 +35,7 @@ eachSetup(
         bodyOf(await asAnn(`orders/${id}/pay`, { paymentId: 'p' }));
         bodyOf(await asAnn(`orders/${id}/refund`, { refundId: 'r', restock: true }));
       }
-      bodyOf(await asAnn(`orders/${id}/cancel`), 409);
+      bodyOf(await asAnn(`orders/${id}/refund`, { refundId: 'more', restock: true }), 409);
       bodyOf(await asAnn('sales/%00/pause'), 404);
 
       const log = await logOf(api, `saleId=${sale.id}`);
