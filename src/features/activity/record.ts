@@ -44,7 +44,7 @@ interface Begun {
 }
 
 /** Other ids in a path are not kept, because one may be a code or a buyer's id. */
-const NAMED = /^\/admin\/(sales|orders|webhooks|keys)\/:(\w+)/;
+const NAMED = /^\/admin\/(sales|orders|webhooks|keys|signing-keys)\/:(\w+)/;
 const VERBS: Readonly<Record<string, string>> = { PUT: 'update', PATCH: 'update', DELETE: 'delete' };
 
 /** `POST /admin/sales/:id/pause` is `sale.pause`, and `DELETE /admin/webhooks/:id` is `webhook.delete`. */

@@ -12,7 +12,8 @@ const BUYER_FIELDS = new Set(['buyerId', 'buyerIds', 'buyers', 'blockedBuyers'])
 /** Any other text in a call's body is hidden, because a new call may take a secret under any name. */
 const PLAIN_INPUTS = new Set([
   ...BUYER_FIELDS,
-  ...['reason', 'saleId', 'sales', 'sku', 'skus', 'lines', 'ranges', 'paymentId', 'refundId', 'scope', 'expiresAt'],
+  ...['reason', 'saleId', 'sku', 'skus', 'lines', 'paymentId', 'refundId'],
+  ...['ranges', 'scope', 'sales', 'expiresAt', 'purpose'],
 ]);
 
 /** A call's body as changes. */
