@@ -124,7 +124,7 @@ eachSetup(
         'POST /admin/orders/{id}/return-payment': { paymentId: 'p' },
         'POST /admin/quarantine/orders': { orders: [] },
         'POST /admin/rehearsals': { units: 1, seconds: 1 },
-        'POST /admin/signing-keys': { purpose: 'token' },
+        'POST /admin/signing-keys': { purpose: 'pass' },
         'POST /admin/webhooks/{id}/replay': { saleId: sale.id },
       };
       const before = await logOf(api);

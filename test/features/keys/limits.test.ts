@@ -22,7 +22,7 @@ eachSetup(
       const [ownOrder, otherOrder] = [await buyer.order(own), await buyer.order(other)];
       for (const { id: saleId } of [own, other]) {
         const id = app.parts.tokens.newId(Date.now());
-        const request = { id, buyerId: buyer.id, sku: SKU, quantity: 1, channel: '', trace: '' };
+        const request = { id, buyerId: buyer.id, lines: [{ sku: SKU, quantity: 1 }], channel: '', trace: '' };
         await app.parts.committer.submit(saleId, { type: 'buy', request, admitted: true });
         await keepDeadLetter(app.parts.database, { saleId, failedAt: 1, request, attempts: 1, error: '' });
       }
