@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { bodyOf, expectProblem, item, type Json, saleDefinition, uniqueId } from '../support/api.ts';
-import { linesOf } from '../support/model.ts';
+import { linesOf, newId } from '../support/model.ts';
 import { checkoutOf } from '../support/orders.ts';
 import { eachSetup } from '../support/setups.ts';
 
@@ -105,6 +105,17 @@ eachSetup('baskets and pools', ({ api }) => {
     expect(bodyOf(await shop.post(first, 'reinstate')).status).toBe('PAID');
     expect(await left(sale)).toEqual([0, 0, 1, 0]);
     await api.cleanAudit(sale);
+  });
+
+  it('enters a lost basket again, as the API showed it', async () => {
+    const [source, sale] = [await api.createSale(festival()), await api.createSale(festival())];
+    const paid = bodyOf(await shop.pay(await api.buyer().order(source, basket({ adult: 2, child: 1 }))));
+    const enter = (fields) =>
+      api.admin('POST', '/admin/quarantine/orders', { orders: [{ ...paid, id: newId(), saleId: sale.id, ...fields }] });
+    expectProblem(await enter({ lines: undefined }), 400, 'invalid_request', { field: 'orders[0].sku' });
+    expect(bodyOf(await enter({}))).toEqual({ entered: 1, refused: [], refundsToRepeat: [] });
+    expect(await api.orders(sale)).toMatchObject([{ status: 'PAID', lines: paid.lines }]);
+    expect(await left(sale)).toEqual([3, 2, 2, 3]);
   });
 
   it('refuses edits that would miscount a pool', async () => {

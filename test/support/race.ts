@@ -1,7 +1,8 @@
 // The race of 10,000 buyers, for any set-up. It starts its own processes, so the suite must have none running.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { bodyOf, expectProblem, type Reply, tally } from './api.ts';
+import { bodyOf, expectProblem, item, type Reply, tally } from './api.ts';
+import { linesOf } from './model.ts';
 import type { Deployment } from './setups.ts';
 
 type Racecourse = Pick<Deployment, 'spawn' | 'manyInstances'>;
@@ -30,8 +31,8 @@ async function pastBusy(send: (again: boolean) => Promise<Reply>) {
   }
 }
 
-async function purchase(buyer, sale, token: string, retry: boolean) {
-  const { status, body } = await pastBusy((again) => buyer.buy(sale, { token, retry: retry || again }));
+async function purchase(buyer, sale, token: string, retry: boolean, fields = {}) {
+  const { status, body } = await pastBusy((again) => buyer.buy(sale, { ...fields, token, retry: retry || again }));
   return status === 202 ? buyer.result(sale, body.requestId) : body;
 }
 
@@ -102,4 +103,50 @@ export async function raceWithUnitsForAll(deployment: Racecourse) {
   expect(stored.sort()).toEqual(buyers.map(({ id, requestId }) => `${requestId} ${id}`).sort());
   expect(await api.stock(sale)).toMatchObject({ available: 0, unpaid: BUYERS });
   await api.cleanAudit(sale);
+}
+
+/** Overlapping baskets over two pools. No basket has fewer than two units of a pool, so each pool keeps its odd unit. */
+export async function raceForBaskets(deployment: Racecourse) {
+  const { apis } = await spawnAll(deployment);
+  const pools = [
+    { id: 'saturday', stock: 801 },
+    { id: 'sunday', stock: 601 },
+  ];
+  const items = [
+    item('sat', { stock: undefined, pools: ['saturday'] }),
+    item('sun', { stock: undefined, pools: ['sunday'] }),
+    item('both', { stock: 90, pools: ['saturday', 'sunday'] }),
+    item('tent', { stock: 2_000 }),
+  ];
+  const baskets = [
+    { sat: 2, tent: 1 },
+    { sun: 2, tent: 2 },
+    { sat: 1, sun: 1, both: 1 },
+    { both: 2, tent: 1 },
+  ].map(linesOf);
+  const sale = await apis[0].createSale({ limitPerBuyer: 10_000, linesPerOrder: 3, pools, items });
+  const buy = async (index: number, lines) => {
+    const buyer = apis[index % apis.length].buyer(`buyer-${index}`);
+    const { token } = bodyOf(await pastBusy(() => buyer.send('POST', '/seckill/token', { saleId: sale.id })));
+    return purchase(buyer, sale, token, false, { sku: undefined, lines });
+  };
+  const wishes = Array.from({ length: BUYERS }, (_, index) => baskets[Math.floor(index / 2) % baskets.length]);
+  const outcomes = await inCrowd(wishes, (lines, index) => buy(index, lines));
+  expect(Object.keys(tally(outcomes)).sort()).toEqual(['SUCCESS', 'sold_out']);
+
+  const orders = await apis[0].orders(sale);
+  expect(byId(orders)).toEqual(byId(outcomes.flatMap(({ order }) => order ?? [])));
+  for (const { buyerId, lines } of orders) expect(lines).toMatchObject(wishes[Number(buyerId.slice('buyer-'.length))]);
+  const lines = orders.flatMap((order) => order.lines);
+  const sold = (...skus) => lines.reduce((sum, { sku, quantity }) => sum + (skus.includes(sku) ? quantity : 0), 0);
+  expect([sold('sat', 'both'), sold('sun', 'both')]).toEqual([800, 600]);
+  expect(sold('both')).toBeLessThanOrEqual(90);
+
+  for (const [index, units] of [{ sat: 1 }, { sun: 1 }, { tent: 2_000 - sold('tent') }].entries()) {
+    expect(await buy(BUYERS + index, linesOf(units))).toMatchObject({ status: 'SUCCESS' });
+  }
+  const after = bodyOf(await apis[0].admin('GET', `/admin/sales/${sale.id}`));
+  expect([...after.items, ...after.pools].map(({ available }) => available)).toEqual([0, 0, 0, 0, 0, 0]);
+  for (const { sku } of items) expectProblem(await apis.at(-1).buyer().buy(sale, { sku }), 409, 'sold_out');
+  await apis[0].cleanAudit(sale);
 }
