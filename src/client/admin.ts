@@ -7,7 +7,6 @@ import type { Funnel } from '../features/funnel/schemas.ts';
 import type { Health } from '../features/health/schemas.ts';
 import type { Instance, InstanceList } from '../features/instances/schemas.ts';
 import type { ApiKey, ApiKeyList, Caller, KeyInput, NewApiKey } from '../features/keys/schemas.ts';
-import { inEntryOrder } from '../features/quarantine/entry-order.ts';
 import type {
   EntryReport,
   LostOrder,
@@ -29,6 +28,7 @@ import type {
   WebhookInput,
   WebhookWithSecret,
 } from '../features/webhooks/schemas.ts';
+import { inEntryOrder } from './entry-order.ts';
 import { type CallOptions, type Connection, paged, path, Transport } from './transport.ts';
 
 export { SpillwayError } from './error.ts';

@@ -1,13 +1,13 @@
 import { InvalidInput } from '../../api/common.ts';
 import { readLines } from '../../api/lines.ts';
 import { parseTime } from '../../api/strings.ts';
+import { inEntryOrder } from '../../client/entry-order.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
 import { salesOfOrders } from '../../ledger/orders.ts';
 import { personsOfLostOrders } from '../../ledger/quarantine/lost-orders.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { quantityOf, refundedQuantityOf, sumOf } from '../../sale/basket.ts';
 import { isRefusal, type Outcome, type Reenter } from '../../sale/commands.ts';
-import { inEntryOrder } from './entry-order.ts';
 import type { EntryReport, OrderEntry } from './schemas.ts';
 
 /** Enters orders that the ledger has lost. Each stands alone: one that is refused does not stop the others. */
