@@ -66,8 +66,9 @@ describeForBuyers("the storefront's line", ({ api, engine, openPage, visit }) =>
     await expect.poll(() => loser.locator('.yours').textContent()).toMatch(/place in line 1.*Download draw proof/);
   });
 
-  it("goes from the demo's printed link through its login and checkout, and back", async () => {
-    const demo = await launchDemo({ cwd: tempFolder() });
+  it("goes from the demo's printed link through its login and checkout, and is the same guest after a restart", async () => {
+    const cwd = tempFolder();
+    const demo = await launchDemo({ cwd });
     const page = await openPage();
     await page.goto(demo.banner.match(/Storefront +(\S+)/)?.[1] ?? '');
     await button(page, 'Sign in to buy: Red lantern').click();
@@ -80,7 +81,14 @@ describeForBuyers("the storefront's line", ({ api, engine, openPage, visit }) =>
     const loaded = () => page.locator('img').evaluateAll((images) => images.map((image) => image.naturalWidth > 0));
     await expect.poll(loaded).toEqual([true, true, true]);
 
-    const login = await fetch(`${demo.url}/demo/login?returnUrl=https://shop.example/x`, { redirect: 'manual' });
-    expect(login.headers.get('location')).toMatch(/^\/sale\/demo#jwt=/);
+    await demo.stop('SIGTERM');
+    await launchDemo({ cwd, env: { SPILLWAY_PORT: new URL(demo.url).port } });
+    await page.reload();
+    await button(page, 'Sign in to buy: Red lantern').click();
+    await heading(page, 'Paid').waitFor();
+
+    await page.goto(`${demo.url}/demo/login?sale=demo&returnUrl=${engine.url}/not-listed`);
+    await heading(page, 'Paid').waitFor();
+    expect(page.url()).toBe(`${demo.url}/sale/demo`);
   });
 });

@@ -12,6 +12,7 @@ The Spillway demo is running at ${url}
   OpenAPI     ${url}/openapi.json
 
 Open the storefront to buy, and the console, with the admin key, to watch.
+A browser is always the same guest. To be a second buyer, open a private window.
 
 Or paste this into another terminal. It logs in as a new buyer, fetches a token, buys, and shows the order:
 

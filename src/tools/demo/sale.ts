@@ -51,7 +51,7 @@ function definition(baseUrl: string, stored: StoredSale | undefined): object {
     currency: 'CNY',
     visibility: 'public',
     waitlist: true,
-    loginUrl: `${baseUrl}/demo/login?returnUrl={returnUrl}`,
+    loginUrl: `${baseUrl}/demo/login?sale={saleId}&returnUrl={returnUrl}`,
     checkoutUrl: `${baseUrl}/demo/checkout?order={orderId}`,
     items: [...samples, ...added],
   };

@@ -11,13 +11,18 @@ import { SALE_ID } from './sale.ts';
 const LOGIN_LIFETIME_MS = 3_600_000;
 const ORDER_ID: RegExp = new RegExp(REQUEST_ID_PATTERN);
 const HIDDEN = { schema: { hide: true } };
-const STOREFRONT_PATH = /^\/sale\/[\w-]+$/;
+const GUEST_COOKIE = /(?:^|; )spillway_demo_guest=(guest-[0-9a-f]{12})(?:;|$)/;
+const GUEST_LIFETIME_SECONDS = 365 * 86_400;
 
 const newGuest = (): string => `guest-${randomBytes(6).toString('hex')}`;
 
+type ForLogin = { Querystring: { sale?: string; returnUrl?: string } };
 type ForOrder = { Querystring: { order?: unknown } };
 
-/** What a real shop brings: a login, pictures and a checkout. */
+/**
+ * What a real shop brings: a login, pictures and a checkout. Nothing here checks who is asking, so anybody can log in as
+ * any buyer, and pay or cancel any order. The code to copy is in examples/shop.
+ */
 export function addPretendShop(http: FastifyInstance, admin: AdminClient, jwtSecret: string): void {
   const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: LOGIN_LIFETIME_MS });
 
@@ -33,9 +38,15 @@ export function addPretendShop(http: FastifyInstance, admin: AdminClient, jwtSec
     });
   });
 
-  http.get<{ Querystring: { returnUrl?: unknown } }>('/demo/login', HIDDEN, (request, reply) => {
-    const page = storefrontOf(String(request.query.returnUrl));
-    return reply.header('cache-control', 'no-store').redirect(`${page}#jwt=${sign({ sub: newGuest() })}`, 303);
+  http.get<ForLogin>('/demo/login', HIDDEN, ({ headers, query }, reply) => {
+    // The cookie outlasts a restart, which the JWT does not. So a browser stays the same guest, and keeps its orders.
+    const guest = GUEST_COOKIE.exec(headers.cookie ?? '')?.[1] ?? newGuest();
+    const cookie = `spillway_demo_guest=${guest}; Path=/demo; Max-Age=${GUEST_LIFETIME_SECONDS}; HttpOnly; SameSite=Lax`;
+    // Anybody can forge `returnUrl`. The engine's page decides whether the JWT may go there.
+    const page = `/sale/${encodeURIComponent(query.sale || SALE_ID)}/signed-in`;
+    return reply
+      .headers({ 'cache-control': 'no-store', 'set-cookie': cookie })
+      .redirect(`${page}?returnUrl=${encodeURIComponent(query.returnUrl ?? '')}#jwt=${sign({ sub: guest })}`, 303);
   });
 
   http.get('/', HIDDEN, (_request, reply) => reply.redirect(`/sale/${SALE_ID}`));
@@ -44,12 +55,6 @@ export function addPretendShop(http: FastifyInstance, admin: AdminClient, jwtSec
   }
 
   http.register(async (scope) => addCheckout(scope, admin));
-}
-
-/** A login must hand its JWT only to pages that it knows, so no more of `returnUrl` is used than a storefront's path. */
-function storefrontOf(returnUrl: string): string {
-  const url = URL.canParse(returnUrl) ? new URL(returnUrl) : undefined;
-  return url && STOREFRONT_PATH.test(url.pathname) ? url.pathname + url.search : `/sale/${SALE_ID}`;
 }
 
 function addCheckout(http: FastifyInstance, admin: AdminClient): void {
