@@ -1,5 +1,8 @@
 import Database from 'libsql';
 
+// The file holds password hashes, so other users of the machine must not read it.
+process.umask(0o077);
+
 export const db = new Database('shop.db');
 
 db.exec(`
@@ -10,5 +13,6 @@ db.exec(`
   -- state: 'taken' from the buyer, then 'kept' or 'returned'.
   CREATE TABLE IF NOT EXISTS payments (id TEXT PRIMARY KEY, order_id TEXT, amount INTEGER, state TEXT);
   CREATE INDEX IF NOT EXISTS orders_by_buyer ON orders (buyer_id);
+  CREATE INDEX IF NOT EXISTS payments_by_order ON payments (order_id);
   CREATE INDEX IF NOT EXISTS payments_by_state ON payments (state);
 `);

@@ -3,25 +3,47 @@ import { extname } from 'node:path';
 import { createSigner } from 'fast-jwt';
 import { fastify } from 'fastify';
 import { Webhook } from 'standardwebhooks';
-import { accountOf, logIn, openSession, register } from './accounts.js';
-import { ordersOf, paymentTaken, remember, settleLeftovers, spillway } from './orders.js';
+import { accountOf, closeSession, logIn, openSession, register } from './accounts.js';
+import { findOrder, ordersOf, paymentState, paymentTaken, remember, settleLeftovers } from './orders.js';
+import { charge } from './provider.js';
 
 const { SHOP_URL, SPILLWAY_URL, SPILLWAY_JWT_SECRET, SPILLWAY_WEBHOOK_SECRET } = process.env;
 const shopUrl = new URL(SHOP_URL);
+const secure = shopUrl.protocol === 'https:';
 const signJwt = createSigner({ key: SPILLWAY_JWT_SECRET, algorithm: 'HS256', expiresIn: '1h' });
 const webhook = new Webhook(SPILLWAY_WEBHOOK_SECRET);
 const shop = fastify({ logger: { level: 'error' } });
 
 const text = (minLength, maxLength) => ({ type: 'string', minLength, maxLength });
+// Every POST from a page must have a JSON body, which a form on another site cannot send.
 const bodyOf = (properties) => ({
   schema: { body: { type: 'object', properties, required: Object.keys(properties) } },
 });
 const refuse = (reply, status, message) => reply.code(status).send({ message });
 
+shop.setErrorHandler((error, request, reply) => {
+  if (error.statusCode < 500) return refuse(reply, error.statusCode, error.message);
+  // The message of an unexpected error can name addresses and tables, so only the log gets it.
+  request.log.error(error);
+  return refuse(reply, 503, 'That did not work. Try again in a moment.');
+});
+
+/** An order from the admin API or a webhook also holds what is private, such as its items' metadata. */
+const forBuyer = ({ id, status, sku, quantity, lines = [{ sku, quantity }], amount, currency }) => ({
+  id,
+  status,
+  lines: lines.map((line) => ({ sku: line.sku, quantity: line.quantity })),
+  amount,
+  currency,
+  payment: paymentState(id),
+});
+
 // The pages, and the client's files, which a browser loads as they are.
 function serve(route, file) {
   const [type, content] = [extname(file.pathname) === '.js' ? 'javascript' : 'html', readFileSync(file)];
-  shop.get(route, (_request, reply) => reply.type(`text/${type}; charset=utf-8`).send(content));
+  // Another site must not put the Pay button in a frame, under a button of its own.
+  const headers = { 'content-type': `text/${type}; charset=utf-8`, 'x-frame-options': 'DENY' };
+  shop.get(route, (_request, reply) => reply.headers(headers).send(content));
 }
 serve('/', new URL('public/index.html', import.meta.url));
 serve('/checkout', new URL('public/checkout.html', import.meta.url));
@@ -37,12 +59,20 @@ for (const [route, enter, status, message] of [
   ['/api/register', register, 409, 'That name is taken.'],
   ['/api/login', logIn, 401, 'The name or the password is wrong.'],
 ]) {
-  shop.post(route, bodyOf({ name: text(1, 100), password: text(8, 200) }), async (request, reply) => {
-    const accountId = await enter(request.body);
-    if (!accountId) return refuse(reply, status, message);
-    return reply.header('set-cookie', openSession(accountId, shopUrl.protocol === 'https:')).send({});
-  });
+  shop.post(
+    route,
+    bodyOf({ name: { ...text(1, 100), pattern: '\\S' }, password: text(8, 200) }),
+    async (request, reply) => {
+      const accountId = await enter(request.body);
+      if (!accountId) return refuse(reply, status, message);
+      return reply.header('set-cookie', openSession(accountId, secure)).send({});
+    },
+  );
 }
+
+shop.post('/api/logout', bodyOf({}), (request, reply) =>
+  reply.header('set-cookie', closeSession(request.headers.cookie, secure)).send({}),
+);
 
 shop.register(async (members) => {
   members.decorateRequest('accountId', '');
@@ -55,30 +85,23 @@ shop.register(async (members) => {
   // All that Spillway learns of a buyer is this id.
   members.get('/api/jwt', (request) => ({ jwt: signJwt({ sub: request.accountId }) }));
 
-  members.get('/api/orders', (request) => ordersOf(request.accountId));
+  members.get('/api/account', (request) => ({ id: request.accountId }));
+  members.get('/api/orders', (request) => ordersOf(request.accountId).map(forBuyer));
 
-  // The buyer gets here before the webhook does, and can type any id: ask Spillway, and check whose order it is.
+  // A buyer can type any id, so check whose order it is.
   async function ownOrder({ params, accountId }) {
-    const order = await spillway.order(params.id).catch((error) => {
-      if (error.status !== 404)
-        throw Object.assign(new Error('Try again in a moment.', { cause: error }), { statusCode: 503 });
-    });
+    const order = await findOrder(params.id);
     if (order?.buyerId !== accountId) throw Object.assign(new Error('There is no such order.'), { statusCode: 404 });
-    const { timeline, traceId, ...shown } = order;
-    return shown;
+    return order;
   }
-  members.get('/api/orders/:id', ownOrder);
+  members.get('/api/orders/:id', async (request) => forBuyer(await ownOrder(request)));
 
-  // Stands in for a payment provider. Like a real one, it takes the money even if the order lapsed meanwhile.
-  members.post(
-    '/api/orders/:id/pay',
-    bodyOf({ attempt: { type: 'string', pattern: '^[\\w-]{1,64}$' } }),
-    async (request) => {
-      const order = await ownOrder(request);
-      const id = `${order.id}-${request.body.attempt}`;
-      return { state: await paymentTaken({ id, order_id: order.id, amount: order.amount }) };
-    },
-  );
+  members.post('/api/orders/:id/pay', bodyOf({}), async (request) => {
+    const order = await ownOrder(request);
+    // The order stays UNPAID until Spillway has heard of its payment. Only the shop knows that it has the money already.
+    if (!paymentState(order.id)) await paymentTaken(await charge(order));
+    return { state: paymentState(order.id) };
+  });
 });
 
 shop.register(async (hooks) => {

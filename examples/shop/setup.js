@@ -12,6 +12,7 @@ if (!SPILLWAY_ADMIN_KEY || !SPILLWAY_JWT_SECRET) {
   console.error('Set SPILLWAY_ADMIN_KEY and SPILLWAY_JWT_SECRET to the values that the engine runs with.');
   process.exit(1);
 }
+const shopOrigin = new URL(SHOP_URL).origin;
 const admin = createAdminClient({ url: SPILLWAY_URL, key: SPILLWAY_ADMIN_KEY });
 
 const sale = {
@@ -19,7 +20,7 @@ const sale = {
   startsAt: new Date().toISOString(),
   endsAt: new Date(Date.now() + 7 * 86_400_000).toISOString(),
   currency: 'CNY',
-  checkoutUrl: `${SHOP_URL}/checkout?order={orderId}`,
+  checkoutUrl: `${shopOrigin}/checkout?order={orderId}`,
   items: [{ sku: 'lantern-red', title: 'Red lantern', price: 9900, stock: 100 }],
 };
 await admin.putSale('lanterns', sale, { createOnly: true }).catch((error) => {
@@ -27,9 +28,9 @@ await admin.putSale('lanterns', sale, { createOnly: true }).catch((error) => {
 });
 
 const { corsOrigins } = await admin.settings();
-await admin.changeSettings({ corsOrigins: [...new Set([...corsOrigins, new URL(SHOP_URL).origin])] });
+await admin.changeSettings({ corsOrigins: [...new Set([...corsOrigins, shopOrigin])] });
 
-const { secret } = await admin.putWebhook('example-shop', { url: `${SHOP_URL}/webhooks/spillway` });
+const { secret } = await admin.putWebhook('example-shop', { url: `${shopOrigin}/webhooks/spillway` });
 
 // A key is shown only once, so a second run replaces it.
 if ((await admin.keys()).some(({ name }) => name === 'example-shop')) await admin.revokeKey('example-shop');

@@ -11,37 +11,53 @@ const MESSAGES = {
 
 const { spillwayUrl, saleId } = await shop('config');
 const spillway = createClient({ url: spillwayUrl, jwt: async () => (await shop('jwt')).jwt });
-const sale = await spillway.sale(saleId);
-const [item] = sale.items;
-element('offer').textContent = `${item.title}, ${money(item.price, sale.currency)}: ${item.available} left`;
-
-/** A purchase whose outcome is not known yet. It outlives a reload, so that it is resumed rather than repeated. */
-const held = () => JSON.parse(sessionStorage.getItem(saleId));
-
-async function buy() {
-  element('buy').disabled = true;
-  say('Buying…');
-  const onSend = (purchase) => sessionStorage.setItem(saleId, JSON.stringify(purchase));
-  const outcome = await spillway.buy(held() ?? { saleId, sku: item.sku }, { onSend }).finally(() => {
-    element('buy').disabled = false;
-  });
-  if (outcome.status === 'UNKNOWN') return say('No answer yet. Press Buy to check: you will not buy twice.');
-  sessionStorage.removeItem(saleId);
-  if (outcome.status === 'SUCCESS') location.assign(outcome.order.checkoutUrl);
-  else say(MESSAGES[outcome.code] ?? `That did not work (${outcome.code}).`);
-}
-element('buy').addEventListener('click', buy);
+const account = await shop('account').catch((error) => {
+  if (error.status !== 401) throw error;
+});
 
 element('login').addEventListener('submit', async (event) => {
   event.preventDefault();
   await shop(event.submitter.value, Object.fromEntries(new FormData(event.target)));
   location.reload();
 });
+element('logout').addEventListener('click', async () => {
+  await shop('logout', {});
+  // The client keeps its JWT, so the next buyer needs a new page.
+  location.reload();
+});
+element(account ? 'logout' : 'login').hidden = false;
 
-const orders = await shop('orders').catch(() => undefined);
-element(orders ? 'buy' : 'login').hidden = false;
-for (const order of orders ?? []) {
-  const link = Object.assign(document.createElement('a'), { href: order.checkoutUrl, textContent: describe(order) });
+for (const order of account ? await shop('orders') : []) {
+  const link = Object.assign(document.createElement('a'), { href: `/checkout?order=${order.id}` });
+  link.textContent = describe(order);
   element('orders').appendChild(document.createElement('li')).append(link);
 }
-if (orders && held()) await buy();
+
+const sale = await spillway.sale(saleId);
+const [item] = sale.items;
+const left = typeof item.available === 'number' ? `: ${item.available} left` : '';
+element('offer').textContent = `${item.title}, ${money(item.price, sale.currency)}${left}`;
+
+// A purchase whose outcome is not known yet outlives a reload, so that it is resumed rather than repeated.
+// It is kept under the account's id, so that the next buyer on this device does not resume it.
+const heldKey = `${saleId} ${account?.id}`;
+const held = () => JSON.parse(sessionStorage.getItem(heldKey));
+
+async function buy() {
+  element('buy').disabled = true;
+  say('Buying…');
+  const onSend = (purchase) => sessionStorage.setItem(heldKey, JSON.stringify(purchase));
+  const outcome = await spillway.buy(held() ?? { saleId, sku: item.sku }, { onSend }).catch((error) => {
+    element('buy').disabled = false;
+    throw error;
+  });
+  if (outcome.status !== 'UNKNOWN') sessionStorage.removeItem(heldKey);
+  // The button stays disabled while the checkout loads, or one more tap would make a second order.
+  if (outcome.status === 'SUCCESS') return location.assign(outcome.order.checkoutUrl);
+  element('buy').disabled = false;
+  if (outcome.status === 'UNKNOWN') return say('No answer yet. Press Buy to check: you will not buy twice.');
+  say(MESSAGES[outcome.code] ?? `That did not work (${outcome.code}).`);
+}
+element('buy').addEventListener('click', buy);
+element('buy').hidden = !account;
+if (account && held()) await buy();
