@@ -7,7 +7,7 @@ import { findProgram } from './servers/programs.ts';
 const MISSING = 'chromium is missing; install it with: sudo apt-get install chromium';
 const ACTION_TIMEOUT_MS = 30_000;
 /** Without these Chromium calls its maker's servers at every start. */
-const QUIET = [
+export const QUIET = [
   '--disable-gpu',
   '--disable-quic',
   '--no-first-run',
@@ -27,7 +27,7 @@ export const DESKTOP = { width: 1280, height: 800 };
 
 export type OpenPage = (options?: BrowserContextOptions) => Promise<Page>;
 
-const executablePath = ['chromium', 'chromium-browser']
+export const executablePath = ['chromium', 'chromium-browser']
   .map((name) => findProgram({ name, folders: [], install: '' }))
   .find(Boolean);
 
