@@ -24,11 +24,13 @@ local function reservationValue(admittedAt, line, pools)
   return value
 end
 
--- Returns the holders, the units by SKU, and the units by pool. The scripts need none of the other fields.
+-- Returns the holders, the units by SKU, and the units by pool, which a plain request lacks.
 local function parseReservation(value)
   local buyer, sku, quantity, rest =
     string.match(value, '^%d+\t[^\t]+\t([^\t]+)\t([^\t]+)\t(%d+)\t[^\t]*\t[^\t]*(.*)$')
-  local holders, skus, pools = { buyer }, { [sku] = tonumber(quantity) }, {}
+  local holders, skus = { buyer }, { [sku] = tonumber(quantity) }
+  if rest == '' then return holders, skus end
+  local pools = {}
   for name, units in string.gmatch(rest, '\t([^\t]+)\t(%d+)') do
     local mark = string.byte(name)
     if mark == PERSON_MARK then

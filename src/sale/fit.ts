@@ -53,13 +53,13 @@ export function checkStock(
   lines: readonly RequestLine[],
   unitsIn: (counter: Counter) => number,
 ): Refusal | undefined {
-  const asked = new Map<Counter, number>();
-  const left = (counter: Counter): number => unitsIn(counter) - (asked.get(counter) ?? 0);
+  const asked = lines.length > 1 ? new Map<Counter, number>() : undefined;
+  const left = (counter: Counter): number => unitsIn(counter) - (asked?.get(counter) ?? 0);
   for (const { sku, quantity } of lines) {
     const counters = working.countersOf(sku);
     const available = leastOf(counters, left);
     if (quantity > available) return { refused: 'sold_out', available, sku: atFault(lines, sku) };
-    for (const counter of counters) asked.set(counter, (asked.get(counter) ?? 0) + quantity);
+    if (asked) for (const counter of counters) asked.set(counter, (asked.get(counter) ?? 0) + quantity);
   }
   return undefined;
 }

@@ -128,7 +128,7 @@ eachLedger('a ledger', (ledger) => {
     const saleId = await ledger.createSale({ limitPerBuyer: stock }, [{ price, stock }]);
     await ledger.run(saleId, buyOf('ann', { quantity }));
     const [{ order }] = await listOrders(ledger.database, saleId, 0, 1);
-    expect(order).toMatchObject({ unitPrice: price, quantity });
+    expect(order.lines).toMatchObject([{ unitPrice: price, quantity }]);
     expect(await ledger.item(saleId)).toMatchObject({ available: stock - quantity });
   });
 

@@ -21,7 +21,10 @@ local RELEASE_STEP = STEP / 4
 local function release(ids)
   local found, values = {}, {}
   for i, value in ipairs(redis.call('HMGET', reservations, unpack(ids))) do
-    if value then found[#found + 1], values[#values + 1] = ids[i], value end
+    if value then
+      local n = #found + 1
+      found[n], values[n] = ids[i], value
+    end
   end
   if #found == 0 then return end
 

@@ -8,8 +8,12 @@ local function sumReservations(values)
   for _, value in ipairs(values) do
     local holders, skus, pools = parseReservation(value)
     add(byCounter, skus)
-    add(byCounter, pools)
-    for _, holder in ipairs(holders) do byHolder[holder] = add(byHolder[holder] or {}, skus) end
+    if pools then add(byCounter, pools) end
+    for n = 1, #holders do
+      local sums = byHolder[holders[n]]
+      -- The last holder can keep the table itself, which saves a copy for nearly every reservation.
+      byHolder[holders[n]] = (not sums and n == #holders) and skus or add(sums or {}, skus)
+    end
   end
   return byHolder, byCounter
 end
