@@ -23,6 +23,7 @@ import { places } from './scenarios/places.ts';
 import { reads } from './scenarios/reads.ts';
 import { recovery } from './scenarios/recovery.ts';
 import { room, roomPace } from './scenarios/room.ts';
+import { year } from './scenarios/year.ts';
 
 const scenarios = {
   orders,
@@ -42,6 +43,7 @@ const scenarios = {
   'room-pace': roomPace,
   draw,
   migration,
+  year,
 } satisfies Record<string, Scenario>;
 const USUAL_SIZE = 20_000;
 

@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from '../sale/limits.ts';
-import { Exact, Metadata, Next, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
+import { SALE_STATES } from '../sale/model.ts';
+import { Exact, Metadata, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
 
 const Title = Type.String({ format: 'prose', minLength: 1, maxLength: LIMITS.titleLength });
 const Description = Type.String({ format: 'prose', maxLength: LIMITS.descriptionLength });
@@ -135,7 +136,7 @@ export const SaleInput = Exact({
 });
 export type SaleInput = Static<typeof SaleInput>;
 
-const State = OneOf(['SCHEDULED', 'OPEN', 'PAUSED', 'ENDED']);
+const State = OneOf(SALE_STATES);
 const Count = Type.Integer();
 
 const DrawState = Type.Object({
@@ -167,9 +168,6 @@ export const AdminSale = Type.Object({
 });
 export type AdminSale = Static<typeof AdminSale>;
 
-export const AdminSalePage = Type.Object({ sales: Type.Array(AdminSale), next: Next });
-export type AdminSalePage = Static<typeof AdminSalePage>;
-
 /** A sale as buyers see it. */
 export const PublicSale = Type.Object({
   id: SaleId,
@@ -199,9 +197,6 @@ export const PublicSale = Type.Object({
   ),
 });
 export type PublicSale = Static<typeof PublicSale>;
-
-export const PublicSalePage = Type.Object({ sales: Type.Array(PublicSale), next: Next });
-export type PublicSalePage = Static<typeof PublicSalePage>;
 
 export const AuditReport = Type.Object({
   ok: Type.Boolean(),

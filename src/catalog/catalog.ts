@@ -1,13 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { ALL_SALES, type Head, readHeads, readListedIds, readSale, type StockedSale } from '../ledger/sales.ts';
+import { type Head, readEverySaleId, readHeads, readSale, type StockedSale } from '../ledger/sales.ts';
 import { Refreshing } from '../platform/refreshing.ts';
 import type { Database } from '../platform/sql/database.ts';
+import { endOf } from '../sale/model.ts';
+import { LISTED_AFTER_END_MS, Listing } from './listing.ts';
 
 const MAX_SALES = 2_000;
-const LISTED_AFTER_END_MS = 24 * 3_600_000;
 /** Edits are heard of within a tick. The lifetime matters only after a restored backup, so old values serve for ever. */
 const LIFETIME = { freshMs: 60_000, staleMs: Number.POSITIVE_INFINITY };
-/** Another instance may just have made a sale. So unknown ids are looked up in SQL: a burst, then at a limited rate. */
+/** An unknown id may be an old sale, or one that was just made. It is looked up in SQL: a burst, then at a limited rate. */
 const GUESSES = { most: 10, oneMoreEveryMs: 10_000 };
 
 type Found = StockedSale | undefined;
@@ -16,21 +17,24 @@ type Found = StockedSale | undefined;
 export class Catalog {
   readonly #database: Database;
   readonly #now: () => number;
-  /** Of every sale there is, so that a made-up id needs no query. */
+  /** Of the sales that were listed or still to come at the start, and of all that were changed or read since. */
   readonly #revisions = new Map<string, number>();
   readonly #sales = new LRUCache<string, Refreshing<Found>>({ max: MAX_SALES });
-  readonly #listed: Refreshing<string[]>;
+  readonly #listed: Refreshing<Listing>;
+  /** Read once, when made-up ids have used up the guesses, so that they cannot hide an old sale. */
+  #everyId: Promise<Set<string>> | undefined;
   #guessesSpentUntil = 0;
 
   constructor(database: Database, now: () => number) {
     this.#database = database;
     this.#now = now;
-    this.#listed = new Refreshing(LIFETIME, () => readListedIds(database, now() - LISTED_AFTER_END_MS));
+    this.#listed = new Refreshing(LIFETIME, () => Listing.read(database, now()));
   }
 
-  /** Learns which sales exist, and loads those that have not ended ahead of their first buyer. */
+  /** Learns which sales are current, and loads those that have not ended ahead of their first buyer. */
   async warm(): Promise<void> {
-    const heads = await readHeads(this.#database, ALL_SALES);
+    this.#everyId = undefined;
+    const heads = await readHeads(this.#database, this.#now() - LISTED_AFTER_END_MS, [...this.#sales.keys()]);
     for (const head of heads) {
       // The watcher may have had it loaded already, and before an edit.
       if (this.#revisions.has(head.saleId)) this.noteRevision(head);
@@ -61,8 +65,7 @@ export class Catalog {
     return this.#sales.peek(saleId)?.held;
   }
 
-  /** The ids of the public sales, in order, until a day after their end. */
-  listed(): string[] | Promise<string[]> {
+  listed(): Listing | Promise<Listing> {
     return this.#listed.get();
   }
 
@@ -78,8 +81,14 @@ export class Catalog {
   /** For a sale that was deleted. The next reader waits for the ledger's answer. */
   forget(saleId: string): void {
     this.#listed.invalidate();
+    this.#drop(saleId);
+  }
+
+  #drop(saleId: string): void {
     this.#revisions.delete(saleId);
     this.#sales.delete(saleId);
+    // A failure is reported to those who wait for the ids.
+    this.#everyId?.then((ids) => ids.delete(saleId)).catch(() => {});
   }
 
   async #load(saleId: string): Promise<Found> {
@@ -88,12 +97,10 @@ export class Catalog {
     // A sale that was edited or deleted meanwhile has its new state noted already.
     if (this.#revisions.get(saleId) !== noted) return sale;
     if (sale) {
-      if (sale.revision !== noted) this.#listed.invalidate();
+      const isListed = endOf(sale) > this.#now() - LISTED_AFTER_END_MS;
+      if (sale.revision !== noted && (noted !== undefined || isListed)) this.#listed.invalidate();
       this.#revisions.set(saleId, sale.revision);
-    } else {
-      this.#revisions.delete(saleId);
-      this.#sales.delete(saleId);
-    }
+    } else this.#drop(saleId);
     return sale;
   }
 
@@ -101,12 +108,20 @@ export class Catalog {
     if (this.#sales.has(saleId)) return this.get(saleId);
     const now = performance.now();
     const spentUntil = Math.max(this.#guessesSpentUntil, now) + GUESSES.oneMoreEveryMs;
-    if (spentUntil > now + GUESSES.most * GUESSES.oneMoreEveryMs) return undefined;
+    if (spentUntil > now + GUESSES.most * GUESSES.oneMoreEveryMs) return this.#findOld(saleId);
     this.#guessesSpentUntil = spentUntil;
     return Promise.resolve(this.get(saleId)).then((sale) => {
       if (sale) this.#guessesSpentUntil -= GUESSES.oneMoreEveryMs;
       return sale;
     });
+  }
+
+  async #findOld(saleId: string): Promise<Found> {
+    this.#everyId ??= readEverySaleId(this.#database).catch((error: unknown) => {
+      this.#everyId = undefined;
+      throw error;
+    });
+    return (await this.#everyId).has(saleId) ? this.get(saleId) : undefined;
   }
 }
 

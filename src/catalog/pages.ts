@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { publicSummaryView } from '../api/sale-lists.ts';
 import { formatTime } from '../api/strings.ts';
 import { publicSaleView } from '../api/views.ts';
 import type { Gate } from '../gate/gate.ts';
@@ -16,7 +17,7 @@ const BODY_MS = 10;
 const COPIED_BYTES = 16 * 1_024;
 
 /** The live setting that pauses every sale. */
-type PauseSetting = { readonly current: { paused: boolean } };
+export type PauseSetting = { readonly current: { paused: boolean } };
 
 /** A sale's page, ready to send. */
 export interface SalePage {
@@ -34,6 +35,8 @@ interface Rendering extends SalePage {
   state: SaleState;
   /** The JSON after its opening brace. */
   rest: Buffer;
+  /** The same for the summary, once a list has asked for it. */
+  summary?: Buffer;
   at: number;
 }
 
@@ -43,6 +46,9 @@ interface CachedPage {
   headId: string | undefined;
   rendering?: Rendering;
 }
+
+const opening = (now: number): Buffer => Buffer.from(`{"serverTime":"${formatTime(now)}",`);
+const afterBrace = (view: object): Buffer => Buffer.from(JSON.stringify(view).slice(1));
 
 /** Sale pages. The details come from the catalog and change rarely; the stock figure is cached apart, and briefly. */
 export class SalePages {
@@ -64,6 +70,23 @@ export class SalePages {
   }
 
   of(sale: StockedSale, now: number): SalePage | Promise<SalePage> {
+    return this.#renderingOf(sale, now);
+  }
+
+  /** The sale as JSON for a list, in parts that follow each other. */
+  async forList(
+    sale: StockedSale,
+    now: number,
+    summary: boolean,
+  ): Promise<{ state: SaleState; body: readonly Buffer[] }> {
+    const page = await this.#renderingOf(sale, now);
+    if (!summary) return page;
+    const { state, onOffer } = page;
+    page.summary ??= afterBrace(publicSummaryView(publicSaleView(sale, state, onOffer)));
+    return { state, body: [opening(now), page.summary] };
+  }
+
+  #renderingOf(sale: StockedSale, now: number): Rendering | Promise<Rendering> {
     const cached = this.#cachedOf(sale);
     const headId = this.#heads.get(sale.id);
     if (cached.headId !== headId) cached.stock.invalidate();
@@ -90,18 +113,18 @@ export class SalePages {
     return skus.map((sku) => available.get(sku) ?? 0);
   }
 
-  #render(cached: CachedPage, sale: StockedSale, onOffer: readonly number[], now: number): SalePage {
+  #render(cached: CachedPage, sale: StockedSale, onOffer: readonly number[], now: number): Rendering {
     const state = saleState({ ...sale, paused: sale.paused || this.#settings.current.paused }, now);
     let page = cached.rendering;
     if (page && page.onOffer !== onOffer && isDeepStrictEqual(page.onOffer, onOffer)) page.onOffer = onOffer;
     if (page?.state !== state || page.onOffer !== onOffer) {
-      const rest = Buffer.from(JSON.stringify(publicSaleView(sale, state, onOffer)).slice(1));
+      const rest = afterBrace(publicSaleView(sale, state, onOffer));
       const digest = hash('sha1', rest, 'base64url').slice(0, 16);
       page = { state, onOffer, rest, digest, since: page?.digest === digest ? page.since : now, body: [], at: 0 };
       cached.rendering = page;
     }
     if (Math.abs(now - page.at) >= BODY_MS) {
-      const parts = [Buffer.from(`{"serverTime":"${formatTime(now)}",`), page.rest];
+      const parts = [opening(now), page.rest];
       page.body = page.rest.length > COPIED_BYTES ? parts : [Buffer.concat(parts)];
       page.at = now;
     }

@@ -16,7 +16,7 @@ export function addAuditCommand(program: Command): void {
 
 async function audit(ids: string[], options: ServerOptions): Promise<void> {
   const admin = connect(options);
-  if (ids.length === 0) for await (const { id } of admin.sales()) ids.push(id);
+  if (ids.length === 0) for await (const { id } of admin.saleSummaries()) ids.push(id);
 
   const sales: SaleAudit[] = [];
   // One at a time: each is a full recount on a database that may be selling.

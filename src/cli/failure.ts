@@ -7,7 +7,7 @@ const ADVICE: Readonly<Record<string, string>> = {
   unreachable: 'Is the engine running? Name it with --url or SPILLWAY_URL.',
   bad_response: 'Check --url or SPILLWAY_URL.',
   not_found: "Check the address, and that the instance's SPILLWAY_ROLES include admin, or catalog for a proof.",
-  unknown_sale: '`spillway sale list` shows the ids.',
+  unknown_sale: '`spillway sale list --all` shows the ids.',
   unknown_order: '`spillway orders find ID` finds an order by any id.',
   unknown_webhook: '`spillway webhooks list` shows the ids.',
   unknown_key: '`spillway keys list` shows the names.',

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { AdminSale } from '../api/sales.ts';
 import { connect, operatorCommand, type ServerOptions } from './connect.ts';
 import type { ApplyOptions } from './sale/apply.ts';
-import { saleDetails, saleTable, stateLine } from './sale/tables.ts';
+import type { ListOptions } from './sale/list.ts';
+import { saleDetails, stateLine } from './sale/tables.ts';
 import { report } from './terminal.ts';
 
 const SWITCHES = [
@@ -21,11 +21,12 @@ export function addSaleCommands(program: Command): void {
     .option('--dry-run', 'only show what would change')
     .action(async (path: string, options: ApplyOptions) => (await import('./sale/apply.ts')).apply(path, options));
 
-  operatorCommand(sale, 'list', 'list all sales').action(async (options: ServerOptions) => {
-    const sales: AdminSale[] = [];
-    for await (const each of connect(options).sales()) sales.push(each);
-    report(options, { sales }, saleTable(sales));
-  });
+  operatorCommand(sale, 'list', 'list the sales that are on, are to come, or ended in the last 24 hours')
+    .option('--all', 'list older sales too')
+    .option('--state <states>', 'only these, with commas between them: scheduled, open, paused, ended')
+    .option('--from <time>', "only sales that end after this time, or after this day begins in this machine's zone")
+    .option('--to <time>', 'only sales that start before this time, or before this day is over')
+    .action(async (options: ListOptions) => (await import('./sale/list.ts')).list(options));
 
   operatorCommand(sale, 'show <id>', 'show a sale and its stock')
     .option('--definition', 'print only the definition, as a file that `sale apply` takes')

@@ -1,5 +1,6 @@
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
-import type { AdminSale, AdminSalePage, AuditReport, SaleInput } from '../api/sales.ts';
+import type { AdminSaleSummary, SaleFilter } from '../api/sale-lists.ts';
+import type { AdminSale, AuditReport, SaleInput } from '../api/sales.ts';
 import type { Activity, ActivityPage, ActivityQuery } from '../features/activity/schemas.ts';
 import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
@@ -29,7 +30,7 @@ import type {
   WebhookWithSecret,
 } from '../features/webhooks/schemas.ts';
 import { inEntryOrder } from './entry-order.ts';
-import { type CallOptions, type Connection, paged, path, Transport } from './transport.ts';
+import { type CallOptions, type Connection, paged, pagedSales, path, Transport } from './transport.ts';
 
 export { SpillwayError } from './error.ts';
 
@@ -77,11 +78,14 @@ export class AdminClient {
     this.#http = new Transport({ timeoutMs: 30_000, ...connection }, () => key.trim());
   }
 
-  sales(options?: CallOptions): AsyncGenerator<AdminSale, void> {
-    return paged(
-      (cursor) => this.#http.json<AdminSalePage>('GET', '/admin/sales', { ...options, query: { cursor } }),
-      (page) => page.sales,
-    );
+  /** Every sale that the filter allows, drafts too. */
+  sales(options?: SaleFilter & CallOptions): AsyncGenerator<AdminSale, void> {
+    return pagedSales(this.#http, '/admin/sales', undefined, options);
+  }
+
+  /** Like `sales()`, with sums in place of the items. */
+  saleSummaries(options?: SaleFilter & CallOptions): AsyncGenerator<AdminSaleSummary, void> {
+    return pagedSales(this.#http, '/admin/sales', 'summary', options);
   }
 
   async sale(id: string, options?: CallOptions): Promise<AdminSale> {

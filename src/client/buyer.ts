@@ -1,5 +1,6 @@
 import type { Order, OrderList, Token } from '../api/orders.ts';
-import type { PublicSale, PublicSalePage } from '../api/sales.ts';
+import type { PublicSaleSummary, SaleFilter } from '../api/sale-lists.ts';
+import type { PublicSale } from '../api/sales.ts';
 import type { JoinInput, Place } from '../features/line/schemas.ts';
 import type { PublicRoom } from '../features/room/schemas.ts';
 import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
@@ -9,7 +10,7 @@ import { PassKeeper, type PassStorage } from './passes.ts';
 import { type RoomOptions, type RoomOutcome, Waiting } from './room.ts';
 import { keepSocket, type SocketEvents } from './socket.ts';
 import { unlessAborted } from './timing.ts';
-import { type CallOptions, type Connection, type Credential, paged, path, Transport } from './transport.ts';
+import { type CallOptions, type Connection, type Credential, pagedSales, path, Transport } from './transport.ts';
 
 /** Refusals that the waiting room mends. They come before anything is bought or joined. */
 const NEEDS_ROOM: ReadonlySet<string> = new Set(['not_admitted', 'invalid_pass']);
@@ -44,11 +45,13 @@ export class Client {
   }
 
   /** The public sales. */
-  sales(options?: CallOptions): AsyncGenerator<PublicSale, void> {
-    return paged(
-      (cursor) => this.#anonymous.json<PublicSalePage>('GET', '/seckill/sales', { ...options, query: { cursor } }),
-      (page) => page.sales,
-    );
+  sales(options?: SaleFilter & CallOptions): AsyncGenerator<PublicSale, void> {
+    return pagedSales(this.#anonymous, '/seckill/sales', undefined, options);
+  }
+
+  /** Like `sales()`, with a few figures in place of the items. */
+  saleSummaries(options?: SaleFilter & CallOptions): AsyncGenerator<PublicSaleSummary, void> {
+    return pagedSales(this.#anonymous, '/seckill/sales', 'summary', options);
   }
 
   async sale(id: string, options?: CallOptions): Promise<PublicSale> {

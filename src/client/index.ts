@@ -1,5 +1,6 @@
 export type { Problem } from '../api/common.ts';
 export type { Order, OrderDetail, PayInput, RefundInput, Result, Token } from '../api/orders.ts';
+export type { AdminSaleSummary, PublicSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales.ts';
 export type { Activity } from '../features/activity/schemas.ts';
 export type { Block, BlockInput } from '../features/blocks/schemas.ts';

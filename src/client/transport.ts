@@ -1,4 +1,5 @@
 import type { Problem } from '../api/common.ts';
+import type { SaleFilter } from '../api/sale-lists.ts';
 import { localProblem, SpillwayError } from './error.ts';
 import { retrying, within } from './timing.ts';
 
@@ -62,6 +63,19 @@ export async function* paged<P extends { next: string | null }, R>(
     yield* rowsOf(page);
     cursor = page.next ?? undefined;
   } while (cursor !== undefined);
+}
+
+export function pagedSales<S>(
+  http: Transport,
+  route: string,
+  view: 'summary' | undefined,
+  { state, from, to, sort, signal }: SaleFilter & CallOptions = {},
+): AsyncGenerator<S, void> {
+  type Page = { sales: S[]; next: string | null };
+  return paged(
+    (cursor) => http.json<Page>('GET', route, { signal, query: { state, from, to, sort, view, cursor } }),
+    (page) => page.sales,
+  );
 }
 
 /** HTTP as both clients use it. Any answer but a success is thrown as a SpillwayError. */

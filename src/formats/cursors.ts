@@ -1,6 +1,7 @@
 // The cursors that the API gives out as `next`. Clients store them, so every released form must stay readable.
 // A parser returns undefined for text that has another form.
 import { type Cursor, START } from '../sale/entry.ts';
+import type { ListPosition, SaleSort } from '../sale/listing.ts';
 
 /** A point in a sale's events: after `entry`, or inside it after its first `eventsRead` events. */
 export interface FeedPosition {
@@ -54,4 +55,15 @@ export const failureCursor = ({ at, eventId }: FailurePosition): string => `${at
 export function parseFailureCursor(text: string): FailurePosition | undefined {
   const [, at, eventId] = /^(\d{1,15})\.(\w+)$/.exec(text) ?? [];
   return eventId === undefined ? undefined : { at: Number(at), eventId };
+}
+
+/** In a list of sales: the id of the last sale that was read, after its start if the list is sorted by that. */
+export function saleCursor(sort: SaleSort, { id, startsAt }: ListPosition): string {
+  return sort === undefined ? id : `${startsAt}.${id}`;
+}
+
+export function parseSaleCursor(sort: SaleSort, text: string): ListPosition | undefined {
+  const [, startsAt, id] = /^(?:(\d{1,15})\.)?([\w-]+)$/.exec(text) ?? [];
+  if (id === undefined || (startsAt === undefined) !== (sort === undefined)) return undefined;
+  return { id, startsAt: Number(startsAt ?? 0) };
 }

@@ -56,7 +56,10 @@ export function toSale(row: SaleRow): Sale {
   return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd, roomSeed };
 }
 
-export type SaleColumns = Pick<SaleRow, 'revision' | 'paused' | 'terms' | 'draw' | 'visibility' | 'ends_at'>;
+export type SaleColumns = Pick<
+  SaleRow,
+  'revision' | 'paused' | 'terms' | 'draw' | 'visibility' | 'starts_at' | 'ends_at'
+>;
 
 export function fromSale(sale: Sale): SaleColumns {
   return {
@@ -65,8 +68,19 @@ export function fromSale(sale: Sale): SaleColumns {
     terms: JSON.stringify({ ...sale.terms, earlyEnd: sale.earlyEnd, roomSeed: sale.roomSeed } satisfies StoredTerms),
     draw: sale.draw ? JSON.stringify(sale.draw) : null,
     visibility: sale.terms.visibility,
+    starts_at: sale.terms.startsAt,
     ends_at: endOf(sale),
   };
+}
+
+/** The start of the minute that a time is in. */
+export const minuteOf = (time: number): number => time - (time % 60_000);
+
+export function fromActivity(
+  at: number,
+  unpaid: number,
+): Pick<SaleRow, 'changed_at' | 'changed_minute' | 'unpaid' | 'has_unpaid'> {
+  return { changed_at: at, changed_minute: minuteOf(at), unpaid, has_unpaid: unpaid > 0 ? 1 : null };
 }
 
 export function fromLine(sale: Sale, line: Line): Pick<SaleRow, 'line' | 'line_due'> {

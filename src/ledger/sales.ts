@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { toCounter, toLine, toSale } from '../formats/rows.ts';
+import { minuteOf, toCounter, toLine, toSale } from '../formats/rows.ts';
 import type { Database } from '../platform/sql/database.ts';
 import type { Db } from '../platform/sql/dialect.ts';
 import { countersIn, isItem, isPool, leastOf } from '../sale/counters.ts';
@@ -30,7 +30,7 @@ async function stockedSale(database: Database, db: Db, saleId: string): Promise<
   return row && withItems(database, db, row);
 }
 
-async function withItems(database: Database, db: Db, row: SaleRow): Promise<StockedSale> {
+export async function withItems(database: Database, db: Db, row: SaleRow): Promise<StockedSale> {
   return { ...toSale(row), ...(await loadStock(database, db, row.id)), line: toLine(row) };
 }
 
@@ -50,34 +50,10 @@ export async function readAvailable(database: Database, saleId: string): Promise
   return new Map(stock.items.map((item) => [item.terms.sku, leastOf(countersOf(item))]));
 }
 
-export async function readListedIds(database: Database, endsAfter: number): Promise<string[]> {
-  const rows = await database.read((db) =>
-    db
-      .selectFrom('spillway_sales')
-      .select('id')
-      .where('visibility', '=', 'public')
-      .where('ends_at', '>', endsAfter)
-      .orderBy('id')
-      .execute(),
-  );
-  return rows.map((row) => row.id);
-}
-
-export interface SaleFilter {
-  only?: readonly string[] | undefined;
-  after?: string | undefined;
-  limit: number;
-}
-
-export function listSales(database: Database, { only, after, limit }: SaleFilter): Promise<StockedSale[]> {
-  return database.snapshot(async (db) => {
-    let query = db.selectFrom('spillway_sales').selectAll().orderBy('id').limit(limit);
-    if (only !== undefined) query = query.where('id', 'in', only);
-    if (after !== undefined) query = query.where('id', '>', after);
-    const sales: StockedSale[] = [];
-    for (const row of await query.execute()) sales.push(await withItems(database, db, row));
-    return sales;
-  });
+/** This grows with the ledger, so no loop and no start-up may call it. */
+export async function readEverySaleId(database: Database): Promise<Set<string>> {
+  const rows = await database.read((db) => db.selectFrom('spillway_sales').select('id').execute());
+  return new Set(rows.map((row) => row.id));
 }
 
 /** Where a sale's journal ends. */
@@ -90,7 +66,8 @@ export interface Head {
   at: number;
 }
 
-type HeadRow = Pick<SaleRow, 'id' | 'head_number' | 'head_id' | 'revision' | 'ends_at' | 'changed_at'>;
+const HEAD_COLUMNS = ['id', 'head_number', 'head_id', 'revision', 'ends_at', 'changed_at'] as const;
+type HeadRow = Pick<SaleRow, (typeof HEAD_COLUMNS)[number]>;
 
 function toHead(row: HeadRow): Head {
   const cursor = { number: row.head_number, id: row.head_id };
@@ -99,27 +76,28 @@ function toHead(row: HeadRow): Head {
 
 export const headEntry = ({ saleId, cursor, at }: Head): SeenEntry => ({ saleId, ...cursor, at });
 
-/** Values for `endsAfter` that every sale passes, and that none does. */
-export const ALL_SALES = -1;
+/** A value for `endsAfter` that no sale passes. */
 export const ONLY_NAMED_SALES = Number.MAX_SAFE_INTEGER;
 
 /** The heads of the sales that end after `endsAfter`, and of those named. */
 export async function readHeads(database: Database, endsAfter: number, saleIds: string[] = []): Promise<Head[]> {
-  const rows = await database.read((db) =>
-    db
-      .selectFrom('spillway_sales')
-      .select(['id', 'head_number', 'head_id', 'revision', 'ends_at', 'changed_at'])
-      .where((eb) => eb.or([eb('ends_at', '>', endsAfter), database.dialect.isIn('id', saleIds)]))
-      .execute(),
-  );
+  const rows = await database.read((db) => {
+    const heads = db.selectFrom('spillway_sales').select(HEAD_COLUMNS);
+    const named = heads.where(database.dialect.isIn('id', saleIds));
+    // A union, because for an OR a planner may read the whole table rather than two indexes.
+    return (endsAfter === ONLY_NAMED_SALES ? named : named.union(heads.where('ends_at', '>', endsAfter))).execute();
+  });
   return rows.map(toHead);
 }
 
 /** The heads of the sales that changed last, the latest first. */
 export async function readLatestHeads(database: Database, limit: number): Promise<Head[]> {
-  const rows = await database.read((db) =>
-    db.selectFrom('spillway_sales').selectAll().orderBy('changed_at', 'desc').limit(limit).execute(),
-  );
+  const rows = await database.read(async (db) => {
+    const sales = db.selectFrom('spillway_sales').limit(limit);
+    const minutes = await sales.select('changed_minute').orderBy('changed_minute', 'desc').execute();
+    const since = minutes.at(-1)?.changed_minute ?? 0;
+    return sales.select(HEAD_COLUMNS).where('changed_minute', '>=', since).orderBy('changed_at', 'desc').execute();
+  });
   return rows.map(toHead);
 }
 
@@ -144,7 +122,8 @@ export async function readRecentChanges(
     sql<Row>`select p.now, p.settings, s.id, s.head_number, s.head_id, s.revision, s.ends_at, s.changed_at,
         ${ACTIVE_SQL} as quarantine, ${countKeptSql(seen)} as seen_kept
       from (select ${database.dialect.now} as now, coalesce(max(version), 0) as settings from spillway_settings) as p
-      left join spillway_sales as s on s.changed_at >= ${changedSince}`.execute(db),
+      left join spillway_sales as s
+        on s.changed_minute >= ${minuteOf(changedSince)} and s.changed_at >= ${changedSince}`.execute(db),
   );
   const [{ now, settings, quarantine, seen_kept }] = rows as [Row];
   const heads = rows.flatMap((row) => (row.id === null ? [] : toHead(row))).sort((a, b) => a.at - b.at);

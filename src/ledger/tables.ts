@@ -16,13 +16,14 @@ export const SALES = table('spillway_sales', {
   paused: 'integer',
   terms: 'text',
   visibility: 'key',
+  starts_at: 'integer',
   ends_at: 'integer',
   head_number: 'integer',
   head_id: 'key',
   results: 'integer',
   /** Holdings: those of buyers, and those of persons. */
   buyers: 'integer',
-  /** Unpaid units over all items, by which the scheduler passes over the sales that have none. */
+  /** Unpaid units over all items. */
   unpaid: 'integer',
   /** JSON, null for a sale that has no draw or has had nobody in line. */
   draw: 'text?',
@@ -30,6 +31,12 @@ export const SALES = table('spillway_sales', {
   /** When the line next needs the scheduler. */
   line_due: 'integer?',
   changed_at: 'integer',
+  /**
+   * Coarse copies of `changed_at` and `unpaid`, for the indexes that background work uses. Most commits leave them as
+   * they are. An index on a value that each commit changes would make PostgreSQL write to every index of this table.
+   */
+  changed_minute: 'integer',
+  has_unpaid: 'integer?',
 });
 export type SaleRow = RowOf<typeof SALES>;
 

@@ -276,7 +276,8 @@ export interface Failure extends Request {
 export type Result = Order | Failure;
 export type ResultRecord = OrderRecord | Failure;
 
-export type SaleState = 'SCHEDULED' | 'OPEN' | 'PAUSED' | 'ENDED';
+export const SALE_STATES = ['SCHEDULED', 'OPEN', 'PAUSED', 'ENDED'] as const;
+export type SaleState = (typeof SALE_STATES)[number];
 
 /** When the sale opens: for buyers of the presale if `early`, else for everyone. */
 export function opensAt(terms: Terms, early: boolean): number {

@@ -60,7 +60,14 @@ eachSetup(
       expect((await run('sale pause drop')).stdout).toBe('drop is PAUSED.\n');
       expect((await run('sale resume drop')).stdout).toBe('drop is OPEN.\n');
       await run('sale end drop');
-      expect(await json('sale list')).toMatchObject({ sales: [{ id: 'drop', state: 'ENDED' }] });
+      expect(await json('sale list')).toMatchObject({ sales: [{ id: 'drop', state: 'ENDED', items: [{ sku: SKU }] }] });
+      expect((await run('sale list')).stdout).toMatch(/drop +ENDED .* 25 +24 +1 +0 +Lantern drop/);
+      expect((await run('sale list --state open,Paused')).stdout).toBe('No sales match.\n');
+      expect((await run('sale list --from 2020-01-01 --to 2999-01-01')).stdout).toContain('drop');
+      expect(await run('sale list --to 2027-02-30')).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('--to must'),
+      });
     });
 
     it('applies relative times once, until it is told to reschedule', async () => {

@@ -8,7 +8,8 @@ import { Keys } from './pages/keys.tsx';
 import { Order } from './pages/order.tsx';
 import { Orders } from './pages/orders.tsx';
 import { EditSale, SaleForm } from './pages/sale-form.tsx';
-import { Sale, Sales } from './pages/sales.tsx';
+import { SaleList } from './pages/sale-list.tsx';
+import { Sale } from './pages/sales.tsx';
 import { Settings } from './pages/settings.tsx';
 import { SignIn } from './pages/sign-in.tsx';
 import { System } from './pages/system.tsx';
@@ -57,7 +58,7 @@ function pageAt({ parts: [tab, id, part], query }: Route): VNode {
     case 'system':
       return <System />;
     default:
-      if (id === undefined) return <Sales />;
+      if (id === undefined) return <SaleList query={query} />;
       return part === 'edit' ? <EditSale id={id} /> : <Sale id={id} />;
   }
 }

@@ -5,15 +5,17 @@ import type { BuyerState, Facts, Goods, Phase } from './buyer-state.ts';
 
 export type Item = PublicSale['items'][number];
 
-export const awaitsDraw = ({ draw }: PublicSale): boolean => draw !== undefined && draw.stage !== 'drawn';
+type SaleFacts = Omit<PublicSale, 'items'>;
 
-export const drawCalledOff = (sale: PublicSale): boolean =>
+export const awaitsDraw = ({ draw }: SaleFacts): boolean => draw !== undefined && draw.stage !== 'drawn';
+
+export const drawCalledOff = (sale: SaleFacts): boolean =>
   awaitsDraw(sale) && Date.parse(sale.drawAt ?? '') > Date.parse(sale.endsAt);
 
 export const itemOf = ({ items }: PublicSale, sku: string): Item | undefined => items.find((item) => item.sku === sku);
 
 /** By the clock rather than the sale's `state`, so that a crowd need not ask whether the time has come. */
-export function phaseOf(sale: PublicSale, now: number): Phase {
+export function phaseOf(sale: SaleFacts, now: number): Phase {
   const passed = (time: string | undefined): boolean => time !== undefined && now >= Date.parse(time);
   if (awaitsDraw(sale) && passed(sale.drawAt) && !drawCalledOff(sale)) return 'drawing';
   if (sale.state === 'ENDED' || passed(sale.endsAt)) return 'ended';

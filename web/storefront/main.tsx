@@ -4,17 +4,15 @@ import './dock.css';
 import { render } from 'preact';
 import { Account } from '../shared/account.ts';
 import { readLogin } from '../shared/login.ts';
+import { pageLanguage, rememberLinkedLanguage } from '../shared/parts/language.tsx';
 import { SaleFeed } from '../shared/sale-feed.ts';
-import { onDevice } from '../shared/saved.ts';
 import { type Session, sceneOf } from '../shared/scene.ts';
 import { Thumb } from '../shared/thumb.ts';
 import { Visit } from '../shared/visit.ts';
-import { pickLanguage } from '../shared/words/language.ts';
 import { Page } from './page.tsx';
 
 // Relative to the page, so that a proxy may serve the engine under a path prefix.
 const url = new URL('..', location.origin + location.pathname).href.replace(/\/$/, '');
-const LANGUAGE_KEY = ['language'];
 
 const forever = new AbortController().signal;
 const feed = new SaleFeed(url, location.pathname.split('/').at(-1) ?? '', forever);
@@ -37,19 +35,9 @@ function followAccount(): void {
   draw();
 }
 
-const linkedLanguage = (): string | null => new URLSearchParams(location.search).get('lang');
-
-function switchLanguage(tag: string): void {
-  const address = new URL(location.href);
-  address.searchParams.set('lang', tag);
-  history.replaceState(null, '', address);
-  onDevice.save(LANGUAGE_KEY, tag);
-  draw();
-}
-
 function draw(): void {
   const { sale, trouble } = feed.state;
-  const language = pickLanguage(linkedLanguage(), onDevice.load<string>(LANGUAGE_KEY));
+  const language = pageLanguage();
   document.documentElement.lang = language.say.tag;
   // Once there is a sale, the dock sets the title.
   if (!sale) document.title = trouble === 'missing' ? language.say.missing : language.say.loading;
@@ -58,7 +46,7 @@ function draw(): void {
       say={language.say}
       trouble={trouble}
       scene={sceneOf(session, language, sale?.loginUrl === undefined ? undefined : () => account.signIn(sale))}
-      onLanguage={switchLanguage}
+      onLanguage={draw}
       onSignOut={() => account.signOut()}
     />,
     document.getElementById('page') as HTMLElement,
@@ -66,7 +54,7 @@ function draw(): void {
 }
 
 // The checkout's link back to the sale names no language.
-if (linkedLanguage()) onDevice.save(LANGUAGE_KEY, linkedLanguage());
+rememberLinkedLanguage();
 new Thumb();
 feed.subscribe(draw, forever);
 account.subscribe(followAccount, forever);

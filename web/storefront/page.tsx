@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Announcer } from '../shared/parts/announcer.tsx';
 import { Button } from '../shared/parts/controls.tsx';
+import { LanguageButton } from '../shared/parts/language.tsx';
 import { Orders } from '../shared/parts/order-card.tsx';
 import { Papers, PlaceCard } from '../shared/parts/place-card.tsx';
 import type { SaleState } from '../shared/sale-feed.ts';
@@ -16,18 +17,15 @@ interface PageProps {
   say: Words;
   scene: Scene | undefined;
   trouble: SaleState['trouble'];
-  onLanguage(tag: string): void;
+  onLanguage(): void;
   onSignOut(): void;
 }
 
 export function Page({ say, scene, trouble, onLanguage, onSignOut }: PageProps): VNode {
-  const [otherTag, otherName] = say.tag === 'en' ? ['zh-CN', '中文'] : ['en', 'English'];
   return (
     <>
       <header class="bar">
-        <Button kind="quiet" onPress={() => onLanguage(otherTag)}>
-          <span lang={otherTag}>{otherName}</span>
-        </Button>
+        <LanguageButton say={say} onSwitched={onLanguage} />
         <bdi class="who">{scene?.visit?.login.name}</bdi>
         {scene?.visit && (
           <Button kind="quiet" onPress={onSignOut}>

@@ -16,7 +16,7 @@ export function addCatalog(
 ): void {
   server.addScope({ tag: 'catalog' }, (scope) => {
     server.shedder.guard(scope);
-    catalogRoutes(scope, { catalog, pages, clock });
+    catalogRoutes(scope, { catalog, pages, settings, clock });
     publicRoomRoute(scope, { catalog, boards, settings, clock });
     proofRoute(scope, { catalog, database });
   });

@@ -1,20 +1,20 @@
+import type { AdminSaleSummary } from '../../api/sale-lists.ts';
 import type { AdminSale } from '../../api/sales.ts';
 import { fieldTable, table } from '../terminal.ts';
 
 const COUNTS = ['stock', 'available', 'unpaid', 'paid'] as const;
 const COUNT_HEADINGS = COUNTS.map((count) => count.toUpperCase());
 
-export function saleTable(sales: AdminSale[]): string[] {
-  if (sales.length === 0) return ['No sales yet. Create one with `spillway sale apply FILE`.'];
+export function saleTable(sales: AdminSaleSummary[]): string[] {
   const toSeconds = (time: string): string => time.replace(/\.\d+Z$/, 'Z');
   return table([
     ['ID', 'STATE', 'STARTS', 'ENDS', ...COUNT_HEADINGS, 'TITLE'],
-    ...sales.map(({ id, state, visibility, startsAt, endsAt, items, title }) => [
+    ...sales.map(({ id, state, visibility, startsAt, endsAt, units, title }) => [
       id,
       visibility === 'draft' ? `${state} (draft)` : state,
       toSeconds(startsAt),
       toSeconds(endsAt),
-      ...COUNTS.map((count) => items.reduce((sum, item) => sum + (item[count] ?? 0), 0)),
+      ...COUNTS.map((count) => units[count] ?? '-'),
       title,
     ]),
   ]);

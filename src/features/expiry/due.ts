@@ -5,7 +5,7 @@ import type { Downtime } from './downtime.ts';
 /** The sales that have an unpaid order whose grace has ended by the clock. */
 export async function salesWithDueOrders(database: Database, now: number): Promise<string[]> {
   const { rows } = await database.read((db) =>
-    sql<{ id: string }>`select s.id from spillway_sales as s where s.unpaid > 0 and ${now} >= (
+    sql<{ id: string }>`select s.id from spillway_sales as s where s.has_unpaid = 1 and ${now} >= (
       select o.expires_at from spillway_orders as o
       where o.sale_id = s.id and o.expires_at is not null order by o.expires_at limit 1)`.execute(db),
   );

@@ -66,7 +66,7 @@ async function readGate({ gate, sync }: Needs, { id, items, pools, line }: Stock
 }
 
 /** The sales whose line has units to hand out, a draw to hold, or places to close. */
-async function salesWithDueLine(database: Database, now: number): Promise<string[]> {
+export async function salesWithDueLine(database: Database, now: number): Promise<string[]> {
   const rows = await database.read((db) =>
     db.selectFrom('spillway_sales').select('id').where('line_due', '<=', now).execute(),
   );

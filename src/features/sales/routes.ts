@@ -1,16 +1,16 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
-import { DEFAULT_PAGE, IdParams, InvalidInput, PageQuery, SaleId } from '../../api/common.ts';
-import { AdminSale, AdminSalePage, SaleInput } from '../../api/sales.ts';
+import { IdParams, InvalidInput, SaleId } from '../../api/common.ts';
+import { AdminSale, SaleInput } from '../../api/sales.ts';
 import { formatTime } from '../../api/strings.ts';
 import { adminSaleView } from '../../api/views.ts';
 import { toSale } from '../../formats/rows.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
-import { type Answer, couldExist, type Http, pageOf } from '../../http/routing.ts';
+import { type Answer, couldExist, type Http } from '../../http/routing.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
-import { listSales, readSale, readStockedSale, saleRow } from '../../ledger/sales.ts';
+import { readSale, readStockedSale, saleRow } from '../../ledger/sales.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { type Define, type End, isRefusal, type Switch } from '../../sale/commands.ts';
@@ -20,6 +20,7 @@ import { isRehearsalId } from '../rehearsal/schemas.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import { closeEndedLine, pendingSkus } from './before-edit.ts';
 import { toEdit } from './definition.ts';
+import { saleListRoute } from './list-route.ts';
 import { checkNewValues } from './new-values.ts';
 import { definitionOf } from './shape.ts';
 
@@ -87,18 +88,7 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
     },
   );
 
-  http.get(
-    '/admin/sales',
-    {
-      config: { sales: 'filtered' },
-      schema: { summary: 'List all sales', querystring: Type.Object(PageQuery), response: { 200: AdminSalePage } },
-    },
-    async ({ query: { limit = DEFAULT_PAGE, cursor }, keyLimits }) => {
-      const sales = await listSales(database, { only: keyLimits.sales, after: cursor, limit: limit + 1 });
-      const { rows, next } = pageOf(sales, limit, (sale) => sale.id);
-      return { sales: rows.map((sale) => adminSaleView(sale, settings.current.paused, clock.now())), next };
-    },
-  );
+  saleListRoute(http, { database, settings, clock });
 
   http.get(
     '/admin/sales/:id',

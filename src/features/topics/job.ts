@@ -13,7 +13,7 @@ export function subscribeTopicsOnce(database: Database): Promise<void> {
   return database.write(async (db) => {
     if (await db.selectFrom('spillway_meta').select('name').where('name', '=', NAME).executeTakeFirst()) return;
     await db.insertInto('spillway_meta').values({ name: NAME, value: 'started' }).execute();
-    await subscribe(db, NAME);
+    await subscribe(db, database.dialect, NAME);
   });
 }
 

@@ -68,7 +68,7 @@ export function putWebhook(
     const blank = { old_secret: '', old_secret_until: 0, disabled: 0, lease_owner: '', lease_until: 0 };
     const webhook = { ...wanted, ...blank, revision: 1, created_at };
     await db.insertInto('spillway_webhooks').values(webhook).execute();
-    await subscribe(db, subscriptionName(wanted.id));
+    await subscribe(db, database.dialect, subscriptionName(wanted.id));
     return webhook;
   });
 }

@@ -1,11 +1,14 @@
 import type { FastifyReply } from 'fastify';
 import Type from 'typebox';
-import { DEFAULT_PAGE, IdParams, PageQuery, Time } from '../../api/common.ts';
-import { PublicSale, PublicSalePage } from '../../api/sales.ts';
+import { DEFAULT_PAGE, IdParams, readCursor, Time } from '../../api/common.ts';
+import { PublicSalePage, SaleQuery, toSelection } from '../../api/sale-lists.ts';
+import { PublicSale } from '../../api/sales.ts';
 import { formatTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
-import type { SalePage, SalePages } from '../../catalog/pages.ts';
+import type { PauseSetting, SalePage, SalePages } from '../../catalog/pages.ts';
+import { parseSaleCursor, saleCursor } from '../../formats/cursors.ts';
 import type { Clock } from '../../platform/clock.ts';
+import type { ListPosition } from '../../sale/listing.ts';
 import { bulkTurn, sendJsonParts } from '../download.ts';
 import { sendProblem } from '../problems.ts';
 import { couldExist, type Http } from '../routing.ts';
@@ -22,7 +25,7 @@ const TAG_PERIOD_MS = 2_000;
 
 export function catalogRoutes(
   http: Http,
-  { catalog, pages, clock }: { catalog: Catalog; pages: SalePages; clock: Clock },
+  { catalog, pages, settings, clock }: { catalog: Catalog; pages: SalePages; settings: PauseSetting; clock: Clock },
 ): void {
   http.get(
     '/seckill/time',
@@ -43,24 +46,31 @@ export function catalogRoutes(
     {
       schema: {
         summary: 'List the public sales, until a day after their end',
-        querystring: Type.Object(PageQuery),
+        querystring: SaleQuery,
         response: { 200: PublicSalePage },
       },
     },
-    async ({ query: { limit = DEFAULT_PAGE, cursor = '' } }, reply) => {
-      const ids = (await catalog.listed()).filter((id) => id > cursor);
+    async ({ query }, reply) => {
+      const { sort, view, limit = DEFAULT_PAGE } = query;
+      const selection = {
+        ...toSelection(query),
+        after: readCursor(query.cursor, (text) => parseSaleCursor(sort, text)),
+      };
+      const listed = (await catalog.listed()).select(selection, settings.current.paused, clock.now());
       const parts: Buffer[] = [LIST_START];
       let taken = 0;
-      for (let bytes = 0; taken < Math.min(ids.length, limit) && bytes < LIST_BYTES; taken++) {
+      for (let bytes = 0; taken < Math.min(listed.length, limit) && bytes < LIST_BYTES; taken++) {
         if (taken > 0 && taken % SALES_PER_STEP === 0) await bulkTurn();
-        const sale = await catalog.visible(ids[taken] as string);
+        const sale = await catalog.visible((listed[taken] as ListPosition).id);
         if (sale?.terms.visibility !== 'public') continue;
-        const { body } = await pages.of(sale, clock.now());
+        const { state, body } = await pages.forList(sale, clock.now(), view === 'summary');
+        // Its state may have changed since it was selected.
+        if (selection.states?.includes(state) === false) continue;
         if (bytes > 0) parts.push(COMMA);
         parts.push(...body);
         for (const part of body) bytes += part.length;
       }
-      const next = JSON.stringify(taken < ids.length ? ids[taken - 1] : null);
+      const next = JSON.stringify(taken < listed.length ? saleCursor(sort, listed[taken - 1] as ListPosition) : null);
       return sendJsonParts(reply.header('cache-control', CACHEABLE), [...parts, Buffer.from(`],"next":${next}}`)]);
     },
   );

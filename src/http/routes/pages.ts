@@ -51,6 +51,8 @@ export async function pageRoutes(
     http.get(url, HIDDEN, (_request, reply: FastifyReply) => reply.sendFile(file));
 
   if (roles.has('catalog')) {
+    serve('/sale', 'sale-list.html');
+    http.get('/sale/', HIDDEN, ({ url }, reply) => reply.redirect(`../sale${url.replace(/^[^?]*/, '')}`, 308));
     serve('/sale/:id', 'storefront.html');
     http.get<OfSale>('/sale/:id/', HIDDEN, ({ params, url }, reply) =>
       reply.redirect(storefrontOf(params.id, new URL(url, 'http://engine').search), 308),
@@ -61,7 +63,8 @@ export async function pageRoutes(
         .header('cache-control', 'no-store')
         .redirect(pageAfterLogin(params.id, String(query.returnUrl), settings.current.corsOrigins), 303),
     );
-    for (const file of ['storefront.js', 'storefront.css', 'buy-button.js']) serve(`/assets/${file}`, file);
+    for (const file of ['storefront.js', 'storefront.css', 'buy-button.js', 'sale-list.js', 'sale-list.css'])
+      serve(`/assets/${file}`, file);
   }
   if (roles.has('admin')) {
     serve('/console', 'console.html');

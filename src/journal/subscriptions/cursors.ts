@@ -1,5 +1,7 @@
 import { sql } from 'kysely';
-import type { Database } from '../../platform/sql/database.ts';
+import { toSale } from '../../formats/rows.ts';
+import type { SaleRow } from '../../ledger/tables.ts';
+import { type Database, readClock } from '../../platform/sql/database.ts';
 import type { Db, Dialect } from '../../platform/sql/dialect.ts';
 import { type Cursor, START } from '../../sale/entry.ts';
 import type { CursorRow } from './tables.ts';
@@ -23,6 +25,9 @@ export interface CursorKey {
   subscription: string;
   saleId: string;
 }
+
+/** Sales that changed this lately are always checked. That is far more than a slow commit or a clock set back needs. */
+const CHECKED_MS = 24 * 3_600_000;
 
 const UNREAD: StoredCursor = { after: START, skipped: 0, lease: { owner: '', until: 0 } };
 
@@ -68,7 +73,8 @@ export async function changeCursor(
 }
 
 /** Moves a subscription back in a sale's journal. It never moves forward, which would lose events. */
-export function rewind(db: Db, dialect: Dialect, key: CursorKey, to: EventCursor): Promise<boolean> {
+export async function rewind(db: Db, dialect: Dialect, key: CursorKey, to: EventCursor): Promise<boolean> {
+  await changeReadBefore(db, dialect, key.subscription, async () => 0);
   return changeCursor(db, dialect, key, (from) => {
     const distance = from.after.number - to.after.number || from.skipped - to.skipped;
     return distance > 0 ? { ...from, ...to } : undefined;
@@ -76,7 +82,8 @@ export function rewind(db: Db, dialect: Dialect, key: CursorKey, to: EventCursor
 }
 
 /** Starts a new subscription at the head of every sale, so that it hears nothing of the past. */
-export async function subscribe(db: Db, subscription: string): Promise<void> {
+export async function subscribe(db: Db, dialect: Dialect, subscription: string): Promise<void> {
+  await changeReadBefore(db, dialect, subscription, async () => (await readClock(db, dialect)) - CHECKED_MS);
   await db
     .insertInto('spillway_cursors')
     .columns(['subscription', 'sale_id', 'number', 'entry_id', 'skipped', 'owner', 'leased_until'])
@@ -85,15 +92,45 @@ export async function subscribe(db: Db, subscription: string): Promise<void> {
 }
 
 export async function unsubscribe(db: Db, subscription: string): Promise<void> {
+  await db.deleteFrom('spillway_subscriptions').where('name', '=', subscription).execute();
   await db.deleteFrom('spillway_cursors').where('subscription', '=', subscription).execute();
 }
 
-/** The sales whose journals hold something that the subscription has not read. */
-export async function salesBehind(database: Database, subscription: string): Promise<string[]> {
-  const { rows } = await database.read((db) =>
-    sql<{ id: string }>`select s.id from spillway_sales as s
-      left join spillway_cursors as c on c.subscription = ${subscription} and c.sale_id = s.id
-      where c.entry_id is null or c.entry_id <> s.head_id`.execute(db),
-  );
-  return rows.map((row) => row.id);
+/**
+ * The sales whose journals hold something that the subscription has not read. It also stores how far back that goes,
+ * so that the next check passes over all older sales.
+ */
+export function salesBehind(database: Database, subscription: string): Promise<string[]> {
+  const { dialect } = database;
+  return database.write(async (db) => {
+    let behind: SaleRow[] = [];
+    await changeReadBefore(db, dialect, subscription, async (readBefore) => {
+      const recently = (await readClock(db, dialect)) - CHECKED_MS;
+      // A subquery, because for a join a planner may read all the subscription's cursors.
+      const read = sql`select entry_id from spillway_cursors where subscription = ${subscription} and sale_id = s.id`;
+      const { rows } = await sql<SaleRow>`select s.* from spillway_sales as s
+        where s.changed_minute >= ${readBefore} and s.head_id <> coalesce((${read}), '')`.execute(db);
+      // A rehearsal is never read, so one that was left behind would hold the time back for ever.
+      behind = rows.filter((row) => !toSale(row).terms.rehearsal);
+      return behind.reduce((oldest, row) => Math.min(oldest, row.changed_minute), recently);
+    });
+    return behind.map((row) => row.id);
+  });
+}
+
+/** The lock makes a check and a rewind take turns, so a check cannot pass over a cursor that has just moved back. */
+async function changeReadBefore(
+  db: Db,
+  dialect: Dialect,
+  name: string,
+  change: (readBefore: number) => Promise<number>,
+): Promise<void> {
+  const { rows } = await sql<{ read_before: number }>`select read_before from spillway_subscriptions
+    where name = ${name} ${dialect.forUpdate}`.execute(db);
+  const values = { read_before: await change(rows[0]?.read_before ?? 0) };
+  // Of two that insert at once, one breaks the primary key, and its transaction starts again.
+  const query = rows[0]
+    ? db.updateTable('spillway_subscriptions').set(values).where('name', '=', name)
+    : db.insertInto('spillway_subscriptions').values({ name, ...values });
+  await query.execute();
 }

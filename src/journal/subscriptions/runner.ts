@@ -14,6 +14,8 @@ import { readPage } from '../read.ts';
 import { type CursorKey, changeCursor, type Lease, readCursor, salesBehind } from './cursors.ts';
 
 const LEASE_MS = 10_000;
+/** A check stores how far the subscription has read. Without regular ones, a start would check all since the last. */
+const CHECK_EVERY_MS = 3_600_000;
 const PAUSE_AFTER_ERROR_MS = 500;
 
 /** Entries of one sale that a subscription has not read. It has read the first `skipped` events of the first. */
@@ -56,6 +58,7 @@ export class SubscriptionRunner implements Running {
   readonly #stopListening: () => void;
   readonly #running: Running;
   #checkAll = true;
+  #checkedAt = 0;
 
   constructor(subscription: Subscription, needs: RunnerNeeds) {
     this.#subscription = subscription;
@@ -74,7 +77,7 @@ export class SubscriptionRunner implements Running {
     this.#running = forEachSale({ name, everyMs, find: () => this.#find(), work }, needs.log);
   }
 
-  /** Looks at every sale again, as is needed after a cursor was moved back. */
+  /** Asks the ledger again which sales are unread, as is needed after a cursor was moved back. */
   checkAll(): void {
     this.#checkAll = true;
   }
@@ -85,8 +88,9 @@ export class SubscriptionRunner implements Running {
   }
 
   async #find(): Promise<string[]> {
-    if (this.#checkAll) {
+    if (this.#checkAll || (this.#behind.size > 0 && performance.now() - this.#checkedAt > CHECK_EVERY_MS)) {
       this.#checkAll = false;
+      this.#checkedAt = performance.now();
       const found = await salesBehind(this.#needs.database, this.#subscription.name).catch((error: unknown) => {
         this.checkAll();
         throw error;

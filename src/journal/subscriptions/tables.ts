@@ -13,8 +13,16 @@ export const CURSORS = table('spillway_cursors', {
 });
 export type CursorRow = RowOf<typeof CURSORS>;
 
+/** Without a row, a subscription may be behind in any sale. */
+export const SUBSCRIPTIONS = table('spillway_subscriptions', {
+  name: 'key',
+  /** It has read to the head of every sale whose `changed_minute` is before this. */
+  read_before: 'integer',
+});
+
 declare module '../../platform/sql/table.ts' {
   interface Tables {
     spillway_cursors: CursorRow;
+    spillway_subscriptions: RowOf<typeof SUBSCRIPTIONS>;
   }
 }

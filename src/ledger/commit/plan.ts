@@ -3,6 +3,7 @@
 // Stock and holdings are checked against the sum of the orders that are written. So a mistake in the rules cannot be
 // stored: it fails a guard here, or a CHECK in the database.
 import {
+  fromActivity,
   fromCounter,
   fromHolding,
   fromLine,
@@ -65,8 +66,7 @@ export function planWrites(
     head: {
       head_number: entry.number,
       head_id: entry.id,
-      changed_at: entry.at,
-      unpaid: (saleRow?.unpaid ?? 0) + moves.unpaid,
+      ...fromActivity(entry.at, (saleRow?.unpaid ?? 0) + moves.unpaid),
       ...fromLine(sale, changes.line ?? state.line ?? EMPTY_LINE),
       ...entry.totals,
     },

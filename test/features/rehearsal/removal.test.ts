@@ -31,7 +31,7 @@ eachSetup(
       const requests = Array.from({ length: 1_100 }, (_, name) => requestOf(name));
       await Promise.all(requests.map((request) => committer.submit(id, { type: 'buy', request, admitted: true })));
       await keepDeadLetter(database, { saleId: id, failedAt: 1, request: requestOf(-1), attempts: 1, error: '' });
-      await database.write((db) => subscribe(db, 'test'));
+      await database.write((db) => subscribe(db, database.dialect, 'test'));
       expect(await tablesNaming(app.parts, id)).toHaveLength(8);
       if (gate) expect(await gate.sales()).toContain(id);
 

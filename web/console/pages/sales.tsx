@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { AdminSale } from '../../../src/api/sales.ts';
 import { Act, Ask } from '../forms/ask.tsx';
-import { useList, useLoad } from '../loading.ts';
+import { useLoad } from '../loading.ts';
 import { count } from '../money.ts';
 import { LiveFunnel } from '../sale/funnel.tsx';
 import { Audit, Totals } from '../sale/reports.tsx';
@@ -10,51 +10,10 @@ import { lostByEnding } from '../sale/warnings.ts';
 import { ENGINE_URL, useAdmin, useMay } from '../session.ts';
 import { when } from '../time.ts';
 import { Badge, Notice, Page, Show } from '../ui/parts.tsx';
-import { List } from '../ui/table.tsx';
 import { common } from '../words/common.ts';
 import { say } from '../words/sales.ts';
 
-const LIST_EVERY_MS = 5_000;
 const SALE_EVERY_MS = 2_000;
-
-const total = (sale: AdminSale, units: 'stock' | 'available' | 'paid'): string =>
-  count(sale.items.reduce((sum, item) => sum + (item[units] ?? 0), 0));
-
-export function Sales(): VNode {
-  const sales = useList((admin) => admin.sales(), LIST_EVERY_MS);
-  const create = useMay('admin') && (
-    <a class="button primary" href="#/new-sale">
-      {say.newSale}
-    </a>
-  );
-  const name = ({ id, title, visibility }: AdminSale): VNode => (
-    <>
-      <a href={`#/sales/${id}`}>{title}</a>
-      <small>
-        {id} · {say.visibility[visibility]}
-      </small>
-    </>
-  );
-  return (
-    <Page title={say.title} actions={create}>
-      <div class="card">
-        <List
-          of={sales}
-          keyOf={(sale) => sale.id}
-          empty={say.empty}
-          columns={[
-            [common.sale, name],
-            [common.state, (sale) => <Badge state={sale.state} />],
-            [say.available, (sale) => say.availableOf(total(sale, 'available'), total(sale, 'stock')), 'figure'],
-            [say.paid, (sale) => total(sale, 'paid'), 'figure'],
-            [say.starts, (sale) => when(sale.startsAt), 'long'],
-            [say.ends, (sale) => when(sale.endsAt), 'long'],
-          ]}
-        />
-      </div>
-    </Page>
-  );
-}
 
 export function Sale({ id }: { id: string }): VNode {
   const loaded = useLoad((admin) => admin.sale(id), SALE_EVERY_MS);

@@ -5,6 +5,7 @@ import { quarantine } from './004-quarantine.ts';
 import { rooms } from './005-rooms.ts';
 import { baskets } from './006-baskets.ts';
 import { activity } from './007-activity.ts';
+import { oldSales } from './008-old-sales.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -17,4 +18,5 @@ export const MIGRATIONS: readonly Migration[] = [
   rooms,
   baskets,
   activity,
+  oldSales,
 ];
