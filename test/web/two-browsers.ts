@@ -56,13 +56,14 @@ export async function startBrowser(options: LaunchOptions) {
 
 /** Each step brings its tab to the front, because a hidden page does not refresh. */
 function personAt(page: Page) {
-  async function find(selector: string) {
+  async function sees(text: string) {
     await page.bringToFront();
-    // Puppeteer's own waiting watches the document for changes, and misses those inside a shadow root.
-    await expect
-      .poll(async () => (await page.$(selector)) !== null, { timeout: TIMEOUT_MS, interval: 100, message: selector })
-      .toBe(true);
-    return page.locator(selector);
+    // On a timer, because Puppeteer's locators watch the document for changes, and miss those inside a shadow root.
+    const shown = (wanted: string) =>
+      [document.body, document.querySelector('spillway-buy')?.shadowRoot].some((root) =>
+        root?.textContent.includes(wanted),
+      );
+    await page.waitForFunction(shown, { polling: 100 }, text);
   }
   async function click(selector: string) {
     // Puppeteer clicks a spot without asking what covers it, such as the storefront's bar at the bottom.
@@ -70,7 +71,8 @@ function personAt(page: Page) {
       element.scrollIntoView({ block: 'center', behavior: 'instant' });
       return element;
     };
-    await (await find(selector)).map(centred).click();
+    await page.bringToFront();
+    await page.locator(selector).map(centred).click();
   }
   const named = (role: string, name: string) => `::-p-aria([role="${role}"][name="${name}"])`;
   return {
@@ -78,7 +80,7 @@ function personAt(page: Page) {
     press: (name: string) => click(named('button', name)),
     follow: (name: string) => click(named('link', name)),
     /** Firefox does not search shadow roots by role. */
-    pressEmbedded: (text: string) => click(`spillway-buy >>> button::-p-text(${text})`),
+    pressEmbedded: (text: string) => sees(text).then(() => click(`spillway-buy >>> button::-p-text(${text})`)),
     fill: async (label: string, text: string) => {
       await page.bringToFront();
       const field = (name) =>
@@ -86,7 +88,7 @@ function personAt(page: Page) {
       const input = await page.waitForFunction(field, {}, label);
       await input.asElement().asLocator().fill(text);
     },
-    sees: (text: string) => find(`body ::-p-text(${text})`),
+    sees,
     /** All that the page's sockets have received. */
     pushed: () => page.evaluate('pushed.join()'),
   };
