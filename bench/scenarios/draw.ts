@@ -1,18 +1,23 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSigner } from 'fast-jwt';
 import { request } from 'undici';
 import { newSeed } from '../../src/features/draw/shuffle.ts';
+import { DrawSigner } from '../../src/features/draw/signer.ts';
 import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
 import type { Database } from '../../src/platform/sql/database.ts';
 import { migrate } from '../../src/platform/sql/migrations/migrate.ts';
 import { openDatabase } from '../../src/platform/sql/open.ts';
-import type { Join } from '../../src/sale/commands.ts';
+import type { Command, Join } from '../../src/sale/commands.ts';
 import { decide } from '../../src/sale/decide.ts';
+import { roundFor } from '../../src/sale/line/beacon.ts';
+import { CHAIN, INFO, signRound } from '../../test/features/draw/test-chain.ts';
 import { defineOf, HOUR, newId } from '../../test/support/model.ts';
 import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
 import { supervise } from '../../test/support/servers/supervise.ts';
@@ -34,13 +39,18 @@ export const draw: Scenario = {
   // The ledger is filled before any engine starts, so the stage's engines are of no use here.
   async run({ program }, { size, repeats }) {
     const places = size * PLACES_PER_REQUEST;
-    const samples: Sample[] = [];
-    for (let repeat = 0; repeat < repeats; repeat++) samples.push(await measure(program, places));
-    return [{ name: `Redis + PostgreSQL, ${places.toLocaleString('en-US')} places`, samples }];
+    const results = [];
+    for (const beacon of [undefined, 'drand'] as const) {
+      const samples: Sample[] = [];
+      for (let repeat = 0; repeat < repeats; repeat++) samples.push(await measure(program, places, beacon));
+      const name = `Redis + PostgreSQL, ${places.toLocaleString('en-US')} places${beacon ? ', with a beacon' : ''}`;
+      results.push({ name, samples });
+    }
+    return results;
   },
 };
 
-async function measure(program: string, places: number): Promise<Sample> {
+async function measure(program: string, places: number, beacon: 'drand' | undefined): Promise<Sample> {
   const cleanups: (() => unknown)[] = [];
   try {
     const redis = await startRedis();
@@ -50,14 +60,22 @@ async function measure(program: string, places: number): Promise<Sample> {
     const { url } = await createPostgresDatabase(postgres.url);
     const database = await openDatabase({ kind: 'postgres', url });
     cleanups.push(() => database.dialect.close());
-    const { drawAt, seedHash } = await fill(database, places);
-    const server = await serve(program, { SPILLWAY_DATABASE_URL: url, SPILLWAY_REDIS_URL: redis.url });
+    const { drawAt, seedHash } = await fill(database, places, beacon);
+    const server = await serve(program, {
+      SPILLWAY_DATABASE_URL: url,
+      SPILLWAY_REDIS_URL: redis.url,
+      SPILLWAY_BEACON_URL: 'none',
+    });
     cleanups.push(server.stop);
 
     const probe = prober(server.url, places);
     await probe();
+    // The round is handed over with the close, so that the minute of waiting for it is not measured.
+    const round = roundFor(CHAIN, drawAt);
+    const closing: Command[] = [{ type: 'closeDraw' }];
+    if (beacon) closing.push({ type: 'takeRound', round, signature: signRound(round) });
     // The rules are told that the time has come, as nobody can know beforehand how long the filling takes.
-    await commitBatch(database, (state, commands) => decide(state, commands, drawAt), SALE, [{ type: 'closeDraw' }]);
+    await commitBatch(database, (state, commands) => decide(state, commands, drawAt), SALE, closing);
     const closedAt = performance.now();
     const probes = [await probe()];
     while (!probes.at(-1)?.drawn) {
@@ -75,18 +93,23 @@ async function measure(program: string, places: number): Promise<Sample> {
       `\nDrawn in ${seconds.toFixed(1)} s, with a peak of ${peakMib.toFixed(0)} MiB. The API meanwhile: ` +
         `median ${delays[delays.length >> 1]} ms, worst ${delays.at(-1)} ms, ${shed} of ${2 * probes.length} calls shed.`,
     );
-    console.log(`Downloaded and verified in ${(await verify(program, server.url, seedHash, places)).toFixed(1)} s.`);
+    const folder = await mkdtemp(join(tmpdir(), 'spillway-bench-'));
+    cleanups.push(() => rm(folder, { recursive: true }));
+    await writeFile(join(folder, 'chain.json'), JSON.stringify(INFO));
+    const saved = ['--seed-hash', seedHash, ...(beacon ? ['--chain', join(folder, 'chain.json')] : [])];
+    console.log(`Downloaded and verified in ${(await verify(program, server.url, saved, places)).toFixed(1)} s.`);
     return { perSecond: places / seconds, shed };
   } finally {
     for (const cleanup of cleanups.reverse()) await cleanup();
   }
 }
 
-async function fill(database: Database, places: number) {
+async function fill(database: Database, places: number, beacon: 'drand' | undefined) {
   const [seed, drawAt] = [newSeed(), Date.now() + HOUR];
   const items = SKUS.map((sku) => ({ sku, stock: 1_000 }));
-  await migrate(database);
-  await commitBatch(database, decide, SALE, [{ ...defineOf(SALE, { mode: 'draw', drawAt }, items), seed }]);
+  const key = new DrawSigner((await migrate(database)).tokenKey).publicKey;
+  const define = defineOf(SALE, { mode: 'draw', drawAt, beacon }, items);
+  await commitBatch(database, decide, SALE, [{ ...define, seed, beacon: { chain: CHAIN, key } }]);
   for (let made = 0; made < places; made += BATCH) {
     const joins = Array.from({ length: Math.min(BATCH, places - made) }, (_, index): Join => {
       const skus = SKUS.slice(index % SKUS.length);
@@ -135,10 +158,10 @@ function prober(url: string, places: number) {
 }
 
 /** A quick draw counts only if it is right. Gives the seconds that the check took. */
-async function verify(program: string, url: string, seedHash: string, places: number): Promise<number> {
+async function verify(program: string, url: string, saved: string[], places: number): Promise<number> {
   const startedAt = performance.now();
   const { body } = await request(`${url}/seckill/sales/${SALE}/draw`);
-  const args = [program, 'draw', 'verify', '-', '--seed-hash', seedHash, '--json'];
+  const args = [program, 'draw', 'verify', '-', ...saved, '--json'];
   const child = spawn(process.execPath, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   const [output] = await Promise.all([text(child.stdout), pipeline(body, child.stdin)]);
   const verdict = JSON.parse(output);

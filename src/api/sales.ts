@@ -2,6 +2,7 @@ import Type, { type Static } from 'typebox';
 import { LIMITS } from '../sale/limits.ts';
 import { SALE_STATES } from '../sale/model.ts';
 import { Exact, Metadata, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
+import { DrawState } from './draws.ts';
 
 const Title = Type.String({ format: 'prose', minLength: 1, maxLength: LIMITS.titleLength });
 const Description = Type.String({ format: 'prose', maxLength: LIMITS.descriptionLength });
@@ -98,6 +99,8 @@ const claimRule = {
   ),
 };
 
+const Beacon = Type.Optional(OneOf(['drand']));
+
 const LoginUrl = Type.Optional(
   Type.String({ format: 'login-url', description: 'Where the storefront sends a buyer who is not logged in.' }),
 );
@@ -117,6 +120,7 @@ const optional = {
   room: Room,
   loginUrl: LoginUrl,
   drawAt: Type.Optional(Time),
+  beacon: Beacon,
   ordersPerMinute: Type.Optional(Whole(1, 6_000_000, 'The fastest that the line is served.')),
   eligibility: Type.Optional(Exact(claimRule)),
   presale: Type.Optional(Exact({ ...claimRule, startsAt: Time })),
@@ -138,11 +142,6 @@ export type SaleInput = Static<typeof SaleInput>;
 
 const State = OneOf(SALE_STATES);
 const Count = Type.Integer();
-
-const DrawState = Type.Object({
-  stage: OneOf(['open', 'closed', 'drawn']),
-  seedHash: Type.String({ description: 'SHA-256 of the secret seed, which the proof reveals.' }),
-});
 
 const counts = {
   available: Type.Integer({ description: "For an item, the least of its own stock's and its pools'." }),
@@ -181,6 +180,7 @@ export const PublicSale = Type.Object({
   mode: Mode,
   waitlist: Type.Boolean(),
   drawAt: Type.Optional(Time),
+  beacon: Beacon,
   draw: Type.Optional(DrawState),
   loginUrl: LoginUrl,
   slots: Slots,

@@ -2,9 +2,11 @@
 
 import { amountOf, onlyLine, quantityOf, refundedQuantityOf } from '../sale/basket.ts';
 import { availableIn, countersIn, leastOf, stockOf } from '../sale/counters.ts';
+import { roundDueAt } from '../sale/line/beacon.ts';
 import type { Line } from '../sale/line/place.ts';
 import type * as model from '../sale/model.ts';
 import { BUYER, endOf, itemTermsIn, saleState } from '../sale/model.ts';
+import type { DrawState } from './draws.ts';
 import type { Order, OrderDetail, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
 import { formatTime } from './strings.ts';
@@ -76,10 +78,17 @@ export function resultView(sale: model.Sale, result: model.Result | { status: 'P
 }
 
 /** Field by field: the seed beside them is secret. */
-function drawView({ terms, draw }: model.Sale): { drawAt: string | undefined; draw: AdminSale['draw'] } {
+export function drawStateView({ stage, seedHash, beacon, head }: model.Draw): DrawState {
+  if (beacon === undefined) return { stage, seedHash };
+  const { chain, round, key } = beacon;
+  return { stage, seedHash, beacon: { chain, round, dueAt: formatTime(roundDueAt(chain, round)) }, key, head };
+}
+
+function drawView({ terms, draw }: model.Sale): Pick<AdminSale, 'beacon' | 'draw'> & { drawAt: string | undefined } {
   return {
     drawAt: terms.drawAt === undefined ? undefined : formatTime(terms.drawAt),
-    draw: draw && { stage: draw.stage, seedHash: draw.seedHash },
+    beacon: terms.beacon,
+    draw: draw && drawStateView(draw),
   };
 }
 

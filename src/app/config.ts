@@ -11,6 +11,7 @@ import { parseMysqlUrl } from '../platform/sql/dialects/mysql-url.ts';
 import { parsePostgresUrl } from '../platform/sql/dialects/postgres-url.ts';
 import type { DatabaseConfig } from '../platform/sql/open.ts';
 import { kafkaRisks, parseKafkaUrl } from '../queue/brokers/kafka/url.ts';
+import { type BeaconConfig, readBeacon } from './beacon-config.ts';
 import { checkAdminKey, checkSecretLength, loadOrCreateAdminKey, SECRET_ADVICE } from './secrets.ts';
 import { type Env, unknownVariables, withoutEmpty } from './variables.ts';
 
@@ -27,6 +28,7 @@ export interface Config {
   /** How many share the port. */
   processes: number;
   trustedProxies: readonly string[];
+  beacon: BeaconConfig;
   logLevel: string;
   /** Where traces go. */
   otlpUrl?: string;
@@ -72,6 +74,7 @@ function readSettings(env: Env, notes: readonly string[]): Config {
     roles,
     processes: readProcesses(env, database),
     trustedProxies: readTrustedProxies(env),
+    beacon: readBeacon(env),
     otlpUrl: readOtlpUrl(env),
     logLevel: readLogLevel(env),
     acceptedRisks,

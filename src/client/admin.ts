@@ -1,3 +1,4 @@
+import type { DrawState } from '../api/draws.ts';
 import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
 import type { AdminSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 import type { AdminSale, AuditReport, SaleInput } from '../api/sales.ts';
@@ -112,6 +113,11 @@ export class AdminClient {
 
   async endSale(id: string, options?: CallOptions): Promise<AdminSale> {
     return this.#http.json('POST', path`/admin/sales/${id}/end`, options);
+  }
+
+  /** Gives a draw the signature of its beacon's round, for when the engine cannot fetch it. */
+  async giveBeacon(id: string, signature: string, options?: CallOptions): Promise<DrawState> {
+    return this.#http.json('POST', path`/admin/sales/${id}/draw/beacon`, { ...options, body: { signature } });
   }
 
   async audit(saleId: string, options?: CallOptions): Promise<AuditReport> {

@@ -1,4 +1,5 @@
 export type { Problem } from '../api/common.ts';
+export type { DrawState } from '../api/draws.ts';
 export type { Order, OrderDetail, PayInput, RefundInput, Result, Token } from '../api/orders.ts';
 export type { AdminSaleSummary, PublicSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales.ts';

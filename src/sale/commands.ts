@@ -1,3 +1,4 @@
+import type { DrawBeacon, DrawHead } from './line/beacon.ts';
 import type { Place, PlaceRequest } from './line/place.ts';
 import type { Definition, Draw, EarlyEnd, OrderRecord, OrderStatus, Payment, Request, ResultRecord } from './model.ts';
 
@@ -96,6 +97,8 @@ export interface Define {
   definition: Definition;
   /** A fresh secret, used if this makes the sale a draw. The rules cannot make one themselves. */
   seed?: Pick<Draw, 'seed' | 'seedHash'>;
+  /** Used if this gives the draw a beacon. */
+  beacon?: Pick<DrawBeacon, 'chain' | 'key'>;
   /** Another fresh secret, used if this gives the sale a waiting room. */
   roomSeed?: string;
   /** Keeps the sale ended. Without it, the definition's own end applies again. */
@@ -210,6 +213,18 @@ export interface CloseDraw {
   type: 'closeDraw';
 }
 
+export interface PublishHead {
+  type: 'publishHead';
+  head: DrawHead;
+}
+
+/** The sender has checked that this is the round's signature. */
+export interface TakeRound {
+  type: 'takeRound';
+  round: number;
+  signature: string;
+}
+
 export interface FinishDraw {
   type: 'finishDraw';
   /** Units by SKU that the winners take. */
@@ -231,6 +246,8 @@ export type Command =
   | Serve
   | CloseLine
   | CloseDraw
+  | PublishHead
+  | TakeRound
   | FinishDraw;
 
 export interface Edited {
@@ -246,7 +263,7 @@ export interface Placed {
 interface Outcomes
   extends Record<OrderCommand['type'], OrderRecord>,
     Record<(Join | Leave)['type'], Placed>,
-    Record<(Serve | CloseLine | CloseDraw | FinishDraw)['type'], { more: boolean }> {
+    Record<(Serve | CloseLine | CloseDraw | PublishHead | TakeRound | FinishDraw)['type'], { more: boolean }> {
   buy: ResultRecord;
   abandon: ResultRecord;
   abandonById: ResultRecord;

@@ -3,8 +3,9 @@ import type { Command, Outcome } from './commands.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
 import { closeLine } from './line/close.ts';
+import { closeDraw, finishDraw, publishHead, takeRound } from './line/draw.ts';
 import { join, leave } from './line/join.ts';
-import { closeDraw, finishDraw, serve } from './line/serve.ts';
+import { serve } from './line/serve.ts';
 import { holdBack } from './quarantine.ts';
 import { reenter } from './reenter.ts';
 import { type Changes, type State, WorkingState } from './working-state.ts';
@@ -56,6 +57,10 @@ function run(working: WorkingState, command: Command): Outcome {
       return closeLine(working, sale);
     case 'closeDraw':
       return closeDraw(working, sale);
+    case 'publishHead':
+      return publishHead(working, sale, command);
+    case 'takeRound':
+      return takeRound(working, sale, command);
     case 'finishDraw':
       return finishDraw(working, sale, command);
     default:

@@ -1,18 +1,10 @@
 import type { Define, End, Outcome, Refusal, Switch } from './commands.ts';
 import { nameOf, stockOf } from './counters.ts';
 import { checkEdit } from './fair-edit.ts';
+import { drawAfter } from './line/draw.ts';
 import { offer } from './line/offer.ts';
 import { earliestEnd, FROM_THE_FRONT } from './line/place.ts';
-import {
-  type Counter,
-  type Draw,
-  drawCalledOff,
-  endOf,
-  NO_CLAIMS,
-  roomSeedIsPublic,
-  type Sale,
-  taken,
-} from './model.ts';
+import { type Counter, endOf, NO_CLAIMS, roomSeedIsPublic, type Sale, taken } from './model.ts';
 import { slotEndOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
@@ -29,7 +21,7 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   if (sale !== undefined && same([sale.terms, sale.earlyEnd, listed], [terms, earlyEnd, counters]))
     return { created: false };
 
-  const draw = terms.mode === 'draw' ? ((sale && lastingDraw(sale, command)) ?? newDraw(command)) : undefined;
+  const draw = drawAfter(sale, command);
   const revision = (sale?.revision ?? 0) + 1;
   const roomSeed = roomSeedAfter(sale, command, working.now);
   working.changes.sale = {
@@ -72,18 +64,6 @@ function putCounters(working: WorkingState, counters: readonly Counter['terms'][
     working.putCounter({ ...counts, terms, ordinal, available });
   }
   offer(working, freed);
-}
-
-/** A draw starts afresh if it is taken up after it was called off, or moved after it was held without entrants. */
-function lastingDraw(sale: Sale, { definition, earlyEnd }: Define): Draw | undefined {
-  const takenUp = drawCalledOff(sale) && earlyEnd === undefined;
-  const moved = sale.draw?.stage === 'drawn' && definition.terms.drawAt !== sale.terms.drawAt;
-  return takenUp || moved ? undefined : sale.draw;
-}
-
-function newDraw({ seed }: Define): Draw {
-  if (seed === undefined) throw new Error('a draw was defined without a seed');
-  return { stage: 'open', ...seed };
 }
 
 /** A room keeps the seed whose hash it has published. But a seed that is public must not shuffle a later start. */

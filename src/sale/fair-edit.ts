@@ -1,6 +1,6 @@
 import type { Define, Refusal } from './commands.ts';
 import { labelOf, nameOf, poolName, stockOf } from './counters.ts';
-import { mustClose } from './line/place.ts';
+import { closesAt, mustClose } from './line/place.ts';
 import { type Counter, type Definition, type Item, opensAt, type Sale, taken } from './model.ts';
 import { itemOpensAt, slotOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
@@ -26,6 +26,7 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
   if (acted && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
   if (acted && terms.mode !== sale.terms.mode) return fixed('mode');
   if (acted && terms.drawAt !== sale.terms.drawAt) return fixed('drawAt');
+  if (acted && terms.beacon !== sale.terms.beacon) return fixed('beacon');
   if (acted && terms.requirePayment !== sale.terms.requirePayment) return fixed('requirePayment');
   if (acted && !sameNames(terms.limitBy, sale.terms.limitBy)) return fixed('limitBy');
   if (acted && terms.visibility === 'draft' && sale.terms.visibility !== 'draft') {
@@ -81,7 +82,9 @@ function checkHeld(counter: Counter, stock: number, field: string): Refusal | un
 /** Refuses an edit that would be unfair to the buyers in line. */
 function checkLine(working: WorkingState, sale: Sale, { terms, items }: Definition): Refusal | undefined {
   const refuse = (field: string | undefined, detail: string): Refusal => ({ refused: 'edit_refused', field, detail });
-  if (sale.draw?.stage === 'closed') return refuse(undefined, 'The sale is being drawn. Edit it in a moment.');
+  // If the scheduler is late, the round may be known already. An edit of the stock could then choose the winners.
+  const due = sale.draw?.beacon && working.line.waiting > 0 && working.now >= (closesAt(sale) ?? Infinity);
+  if (sale.draw?.stage === 'closed' || due) return refuse(undefined, 'The sale is being drawn. Edit it in a moment.');
   if (working.line.waiting === 0) return undefined;
   if (!terms.waitlist && terms.mode !== 'draw') return refuse('waitlist', 'Buyers are waiting in the line.');
 

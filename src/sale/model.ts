@@ -1,5 +1,7 @@
 // Times are milliseconds since the epoch, and money is in minor units.
 
+import type { DrawBeacon, DrawHead } from './line/beacon.ts';
+
 export type Visibility = 'draft' | 'unlisted' | 'public';
 
 /** A claim that a buyer's JWT must have: one of these values, or `true` if none is given. */
@@ -46,6 +48,7 @@ export interface Terms {
   waitlist: boolean;
   mode: 'first-come' | 'draw';
   drawAt?: number;
+  beacon?: 'drand';
   ordersPerMinute?: number;
   checkoutUrl?: string;
   loginUrl?: string;
@@ -102,6 +105,9 @@ export interface Draw {
   /** Secret until drawn. */
   seed: string;
   seedHash: string;
+  beacon?: DrawBeacon;
+  /** Only with a beacon, from shortly after the draw has closed. */
+  head?: DrawHead;
 }
 
 /** An operator ended the sale before its planned end. The planned times stay in its terms. */

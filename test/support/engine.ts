@@ -19,6 +19,8 @@ const DEFAULTS: Env = {
   SPILLWAY_PORT: '0',
   SPILLWAY_ADMIN_KEY: ADMIN_KEY,
   SPILLWAY_JWT_SECRET: JWT_SECRET,
+  // No test may call the public relays.
+  SPILLWAY_BEACON_URL: 'none',
 };
 
 // A test worker that is killed runs no cleanup, so the child watches for being orphaned.

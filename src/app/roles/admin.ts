@@ -3,6 +3,8 @@ import { activityRoute } from '../../features/activity/routes.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { auditRoute } from '../../features/audit/routes.ts';
 import { blockRoutes } from '../../features/blocks/routes.ts';
+import { beaconRoute } from '../../features/draw/admin-routes.ts';
+import { DrawSigner } from '../../features/draw/signer.ts';
 import { eventRoutes } from '../../features/events/routes.ts';
 import { funnelRoute } from '../../features/funnel/routes.ts';
 import { healthRoute } from '../../features/health/routes.ts';
@@ -27,6 +29,7 @@ import { webhookRoutes } from '../../features/webhooks/routes.ts';
 import type { Blocking } from '../../http/identity/blocking.ts';
 import type { Server } from '../../http/server.ts';
 import { LIMITS } from '../../sale/limits.ts';
+import type { Chain } from '../../sale/line/beacon.ts';
 import type { Core } from '../core.ts';
 import type { Telemetry } from '../observe.ts';
 import type { Stores } from '../stores.ts';
@@ -37,8 +40,9 @@ export function addAdmin(
   { database, deployment, gate }: Stores,
   { catalog, committer, settings, blocks, clock, sync, watcher, quarantine }: Core,
   { log, metrics }: Telemetry,
-  { adminKey, keys, blocking }: { adminKey: string; keys: ApiKeys; blocking: Blocking },
+  { adminKey, keys, blocking, chain }: { adminKey: string; keys: ApiKeys; blocking: Blocking; chain: Chain },
 ): void {
+  const signer = new DrawSigner(deployment.tokenKey);
   server.addScope({ tag: 'admin', login: 'admin' }, (scope) => {
     const orders = new Orders(database, committer);
     requireAdmin(scope, adminKey, keys, (orderId) => orders.saleOf(orderId));
@@ -46,12 +50,21 @@ export function addAdmin(
     scope.addHook('onRoute', (route) => {
       route.bodyLimit ??= LIMITS.adminBodyBytes;
     });
-    saleRoutes(scope, { database, committer, gate, settings, clock });
+    saleRoutes(scope, { database, committer, gate, settings, clock, beacon: { chain, key: signer.publicKey } });
+    beaconRoute(scope, { database, committer });
     auditRoute(scope, createAuditor({ database, gate, sync, log, metrics }));
     adminOrderRoutes(scope, { database, catalog });
     shopOrderRoutes(scope, { catalog, orders });
     requestRoutes(scope, { database, gate });
-    searchRoute(scope, { database, gate, catalog, clock, blocking, lines: new Lines(database, committer, gate) });
+    searchRoute(scope, {
+      database,
+      gate,
+      catalog,
+      clock,
+      blocking,
+      signer,
+      lines: new Lines(database, committer, gate),
+    });
     healthRoute(scope, { database, gate, watcher, clock });
     webhookRoutes(scope, { database, catalog, clock });
     eventRoutes(scope, { database, catalog });

@@ -6,6 +6,7 @@ import { PurchaseRates } from '../../checkout/admission/rates.ts';
 import { Checkout } from '../../checkout/checkout.ts';
 import type { Funnels } from '../../checkout/funnels.ts';
 import { Tokens } from '../../checkout/tokens.ts';
+import { DrawSigner } from '../../features/draw/signer.ts';
 import { Lines } from '../../features/line/lines.ts';
 import { lineRoutes } from '../../features/line/routes.ts';
 import { buyerOrderRoutes } from '../../features/orders/buyer-routes.ts';
@@ -66,6 +67,7 @@ export function startGateway(
     checkoutRoutes(scope, checkout);
     buyerOrderRoutes(scope, { database, catalog, orders: new Orders(database, committer) });
     lineRoutes(scope, {
+      signer: new DrawSigner(deployment.tokenKey),
       catalog,
       lines: new Lines(database, committer, gate),
       committer,

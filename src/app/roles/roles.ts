@@ -35,7 +35,7 @@ const TRIAL_EVERY_MS = 1_000;
 
 /** Gives the server the routes of this process's roles, and starts their background work. */
 export async function startRoles(
-  { roles, adminKey, identity, trustedProxies }: Config,
+  { roles, adminKey, identity, trustedProxies, beacon }: Config,
   stores: Stores,
   core: Core,
   telemetry: Telemetry,
@@ -77,9 +77,10 @@ export async function startRoles(
   if (roles.has('gateway') && buyerChecks)
     jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels, passes, boards }));
   if (roles.has('push') && buyerChecks) jobs.push(startPush(server, stores, core, buyerChecks));
-  if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys, blocking });
+  if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys, blocking, chain: beacon.chain });
   if (roles.has('admin')) jobs.push(startRecordingUptime(database, log));
   if (roles.has('worker') && queue) jobs.push(startWorker(queue, { database, committer, clock, log, metrics }));
-  if (roles.has('scheduler')) jobs.push(startScheduler(stores, core, telemetry, roles.has('admin')));
+  if (roles.has('scheduler'))
+    jobs.push(startScheduler(stores, core, telemetry, { takesPayments: roles.has('admin'), beaconUrls: beacon.urls }));
   return { http: server.http, jobs: together(jobs) };
 }

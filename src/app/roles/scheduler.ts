@@ -1,6 +1,7 @@
 import { startTrimmingActivity } from '../../features/activity/trim.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { startSpotChecks } from '../../features/audit/spot-checks.ts';
+import { DrawSigner } from '../../features/draw/signer.ts';
 import { startExpiry } from '../../features/expiry/job.ts';
 import { startLines } from '../../features/line/job.ts';
 import { outsideQuarantine } from '../../features/quarantine/effects.ts';
@@ -17,16 +18,17 @@ import type { Stores } from '../stores.ts';
 
 /** The work that time and the journals cause, with no caller. Any number of schedulers can run at once. */
 export function startScheduler(
-  { database, gate, queue, broker }: Stores,
+  { database, deployment, gate, queue, broker }: Stores,
   { catalog, committer, settings, clock, hub, sync, quarantine }: Core,
   { log, metrics, tracing }: Telemetry,
-  takesPayments: boolean,
+  { takesPayments, beaconUrls }: { takesPayments: boolean; beaconUrls: readonly string[] },
 ): Running {
   const journals: RunnerNeeds = { database, hub, log, now: clock.now, sale: (saleId) => catalog.get(saleId) };
+  const signer = new DrawSigner(deployment.tokenKey);
   const startActing = (): Running => {
     const acting = [
       startExpiry({ database, committer, clock, log }, takesPayments),
-      startLines({ database, committer, gate, sync, settings, clock, log }),
+      startLines({ database, committer, gate, sync, settings, signer, beaconUrls, clock, log }),
       startTrimmingActivity(database, clock, log),
       startWebhooks({ ...journals, metrics, tracing }),
     ];

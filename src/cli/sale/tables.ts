@@ -20,9 +20,19 @@ export function saleTable(sales: AdminSaleSummary[]): string[] {
   ]);
 }
 
+function beaconFacts(draw: AdminSale['draw']): object | undefined {
+  if (draw?.beacon === undefined) return undefined;
+  const { chain, round, dueAt } = draw.beacon;
+  return { chain: chain.hash, round, roundDueAt: dueAt, key: draw.key, listHash: draw.head?.listHash ?? 'not yet' };
+}
+
 export function saleDetails({ items, slots = [], waiting, draw, ...fields }: AdminSale): string[] {
   const hasLine = fields.waitlist || draw !== undefined;
-  const line = { ...(hasLine && { waiting }), ...(draw && { draw: draw.stage, seedHash: draw.seedHash }) };
+  const line = {
+    ...(hasLine && { waiting }),
+    ...(draw && { draw: draw.stage, seedHash: draw.seedHash }),
+    ...beaconFacts(draw),
+  };
   const slotRows = slots.map(({ id, startsAt, endsAt, title = '' }) => [id, startsAt, endsAt, title]);
   const hasSlots = slots.length > 0;
   return [

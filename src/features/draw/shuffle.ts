@@ -1,17 +1,14 @@
-// The algorithm of a draw, for the engine and for `spillway draw verify` alike. docs/line.md states it exactly.
+// The algorithm of a draw, as the engine runs it. docs/draw-proofs.md states it exactly.
 import { createHash, hash, randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import type { Prizes } from '../../sale/line/beacon.ts';
+import { type Entrant, listText, lotText, type Removed, ticketText } from './proof.ts';
 
-export const ALGORITHM = 'spillway-draw-1';
-/** The same shuffle, but a winner must fit the item's pools too. A sale without pools is never drawn by this one. */
-export const POOLED_ALGORITHM = 'spillway-draw-2';
 const BUCKETS = 256;
 /** Entrants handled between two turns of the event loop, so that a million do not stop the server answering. */
 const SLICE = 5_000;
 
-const sha256 = (text: string): string => hash('sha256', text);
-
-export const hashOfSeed = (seed: string): string => sha256(seed);
+export const hashOfSeed = (seed: string): string => hash('sha256', seed);
 
 export function newSeed(): { seed: string; seedHash: string } {
   const seed = randomBytes(32).toString('hex');
@@ -21,43 +18,31 @@ export function newSeed(): { seed: string; seedHash: string } {
 /** A place's public name. It shows neither the buyer, nor the order's id, nor when the place was taken. */
 export function ticketOf(placeId: string): string {
   // Copied out of the longer hash, which a slice would keep alive.
-  return hash('sha256', `ticket:${placeId}`, 'buffer').toString('hex', 0, 16);
+  return hash('sha256', ticketText(placeId), 'buffer').toString('hex', 0, 16);
 }
 
-export interface Entrant {
-  ticket: string;
-  quantity: number;
-  skus: readonly string[];
-  /** Filled in by `drawLots`: from 1, and the SKU won. */
-  rank: number;
-  won: string | null;
-}
-
-/** The units of each item and pool when the draw closed. */
-export interface Prizes {
-  stock: { sku: string; units: number; pools?: readonly string[] | undefined }[];
-  pools?: { id: string; units: number }[] | undefined;
-}
-
-export interface Drawn<E> {
-  /** The entrants in the order of their tickets. */
-  list: E[];
+export interface FinalList {
+  /** In the order of their tickets. */
+  list: (Entrant | Removed)[];
   listHash: string;
-  allotted: Map<string, number>;
 }
 
-/** Gives each entrant a rank and perhaps an item. The order in which they are passed makes no difference. */
-export async function drawLots<E extends Entrant>(
+/** The order in which the places are passed makes no difference. */
+export async function finalList(places: readonly (Entrant | Removed)[]): Promise<FinalList> {
+  const list = await sortByHex(places, (place) => place.ticket);
+  const digest = createHash('sha256');
+  await inSlices(list, (place) => digest.update(listText(place)));
+  return { list, listHash: digest.digest('hex') };
+}
+
+/** Gives each entrant a rank and perhaps an item. Returns the units that were won, by SKU. */
+export async function drawLots(
   seed: string,
   { stock, pools = [] }: Prizes,
-  entrants: readonly E[],
-): Promise<Drawn<E>> {
-  const list = await sortByHex(entrants, (entrant) => entrant.ticket);
-  const digest = createHash('sha256');
-  await inSlices(list, ({ ticket, quantity, skus }) => digest.update(`${[ticket, quantity, ...skus].join('\t')}\n`));
-  const listHash = digest.digest('hex');
-
-  const ranked = await sortByHex(list, ({ ticket }) => sha256(`${seed}:${listHash}:${ticket}`));
+  { list, listHash }: FinalList,
+): Promise<Map<string, number>> {
+  const entrants = list.filter((place): place is Entrant => !('removed' in place));
+  const ranked = await sortByHex(entrants, ({ ticket }) => hash('sha256', lotText(seed, listHash, ticket)));
   const allotted = new Map<string, number>();
   const leftInPool = new Map(pools.map(({ id, units }) => [id, { units }]));
   const leftOf = new Map(
@@ -74,7 +59,7 @@ export async function drawLots<E extends Entrant>(
     for (const left of leftOf.get(entrant.won) ?? []) left.units -= entrant.quantity;
     allotted.set(entrant.won, (allotted.get(entrant.won) ?? 0) + entrant.quantity);
   });
-  return { list, listHash, allotted };
+  return allotted;
 }
 
 async function inSlices<T>(values: readonly T[], visit: (value: T, index: number) => unknown): Promise<void> {

@@ -16,17 +16,19 @@ export async function readProofPart(database: Database, saleId: string, part: nu
   return row?.body;
 }
 
-/** A draw that nobody entered can be held again later. Its old proof, which is only a heading, must then go. */
+/** A draw that nobody entered can be held again later. Its old proof must then go. */
 export function dropEarlierProof(database: Database, saleId: string, seed: string): Promise<void> {
   return database.write(async (db) => {
     const row = await saleRow(db, saleId);
     if (row === undefined || toSale(row).draw?.seed !== seed) return;
-    await db
+    const { numDeletedRows } = await db
       .deleteFrom('spillway_proofs')
       .where('sale_id', '=', saleId)
       .where('part', '=', 0)
       .where('body', 'not like', `%${seed}%`)
-      .execute();
+      .executeTakeFirstOrThrow();
+    // Only the drawer that deleted the old heading knows that the other parts, of removed places, are old too.
+    if (numDeletedRows > 0) await db.deleteFrom('spillway_proofs').where('sale_id', '=', saleId).execute();
   });
 }
 

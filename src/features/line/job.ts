@@ -1,29 +1,22 @@
 import type { Gate } from '../../gate/gate.ts';
 import type { GateSync } from '../../gate/sync.ts';
-import type { Committer } from '../../ledger/commit/committer.ts';
 import { readStockedSale, type StockedSale } from '../../ledger/sales.ts';
-import type { Clock } from '../../platform/clock.ts';
 import { forEachSale } from '../../platform/each-sale.ts';
 import { type Running, waitAtMost } from '../../platform/loop.ts';
 import type { Database } from '../../platform/sql/database.ts';
-import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal, type Serve } from '../../sale/commands.ts';
 import { nameOf } from '../../sale/counters.ts';
 import { mustClose } from '../../sale/line/place.ts';
 import { awaitsDraw } from '../../sale/model.ts';
-import { holdDraw } from '../draw/hold.ts';
+import { type DrawNeeds, holdDraw } from '../draw/hold.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 
 const WAIT_FOR_GATE_MS = 2_000;
 
-interface Needs {
-  database: Database;
-  committer: Committer;
+interface Needs extends DrawNeeds {
   gate: Gate | undefined;
   sync: GateSync | undefined;
   settings: LiveSettings;
-  clock: Clock;
-  log: Log;
 }
 
 /** Holds draws when their time comes, turns the units that are kept for a line into orders, and closes ended lines. */
@@ -32,7 +25,7 @@ export function startLines(needs: Needs): Running {
   const step = async (saleId: string, signal: AbortSignal): Promise<boolean> => {
     const sale = await readStockedSale(database, saleId);
     if (sale === undefined) return false;
-    if (sale.draw?.stage === 'closed') return holdDraw(database, committer, saleId, signal).then(() => true);
+    if (sale.draw?.stage === 'closed') return holdDraw(needs, saleId, signal).then(() => true);
     if (mustClose(sale, sale.line, clock.now())) {
       if (settings.current.paused) return false;
       const closed = await committer.submit(saleId, { type: 'closeLine' });

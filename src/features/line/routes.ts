@@ -10,6 +10,7 @@ import type { Submitter } from '../../ledger/commit/committer.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { traceFrom } from '../../platform/telemetry/trace.ts';
 import { isRefusal } from '../../sale/commands.ts';
+import type { DrawSigner } from '../draw/signer.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import type { Lines } from './lines.ts';
 import { JoinInput, Place } from './schemas.ts';
@@ -23,12 +24,14 @@ interface Needs {
   entrance: Entrance;
   settings: LiveSettings;
   clock: Clock;
+  signer: DrawSigner;
 }
 
 const config = { limitedAs: 'line' } as const;
 const OF_SALE = { querystring: Type.Object({ saleId: SaleId }), response: { 200: Place } };
 
-export function lineRoutes(http: Http, { catalog, lines, committer, tokens, entrance, settings, clock }: Needs): void {
+export function lineRoutes(http: Http, needs: Needs): void {
+  const { catalog, lines, committer, tokens, entrance, settings, clock, signer } = needs;
   http.post(
     '/seckill/line',
     { config, schema: { summary: 'Join the waitlist, or enter the draw', body: JoinInput, response: { 200: Place } } },
@@ -53,7 +56,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, entr
         placeRequest,
         ...checkBuyer(sale, buyer, settings.current.paused, now, grants),
       });
-      return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now);
+      return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now, signer);
     },
   );
 
@@ -65,7 +68,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, entr
       const sale = await catalog.visible(saleId);
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       const placed = await lines.read(saleId, buyer.id);
-      return placed ? placeView(sale, placed, clock.now()) : sendProblem(reply, 'not_in_line');
+      return placed ? placeView(sale, placed, clock.now(), signer) : sendProblem(reply, 'not_in_line');
     },
   );
 
@@ -76,7 +79,7 @@ export function lineRoutes(http: Http, { catalog, lines, committer, tokens, entr
       const sale = await catalog.visible(saleId);
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       const outcome = await committer.submit(saleId, { type: 'leave', buyerId: buyer.id });
-      return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, clock.now());
+      return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, clock.now(), signer);
     },
   );
 }

@@ -1,5 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { Exact, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time } from '../../api/common.ts';
+import { Signed } from '../../api/draws.ts';
 import { Pass, PurchaseInput } from '../../api/orders.ts';
 import { LIMITS } from '../../sale/limits.ts';
 
@@ -24,6 +25,10 @@ export const Receipt = Type.Object({
   ticket: Type.String({ description: "The place's name in the public proof." }),
   skus: Type.Array(OpaqueId),
   quantity: Quantity,
+  removed: Type.Optional(Type.Literal(true, { description: 'The shop removed the place before the draw.' })),
+  // The rest is only for a draw with a beacon.
+  headHash: Type.Optional(Type.String({ description: 'Once the head is public: its hash.' })),
+  ...Type.Partial(Signed).properties,
 });
 export type Receipt = Static<typeof Receipt>;
 

@@ -2,15 +2,15 @@ import { formatTime } from '../../api/strings.ts';
 import type { Placed } from '../../sale/commands.ts';
 import { awaitsDraw, drawCalledOff, endOf, itemTermsIn, type SaleWithItems } from '../../sale/model.ts';
 import { lastSlotEndOf } from '../../sale/slots.ts';
-import { ticketOf } from '../draw/shuffle.ts';
+import { receiptOf } from '../draw/receipt.ts';
+import type { DrawSigner } from '../draw/signer.ts';
 import type { Place } from './schemas.ts';
 
-export function placeView(sale: SaleWithItems, { place, position }: Placed, now: number): Place {
+export function placeView(sale: SaleWithItems, { place, position }: Placed, now: number, signer: DrawSigner): Place {
   const { id, quantity } = place;
   const skus = [...place.skus];
   const status = statusOf(sale, place, now);
-  const undrawn = place.status === 'CLOSED' ? drawCalledOff(sale) : place.status === 'WAITING' && place.turn === null;
-  const entered = sale.draw && (place.drawn !== null || undrawn);
+  const receipt = receiptOf(sale, place, signer);
   return {
     id,
     saleId: sale.id,
@@ -20,10 +20,7 @@ export function placeView(sale: SaleWithItems, { place, position }: Placed, now:
     position: status === 'WAITING' || status === 'WON' ? (position ?? null) : null,
     won: status === 'WON' ? (place.won ?? undefined) : undefined,
     joinedAt: formatTime(place.joinedAt),
-    receipt:
-      entered && sale.draw
-        ? { saleId: sale.id, seedHash: sale.draw.seedHash, ticket: ticketOf(id), skus, quantity }
-        : undefined,
+    receipt: receipt && { ...receipt, skus },
   };
 }
 

@@ -30,6 +30,7 @@ export function toDefinition(input: SaleInput): Definition {
 
   const drawAt = sale.drawAt === undefined ? undefined : parseTime(sale.drawAt);
   if (sale.mode !== 'draw' && drawAt !== undefined) throw new InvalidInput('drawAt', 'needs "mode": "draw"');
+  if (sale.mode !== 'draw' && sale.beacon) throw new InvalidInput('beacon', 'needs "mode": "draw"');
   if (sale.mode === 'draw' && !(drawAt !== undefined && drawAt > startsAt && drawAt <= endsAt)) {
     throw new InvalidInput('drawAt', 'is required for a draw, after startsAt and no later than endsAt');
   }
@@ -88,6 +89,7 @@ export function toDefinition(input: SaleInput): Definition {
       waitlist: sale.waitlist,
       mode: sale.mode,
       drawAt,
+      beacon: sale.beacon,
       ordersPerMinute: sale.ordersPerMinute,
       checkoutUrl: sale.checkoutUrl,
       loginUrl: sale.loginUrl,

@@ -30,6 +30,8 @@ interface Needs {
   gate: Gate | undefined;
   settings: LiveSettings;
   clock: Clock;
+  /** The chain and the public key that a new draw with a beacon gets. */
+  beacon: NonNullable<Define['beacon']>;
 }
 
 const SWITCHES = [
@@ -38,7 +40,7 @@ const SWITCHES = [
   ['end', 'End a sale now', { type: 'end' }],
 ] as const;
 
-export function saleRoutes(http: Http, { database, committer, gate, settings, clock }: Needs): void {
+export function saleRoutes(http: Http, { database, committer, gate, settings, clock, beacon }: Needs): void {
   const sendSale = async (reply: FastifyReply, id: string): Answer<AdminSale> => {
     const sale = couldExist(id) ? await readStockedSale(database, id) : undefined;
     if (sale === undefined) return sendProblem(reply, 'unknown_sale');
@@ -84,7 +86,7 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
       if (stored) await closeEndedLine(committer, stored);
       const pending = stored && (await pendingSkus(gate, stored));
       const seeds = { seed: newSeed(), roomSeed: newSeed().seed };
-      return edit(reply, id, { type: 'define', saleId: id, ...change, pending, ...seeds });
+      return edit(reply, id, { type: 'define', saleId: id, ...change, pending, ...seeds, beacon });
     },
   );
 

@@ -7,6 +7,7 @@ import type { Clock } from '../../platform/clock.ts';
 import { BusyError } from '../../platform/errors.ts';
 import { REQUEST_ID_PATTERN } from '../../sale/ids.ts';
 import { LIMITS } from '../../sale/limits.ts';
+import type { DrawSigner } from '../draw/signer.ts';
 import type { Lines } from '../line/lines.ts';
 import { placeView } from '../line/views.ts';
 import { orderViews } from '../orders/views.ts';
@@ -21,6 +22,7 @@ export interface SearchNeeds extends InquiryNeeds {
   lines: Lines;
   blocking: Blocking;
   clock: Clock;
+  signer: DrawSigner;
 }
 
 const ENGINE_ID = new RegExp(REQUEST_ID_PATTERN);
@@ -64,11 +66,15 @@ async function requestWithId(needs: InquiryNeeds, id: string): Promise<RequestLi
   }
 }
 
-async function readPlaces({ catalog, lines, clock }: SearchNeeds, keys: PlaceKey[]): Promise<Findings['places']> {
+async function readPlaces(
+  { catalog, lines, clock, signer }: SearchNeeds,
+  keys: PlaceKey[],
+): Promise<Findings['places']> {
   const places: Findings['places'] = [];
   for (const { saleId, buyerId } of keys) {
-    const [sale, placed] = await Promise.all([catalog.get(saleId), lines.read(saleId, buyerId)]);
-    if (sale && placed) places.push({ ...placeView(sale, placed, clock.now()), buyerId });
+    const sale = await catalog.get(saleId);
+    const placed = await lines.read(saleId, buyerId);
+    if (sale && placed) places.push({ ...placeView(sale, placed, clock.now(), signer), buyerId });
   }
   return places.sort((a, b) => b.joinedAt.localeCompare(a.joinedAt));
 }

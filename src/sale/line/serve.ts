@@ -1,6 +1,6 @@
-// Serving the line, and the stages of a draw. The scheduler sends these commands.
+// Serving the line. The scheduler sends this command.
 import { placeOrder } from '../buy.ts';
-import type { CloseDraw, FinishDraw, Outcome, Serve } from '../commands.ts';
+import type { Outcome, Serve } from '../commands.ts';
 import { leastOf, nameOf } from '../counters.ts';
 import { checkLimits } from '../fit.ts';
 import { type Counter, endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
@@ -8,7 +8,7 @@ import { itemEndOf } from '../slots.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
 import { takeOut } from './join.ts';
 import { nothingFreed, offer } from './offer.ts';
-import { closesAt, FROM_THE_FRONT, type Place, unitsInPass } from './place.ts';
+import { FROM_THE_FRONT, type Place, unitsInPass } from './place.ts';
 
 /** If a paced line is later than this, it was idle. Its pace starts again from now, to avoid a burst of orders. */
 const CATCH_UP_MS = 1_000;
@@ -127,25 +127,4 @@ function fulfil(working: WorkingState, sale: Sale, place: Place, sku: string): v
   }
   placeOrder(working, sale, { id, buyerId, persons, lines: [{ sku, quantity }], channel, trace });
   takeOut(working, place, 'SERVED');
-}
-
-export function closeDraw(working: WorkingState, sale: Sale): Outcome<CloseDraw> {
-  const { draw } = sale;
-  if (draw && working.now >= (closesAt(sale) ?? Number.POSITIVE_INFINITY)) {
-    working.changes.sale = { ...sale, revision: sale.revision + 1, draw: { ...draw, stage: 'closed' } };
-  }
-  return { more: working.sale?.draw?.stage === 'closed' };
-}
-
-/** Every place has been given its turn. The winners' units are set aside, and the serving begins. */
-export function finishDraw(working: WorkingState, sale: Sale, { allotted }: FinishDraw): Outcome<FinishDraw> {
-  if (sale.draw?.stage !== 'closed') return { more: true };
-  working.changes.sale = { ...sale, revision: sale.revision + 1, draw: { ...sale.draw, stage: 'drawn' } };
-  for (const [sku, units] of allotted) {
-    for (const counter of working.countersOf(sku)) {
-      working.putCounter({ ...counter, kept: counter.allotted + units, allotted: counter.allotted + units });
-    }
-  }
-  working.putLine({ lastTurn: working.line.waiting, serving: true, ...FROM_THE_FRONT });
-  return { more: true };
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { verifyDraw } from '../../../src/features/draw/verify.ts';
+import { verifyDraw } from '../../../src/features/draw/verify/index.ts';
 import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { decide } from '../../../src/sale/decide.ts';
 import { unscreenedBuyers } from '../../../src/sale/needs.ts';
@@ -32,11 +32,7 @@ eachSetup(
       expect((await api.orders(sale)).map((order) => order.buyerId)).toEqual([ann.id]);
       const proof = await (await fetch(`${url}/seckill/sales/${sale.id}/draw`)).text();
       for (const { receipt } of places) {
-        const [heading, ...entrants] = proof
-          .trim()
-          .split('\n')
-          .map((line) => JSON.parse(line));
-        expect(await verifyDraw({ heading, entrants }, { receipt })).toMatchObject({ ok: true, winners: 3 });
+        expect(await verifyDraw(new Blob([proof]).stream(), { receipt })).toMatchObject({ ok: true, winners: 3 });
       }
       await expectCleanAudit(api, sale);
     });

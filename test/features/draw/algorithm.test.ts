@@ -1,23 +1,18 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { readProof, readReceipt } from '../../../src/cli/draw/files.ts';
-import { drawLots, ticketOf } from '../../../src/features/draw/shuffle.ts';
-import { verifyDraw } from '../../../src/features/draw/verify.ts';
-import { ROOT, tempFolder } from '../../support/program.ts';
+import { drawLots, finalList, ticketOf } from '../../../src/features/draw/shuffle.ts';
+import { verifyDraw } from '../../../src/features/draw/verify/index.ts';
+import { ROOT } from '../../support/program.ts';
+import { streamOf } from './beacon-draws.ts';
 import { proofFor, ticketFor, toRows, toText } from './second-opinion.ts';
 
-const documented = /```jsonl\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/line.md'), 'utf8'))?.[1] ?? '';
+const documented = /```jsonl\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/draw-proofs.md'), 'utf8'))?.[1] ?? '';
 const [heading, ...places] = toRows(documented);
 const [first, ...others] = places;
 const ids = (count) => Array.from({ length: count }, (_, index) => String(index + 1).padStart(32, '0'));
 
-function saved(content) {
-  const path = join(tempFolder(), 'file');
-  writeFileSync(path, content);
-  return path;
-}
-const check = async (content, published = {}) => verifyDraw(await readProof(saved(content)), published);
+const check = (content, published = {}) => verifyDraw(streamOf(content), published);
 const codes = async (content, published = {}) => (await check(content, published)).findings.map(({ code }) => code);
 
 it("gives the documented proof, by the engine's code and by the documented steps", async () => {
@@ -26,7 +21,8 @@ it("gives the documented proof, by the engine's code and by the documented steps
     expect(ids(5).map(ticket).sort()).toEqual(places.map((place) => place.ticket));
   }
   const blank = places.map((place) => ({ ...place, rank: 0, won: null })).reverse();
-  const drawn = await drawLots(heading.seed, heading, blank);
+  const drawn = await finalList(blank);
+  await drawLots(heading.seed, heading, drawn);
   expect(drawn).toMatchObject({ listHash: heading.listHash, list: places });
 });
 
@@ -85,6 +81,6 @@ it('says why a file is no proof, or no receipt', async () => {
   await expect(check(toText([{ ...heading, algorithm: 'next' }]))).rejects.toThrow('knows only spillway-draw-1');
   await expect(check(Buffer.from(`\ufeff${documented}`, 'utf16le'))).rejects.toThrow('not UTF-8');
   await expect(check('x'.repeat(5_000_000))).rejects.toThrow('a line has over');
-  await expect(readReceipt(saved('{"joinedAt": ""}'))).rejects.toThrow('this place was in no draw');
-  await expect(readReceipt(saved('{}'))).rejects.toThrow('ticket is required');
+  await expect(check(documented, { receipt: { joinedAt: '' } })).rejects.toThrow('this place was in no draw');
+  await expect(check(documented, { receipt: {} })).rejects.toThrow('ticket is required');
 });

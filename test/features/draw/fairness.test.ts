@@ -1,7 +1,7 @@
 // Pearson's chi-squared test of winning against the tenth of the crowd in which an entrant arrived.
 import { hash } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { drawLots, ticketOf } from '../../../src/features/draw/shuffle.ts';
+import { drawLots, finalList, ticketOf } from '../../../src/features/draw/shuffle.ts';
 
 const [DRAWS, ENTRANTS, WINNERS, GROUPS] = [100, 500, 100, 10];
 /** With nine degrees of freedom, chance alone goes past this once in a thousand times. */
@@ -14,7 +14,11 @@ const draws = await Promise.all(
       const id = (draw * ENTRANTS + arrival).toString(16).padStart(32, '0');
       return { ticket: ticketOf(id), quantity: 1, skus: ['x'], rank: 0, won: null };
     });
-    await drawLots(hash('sha256', `seed ${draw}`), { stock: [{ sku: 'x', units: WINNERS }] }, entrants);
+    await drawLots(
+      hash('sha256', `seed ${draw}`),
+      { stock: [{ sku: 'x', units: WINNERS }] },
+      await finalList(entrants),
+    );
     return entrants;
   }),
 );

@@ -1,10 +1,7 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { readProof } from '../../../src/cli/draw/files.ts';
 import { holdDraw } from '../../../src/features/draw/hold.ts';
 import { readProofPart } from '../../../src/features/draw/store.ts';
-import { verifyDraw } from '../../../src/features/draw/verify.ts';
+import { verifyDraw } from '../../../src/features/draw/verify/index.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
 import { decide } from '../../../src/sale/decide.ts';
 import { onSale } from '../../../src/sale/model.ts';
@@ -13,7 +10,6 @@ import { times } from '../../support/crowds.ts';
 import { useLedger } from '../../support/ledgers.ts';
 import { buyOf, newId } from '../../support/model.ts';
 import { checkoutOf } from '../../support/orders.ts';
-import { tempFolder } from '../../support/program.ts';
 import { eachSetup } from '../../support/setups.ts';
 import { atRest, inLine } from './calls.ts';
 
@@ -75,7 +71,11 @@ it('draws no more winners than a pool has units, and proves it', async () => {
     Array.from({ length: 30 }, (_, n) => joinOf(`fan${n}`, choices[n % 3])),
   );
   await ledger.commit(saleId, [{ type: 'closeDraw' }], (state, commands) => decide(state, commands, drawAt));
-  await holdDraw(ledger.database, { submit: ledger.run }, saleId, new AbortController().signal);
+  await holdDraw(
+    { database: ledger.database, committer: { submit: ledger.run } },
+    saleId,
+    new AbortController().signal,
+  );
   expect((await ledger.audit(saleId)).findings).toEqual([]);
   while ((await ledger.run(saleId, { type: 'serve', atGate: 'no gate' })).more);
   const sale = await readStockedSale(ledger.database, saleId);
@@ -83,16 +83,12 @@ it('draws no more winners than a pool has units, and proves it', async () => {
   expect((await ledger.audit(saleId)).findings).toEqual([]);
 
   const proof = (await times(2, (part) => readProofPart(ledger.database, saleId, part))).join('');
-  const path = join(tempFolder(), 'proof.jsonl');
-  const verify = async (text) => {
-    writeFileSync(path, text);
-    return verifyDraw(await readProof(path), {});
-  };
+  const verify = (text) => verifyDraw(new Blob([text]).stream());
   expect(proof).toContain('"algorithm":"spillway-draw-2"');
   expect(await verify(proof)).toMatchObject({ ok: true, winners: 6 });
   const codesWith = async (pool) =>
     (await verify(proof.replace('{"id":"hall","units":5}', pool))).findings.map(({ code }) => code);
   expect(await codesWith('{"id":"hall","units":6}')).toEqual(['wrong_winner']);
   expect(await codesWith('{"id":"yard","units":5}')).toEqual(['damaged']);
-  await expect(verify(proof.replace('spillway-draw-2', 'spillway-draw-1'))).rejects.toThrow('not a known field');
+  await expect(verify(proof.replace('spillway-draw-2', 'spillway-draw-1'))).rejects.toThrow('stock must be');
 });

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { holdDraw } from '../../../src/features/draw/hold.ts';
-import { drawLots, ticketOf } from '../../../src/features/draw/shuffle.ts';
+import { drawLots, finalList, ticketOf } from '../../../src/features/draw/shuffle.ts';
 import { Lines } from '../../../src/features/line/lines.ts';
 import { Committer } from '../../../src/ledger/commit/committer.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
@@ -17,7 +17,7 @@ const joinsOf = (count, fields?) => Array.from({ length: count }, (_, index) => 
 eachLedger('a line in the ledger', (ledger) => {
   const drawAt = Date.now() - HOUR / 2;
   const hold = (saleId, signal = new AbortController().signal, database = ledger.database) =>
-    holdDraw(database, new Committer(ledger.database, async () => {}), saleId, signal);
+    holdDraw({ database, committer: new Committer(ledger.database, async () => {}) }, saleId, signal);
   const rowsOf = (table, saleId) =>
     ledger.database.read((db) => db.selectFrom(table).selectAll().where('sale_id', '=', saleId).execute());
 
@@ -59,7 +59,8 @@ eachLedger('a line in the ledger', (ledger) => {
       quantity: 1,
       skus: ['x'],
     }));
-    const { list, listHash } = await drawLots(draw.seed, { stock: [{ sku: 'x', units: 30 }] }, entrants);
+    const { list, listHash } = await finalList(entrants);
+    await drawLots(draw.seed, { stock: [{ sku: 'x', units: 30 }] }, { list, listHash });
     const parts = (await rowsOf('spillway_proofs', saleId)).sort((a, b) => a.part - b.part);
     const [heading, ...lines] = parts.flatMap(({ body }) => body.trim().split('\n')).map((line) => JSON.parse(line));
     expect(heading).toMatchObject({ listHash, places: 2_100 });

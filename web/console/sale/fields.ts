@@ -30,6 +30,7 @@ export const SECTIONS: Readonly<Record<keyof typeof say.sections, readonly Field
   line: [
     { path: 'mode', choices: say.modes, ...fields.mode },
     { path: 'drawAt', kind: 'time', optional: true, ...fields.drawAt },
+    { path: 'beacon', choices: say.beacons, optional: true, ...fields.beacon },
     { path: 'ordersPerMinute', kind: 'whole', optional: true, ...fields.ordersPerMinute },
     { path: 'waitlist', kind: 'flag', ...fields.waitlist },
   ],

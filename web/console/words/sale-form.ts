@@ -37,6 +37,7 @@ export const say = words(
       unlisted: 'Unlisted: by link only',
       public: 'Public: listed too',
     },
+    beacons: { '': 'None', drand: 'drand' },
     modes: {
       'first-come': 'First come, first served',
       draw: 'Draw',
@@ -64,6 +65,10 @@ export const say = words(
       requirePayment: { label: 'Orders must be paid for', hint: 'If not, an order counts as paid when it is made.' },
       metadata: { label: 'Your own data', hint: 'One a line, as name = value. Buyers never see it.' },
       drawAt: { label: 'Draw time', hint: 'A draw needs one.' },
+      beacon: {
+        label: 'Public randomness',
+        hint: 'Shows that the shop could not steer the draw. Results take a minute longer.',
+      },
       ordersPerMinute: { label: 'Orders a minute', hint: 'The fastest that the line is served.' },
       waitlist: { label: 'Let buyers wait in line once it is sold out' },
       claim: { label: 'Required claim', hint: 'In the buyer’s JWT, such as tier.' },
@@ -127,6 +132,7 @@ export const say = words(
       unlisted: '不公开：仅限链接访问',
       public: '公开：显示在列表中',
     },
+    beacons: { '': '不使用', drand: 'drand' },
     modes: {
       'first-come': '先到先得',
       draw: '抽签',
@@ -151,6 +157,7 @@ export const say = words(
       requirePayment: { label: '订单需要付款', hint: '不勾选则订单生成后即视为已付款。' },
       metadata: { label: '自定义数据', hint: '每行一项，格式为“名称 = 值”。买家看不到这些数据。' },
       drawAt: { label: '抽签时间', hint: '抽签活动必填。' },
+      beacon: { label: '公共随机源', hint: '可证明商家无法操纵抽签。结果会晚一分钟公布。' },
       ordersPerMinute: { label: '每分钟订单数', hint: '为排队者生成订单的最高速度。' },
       waitlist: { label: '售罄后允许买家候补' },
       claim: { label: '所需声明', hint: '买家 JWT 中的声明（claim），例如 tier。' },
