@@ -34,3 +34,20 @@ function isConverted(text: string): boolean {
   const word = WORD_IN_DATE.exec(plain)?.[1];
   return word !== undefined && word !== plain && MONTHS.some((month) => month.startsWith(word));
 }
+
+/** The forms in which a spreadsheet saves text that it took for a number or a date. Few real ids have them. */
+const SAVED_AS_CONVERTED = [
+  /^\d(?:[.,]\d+)?e[+-]\d\d+$/,
+  // Past fifteen digits, only zeros are left.
+  /^\d{15}0{3,}$/,
+  /^\d{3,}[.,]00?$|^\d{1,3}(?:,\d{3})+$/,
+  /^(?:\d\d?\/\d\d?\/(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d{4}\/\d\d?\/\d\d?)(?: [\d:]+(?: [ap]m)?)?$/,
+  /^\d{4}-\d\d-\d\d 00:00:00$|^\d\d?月\d\d?日$|^\d{4}年\d\d?月(?:\d\d?日)?$/,
+];
+/** Such as 2-Sep, Jan-25 and 02. Sep. A spreadsheet writes the month with one capital. */
+const SAVED_WITH_MONTH = /^(?:\d\d?(?:-|\. )\p{Lu}\p{Ll}{2}(?:-\d\d)?|\p{Lu}\p{Ll}{2}-\d\d)$/u;
+
+export function looksConverted(text: string): boolean {
+  if (SAVED_WITH_MONTH.test(text)) return isConverted(text);
+  return SAVED_AS_CONVERTED.some((pattern) => pattern.test(text.toLowerCase()));
+}

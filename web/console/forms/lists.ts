@@ -1,18 +1,12 @@
 // Lists as people type and paste them: from a chat, a spreadsheet's row or column, or a log.
+import { trimPasted } from '../../../src/formats/table/cells.ts';
 import { say } from '../words/forms.ts';
+
+export { trimPasted };
 
 const SEPARATORS = '\\n\\r\\t,;，；、';
 /** Text in quotes is one entry, whatever it holds. Any other entry runs up to the next separator. */
 const ENTRY = new RegExp(String.raw`"((?:[^"\n]|"")*)"|[^${SEPARATORS}\s"][^${SEPARATORS}]*|"`, 'g');
-const INVISIBLE = /[\s\u200b-\u200f\u202a-\u202e\u2060]/;
-
-/** Takes off the spaces and the invisible marks that copying picks up around a text. */
-export function trimPasted(text: string): string {
-  let [from, to] = [0, text.length];
-  while (from < to && INVISIBLE.test(text.charAt(from))) from++;
-  while (from < to && INVISIBLE.test(text.charAt(to - 1))) to--;
-  return text.slice(from, to);
-}
 
 /** For entries that never hold a space, such as addresses and origins. */
 export function readWords(text: string): string[] {
