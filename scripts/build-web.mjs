@@ -16,6 +16,8 @@ export function buildWeb(web, outdir) {
     target: ['chrome90', 'safari15', 'firefox90'],
     jsx: 'automatic',
     jsxImportSource: 'preact',
+    // The same libraries, in their builds that need no Buffer.
+    alias: { 'csv-parse/sync': 'csv-parse/browser/esm/sync', 'csv-stringify/sync': 'csv-stringify/browser/esm/sync' },
     // For styles that go into a shadow root.
     loader: { '.shadow.css': 'text' },
   });

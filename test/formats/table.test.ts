@@ -23,7 +23,7 @@ async function withRow(row: string, parts = {}, after = '') {
 it.each([
   '\ufefforderId,reason\r\n007,"a,b"\r\n',
   'sep=;\nRefunds, May\n\n Order ID ;REASON;Notes\n007 ;a,b;x\n;;\n',
-  'reason\t订单号\ra,b\t\'007\r',
+  "reason\t订单号\ra,b\t'007\r",
   `order_id, reason\n"=""007""", "a,b"\norder_id,reason\n${',\n'.repeat(300_000)}`,
 ])('reads a table however it was saved (%#)', async (text) => {
   expect(await read(text)).toEqual([['007', 'a,b']]);
@@ -104,7 +104,8 @@ it('refuses files that are too large, or would be once unpacked', async () => {
 
 it('reads lists of ids, with or without a heading', async () => {
   const files = ['u1\r\n\r\n 007 \r\nu1', 'ID\nu1,\n007,', 'Bots in May\nname;Buyer ID\nAl;u1\nBo;007'];
-  for (const file of [...files, await workbook({ A: [['u1'], ['007']] })]) expect(await ids(file)).toEqual(['u1', '007']);
+  for (const file of [...files, await workbook({ A: [['u1'], ['007']] })])
+    expect(await ids(file)).toEqual(['u1', '007']);
   for (const file of ['u1,Al\nu2,Bo', 'u1;u2', 'u1 u2', 'Customer\nu1', 'u1\nbuyer\nu2', 'buyer\nu1\nTotal']) {
     await expect(ids(file), file).rejects.toThrow(/^row \d.*buyerId/);
   }

@@ -53,7 +53,10 @@ export function cellOf(typed: string, kind: 'untyped' | 'text'): Cell | undefine
 export function contentOf({ text, kind }: Cell): string {
   if (kind === 'merged') refuse((words) => words.mergedCell);
   if (kind === 'date') refuse((words) => words.dateCell(text));
-  if (kind === 'error' || (kind === 'untyped' && /^#(?:N\/A|(?:REF|VALUE|NUM|NULL|DIV\/0|SPILL)!|NAME\?)$/.test(text))) {
+  if (
+    kind === 'error' ||
+    (kind === 'untyped' && /^#(?:N\/A|(?:REF|VALUE|NUM|NULL|DIV\/0|SPILL)!|NAME\?)$/.test(text))
+  ) {
     refuse((words) => words.errorCell(quoted(text)));
   }
   return text;
@@ -85,7 +88,8 @@ const LIST_SEPARATOR = /[\n,;，；、]/;
 /** Ids with commas between them. If an id holds a comma itself, the cell is a JSON list. */
 export function asIds(cell: Cell): string[] {
   const text = contentOf(cell);
-  if (text.startsWith('[')) return (asJson(text, '["a", "b"]') as string[]).map((id) => asId({ text: id, kind: 'text' }));
+  if (text.startsWith('['))
+    return (asJson(text, '["a", "b"]') as string[]).map((id) => asId({ text: id, kind: 'text' }));
   const ids = text.split(LIST_SEPARATOR).map(trimPasted).filter(Boolean);
   return ids.map((id) => asId({ text: id, kind: ids.length > 1 ? 'text' : cell.kind }));
 }

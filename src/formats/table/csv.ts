@@ -15,7 +15,8 @@ export function decode(bytes: Uint8Array, encoding = 'utf-8'): string {
 const OPTIONS = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, trim: true };
 const SAMPLE_LENGTH = 100_000;
 
-const toCells = (records: string[][]): Cells[] => records.map((record) => record.map((text) => cellOf(text, 'untyped')));
+const toCells = (records: string[][]): Cells[] =>
+  records.map((record) => record.map((text) => cellOf(text, 'untyped')));
 
 /** The first rows, to look for the headings in. With the wrong delimiter, quotes are out of place, which is no fault. */
 export function firstRows(text: string, delimiter: string): Cells[] {

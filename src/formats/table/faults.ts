@@ -26,7 +26,8 @@ export const ENGLISH = {
   notText: (encoding: string): string =>
     `The file is not ${encoding} text. Save it as "CSV UTF-8" or xlsx, or name its encoding: --encoding gb18030 for CSV from Chinese Excel, windows-1252 for Western Excel, or utf-16le for "Unicode Text".`,
   notXlsx: 'The file is damaged, has a password, or is not xlsx or CSV. Save it again as xlsx or CSV.',
-  badQuote: 'A quotation mark is out of place or not closed. Put the whole cell in "quotes", and double each " inside it.',
+  badQuote:
+    'A quotation mark is out of place or not closed. Put the whole cell in "quotes", and double each " inside it.',
   noSheet: (name: string, names: string): string => `There is no sheet ${name}. The file has: ${names}.`,
   severalSheets: (names: string): string => `Several sheets could be meant: ${names}. Choose one with --sheet.`,
   noHeadings: (names: string): string => `No row of headings was found. The table needs the headings ${names}.`,
@@ -35,7 +36,8 @@ export const ENGLISH = {
     `This heading is not known. To leave the column out, put # before it. The headings are ${names}.`,
   repeatedColumn: (other: string): string => `This heading means the same as the one in column ${other}.`,
   noHeading: 'This column has no heading. Give it one, or delete it.',
-  extraCells: 'This row has more cells than the headings. Put "quotes" around a cell that holds a comma or a semicolon.',
+  extraCells:
+    'This row has more cells than the headings. Put "quotes" around a cell that holds a comma or a semicolon.',
   noRows: 'The table has no rows.',
   required: 'This cell must not be empty.',
   errorCell: (text: string): string => `The cell has no value, only ${text}. Correct it, and save from a spreadsheet.`,

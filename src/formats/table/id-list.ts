@@ -49,6 +49,12 @@ export async function readIdList(bytes: Uint8Array, column: IdColumn, options: F
 
 /** What stands above the heading is left out as a title. A single word there may be an id, as in a sorted column. */
 function refuseIdsAbove(rows: readonly Cells[], index: number, name: string): void {
-  const isWord = (cells: Cells): boolean => /^[!-<>-~]+$/.test(cells.filter(Boolean).map((cell) => cell?.text).join(' '));
+  const isWord = (cells: Cells): boolean =>
+    /^[!-<>-~]+$/.test(
+      cells
+        .filter(Boolean)
+        .map((cell) => cell?.text)
+        .join(' '),
+    );
   if (rows.slice(0, index).some(isWord)) refuse((words) => words.headingNotFirst(name), { row: index + 1 });
 }

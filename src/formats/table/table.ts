@@ -1,7 +1,16 @@
 // Rows under headings, from a CSV or xlsx file as a spreadsheet saves it. It runs in Node and in a browser.
 import type { Cell, Cells } from './cells.ts';
 import { csvRows, DELIMITERS, decode, firstRows } from './csv.ts';
-import { columnName, type Fault, type Place, quoted, refuse, type Sentence, TABLE_LIMITS, TableError } from './faults.ts';
+import {
+  columnName,
+  type Fault,
+  type Place,
+  quoted,
+  refuse,
+  type Sentence,
+  TABLE_LIMITS,
+  TableError,
+} from './faults.ts';
 import { isWorkbook, xlsxSheets } from './xlsx.ts';
 
 export interface FileOptions {
@@ -106,15 +115,22 @@ export async function loadRows(bytes: Uint8Array, layout: Layout, { encoding, sh
   const found = sheets.map(({ rows }) => findHeadings(rows, layout).required);
   const best = sheets.filter((_, index) => found[index] === Math.max(...found));
   if (best.length <= 1) return best[0]?.rows ?? [];
-  throw new TableError([{ say: (words) => words.severalSheets(listed(best)) }], { sheets: best.map(({ name }) => name) });
+  throw new TableError([{ say: (words) => words.severalSheets(listed(best)) }], {
+    sheets: best.map(({ name }) => name),
+  });
 }
 
 function namesByKey({ columns }: Layout): Map<string, string> {
-  return new Map(Object.entries(columns).flatMap(([name, others]) => [name, ...others].map((each) => [headingKey(each), name])));
+  return new Map(
+    Object.entries(columns).flatMap(([name, others]) => [name, ...others].map((each) => [headingKey(each), name])),
+  );
 }
 
 /** The first row that has the most of the required headings. A title may stand above it. Its index is -1 if none has any. */
-export function findHeadings(rows: readonly Cells[], layout: Layout): { index: number; required: number; score: number } {
+export function findHeadings(
+  rows: readonly Cells[],
+  layout: Layout,
+): { index: number; required: number; score: number } {
   const names = namesByKey(layout);
   let best = { index: -1, required: 0, score: 0 };
   for (const [index, cells] of rows.slice(0, TABLE_LIMITS.rowsAboveHeadings + 1).entries()) {
@@ -134,7 +150,8 @@ export function readRows<T>(rows: readonly Cells[], layout: Layout, read: (row: 
   for (const [at, cells] of rows.entries()) {
     if (at <= index || !cells.some(Boolean)) continue;
     // Files that were joined have their headings again.
-    if (cells.length === headings.length && cells.every((cell, column) => cell?.text === headings[column]?.text)) continue;
+    if (cells.length === headings.length && cells.every((cell, column) => cell?.text === headings[column]?.text))
+      continue;
     if (faults.length > TABLE_LIMITS.faults) break;
     if (values.length === layout.maxRows) refuse((words) => words.tooManyRows(layout.maxRows));
     const row = new Row(at + 1, cells, columns, faults);
@@ -161,7 +178,8 @@ function readHeadings(headings: Cells, row: number, layout: Layout): Columns {
     const name = names.get(headingKey(cell.text)) ?? (NOTES.test(cell.text) ? null : layout.other?.(cell.text));
     if (name === null) continue;
     const earlier = columns.get(name ?? '');
-    if (name === undefined) faults.push({ place, say: (words) => words.unknownColumn(Object.keys(layout.columns).join(', ')) });
+    if (name === undefined)
+      faults.push({ place, say: (words) => words.unknownColumn(Object.keys(layout.columns).join(', ')) });
     else if (earlier) faults.push({ place, say: (words) => words.repeatedColumn(columnName(earlier.column)) });
     else columns.set(name, place);
   }

@@ -86,7 +86,9 @@ function paddedWidths(styles: string): number[] {
   const named = (name: string, among: string[]): string[] => among.filter((tag) => tag.startsWith(`<${name} `));
   const codes = new Map(named('numFmt', tags).map((tag) => [attribute(tag, 'numFmtId'), attribute(tag, 'formatCode')]));
   const ofCells = tags.slice(tags.findIndex((tag) => tag.startsWith('<cellXfs')));
-  return named('xf', ofCells).map((tag) => /^0{2,30}$/.exec(codes.get(attribute(tag, 'numFmtId')) ?? '')?.[0].length ?? 0);
+  return named('xf', ofCells).map(
+    (tag) => /^0{2,30}$/.exec(codes.get(attribute(tag, 'numFmtId')) ?? '')?.[0].length ?? 0,
+  );
 }
 
 /** An empty cell, or one with a formula, a value or both. Cells with their own text do not match. */
@@ -115,9 +117,14 @@ function markCells(xml: string, widths: readonly number[]): string {
 function extentOf(xml: string): { rows: number; columns: number } {
   let [rows, columns] = [0, 1];
   for (const [, address = ''] of xml.matchAll(/[\s:"']r\s*=\s*["'](?=[^"'<]*\d)([^"'<]*)/g)) {
+    // The name of a namespace, as in xmlns:r.
+    if (address.endsWith('/relationships')) continue;
     const [, letters = '', row] = /^([A-Z]{0,3})(\d+)$/.exec(address) ?? [];
     rows = Math.max(rows, Number(row));
-    columns = Math.max(columns, [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0));
+    columns = Math.max(
+      columns,
+      [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0),
+    );
   }
   return { rows, columns };
 }
