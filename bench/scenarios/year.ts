@@ -29,7 +29,7 @@ const TODAYS_SALES = 5;
 const DAY_MS = 86_400_000;
 /** Longer than a webhook's lease, so that this time includes the new process's check of its cursors. */
 const IDLE_MS = 10_000;
-const LISTINGS = 40;
+const LISTINGS = 100;
 const AIM = 1.5;
 const WEBHOOK = 'shop';
 
@@ -39,7 +39,8 @@ const COSTS = {
   adminList: { name: "today's sales for an operator", unit: 'ms' },
   publicList: { name: "today's sales for a buyer", unit: 'ms' },
 };
-type Costs = Record<keyof typeof COSTS, number>;
+/** One cost, on each of the two ledgers. */
+type Pair = { empty: number; full: number };
 type Ledger = Engine & Stores;
 
 export const year: Scenario = {
@@ -49,7 +50,7 @@ export const year: Scenario = {
   ids: Object.keys(STORES),
   notes: [
     `The size is the number of old sales. Each has ${ITEMS} items and ${ORDERS_PER_SALE} paid orders.`,
-    `Both ledgers have a webhook and the same ${TODAYS_SALES} open sales. Their engines take turns, one running at a time.`,
+    `Both ledgers have a webhook and the same ${TODAYS_SALES} open sales. Start-up and idle load are measured with one engine running.`,
     `Idle load is that of the engine, the database and Redis together, in the ${IDLE_MS / 1_000} s after the start.`,
   ],
   async run(stage, { size, repeats, only }) {
@@ -58,20 +59,19 @@ export const year: Scenario = {
       if (only && only !== id) continue;
       console.error(`${name}: filling ${whole(size)} sales`);
       const [empty, full] = [await prepare(stage, setup, 0), await prepare(stage, setup, size)];
-      const rounds: { empty: Costs; full: Costs }[] = [];
-      for (let repeat = 0; repeat < repeats; repeat++) {
-        rounds.push({ empty: await measure(stage, empty), full: await measure(stage, full, oldSaleId(size)) });
-      }
-      for (const cost of Object.keys(COSTS) as (keyof Costs)[]) {
+      const rounds: Record<keyof typeof COSTS, Pair>[] = [];
+      console.error(`${name}: measuring`);
+      for (let repeat = 0; repeat < repeats; repeat++) rounds.push(await measure(stage, empty, full, oldSaleId(size)));
+      for (const cost of Object.keys(COSTS) as (keyof typeof COSTS)[]) {
         const { unit, name: what } = COSTS[cost];
         const label = `${name}, ${what}`;
         figures.push(
-          { name: `${label}, empty`, unit, runs: rounds.map((round) => round.empty[cost]) },
-          { name: `${label}, after a year`, unit, runs: rounds.map((round) => round.full[cost]) },
+          { name: `${label}, empty`, unit, runs: rounds.map((round) => round[cost].empty) },
+          { name: `${label}, after a year`, unit, runs: rounds.map((round) => round[cost].full) },
           {
             name: `${label}, ratio`,
             unit: '×',
-            runs: rounds.map((round) => round.full[cost] / round.empty[cost]),
+            runs: rounds.map((round) => round[cost].full / round[cost].empty),
             aim: AIM,
           },
         );
@@ -129,31 +129,53 @@ async function sell(database: Database, saleId: string, orders: number): Promise
   await commit(ids.map((orderId) => ({ type: 'pay', orderId, paymentId: orderId, actor: 'admin' })));
 }
 
-async function measure(stage: Stage, { server, programs }: Ledger, oldSale?: string): Promise<Costs> {
+async function measure(
+  stage: Stage,
+  empty: Ledger,
+  full: Ledger,
+  oldSale: string,
+): Promise<Record<keyof typeof COSTS, Pair>> {
+  const [onEmpty, onFull] = [await startAndIdle(empty), await startAndIdle(full)];
+  await Promise.all([empty.server.restart(), full.server.restart()]);
+  const urls = { empty: empty.server.url, full: full.server.url };
+  const [from, to] = [0, DAY_MS].map((ms) => new Date(Date.now() + ms).toISOString());
+  const adminList = await timeListings(urls, (url) =>
+    createAdminClient({ url, key: stage.secrets.adminKey }).saleSummaries({ from, to, sort: 'startsAt' }),
+  );
+  const publicList = await timeListings(urls, (url) =>
+    createClient({ url }).saleSummaries({ state: 'OPEN', sort: 'startsAt' }),
+  );
+  const { state } = await createClient({ url: urls.full }).sale(oldSale);
+  if (state !== 'ENDED') throw new Error(`${oldSale} is ${state}`);
+  await Promise.all([empty.server.kill(), full.server.kill()]);
+  const start = { empty: onEmpty.start, full: onFull.start };
+  return { start, idle: { empty: onEmpty.idle, full: onFull.idle }, adminList, publicList };
+}
+
+async function startAndIdle({ server, programs }: Ledger): Promise<{ start: number; idle: number }> {
   const start = await timed(() => server.restart());
   const used = watchCpu({ engine: [server.pid], ...programs });
   await sleep(IDLE_MS);
   const idle = Object.values(used()).reduce((sum, ms) => sum + ms) / (IDLE_MS / 1_000);
-
-  const admin = createAdminClient({ url: server.url, key: stage.secrets.adminKey });
-  const buyer = createClient({ url: server.url });
-  const [from, to] = [0, DAY_MS].map((ms) => new Date(Date.now() + ms).toISOString());
-  const adminList = await timeListing(() => admin.saleSummaries({ from, to, sort: 'startsAt' }));
-  const publicList = await timeListing(() => buyer.saleSummaries({ state: 'OPEN', sort: 'startsAt' }));
-  if (oldSale && (await buyer.sale(oldSale)).state !== 'ENDED') throw new Error(`${oldSale} has not ended`);
   await server.kill();
-  return { start, idle, adminList, publicList };
+  return { start, idle };
 }
 
-async function timeListing(list: () => AsyncIterable<unknown>): Promise<number> {
-  const readAll = async (): Promise<void> => {
+/** The two engines are called in turn, so that other work on the machine slows both alike. */
+async function timeListings(
+  urls: Record<keyof Pair, string>,
+  list: (url: string) => AsyncIterable<unknown>,
+): Promise<Pair> {
+  const readAll = async (url: string): Promise<void> => {
     let found = 0;
-    for await (const _sale of list()) found++;
+    for await (const _sale of list(url)) found++;
     if (found !== TODAYS_SALES) throw new Error(`the list has ${found} sales, not ${TODAYS_SALES}`);
   };
-  const times: number[] = [];
-  while (times.length < LISTINGS) times.push(await timed(readAll));
-  return median(times);
+  const times: Pair[] = [];
+  while (times.length < LISTINGS) {
+    times.push({ empty: await timed(() => readAll(urls.empty)), full: await timed(() => readAll(urls.full)) });
+  }
+  return { empty: median(times.map((time) => time.empty)), full: median(times.map((time) => time.full)) };
 }
 
 async function timed(work: () => Promise<unknown>): Promise<number> {

@@ -143,6 +143,11 @@ for (const kind of KINDS) {
       }
       expect(await redis.keys(oldKeys)).toEqual([]);
       expect(await ask(api, questions)).toMatchObject(answers);
+      const listed = async (query: string) => bodyOf(await api.admin('GET', `/admin/sales?${query}`)).sales;
+      const { startsAt } = bodyOf(await api.admin('GET', `/admin/sales/${sale.id}`));
+      expect(await listed(`to=${startsAt}`)).not.toContainEqual(expect.objectContaining({ id: sale.id }));
+      const justAfter = new Date(Date.parse(startsAt) + 1).toISOString();
+      expect(await listed(`to=${justAfter}`)).toContainEqual(expect.objectContaining({ id: sale.id }));
 
       for (const { id, buyerId, token } of Object.values<Json>(orders)) {
         expect(await api.buyer(buyerId).order(sale, { token, quantity: 2, retry: true })).toMatchObject({ id });
