@@ -186,6 +186,7 @@ export const PublicSale = Type.Object({
   slots: Slots,
   presaleStartsAt: Type.Optional(Time),
   room: Room,
+  limitBy: Type.Optional(Type.Array(Type.String(), { description: "The claims that a buyer's JWT must have." })),
   restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
   items: Type.Array(
     Type.Object({

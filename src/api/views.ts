@@ -156,6 +156,7 @@ export function publicSaleView(
     restricted: sale.terms.eligibility !== undefined,
     currency,
     limitPerBuyer,
+    limitBy: sale.terms.limitBy?.slice(),
     linesPerOrder: sale.terms.linesPerOrder,
     paymentWindowSeconds,
     requirePayment: sale.terms.requirePayment ?? true,

@@ -27,8 +27,10 @@ const NEVER_TAKEN: ReadonlySet<string> = new Set(['invalid_request', 'invalid_to
 /** Plain JSON, so that a page can keep it across a reload. */
 export interface Purchase {
   saleId: string;
-  sku: string;
+  sku?: string | undefined;
   quantity?: number | undefined;
+  /** A basket, in place of `sku` and `quantity`. The buyer gets all its lines or none. */
+  lines?: readonly { sku: string; quantity?: number | undefined }[] | undefined;
   channel?: string | undefined;
   /** From `token()` or an earlier `buy()`. Without one, this is a new purchase. */
   token?: Token | undefined;
@@ -122,7 +124,7 @@ export class Buying {
   }
 
   async #attempt(signal: AbortSignal): Promise<FinalResult | undefined> {
-    const { saleId, sku, quantity, channel } = this.#purchase;
+    const { saleId, sku, quantity, lines, channel } = this.#purchase;
     const call = { signal, once: true };
     const token =
       this.#purchase.token ??
@@ -135,7 +137,7 @@ export class Buying {
 
     const doubtedBefore = this.#inDoubt;
     const history = { retry: this.#sent || undefined, inDoubt: doubtedBefore || undefined };
-    const body = { saleId, sku, quantity, channel, token: token.token, ...history };
+    const body = { saleId, sku, quantity, lines, channel, token: token.token, ...history };
     this.#sent = this.#inDoubt = true;
     const result = await this.#http.json<Result>('POST', '/seckill', { ...call, body }).catch((error: unknown) => {
       if (error instanceof SpillwayError && !error.outcomeUnknown) this.#inDoubt = doubtedBefore;

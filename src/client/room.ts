@@ -11,7 +11,7 @@ const ENTRY_SPREAD_MS = 30_000;
 const START_SPREAD_MS = 4_000;
 
 export interface RoomProgress {
-  /** `closed` until the room opens, `early` until the sale starts, then `waiting`, and at last `admitted`. */
+  /** `closed` until the buyer is in the room, `early` until the sale starts, then `waiting`, and at last `admitted`. */
   stage: 'closed' | 'early' | 'waiting' | 'admitted';
   /** From 1 while `waiting`, and 0 once admitted. Before that it is null. */
   position: number | null;
@@ -19,9 +19,13 @@ export interface RoomProgress {
   waitSeconds: number;
   /** The room's latest public answer. It is missing for a buyer who is admitted without waiting. */
   room?: PublicRoom | undefined;
+  /** For a buyer who skips the room: the time of admission. */
+  turnAt?: string | undefined;
   /** The last call failed, so the figures are old. The client keeps trying. */
   offline: boolean;
 }
+
+const NOT_ENTERED = { stage: 'closed', position: null, waitSeconds: 0 } as const;
 
 export interface RoomOptions extends CallOptions {
   onProgress?: ((progress: RoomProgress) => unknown) | undefined;
@@ -65,7 +69,7 @@ export class Waiting {
         if (!(error instanceof SpillwayError)) throw error;
         if (error.code === 'no_room') return { status: 'ADMITTED', pass: this.#needs.passes.held(this.#saleId) };
         if (!error.transient) throw error;
-        if (this.#progress) this.#options.onProgress?.({ ...this.#progress, offline: true });
+        this.#options.onProgress?.({ ...(this.#progress ?? NOT_ENTERED), offline: true });
         next = backoffMs(failures++, Math.max(error.retryAfterMs, 1_000));
       }
       if (typeof next !== 'number') return next;
@@ -119,7 +123,7 @@ export class Waiting {
   }
 
   #report(progress: Omit<RoomProgress, 'offline'>): void {
-    this.#progress = { ...progress, offline: false };
+    this.#progress = { ...progress, turnAt: this.#place?.turnAt, offline: false };
     this.#options.onProgress?.(this.#progress);
   }
 

@@ -1,15 +1,16 @@
 import { render } from 'preact';
 import { Account } from '../shared/account.ts';
-import type { BuyerState } from '../shared/buyer-state.ts';
+import { type BuyerState, SEVERAL } from '../shared/buyer-state.ts';
 import { Button } from '../shared/parts/controls.tsx';
 import partStyles from '../shared/parts/parts.css' with { type: 'text' };
+import { hasItem } from '../shared/rules.ts';
 import { SceneContext, type Session, sceneOf } from '../shared/scene.ts';
 import { Thumb } from '../shared/thumb.ts';
 import { pickLanguage } from '../shared/words/language.ts';
 import hostStyles from './host.shadow.css';
 import { joinSession } from './sessions.ts';
 import { themeOf } from './theme.ts';
-import { Placeholder, Widget } from './widget.tsx';
+import { AddWidget, BasketWidget, Placeholder, Widget } from './widget.tsx';
 
 const TAG = 'spillway-buy';
 
@@ -25,7 +26,7 @@ const account = new Account(url);
 const thumb = new Thumb();
 
 class SpillwayBuy extends HTMLElement {
-  static readonly observedAttributes = ['sale', 'sku', 'jwt', 'lang'];
+  static readonly observedAttributes = ['sale', 'sku', 'basket', 'jwt', 'lang'];
 
   readonly #root = this.attachShadow({ mode: 'open' });
   #leaving: AbortController | undefined;
@@ -92,6 +93,11 @@ class SpillwayBuy extends HTMLElement {
     const { sale, trouble } = feed.state;
     const sku = this.getAttribute('sku');
     const item = sale?.items.find((each) => (sku === null ? sale.items.length === 1 : each.sku === sku));
+    const forBasket = this.hasAttribute('basket');
+    const isBasket = forBasket && sku === null;
+    const adds = forBasket && !isBasket;
+    const ItemWidget = adds ? AddWidget : Widget;
+    const widget = isBasket ? <BasketWidget /> : item && <ItemWidget key={item.sku} item={item} />;
     const problem = sale
       ? say.refusal.unknown_item
       : trouble === 'missing'
@@ -99,10 +105,10 @@ class SpillwayBuy extends HTMLElement {
         : trouble && say.offline;
     render(
       <div class={`widget ${themeOf(this)}`} lang={say.tag}>
-        {scene && item ? (
+        {scene && widget ? (
           <SceneContext.Provider value={scene}>
-            <Widget key={item.sku} item={item} />
-            {scene.visit && jwt === account.state.jwt && (
+            {widget}
+            {scene.visit && !adds && jwt === account.state.jwt && (
               <Button kind="quiet" onPress={() => account.signOut()}>
                 {say.signOut}
               </Button>
@@ -115,21 +121,24 @@ class SpillwayBuy extends HTMLElement {
       this.#root,
     );
     if (jwt !== undefined && (!visit || visit.state.barred === 'unauthenticated')) account.discard(jwt);
-    if (visit && item) this.#tell(visit.state, item.sku);
+    if (visit && widget) this.#tell(visit.state, isBasket || !item ? SEVERAL : item.sku, adds);
   }
 
-  #tell(state: BuyerState, sku: string): void {
+  /** A button that only adds to the basket leaves the orders, the turn and the login to the basket's element. */
+  #tell(state: BuyerState, sku: string, adds: boolean): void {
     const before = this.#told;
     this.#told = state;
-    const { orders, place, notice, barred } = state;
-    for (const order of orders) {
-      if (order.sku === sku && !before?.orders.includes(order)) this.#emit('order', { order });
+    const { orders, place, notice, barred, turn } = state;
+    for (const order of adds ? [] : orders) {
+      if ((sku === SEVERAL || hasItem(order, sku)) && !before?.orders.includes(order)) this.#emit('order', { order });
     }
     if (place?.skus.includes(sku) && JSON.stringify(place) !== JSON.stringify(before?.place))
       this.#emit('place', { place });
     if (notice?.about === sku && notice.at !== before?.notice?.at) {
-      this.#emit('refusal', { code: notice.code === 'not_early' ? 'not_started' : notice.code });
+      this.#emit('refusal', { code: notice.code === 'not_early' ? 'not_started' : notice.code, sku: notice.sku });
     }
+    if (adds) return;
+    if (turn?.stage === 'admitted' && before?.turn?.stage !== 'admitted') this.#emit('turn', {});
     if (barred && barred !== before?.barred) this.#emit('refusal', { code: barred });
   }
 

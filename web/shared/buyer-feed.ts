@@ -1,11 +1,11 @@
 import { type Client, createClient } from '../../src/client/buyer.ts';
 import { SpillwayError } from '../../src/client/error.ts';
-import type { Order, Place, Receipt } from '../../src/client/index.ts';
+import type { Order, Place, Receipt, RoomProgress } from '../../src/client/index.ts';
 import { sleep } from '../../src/client/timing.ts';
 import { type BuyerState, NEW_BUYER, type Reading } from './buyer-state.ts';
 import type { Login } from './login.ts';
 import { jittered, repeat } from './repeat.ts';
-import { isWaiting } from './rules.ts';
+import { awaitsTurn, isWaiting } from './rules.ts';
 import type { SaleFeed } from './sale-feed.ts';
 import { onDevice } from './saved.ts';
 import { Store } from './store.ts';
@@ -18,8 +18,11 @@ const ORDERS_POLL_BESIDE_SOCKET_MS = 60_000;
 const PLACE_POLL_MS = 10_000;
 const ENTRY_POLL_MS = 60_000;
 const LOGIN_CHECK_MS = 1_000;
+/** Longer than any pause between two looks at a waiting room. */
+const ROOM_SILENCE_MS = 15_000;
+const TURN_VIBRATION_MS = [200, 100, 200];
 
-/** One buyer's token, orders and place in one sale, kept fresh. */
+/** One buyer's turn, token, orders and place in one sale, kept fresh. */
 export class BuyerFeed extends Store<BuyerState> {
   readonly login: Login;
   protected readonly feed: SaleFeed;
@@ -30,6 +33,7 @@ export class BuyerFeed extends Store<BuyerState> {
   readonly #stop = new AbortController();
   protected readonly signal: AbortSignal = this.#stop.signal;
   #socket: 'unused' | 'down' | 'up' = 'unused';
+  #wait: { stop: AbortController; heardAt: number } | undefined;
 
   constructor(feed: SaleFeed, login: Login, until: AbortSignal, startAfterMs: number) {
     super(NEW_BUYER);
@@ -45,12 +49,25 @@ export class BuyerFeed extends Store<BuyerState> {
       token: this.#keepFresh('token', () => this.#readToken()),
       orders: this.#keepFresh('orders', () => this.#readOrders()),
       place: this.#keepFresh('place', () => this.#readPlace()),
+      turn: this.#keepFresh('turn', () => this.#readTurn()),
     };
     this.#followSale();
+    this.signal.addEventListener('abort', () => this.#wait?.stop.abort());
+    // Timers stand still while a phone sleeps. A wait that has been silent for long starts again, with the same pass.
+    const wake = (): unknown =>
+      this.#wait && Date.now() - this.#wait.heardAt > ROOM_SILENCE_MS && this.#wait.stop.abort();
+    document.addEventListener('visibilitychange', () => document.hidden || wake(), { signal: this.signal });
   }
 
   refreshAll(): void {
     for (const refresh of Object.values(this.refresh)) refresh();
+  }
+
+  /** Asks the waiting room afresh, because the room or the buyer's pass has changed. */
+  protected askForTurn(): void {
+    this.#wait?.stop.abort();
+    this.set({ turn: undefined, turnedAway: false });
+    this.refresh.turn();
   }
 
   /** With the buyer in the key, whoever signs in next finds nothing. */
@@ -71,7 +88,16 @@ export class BuyerFeed extends Store<BuyerState> {
     // An unpaid order stays in sight after its login has expired, because its checkout link still works.
     const orders = barred === 'blocked' ? [] : this.state.orders.filter(({ status }) => status === 'UNPAID');
     const gone = { token: undefined, choices: undefined, asking: undefined, notice: undefined, busy: undefined };
-    this.set({ ...gone, barred, orders, place: null, failing: [] });
+    this.set({
+      ...gone,
+      turn: undefined,
+      basket: undefined,
+      joinAtTurn: undefined,
+      barred,
+      orders,
+      place: null,
+      failing: [],
+    });
   }
 
   /** Finds an expired login by the clock, so that the buyer does not find it with a tap. */
@@ -109,14 +135,56 @@ export class BuyerFeed extends Store<BuyerState> {
       const [was, is] = [before, this.feed.state];
       before = is;
       if (!is.sale) return;
+      if (was.sale && !was.sale.room !== !is.sale.room) {
+        this.askForTurn();
+        this.refresh.token();
+      }
       if (!was.sale || (was.phase === 'ended' && is.phase !== 'ended')) this.refreshAll();
       else if (was.sale.draw?.stage !== is.sale.draw?.stage && is.sale.draw?.stage === 'drawn') this.refresh.place();
     }, this.signal);
   }
 
+  /** It goes on in a hidden tab, so that the tab's title can tell of the turn. */
+  async #readTurn(): Promise<number> {
+    const { sale, phase } = this.feed.state;
+    if (!sale || phase === 'ended' || !awaitsTurn(sale, this.state)) return NEVER;
+    const wait = { stop: new AbortController(), heardAt: Date.now() };
+    this.#wait = wait;
+    const { signal } = wait.stop;
+    const onProgress = (turn: RoomProgress): void => {
+      if (signal.aborted || turn.stage === 'admitted') return;
+      wait.heardAt = Date.now();
+      if (!!turn.room?.soldOut !== !!this.state.turn?.room?.soldOut) this.feed.refresh();
+      this.set({ turn, turnedAway: false });
+    };
+    try {
+      await this.client.waitForTurn(sale.id, { signal, onProgress, waitIfSoldOut: true });
+    } catch (error) {
+      if (signal.aborted) return NEVER;
+      if (!(error instanceof SpillwayError && error.code === 'not_eligible')) {
+        this.feed.refresh();
+        throw error;
+      }
+      this.set({ turn: undefined, turnedAway: true });
+      return NEVER;
+    }
+    if (signal.aborted) return NEVER;
+    if (this.state.turn) navigator.vibrate?.(TURN_VIBRATION_MS);
+    this.set({ turn: { stage: 'admitted' }, turnedAway: false });
+    this.refresh.token();
+    return NEVER;
+  }
+
   async #readToken(): Promise<number> {
-    if (this.feed.state.phase === 'ended') return NEVER;
-    this.set({ token: await this.client.token(this.feed.saleId, { signal: this.signal }) });
+    const { sale, phase } = this.feed.state;
+    if (!sale || phase === 'ended' || awaitsTurn(sale, this.state)) return NEVER;
+    try {
+      this.set({ token: await this.client.token(sale.id, { signal: this.signal }) });
+    } catch (error) {
+      // The room has started afresh, or the pass's key was revoked.
+      if (error instanceof SpillwayError && ['not_admitted', 'invalid_pass'].includes(error.code)) this.askForTurn();
+      throw error;
+    }
     return TOKEN_RENEWAL_MS;
   }
 

@@ -1,25 +1,37 @@
-import type { Order, Place, PublicSale, Receipt, Token } from '../../src/client/index.ts';
+import type { Order, Place, PublicSale, Receipt, RoomProgress, Token } from '../../src/client/index.ts';
 
 export type Phase = 'scheduled' | 'presale' | 'open' | 'drawing' | 'paused' | 'ended';
 
 /** What a page keeps fresh for a buyer. */
-export type Reading = 'token' | 'orders' | 'place';
+export type Reading = 'token' | 'orders' | 'place' | 'turn';
 
 export interface Goods {
   sku: string;
   quantity: number;
 }
 
-/** Something that the buyer has asked for. `about` is its SKU, or the id of its order or place. */
+/** What a deed is about if it has no one item: the basket, or the choices for the line. No SKU is empty. */
+export const SEVERAL = '';
+
+/** One item, or a basket. */
+export type Wanted = Goods | { lines: readonly Goods[] };
+
+export const linesOf = (wanted: Wanted): readonly Goods[] => ('lines' in wanted ? wanted.lines : [wanted]);
+
+/** Something that the buyer has asked for. `about` is its SKU, `SEVERAL`, or the id of its order or place. */
 export interface Deed {
   action: 'buy' | 'join' | 'cancel' | 'leave';
   about: string;
   quantity?: number | undefined;
+  /** Only for a basket. */
+  lines?: readonly Goods[] | undefined;
 }
 
 /** Why the buyer's last deed did not work. notice.ts decides for how long this stays true. */
 export interface Notice extends Deed {
   code: string;
+  /** The line of a basket that was at fault. */
+  sku?: string | undefined;
   allowance?: number | undefined;
   limit?: string | undefined;
   /** By `performance.now()`. */
@@ -29,6 +41,8 @@ export interface Notice extends Deed {
   /** The page has seen the cause for itself. */
   confirmed?: boolean;
 }
+
+export type Turn = Pick<RoomProgress, 'stage'> & Partial<RoomProgress>;
 
 export interface BuyerState {
   token?: Token | undefined;
@@ -42,11 +56,19 @@ export interface BuyerState {
   /** The readings whose last attempt failed. */
   failing: readonly Reading[];
   barred?: 'unauthenticated' | 'blocked';
+  /** The buyer's standing in the waiting room. */
+  turn?: Turn | undefined;
+  /** The waiting room has said that this buyer is not eligible. */
+  turnedAway?: boolean;
 
   /** SKUs picked for the line and not yet sent, the most wanted first, and the server's time of the last pick. */
   choices?: { skus: readonly string[]; at: number } | undefined;
   /** A purchase that would cost the buyer their turn in line, and waits to be confirmed. */
-  asking?: Goods | undefined;
+  asking?: Wanted | undefined;
+  /** What the buyer has picked to buy in one order, and the server's time of the last pick. */
+  basket?: { lines: readonly Goods[]; at: number } | undefined;
+  /** A join that was asked for in the waiting room. It is sent when the buyer's turn comes. */
+  joinAtTurn?: { about: string; skus: readonly string[]; quantity: number } | undefined;
   /** The ids of the orders after which the buyer has asked to order more of the same item. */
   wantsMoreAfter: readonly string[];
   /** The one deed under way. */
@@ -64,5 +86,7 @@ export const NEW_BUYER: BuyerState = { orders: [], failing: [], wantsMoreAfter: 
 export interface Facts {
   sale: PublicSale;
   phase: Phase;
+  /** The latest of the sale's own times that has passed. Rules compare those times with this, and need no clock. */
+  reached: number;
   buyer: BuyerState;
 }

@@ -7,6 +7,8 @@ export interface Login {
   key: string;
   /** What to call the buyer. It is empty if the JWT does not say. */
   name: string;
+  /** The names of the claims that hold some text or a number. */
+  claims: readonly string[];
   /** NaN if the JWT does not say. */
   expiresAt: number;
 }
@@ -25,6 +27,7 @@ export function readLogin(jwt: string | null | undefined): Login | undefined {
     return {
       jwt,
       key,
+      claims: Object.keys(claims).filter((name) => firstText(claims[name])?.trim()),
       expiresAt: Number(claims.exp) * 1_000,
       name: firstText(claims.name, claims.sub, claims.preferred_username, claims.email) ?? '',
     };

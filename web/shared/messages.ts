@@ -1,7 +1,9 @@
 // What the buyer must be told now. Every message is derived from the present state, so none can go stale.
-import type { Notice } from './buyer-state.ts';
+import { type Notice, SEVERAL } from './buyer-state.ts';
+import { lacksClaim } from './offer.ts';
 import { choicesMissed, itemOf } from './rules.ts';
 import type { Scene } from './scene.ts';
+import { titleOf } from './sentences.ts';
 import type { Words } from './words/en.ts';
 
 /** A login should outlast the opening by this long, for the rush and its retries. */
@@ -20,15 +22,33 @@ const message = (text: string, ...answers: Answer[]): Message => ({ text, answer
 /** How the buyer's last deed is going. `about` is that deed's SKU, order or place. */
 export function deedMessage(scene: Scene): (Message & { about: string }) | undefined {
   const { say } = scene;
-  const { busy, asking, notice } = scene.buyer;
+  const { busy, asking, notice, joinAtTurn } = scene.buyer;
   if (busy?.slow)
     return { ...(busy.action === 'buy' ? message(say.stillBuying, 'stop') : message(say.slow)), about: busy.about };
-  if (asking) return { ...message(say.costsTurn, 'buyAnyway', 'keepTurn'), about: asking.sku };
-  return notice && { ...message(noticeText(scene, notice), 'dismiss'), about: notice.about };
+  if (asking)
+    return { ...message(say.costsTurn, 'buyAnyway', 'keepTurn'), about: 'sku' in asking ? asking.sku : SEVERAL };
+  if (notice) return { ...message(noticeText(scene, notice), 'dismiss'), about: notice.about };
+  return joinAtTurn && { ...message(say.room.joinsAtTurn, 'dropJoin'), about: joinAtTurn.about };
 }
 
-function noticeText({ sale, say }: Scene, { code, about, quantity = 1, allowance, limit }: Notice): string {
+function noticeText(scene: Scene, notice: Notice): string {
+  const { code, sku, lines, limit } = notice;
+  if (!lines) return reasonOf(scene, notice);
+  const say = scene.say.basket;
+  if (sku === undefined) return code === 'sold_out' ? say.refused(say.someShort) : reasonOf(scene, notice);
+  const title = titleOf(scene, sku);
+  if (code === 'sold_out') return say.refused(itemOf(scene.sale, sku)?.soldOut ? say.soldOut(title) : say.short(title));
+  const ofItem = ['not_started', 'ended', 'unknown_item', 'requires_item'].includes(code) || limit === 'item';
+  return ofItem ? say.about(title, reasonOf(scene, notice)) : reasonOf(scene, notice);
+}
+
+function reasonOf(scene: Scene, { code, about, quantity = 1, allowance, limit }: Notice): string {
+  const { sale, phase, say } = scene;
   const item = itemOf(sale, about);
+  if (code === 'not_eligible' && lacksClaim(scene)) return say.lacksClaim;
+  if (sale.slots && phase === 'open' && (code === 'not_started' || code === 'ended')) return say.slot[code];
+  if (code === 'limit_reached' && limit === 'person')
+    return `${say.sharedLimit} ${allowance ? say.onlyAllowed(allowance) : say.sharedLimitReached}`;
   if (code === 'sold_out' && item?.soldOut === false && quantity > 1) {
     return item.available !== undefined && item.available < quantity ? say.onlyLeft(item.available) : say.tooFewLeft;
   }
@@ -52,13 +72,20 @@ export function obstacles(scene: Scene): Message[] {
   const missed = choicesMissed(scene);
   const opensAt = phase === 'scheduled' || phase === 'presale' ? Date.parse(sale.startsAt) : Number.NaN;
   const expiresEarly = visit !== undefined && visit.login.expiresAt < opensAt + LOGIN_MARGIN_MS;
-  const noToken = buyer.failing.includes('token') && !buyer.token && phase !== 'ended';
+  const { failing, turn } = buyer;
+  const noToken = (failing.includes('turn') ? !turn : failing.includes('token')) && !buyer.token && phase !== 'ended';
+  const turnAt = turn?.stage === 'waiting' ? scene.feed.now() + (turn.waitSeconds ?? 0) * 1_000 : Number.NaN;
+  const expiresInRoom = visit !== undefined && phase === 'open' && visit.login.expiresAt < turnAt + LOGIN_MARGIN_MS;
+  const askToSignIn = (text: string): Message => (signIn ? message(text, 'signIn') : message(text));
   return [
+    phase !== 'ended' && lacksClaim(scene) && askToSignIn(say.lacksClaim),
+    phase !== 'ended' && buyer.turnedAway && !lacksClaim(scene) && message(say.refusal.not_eligible),
     offline && message(say.offline, 'retry'),
-    !offline && buyer.failing.some((reading) => reading !== 'token') && message(say.noOrders, 'retry'),
+    !offline && (failing.includes('orders') || failing.includes('place')) && message(say.noOrders, 'retry'),
     !offline && noToken && message(say.noToken, 'retry'),
     missed && message(say.missed[missed], 'dropChoices'),
-    expiresEarly && (signIn ? message(say.expiresEarly, 'signIn') : message(say.expiresEarly)),
+    expiresEarly && askToSignIn(say.expiresEarly),
+    expiresInRoom && askToSignIn(say.room.expires),
     visit && buyer.lapsesLeft === 0 && phase !== 'ended' && message(say.noLapsesLeft),
   ].filter((each) => !!each);
 }

@@ -1,6 +1,7 @@
 import type { Client } from '../../src/client/buyer.ts';
 import type { Outcome, Purchase } from '../../src/client/index.ts';
 import { sleep, within } from '../../src/client/timing.ts';
+import type { Wanted } from './buyer-state.ts';
 import { jittered } from './repeat.ts';
 
 /** Long enough to sign in again. After it, the buyer may have walked away, or bought elsewhere. */
@@ -10,9 +11,7 @@ const NEW_TOKEN_WITHIN_MS = 30_000;
 const RESUME_AFTER_MS = 5_000;
 
 /** A purchase, and when the buyer asked for it, by this device's clock. */
-export interface Press extends Purchase {
-  pressedAt: number;
-}
+export type Press = Purchase & Wanted & { pressedAt: number };
 
 interface Hooks {
   onSend(press: Press): void;
@@ -27,7 +26,7 @@ export async function pursue(client: Client, press: Press, stop: AbortSignal, ho
   stop.addEventListener('abort', () => tooLate.abort());
   const onSend = (sent: Purchase): void => {
     if (sent.token?.token !== press.token?.token && ageMs() > NEW_TOKEN_WITHIN_MS) tooLate.abort();
-    else hooks.onSend({ ...sent, pressedAt: press.pressedAt });
+    else hooks.onSend({ ...press, token: sent.token });
   };
 
   return within(PRESS_LIFE_MS - ageMs(), tooLate.signal, async (signal) => {

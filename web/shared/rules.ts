@@ -2,6 +2,7 @@
 import type { Order, Place, PublicSale } from '../../src/client/index.ts';
 import { LIMITS } from '../../src/sale/limits.ts';
 import type { BuyerState, Facts, Goods, Phase } from './buyer-state.ts';
+import { phaseOfItem } from './slots.ts';
 
 export type Item = PublicSale['items'][number];
 
@@ -24,11 +25,21 @@ export function phaseOf(sale: SaleFacts, now: number): Phase {
   return passed(sale.presaleStartsAt) ? 'presale' : 'scheduled';
 }
 
-/** When the clock alone will next change the phase. */
-export function nextChange(sale: PublicSale, now: number): number {
-  const times = [sale.presaleStartsAt, sale.startsAt, sale.drawAt, sale.endsAt].map((time) => Date.parse(time ?? ''));
-  return Math.min(...times.filter((time) => time > now));
+/** The last time at which the clock alone changed what a page shows, and the next. */
+export function changesAround(sale: PublicSale, now: number): { reached: number; next: number } {
+  const ofSlots = sale.slots?.flatMap(({ startsAt, endsAt }) => [startsAt, endsAt]) ?? [];
+  const all = [sale.room?.opensAt, sale.presaleStartsAt, sale.startsAt, sale.drawAt, sale.endsAt, ...ofSlots];
+  const times = all.map((time) => Date.parse(time ?? ''));
+  return {
+    reached: Math.max(0, ...times.filter((time) => time <= now)),
+    next: Math.min(...times.filter((time) => time > now)),
+  };
 }
+
+export const awaitsTurn = (sale: PublicSale, { turn }: BuyerState): boolean =>
+  sale.room !== undefined && turn?.stage !== 'admitted';
+
+export const hasItem = ({ lines }: Order, sku: string): boolean => lines.some((line) => line.sku === sku);
 
 export const holdsStock = ({ status }: Order): boolean => status === 'UNPAID' || status === 'PAID';
 
@@ -67,25 +78,31 @@ export function wouldBeSkipped(facts: Facts, planned: readonly Goods[] = []): bo
   return items.every((item) => allowance(sale, item, buyer, planned) < place.quantity);
 }
 
-export const costsTurn = (facts: Facts, goods: Goods): boolean =>
-  wouldBeSkipped(facts, [goods]) && !wouldBeSkipped(facts);
+export const costsTurn = (facts: Facts, ...goods: Goods[]): boolean =>
+  wouldBeSkipped(facts, goods) && !wouldBeSkipped(facts);
 
 /** The order that keeps an item's button from buying again, so that no number of taps on it makes a second order. */
 export function blockingOrder({ orders, wantsMoreAfter }: BuyerState, sku: string): Order | undefined {
-  const newest = orders.find((order) => order.sku === sku && holdsStock(order));
+  const newest = orders.find((order) => hasItem(order, sku) && holdsStock(order));
   return newest && wantsMoreAfter.includes(newest.id) ? undefined : newest;
 }
 
-/** Whether the way to this item is through the line. */
-export const isForLine = (sale: PublicSale, item: Item): boolean => awaitsDraw(sale) || (sale.waitlist && item.soldOut);
+/** Whether the way to this item is through the line. Nobody can wait for an add-on. */
+export const isForLine = (sale: PublicSale, item: Item): boolean =>
+  !item.requires && (awaitsDraw(sale) || (sale.waitlist && item.soldOut));
+
+const takesJoins = (facts: Facts, item: Item): boolean =>
+  isForLine(facts.sale, item) && phaseOfItem(facts, item) !== 'ended';
 
 /** Why the buyer's choices can no longer be sent. */
-export function choicesMissed({ sale, phase, buyer: { choices } }: Facts): 'draw' | 'ended' | 'inStock' | undefined {
+export function choicesMissed(facts: Facts): 'draw' | 'ended' | 'inStock' | undefined {
+  const { sale, phase } = facts;
+  const { choices } = facts.buyer;
   if (!choices) return undefined;
   const forDraw = choices.at < Date.parse(sale.drawAt ?? '');
   if (forDraw && (phase === 'drawing' || !awaitsDraw(sale))) return 'draw';
   if (phase === 'ended') return 'ended';
-  return choices.skus.every((sku) => sale.items.some((item) => item.sku === sku && isForLine(sale, item)))
+  return choices.skus.every((sku) => sale.items.some((item) => item.sku === sku && takesJoins(facts, item)))
     ? undefined
     : 'inStock';
 }
@@ -96,5 +113,5 @@ export function chosenItems(facts: Facts): Item[] {
   const missed = choicesMissed(facts);
   if (missed === 'draw' || missed === 'ended' || isWaiting(buyer.place)) return [];
   const items = buyer.choices?.skus.flatMap((sku) => itemOf(sale, sku) ?? []) ?? [];
-  return items.filter((item) => isForLine(sale, item));
+  return items.filter((item) => takesJoins(facts, item));
 }

@@ -3,7 +3,7 @@ import { SpillwayError } from '../../src/client/error.ts';
 import type { PublicSale } from '../../src/client/index.ts';
 import type { Phase } from './buyer-state.ts';
 import { repeat } from './repeat.ts';
-import { nextChange, phaseOf } from './rules.ts';
+import { changesAround, phaseOf } from './rules.ts';
 import { Store } from './store.ts';
 
 const REFRESH_MS: Record<Phase, number> = {
@@ -22,6 +22,8 @@ const CLOCK_DOUBT_MS = 30_000;
 export interface SaleState {
   sale?: PublicSale | undefined;
   phase: Phase;
+  /** As in `Facts`. */
+  reached: number;
   /** When this copy of the sale was asked for, by `performance.now()`. */
   askedAt: number;
   trouble?: 'missing' | 'offline' | undefined;
@@ -39,7 +41,7 @@ export class SaleFeed extends Store<SaleState> {
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(url: string, saleId: string, signal: AbortSignal) {
-    super({ phase: 'scheduled', askedAt: 0 });
+    super({ phase: 'scheduled', reached: 0, askedAt: 0 });
     this.url = url;
     this.saleId = saleId;
     this.#signal = signal;
@@ -63,7 +65,14 @@ export class SaleFeed extends Store<SaleState> {
       const serverTime = Date.parse(sale.serverTime);
       this.#offsetMs ??= serverTime - Date.now();
       if (Math.abs(serverTime - this.now()) > CLOCK_DOUBT_MS) this.checkClock();
-      this.set({ sale, phase: phaseOf(sale, this.now()), askedAt, trouble: undefined });
+      const now = this.now();
+      this.set({
+        sale,
+        phase: phaseOf(sale, now),
+        reached: changesAround(sale, now).reached,
+        askedAt,
+        trouble: undefined,
+      });
       this.#tick();
       return REFRESH_MS[this.state.phase];
     } catch (error) {
@@ -82,8 +91,9 @@ export class SaleFeed extends Store<SaleState> {
     const { sale } = this.state;
     if (!sale || this.#signal.aborted) return;
     const now = this.now();
-    this.#timer = setTimeout(() => this.#tick(), Math.min(1_000, nextChange(sale, now) - now));
+    const { reached, next } = changesAround(sale, now);
+    this.#timer = setTimeout(() => this.#tick(), Math.min(1_000, next - now));
     const phase = phaseOf(sale, now);
-    if (phase !== this.state.phase) this.set({ phase });
+    if (phase !== this.state.phase || reached !== this.state.reached) this.set({ phase, reached });
   }
 }

@@ -25,11 +25,12 @@ export interface Session {
 }
 
 export function sceneOf({ feed, jwt, visit }: Session, language: Language, signIn: Scene['signIn']): Scene | undefined {
-  const { sale, phase, trouble } = feed.state;
+  const { sale, phase, reached, trouble } = feed.state;
   const buyer = visit?.state ?? NEW_BUYER;
   const signedIn = buyer.barred === 'unauthenticated' ? undefined : visit;
   const offline = trouble === 'offline';
-  return sale && { ...language, feed, sale, phase, offline, visit: signedIn, badLogin: !!jwt && !visit, buyer, signIn };
+  const badLogin = !!jwt && !visit;
+  return sale && { ...language, feed, sale, phase, reached, offline, visit: signedIn, badLogin, buyer, signIn };
 }
 
 export const SceneContext: Context<Scene | undefined> = createContext<Scene | undefined>(undefined);

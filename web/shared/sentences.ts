@@ -1,26 +1,46 @@
 // Which words go with a state. The screen and the live region both take them from here.
 import type { Order, Place } from '../../src/client/index.ts';
-import { awaitsDraw, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
+import type { Goods } from './buyer-state.ts';
+import { awaitsDraw, type Item, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
 import type { Scene } from './scene.ts';
+import { nextOpening, phaseOfItem } from './slots.ts';
 import type { Words } from './words/en.ts';
 
-export function headline({ sale, phase }: Scene): keyof Words['phase'] {
+/** How the sale stands, or those of its items that a widget is for. */
+export function headline(scene: Scene, items: readonly Item[] = scene.sale.items): keyof Words['phase'] {
+  const { sale, phase } = scene;
+  const live = items.filter((item) => phaseOfItem(scene, item) !== 'ended');
+  if (live.length === 0) return 'ended';
+  const started = live.filter((item) => phaseOfItem(scene, item) !== 'scheduled');
+  if (started.length === 0) return 'scheduled';
   if (phase !== 'open') return phase;
   if (awaitsDraw(sale)) return 'entering';
-  return sale.items.every((item) => item.soldOut) ? 'soldOut' : 'open';
+  if (started.some((item) => !item.soldOut)) return 'open';
+  return live.some((item) => !item.soldOut) ? 'scheduled' : 'soldOut';
+}
+
+export interface Milestone {
+  label: string;
+  time: string;
 }
 
 /** What to count down to, if anything. */
-export function milestone({ sale, phase, say }: Scene): { label: string; time: string } | undefined {
-  if (phase === 'scheduled' && sale.presaleStartsAt) return { label: say.until.presale, time: sale.presaleStartsAt };
-  if (phase === 'scheduled') return { label: say.until.start, time: sale.startsAt };
-  if (phase === 'presale') return { label: say.until.everyone, time: sale.startsAt };
-  if (phase !== 'open') return undefined;
+export function milestone(scene: Scene, items: readonly Item[] = scene.sale.items): Milestone | undefined {
+  const { sale, phase, say } = scene;
+  const stage = headline(scene, items);
+  if (stage === 'scheduled') {
+    const time = nextOpening(scene, items) ?? sale.startsAt;
+    if (sale.presaleStartsAt && time === sale.startsAt) return { label: say.until.presale, time: sale.presaleStartsAt };
+    return { label: phase === 'open' && items.length > 1 ? say.until.nextSlot : say.until.start, time };
+  }
+  if (stage === 'presale') return { label: say.until.everyone, time: sale.startsAt };
+  if (phase !== 'open' || stage === 'ended') return undefined;
   if (awaitsDraw(sale) && sale.drawAt) return { label: say.until.draw, time: sale.drawAt };
   return { label: say.until.end, time: sale.endsAt };
 }
 
-export function orderStage({ feed }: Scene, { status, payBy }: Order): keyof Words['order'] {
+export function orderStage({ feed, sale }: Scene, { status, payBy, payments }: Order): keyof Words['order'] {
+  if (status === 'PAID' && !sale.requirePayment && payments.length === 0) return 'CONFIRMED';
   return status === 'UNPAID' && feed.now() >= Date.parse(payBy) ? 'OVERDUE' : status;
 }
 
@@ -39,10 +59,12 @@ export function placeStage(scene: Scene, { status, receipt }: Place): keyof Word
   if (status === 'SERVED' || status === 'LEFT') return status;
   if (!placeInLine(scene)) {
     if (awaitsDraw(sale)) return 'CALLED_OFF';
-    return receipt ? 'NOT_DRAWN' : 'CLOSED';
+    if (receipt) return 'NOT_DRAWN';
+    return sale.slots && phase !== 'ended' ? 'SLOT_CLOSED' : 'CLOSED';
   }
   if (wouldBeSkipped(scene)) return buyer.lapsesLeft === 0 ? 'LAPSED' : 'SKIPPED';
   if (status === 'ENTERED' && (phase === 'drawing' || !awaitsDraw(sale))) return 'DRAWING';
+  if (status === 'ENTERED' && !sale.requirePayment) return 'ENTERED_NO_PAYMENT';
   return status === 'WAITING' && receipt ? 'LOST' : status;
 }
 
@@ -56,7 +78,11 @@ export type Tone = 'urgent' | 'good' | 'plain';
 
 export function toneOf(stage: keyof Words['order'] | keyof Words['place']): Tone {
   if (['UNPAID', 'REFUND_DUE', 'SKIPPED', 'LAPSED'].includes(stage)) return 'urgent';
-  return ['PAID', 'WON', 'SERVED', 'ENTERED', 'WAITING'].includes(stage) ? 'good' : 'plain';
+  const good = ['PAID', 'CONFIRMED', 'WON', 'SERVED', 'ENTERED', 'ENTERED_NO_PAYMENT', 'WAITING'];
+  return good.includes(stage) ? 'good' : 'plain';
 }
 
 export const titleOf = ({ sale }: Scene, sku: string): string => itemOf(sale, sku)?.title ?? sku;
+
+export const goodsText = (scene: Scene, lines: readonly Goods[]): string =>
+  lines.map(({ sku, quantity }) => `${titleOf(scene, sku)} × ${quantity}`).join(', ');

@@ -1,17 +1,18 @@
 import { SpillwayError } from '../../src/client/error.ts';
 import type { Token } from '../../src/client/index.ts';
+import { sameLines } from '../../src/sale/basket.ts';
 import { BuyerFeed } from './buyer-feed.ts';
-import type { BuyerState, Deed, Facts, Goods, Notice } from './buyer-state.ts';
+import { type BuyerState, type Deed, type Facts, linesOf, type Notice, SEVERAL, type Wanted } from './buyer-state.ts';
 import type { Login } from './login.ts';
 import { PAGE_AGE_MS, reviewNotice, situationOf } from './notice.ts';
 import { type Press, pursue } from './pursue.ts';
-import { costsTurn, isWaiting } from './rules.ts';
+import { awaitsTurn, costsTurn, isWaiting } from './rules.ts';
 import type { SaleFeed } from './sale-feed.ts';
 import { inTab, onDevice } from './saved.ts';
 
 const SLOW_AFTER_MS = 3_000;
 
-type Failure = Pick<Notice, 'code' | 'allowance' | 'limit'>;
+type Failure = Pick<Notice, 'code' | 'sku' | 'allowance' | 'limit'>;
 /** The order or place that a deed changed, or why it changed nothing. */
 type Done = { id: string } | Failure;
 
@@ -26,16 +27,20 @@ export class Visit extends BuyerFeed {
     super(feed, login, until, startAfterMs);
     this.#channel = channel;
     this.signal.addEventListener('abort', () => this.#pursuit?.abort());
-    this.set({ choices: onDevice.load<BuyerState['choices']>(this.keyOf('choices')) });
+    this.set({
+      choices: onDevice.load<BuyerState['choices']>(this.keyOf('choices')),
+      basket: onDevice.load<BuyerState['basket']>(this.keyOf('basket')),
+      joinAtTurn: inTab.load<BuyerState['joinAtTurn']>(this.keyOf('join')),
+    });
     for (const store of [this, feed]) store.subscribe(() => this.#review(), this.signal);
     const unfinished = inTab.load<Press>(this.keyOf('purchase'));
     if (unfinished) this.#purchase(unfinished);
   }
 
   /** If the purchase would cost the buyer their turn in line, it waits for `buyAnyway`. */
-  buy(goods: Goods): void {
+  buy(goods: Wanted): void {
     const facts = this.#facts();
-    if (facts && costsTurn(facts, goods)) this.set({ asking: goods, notice: undefined });
+    if (facts && costsTurn(facts, ...linesOf(goods))) this.set({ asking: goods, notice: undefined });
     else this.#press(goods);
   }
 
@@ -70,7 +75,28 @@ export class Visit extends BuyerFeed {
     this.set({ choices, notice: undefined });
   }
 
+  /** A quantity of 0 takes the item out. */
+  putInBasket(sku: string, quantity: number): void {
+    const before = this.state.basket?.lines ?? [];
+    const all = before.some((line) => line.sku === sku) ? before : [...before, { sku, quantity }];
+    const lines = all.map((line) => (line.sku === sku ? { sku, quantity } : line)).filter((line) => line.quantity > 0);
+    this.#keepBasket(lines.length > 0 ? { lines, at: this.feed.now() } : undefined);
+    this.dismiss();
+  }
+
+  /** Without an argument, the buyer will not join after all. */
+  joinAtTurn(joinAtTurn?: BuyerState['joinAtTurn']): void {
+    inTab.save(this.keyOf('join'), joinAtTurn);
+    this.set({ joinAtTurn, notice: undefined });
+  }
+
   join(about: string, skus: readonly string[], quantity: number): void {
+    const { sale } = this.feed.state;
+    if (sale && awaitsTurn(sale, this.state)) this.joinAtTurn({ about, skus, quantity });
+    else this.#join(about, skus, quantity);
+  }
+
+  #join(about: string, skus: readonly string[], quantity: number): void {
     void this.#act({ action: 'join', about, quantity }, async () => {
       const choice = { saleId: this.feed.saleId, skus: [...skus], quantity, channel: this.#channel };
       const place = await this.client.joinLine(choice, { signal: this.signal }).finally(this.refresh.place);
@@ -89,8 +115,13 @@ export class Visit extends BuyerFeed {
   }
 
   #facts(): Facts | undefined {
-    const { sale, phase } = this.feed.state;
-    return sale && { sale, phase, buyer: this.state };
+    const { sale, phase, reached } = this.feed.state;
+    return sale && { sale, phase, reached, buyer: this.state };
+  }
+
+  #keepBasket(basket: BuyerState['basket']): void {
+    onDevice.save(this.keyOf('basket'), basket);
+    this.set({ basket });
   }
 
   /** Drops whatever has stopped being true, so that it cannot come back later. */
@@ -99,13 +130,22 @@ export class Visit extends BuyerFeed {
     if (!facts) return;
     const notice = reviewNotice(facts, this.feed.state.askedAt);
     if (notice !== this.state.notice) this.set({ notice });
-    if (this.state.asking && !costsTurn(facts, this.state.asking)) this.set({ asking: undefined });
+    if (this.state.asking && !costsTurn(facts, ...linesOf(this.state.asking))) this.set({ asking: undefined });
     // The choices were sent after all: in another tab, or by a join whose answer was lost.
     const { choices, place } = this.state;
     if (choices && place && (Date.parse(place.joinedAt) > choices.at || isWaiting(place))) this.choose([]);
+    // Likewise the basket.
+    const { basket, orders } = this.state;
+    if (basket && orders.some((order) => Date.parse(order.createdAt) > basket.at && sameLines(order, basket)))
+      this.#keepBasket(undefined);
+
+    const { joinAtTurn, busy } = this.state;
+    if (!joinAtTurn || busy || (facts.phase !== 'ended' && awaitsTurn(facts.sale, this.state))) return;
+    this.joinAtTurn();
+    if (facts.phase !== 'ended') this.#join(joinAtTurn.about, joinAtTurn.skus, joinAtTurn.quantity);
   }
 
-  #press(goods: Goods): void {
+  #press(goods: Wanted): void {
     const arrived = this.state.orders.some(({ id }) => id === this.#inDoubt?.requestId);
     const token = (arrived ? undefined : this.#inDoubt) ?? this.state.token;
     this.#purchase({ ...goods, saleId: this.feed.saleId, channel: this.#channel, token, pressedAt: Date.now() });
@@ -114,7 +154,8 @@ export class Visit extends BuyerFeed {
   /** The purchase is saved before it is sent. A reload, or a new login, resends it with the same token. */
   #purchase(press: Press): void {
     const key = this.keyOf('purchase');
-    void this.#act({ action: 'buy', about: press.sku, quantity: press.quantity }, async () => {
+    const lines = press.lines && linesOf(press);
+    void this.#act({ action: 'buy', about: press.sku ?? SEVERAL, quantity: press.quantity, lines }, async () => {
       this.#pursuit = new AbortController();
       const { signal } = this.#pursuit;
       const outcome = await pursue(this.client, press, signal, {
@@ -134,6 +175,7 @@ export class Visit extends BuyerFeed {
       this.set({ token: undefined });
       this.refresh.token();
       if (outcome.status === 'SUCCESS') {
+        if (lines) this.#keepBasket(undefined);
         this.keepOrders([outcome.order]);
         return outcome.order;
       }
@@ -162,9 +204,11 @@ export class Visit extends BuyerFeed {
     this.feed.refresh();
   }
 
-  #failed(deed: Deed, { code, allowance, limit }: Failure, situation: string): void {
+  #failed(deed: Deed, { code, sku, allowance, limit }: Failure, situation: string): void {
     const mustWait = code === 'not_started' && this.feed.state.phase === 'presale';
-    const notice = { ...deed, code: mustWait ? 'not_early' : code, allowance, limit, situation, at: performance.now() };
+    // The engine names no line if there is only one.
+    const why = { sku: sku ?? (deed.lines?.length === 1 ? deed.lines[0]?.sku : undefined), allowance, limit };
+    const notice = { ...deed, ...why, code: mustWait ? 'not_early' : code, situation, at: performance.now() };
     this.set({ busy: undefined, notice, mustWait });
     // The cause may lie in another tab.
     if (code === 'limit_reached' || code === 'token_reused') this.refresh.orders();

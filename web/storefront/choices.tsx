@@ -1,12 +1,10 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
+import { SEVERAL } from '../shared/buyer-state.ts';
 import { offerOf } from '../shared/offer.ts';
 import { Button, useQuantity } from '../shared/parts/controls.tsx';
 import { allowance, chosenItems } from '../shared/rules.ts';
 import { useScene } from '../shared/scene.ts';
-
-/** No SKU is empty. */
-const ABOUT = '';
 
 /** The items picked for the line, to be ranked and sent. */
 export function Choices(): VNode | null {
@@ -55,8 +53,8 @@ export function Choices(): VNode | null {
       </ol>
       <div class="row">
         {most > 1 && <div class="beside">{picker}</div>}
-        <Button key="main" onPress={action === 'join' ? () => visit.join(ABOUT, skus, quantity) : undefined}>
-          {buyer.busy?.about === ABOUT ? say.working : label}
+        <Button key="main" onPress={action === 'join' ? () => visit.join(SEVERAL, skus, quantity) : undefined}>
+          {buyer.busy?.action === 'join' && buyer.busy.about === SEVERAL ? say.working : label}
         </Button>
       </div>
     </section>

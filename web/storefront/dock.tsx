@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import { Answers } from '../shared/parts/answers.tsx';
+import { BasketButton } from '../shared/parts/basket-card.tsx';
 import { Button, LinkButton } from '../shared/parts/controls.tsx';
 import { useTimeLeft } from '../shared/parts/time.tsx';
 import { useScene } from '../shared/scene.ts';
@@ -10,7 +11,7 @@ import { statusOf, tabTitle } from './status.ts';
 export function Dock({ onCards }: { onCards(): void }): VNode {
   const scene = useScene();
   const { say } = scene;
-  const { tone, title, goods, text, toPay, answers = [], toCards } = statusOf(scene);
+  const { tone, title, goods, text, toPay, answers = [], toCards, buysBasket } = statusOf(scene);
   const timeLeft = useTimeLeft(toPay?.payBy);
   useLayoutEffect(() => {
     document.title = tabTitle(scene);
@@ -27,7 +28,8 @@ export function Dock({ onCards }: { onCards(): void }): VNode {
         )}
         {text && <p class={title ? 'hint' : 'message'}>{text}</p>}
       </div>
-      <div class="answers">
+      <div class={buysBasket ? 'answers fixed' : 'answers'}>
+        {buysBasket && <BasketButton />}
         <Answers answers={answers} />
         {toPay?.checkoutUrl && <LinkButton href={toPay.checkoutUrl}>{say.dock.pay}</LinkButton>}
         {toCards && (

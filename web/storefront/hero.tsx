@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { formatTime, splitSeconds } from '../shared/format.ts';
+import { RoomPanel } from '../shared/parts/room-panel.tsx';
 import { twoDigits, useSecondsUntil } from '../shared/parts/time.tsx';
+import { roomView } from '../shared/room.ts';
 import { drawCalledOff } from '../shared/rules.ts';
 import { useScene } from '../shared/scene.ts';
 import { headline, milestone } from '../shared/sentences.ts';
@@ -12,13 +14,14 @@ export function Hero(): VNode {
   // Beside the time left to pay, a second countdown would mislead.
   const paying = buyer.orders.some(({ status }) => status === 'UNPAID');
   const next = paying ? undefined : milestone(scene);
+  const room = roomView(scene);
   const when = (time: string): string => formatTime(time, locale, feed.now());
   const terms = [
     sale.restricted && say.membersOnly,
     sale.presaleStartsAt && say.opensToAll(when(sale.startsAt)),
     sale.draw && say.fairDraw,
     say.limit(sale.limitPerBuyer.toLocaleString(locale)),
-    say.payWithin(formatSpan(sale.paymentWindowSeconds, locale)),
+    sale.requirePayment && say.payWithin(formatSpan(sale.paymentWindowSeconds, locale)),
   ];
   return (
     <div class="hero">
@@ -32,14 +35,18 @@ export function Hero(): VNode {
         )}
         <ul class="terms">{terms.map((term) => term && <li key={term}>{term}</li>)}</ul>
       </div>
-      <div class="clock">
-        {next && <Countdown {...next} />}
-        {next && <time dateTime={next.time}>{when(next.time)}</time>}
-        {paying && milestone(scene) && <p>{say.payHint}</p>}
-        {phase === 'paused' && <p>{say.pausedHint}</p>}
-        {phase === 'drawing' && <p>{say.drawingHint}</p>}
-        {phase === 'ended' && <p>{drawCalledOff(sale) ? say.calledOffHint : say.endedHint(when(sale.endsAt))}</p>}
-      </div>
+      {room ? (
+        <RoomPanel view={room} />
+      ) : (
+        <div class={sale.room ? 'clock for-room' : 'clock'}>
+          {next && <Countdown {...next} />}
+          {next && <time dateTime={next.time}>{when(next.time)}</time>}
+          {paying && milestone(scene) && <p>{say.payHint}</p>}
+          {phase === 'paused' && <p>{say.pausedHint}</p>}
+          {phase === 'drawing' && <p>{say.drawingHint}</p>}
+          {phase === 'ended' && <p>{drawCalledOff(sale) ? say.calledOffHint : say.endedHint(when(sale.endsAt))}</p>}
+        </div>
+      )}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Announcer } from '../shared/parts/announcer.tsx';
+import { BasketCard } from '../shared/parts/basket-card.tsx';
 import { Button } from '../shared/parts/controls.tsx';
 import { LanguageButton } from '../shared/parts/language.tsx';
 import { Orders } from '../shared/parts/order-card.tsx';
@@ -52,7 +53,7 @@ export function Page({ say, scene, trouble, onLanguage, onSignOut }: PageProps):
  * definition. Whatever comes and goes belongs in the dock, or in the cards below the items.
  */
 function Sale(): VNode {
-  const { buyer } = useScene();
+  const { buyer, phase } = useScene();
   const cards = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => neverShrink(cards.current as HTMLElement), []);
   const showCards = (): void => {
@@ -65,6 +66,7 @@ function Sale(): VNode {
         <Hero />
         <Items />
         <div class="yours" ref={cards} tabIndex={-1}>
+          {buyer.basket && phase !== 'ended' && <BasketCard />}
           <Choices />
           <Orders orders={buyer.orders} />
           <PlaceCard />

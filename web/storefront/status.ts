@@ -1,9 +1,20 @@
 // The one thing that matters most to the buyer now. The dock shows it, and so does the tab's title.
 import type { Order, Place } from '../../src/client/index.ts';
-import { type Answer, deedMessage, lapseWarning, loginMessage, obstacles } from '../shared/messages.ts';
+import { basketOf, basketRemark, basketTotal } from '../shared/basket.ts';
+import { type Answer, deedMessage, lapseWarning, loginMessage, type Message, obstacles } from '../shared/messages.ts';
+import { roomView } from '../shared/room.ts';
 import { chosenItems, placeInLine, wouldBeSkipped } from '../shared/rules.ts';
 import type { Scene } from '../shared/scene.ts';
-import { orderStage, orderWords, placeStage, shownPlace, type Tone, titleOf, toneOf } from '../shared/sentences.ts';
+import {
+  goodsText,
+  orderStage,
+  orderWords,
+  placeStage,
+  shownPlace,
+  type Tone,
+  titleOf,
+  toneOf,
+} from '../shared/sentences.ts';
 
 export interface Status {
   tone?: Tone;
@@ -16,6 +27,8 @@ export interface Status {
   answers?: readonly Answer[];
   /** The label of the button that leads to the cards. */
   toCards?: string;
+  /** It has the button that buys the basket. */
+  buysBasket?: boolean;
 }
 
 export function statusOf(scene: Scene): Status {
@@ -25,14 +38,19 @@ export function statusOf(scene: Scene): Status {
   const [obstacle] = obstacles(scene);
   const { buyer } = scene;
   const toPay = orderToPay(scene);
-  const choosing = choicesStatus(scene);
-  const choseLast = toPay && (buyer.choices?.at ?? 0) > Date.parse(toPay.createdAt);
-  if (toPay && !(choosing && choseLast)) {
+  const basket = basketStatus(scene, obstacle);
+  const choices = choicesStatus(scene);
+  const [basketAt, choicesAt] = [(basket && buyer.basket?.at) ?? 0, (choices && buyer.choices?.at) ?? 0];
+  if (toPay && Math.max(basketAt, choicesAt) <= Date.parse(toPay.createdAt)) {
     const warning = wouldBeSkipped(scene) ? scene.say.turnSkipped : lapseWarning(scene);
     return { ...orderStatus(scene, toPay), toPay, text: obstacle?.text ?? warning };
   }
+  if (basket && basketAt >= choicesAt) return basket;
   if (obstacle) return { ...obstacle, tone: 'urgent' };
-  if (choosing) return choosing;
+  if (choices) return choices;
+  const room = scene.visit && roomView(scene);
+  if (room)
+    return { tone: room.tone, title: room.title, goods: room.summary, text: room.summary ? undefined : room.hint };
 
   const [order] = buyer.orders;
   const place = shownPlace(scene);
@@ -40,10 +58,12 @@ export function statusOf(scene: Scene): Status {
   return order ? orderStatus(scene, order) : idleStatus(scene);
 }
 
-/** A buyer who is in another tab must still see that an order is waiting. */
+/** A buyer who is in another tab must still see that an order is waiting, or that their turn has come. */
 export function tabTitle(scene: Scene): string {
   const toPay = orderToPay(scene);
-  return toPay ? `${orderWords(scene, toPay)[0]} · ${scene.sale.title}` : scene.sale.title;
+  const room = scene.visit && roomView(scene);
+  const news = toPay ? orderWords(scene, toPay)[0] : room && ((room.stage === 'waiting' && room.summary) || room.title);
+  return news ? `${news} · ${scene.sale.title}` : scene.sale.title;
 }
 
 const orderToPay = (scene: Scene): Order | undefined =>
@@ -51,7 +71,7 @@ const orderToPay = (scene: Scene): Order | undefined =>
 
 function orderStatus(scene: Scene, order: Order): Status {
   const [title, text] = orderWords(scene, order);
-  const goods = order.lines.map(({ sku, quantity }) => `${titleOf(scene, sku)} × ${quantity}`).join(', ');
+  const goods = goodsText(scene, order.lines);
   return { tone: toneOf(orderStage(scene, order)), title, goods, text, toCards: scene.say.dock.details };
 }
 
@@ -60,6 +80,22 @@ function placeStatus(scene: Scene, place: Place): Status {
   const [title, text] = scene.say.place[stage];
   const goods = place.won === undefined ? undefined : `${titleOf(scene, place.won)} × ${place.quantity}`;
   return { tone: toneOf(stage), title, goods, text, toCards: scene.say.dock.details };
+}
+
+/** An obstacle does not take its place, because the basket's button must stay at hand. */
+function basketStatus(scene: Scene, obstacle: Message | undefined): Status | undefined {
+  const { buyer, phase, say } = scene;
+  if (!buyer.basket || phase === 'ended') return undefined;
+  const room = roomView(scene);
+  const trouble = obstacle?.text ?? basketRemark(scene);
+  const status: Status = {
+    tone: trouble ? 'urgent' : (room?.tone ?? 'plain'),
+    title: `${say.basket.title} · ${basketTotal(scene)}`,
+    goods: trouble ? undefined : goodsText(scene, basketOf(buyer)),
+    text: trouble ?? room?.summary ?? room?.title,
+    buysBasket: true,
+  };
+  return obstacle?.answers.length ? { ...status, answers: obstacle.answers } : { ...status, toCards: say.dock.details };
 }
 
 function choicesStatus(scene: Scene): Status | undefined {

@@ -15,6 +15,7 @@ export function Answers({ answers }: { answers: readonly Answer[] }): VNode {
     keepTurn: () => visit?.dismiss(),
     buyAnyway: () => visit?.buyAnyway(),
     dropChoices: () => visit?.choose(chosenItems(scene).map(({ sku }) => sku)),
+    dropJoin: () => visit?.joinAtTurn(),
     retry() {
       feed.refresh();
       visit?.refreshAll();

@@ -41,13 +41,22 @@ export function LinkButton({ href, children }: { href: string; children: Compone
   );
 }
 
+/** A quantity that is kept elsewhere, such as in the basket. Only the buyer changes it, even if it is above `most`. */
+interface Kept {
+  quantity: number;
+  set(quantity: number): void;
+}
+
 /** A quantity of at most `most`, and the control that picks it. Without `most` the control is only disabled. */
-export function useQuantity(most: number | undefined): [number, VNode] {
+export function useQuantity(most: number | undefined, kept?: Kept): [number, VNode] {
   const { say } = useScene();
   const [{ wanted }, setWanted] = useState({ wanted: 1 });
-  const quantity = Math.max(1, Math.min(wanted, most ?? wanted));
+  const quantity = kept?.quantity ?? Math.max(1, Math.min(wanted, most ?? wanted));
   // A new object each time, so that a field holding something out of range is drawn again.
-  const set = (units: number): void => setWanted({ wanted: Math.floor(units) || 1 });
+  const set = (units: number): void => {
+    setWanted({ wanted: Math.floor(units) || 1 });
+    if (kept && most && units !== quantity) kept.set(Math.max(1, Math.min(Math.floor(units) || 1, most)));
+  };
   return [
     quantity,
     <div class="quantity" key="quantity">

@@ -37,18 +37,20 @@ function OrderCard({ order }: { order: Order }): VNode {
   return (
     <Card id={order.id} tone={toneOf(stage)} words={orderWords(scene, order)}>
       <div class="details">
-        <p class="figure">
-          <span class="goods">
-            {order.lines.map(({ sku, quantity }, index) => (
-              <span key={sku}>
-                {index > 0 && ', '}
-                <bdi>{titleOf(scene, sku)}</bdi> × {quantity}
-              </span>
-            ))}
-            {stage === 'PAID' && order.refundedQuantity > 0 && ` (${say.partlyRefunded(order.refundedQuantity)})`}
-          </span>{' '}
-          <b>{formatMoney(order.amount, order.currency, locale)}</b>
-        </p>
+        {order.lines.map(({ sku, quantity, refundedQuantity, amount }) => (
+          <p class="figure" key={sku}>
+            <span class="goods">
+              <bdi>{titleOf(scene, sku)}</bdi> × {quantity}
+              {order.status === 'PAID' && refundedQuantity > 0 && ` (${say.partlyRefunded(refundedQuantity)})`}
+            </span>{' '}
+            <b>{formatMoney(amount, order.currency, locale)}</b>
+          </p>
+        ))}
+        {order.lines.length > 1 && (
+          <p class="figure total">
+            <span>{say.total}</span> <b>{formatMoney(order.amount, order.currency, locale)}</b>
+          </p>
+        )}
         {stage === 'UNPAID' && <Timer label={say.timeToPay} time={order.payBy} />}
         <p class="reference">
           {say.orderNumber} <code>{order.id}</code>
