@@ -10,6 +10,7 @@ import {
   button,
   buttonBoxes,
   describeForBuyers,
+  FESTIVAL,
   fingerOn,
   heading,
   liftFinger,
@@ -37,7 +38,7 @@ describeForBuyers('the buy button', ({ api, engine, openPage }) => {
     const page = await openPage({ viewport, hasTouch: true });
     await page.addInitScript(() => {
       window.heard = [];
-      for (const type of ['order', 'refusal', 'place', 'login']) {
+      for (const type of ['order', 'refusal', 'place', 'login', 'turn']) {
         document.addEventListener(`spillway-${type}`, ({ target, detail }) => {
           const about = detail.order?.status ?? detail.place?.status ?? detail.code ?? 'wanted';
           window.heard.push(`${target.getAttribute('sku')} ${type} ${about}`);
@@ -130,6 +131,24 @@ describeForBuyers('the buy button', ({ api, engine, openPage }) => {
     const fill = await button(page, 'Buy now: Red').evaluate((node) => getComputedStyle(node).backgroundColor);
     expect(fill).toBe('rgb(255, 255, 255)');
     await expectAccessible(page);
+  });
+
+  it('fills a basket in the waiting room, and buys it at the turn', async () => {
+    const sale = await api.createSale({ ...FESTIVAL, room: { opensAt: secondsFromNow(-600), admitPerMinute: 6_000 } });
+    await api.admin('POST', `/admin/sales/${sale.id}/pause`);
+    const { page, signIn, heard } = await openShop(
+      ['sku="adult"', 'sku="child"', '']
+        .map((sku) => `<spillway-buy sale="${sale.id}" ${sku} basket></spillway-buy>`)
+        .join(''),
+    );
+    await signIn(mintJwt('ann'));
+    await heading(page, 'The queue is paused').waitFor();
+    for (const title of ['Adult', 'Child']) await button(page, `Add to basket: ${title}`).tap();
+    await api.admin('POST', `/admin/sales/${sale.id}/resume`);
+    await button(page, 'Buy now: Basket').tap();
+    await heading(page, 'Reserved for you').waitFor();
+    expect(await api.orders(sale)).toMatchObject([{ lines: [{ sku: 'adult' }, { sku: 'child' }] }]);
+    expect(await heard()).toEqual(['null turn wanted', 'null order UNPAID']);
   });
 
   it('backs off when the shop answers each bad JWT with another', async () => {

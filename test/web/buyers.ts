@@ -58,6 +58,18 @@ export const buttonBoxes = (page: Page) =>
 
 export const THREE_ITEMS = ['Red', 'Gold', 'Jade'].map((title) => item(title.toLowerCase(), { title }));
 
+/** Three places that two kinds of ticket share. A child needs an adult. */
+export const FESTIVAL = {
+  limitPerBuyer: 4,
+  linesPerOrder: 2,
+  checkoutUrl: 'https://shop.example/pay/{orderId}',
+  pools: [{ id: 'park', stock: 3 }],
+  items: [
+    item('adult', { title: 'Adult', price: 9_000, pools: ['park'] }),
+    item('child', { title: 'Child', price: 3_000, pools: ['park'], requires: ['adult'] }),
+  ],
+};
+
 export const hasFocus = (element: Locator) => element.evaluate((node) => node.matches(':focus'));
 
 /** Waits for a sentence that is both on the screen and in the live region. */
