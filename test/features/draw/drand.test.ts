@@ -11,7 +11,6 @@ import { inLine } from '../line/calls.ts';
 
 it('holds a whole draw with a round of a real drand node', { timeout: 240_000 }, async () => {
   const drand = await startDrand();
-  onTestFinished(drand.stop);
   const cwd = tempFolder();
   const { url, api, stop } = await startEngine({
     SPILLWAY_DATA_DIR: join(cwd, 'data'),

@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { onTestFinished } from 'vitest';
 import { eventually } from '../api.ts';
 import { freePort, inCache, type Program, requireProgram } from './programs.ts';
 import { supervise } from './supervise.ts';
@@ -7,7 +8,7 @@ import { supervise } from './supervise.ts';
 const FOLDER = inCache('drand/bin');
 const SCHEME = 'bls-unchained-g1-rfc9380';
 
-/** The tag lets a node call itself without TLS. */
+/** The tag lets the nodes call each other without TLS. */
 const DRAND: Program = {
   name: 'drand',
   folders: [FOLDER],
@@ -15,8 +16,7 @@ const DRAND: Program = {
   install: `GOBIN=${FOLDER} go install -tags conn_insecure github.com/drand/drand/v2/cmd/drand@v2.1.8`,
 };
 
-/** A real drand node on loopback, which runs a new chain alone. `info` is the chain's description, as JSON. */
-export async function startDrand() {
+async function startNode() {
   const program = requireProgram(DRAND);
   const [peer, control] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
   let cwd = '';
@@ -25,7 +25,8 @@ export async function startDrand() {
       // drand prints its errors to standard output.
       throw new Error(`${error.message}${error.stdout}`);
     });
-  const server = await supervise({
+  const listen = `--private-listen ${peer} --control ${control}`;
+  const { url, stop } = await supervise({
     name: 'drand',
     async prepare(runAs) {
       cwd = runAs.cwd;
@@ -33,30 +34,29 @@ export async function startDrand() {
     },
     command: ({ port }) => ({
       program,
-      args: `start --folder node --private-listen ${peer} --public-listen 127.0.0.1:${port} --control ${control}`.split(
-        ' ',
-      ),
+      args: `start --folder node ${listen} --public-listen 127.0.0.1:${port}`.split(' '),
       env: { HOME: cwd },
     }),
-    isReady: (log) => /DrandDaemon initialized/.test(log),
+    isReady: (log) => log.includes('DrandDaemon initialized'),
     url: (port) => `http://127.0.0.1:${port}`,
     stopSignal: 'SIGKILL',
   });
-  try {
-    const dkg = (line: string) => run(`dkg ${line} --control ${control} --id default`);
-    await eventually(() => dkg(`generate-proposal --joiner ${peer} --out proposal.toml`), 20_000);
-    await dkg(
-      `init --proposal proposal.toml --threshold 1 --period 3s --catchup-period 1s --genesis-delay 20s --scheme ${SCHEME}`,
-    );
-    await dkg('execute');
-    const info = await eventually(async () => {
-      const reply = await fetch(`${server.url}/info`);
-      if (!reply.ok) throw new Error(`The node has no chain yet: ${await reply.text()}`);
-      return reply.text();
-    });
-    return { url: server.url, info, stop: server.stop };
-  } catch (error) {
-    await server.stop();
-    throw error;
-  }
+  onTestFinished(stop);
+  return { url, peer, dkg: (line: string) => run(`dkg ${line} --control ${control} --id default`) };
+}
+
+/** A new chain on loopback, which ends with the test. It has two nodes, because drand refuses to make one alone. */
+export async function startDrand() {
+  const [leader, other] = [await startNode(), await startNode()];
+  await eventually(() => leader.dkg(`generate-proposal --joiner ${leader.peer} --joiner ${other.peer} --out proposal`));
+  const times = '--period 3s --catchup-period 1s --genesis-delay 20s';
+  await leader.dkg(`init --proposal proposal --threshold 2 --scheme ${SCHEME} ${times}`);
+  await other.dkg('join');
+  await leader.dkg('execute');
+  const info = await eventually(async () => {
+    const reply = await fetch(`${leader.url}/info`);
+    if (!reply.ok) throw new Error(`The node has no chain yet: ${await reply.text()}`);
+    return reply.text();
+  });
+  return { url: leader.url, info };
 }
