@@ -124,6 +124,7 @@ eachSetup(
         'POST /admin/orders/{id}/return-payment': { paymentId: 'p' },
         'POST /admin/quarantine/orders': { orders: [] },
         'POST /admin/rehearsals': { units: 1, seconds: 1 },
+        'POST /admin/sales/{id}/draw/beacon': { signature: 'ab' },
         'POST /admin/signing-keys': { purpose: 'pass' },
         'POST /admin/webhooks/{id}/replay': { saleId: sale.id },
       };

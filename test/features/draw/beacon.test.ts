@@ -1,6 +1,6 @@
 import { createPublicKey, verify } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
-import { createAdminClient, createClient } from '../../../src/client/index.ts';
+import { createClient } from '../../../src/client/index.ts';
 import { verifyDraw } from '../../../src/features/draw/verify/index.ts';
 import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
@@ -15,6 +15,7 @@ import {
   saleDefinition,
   secondsFromNow,
 } from '../../support/api.ts';
+import { launch, tempFolder } from '../../support/program.ts';
 import { eachSetup } from '../../support/setups.ts';
 import { inLine, NO_SCHEDULER } from '../line/calls.ts';
 import { enterBefore, pastDrawAt, removeBefore, streamOf } from './beacon-draws.ts';
@@ -153,7 +154,7 @@ eachSetup(
       );
     });
 
-    it('can be pasted by an operator, who cannot paste another', async () => {
+    it('can be pasted by an operator, who cannot paste another', { tags: 'slow' }, async () => {
       const env = { ...(await awayRelay()).env, SPILLWAY_BEACON_URL: 'none' };
       const first = await start({ ...NO_SCHEDULER, ...env });
       const sale = await dueDraw(first);
@@ -164,7 +165,10 @@ eachSetup(
       const next = { signature: signRound(round + 1) };
       expectProblem(await paste(next), 400, 'invalid_request', { field: 'signature' });
       expectProblem(await paste({ ...next, round: round + 1 }), 400, 'invalid_request', { field: 'round' });
-      await createAdminClient({ url, key: ADMIN_KEY }).giveBeacon(sale.id, ` "${signRound(round).toUpperCase()}"\n`);
+      const shell = { cwd: tempFolder(), env: { SPILLWAY_URL: url, SPILLWAY_ADMIN_KEY: ADMIN_KEY } };
+      expect((await launch(['sale', 'show', sale.id], shell).exited).stdout).toMatch(new RegExp(`round +${round}\n`));
+      const pasted = await launch(['draw', 'beacon', sale.id, ` "${signRound(round).toUpperCase()}" `], shell).exited;
+      expect(pasted).toMatchObject({ code: 0, stdout: expect.stringContaining(`signature of round ${round}`) });
       await drawWhen(api, sale, { stage: 'drawn' });
       bodyOf(await paste({ round, randomness: '', signature: signRound(round) }));
       expect(await verifyDraw(streamOf(await proofOf(url, sale)), { chain: CHAIN })).toMatchObject({
