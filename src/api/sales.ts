@@ -36,6 +36,7 @@ const publicItem = {
     }),
   ),
   slot: Type.Optional(Type.String({ format: 'opaque-id', description: 'The id of the only slot in which it sells.' })),
+  codeOnly: Type.Optional(Type.Boolean({ description: 'Only for buyers who have redeemed an access code.' })),
   originalPrice: Type.Optional(Whole(0, LIMITS.price, 'The usual price, shown struck through. At least `price`.')),
 };
 

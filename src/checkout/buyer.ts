@@ -1,6 +1,6 @@
-import type { CheckedRequest } from '../sale/commands.ts';
+import type { CheckedRequest, Refusal } from '../sale/commands.ts';
 import { personNamed } from '../sale/holders.ts';
-import { endOf, meets, type Sale } from '../sale/model.ts';
+import { endOf, itemTermsIn, meets, type Sale, type SaleWithItems } from '../sale/model.ts';
 import type { Grants } from './entrance.ts';
 import type { Tokens } from './tokens.ts';
 
@@ -36,6 +36,18 @@ export function checkBuyer(
   if (terms.limitBy?.some((claim) => personalValue(claims[claim]) === undefined))
     return { veto: 'not_eligible', early };
   return { veto: allPaused && now < endOf(sale) ? 'paused' : undefined, early };
+}
+
+/** The refusal for the first of these items that needs an access code, if the buyer has none. */
+export function checkCodeOnly(
+  sale: SaleWithItems,
+  wanted: readonly { sku: string }[],
+  { hasCode }: Grants,
+): Refusal | undefined {
+  const closed = hasCode ? undefined : wanted.find(({ sku }) => itemTermsIn(sale, sku)?.codeOnly);
+  return (
+    closed && { refused: 'not_eligible', sku: closed.sku, detail: 'This item is only for holders of an access code.' }
+  );
 }
 
 /** The persons that a buyer is in a sale with `limitBy`. The sale's id is hashed too, so no name links two sales. */

@@ -4,7 +4,7 @@ import type { Tracing } from '../platform/telemetry/trace.ts';
 import { isRefusal, type Refusal } from '../sale/commands.ts';
 import type { RequestLine, Sale } from '../sale/model.ts';
 import type { Admission, Attempt, Progress } from './admission/admission.ts';
-import { type Buyer, checkBuyer, mayEnter, personsOf } from './buyer.ts';
+import { type Buyer, checkBuyer, checkCodeOnly, mayEnter, personsOf } from './buyer.ts';
 import type { Entrance } from './entrance.ts';
 import type { Funnels } from './funnels.ts';
 import type { TokenFacts, Tokens } from './tokens.ts';
@@ -75,8 +75,9 @@ export class Checkout {
     const persons = personsOf(sale, buyer, tokens);
     const request = { id: token.requestId, buyerId: buyer.id, persons, lines, channel, trace };
     const { linesPerOrder = 1 } = sale.terms;
+    const needsCode = checkCodeOnly(sale, lines, token);
     // As a veto, so that a winner who resends still gets the order after `linesPerOrder` is lowered.
-    const objection = lines.length > linesPerOrder ? 'invalid_request' : veto;
+    const objection = lines.length > linesPerOrder ? 'invalid_request' : needsCode ? 'not_eligible' : veto;
     const checked = { request, veto: now >= token.expiresAt ? 'token_expired' : objection, early } as const;
     let answer: Progress | Refusal;
     try {
@@ -93,6 +94,7 @@ export class Checkout {
       span.end({ 'spillway.sale': saleId, 'spillway.request': request.id, 'spillway.outcome': outcome });
     }
     if (!isRefusal(answer)) return { sale, progress: answer };
+    if (answer.refused === 'not_eligible') return needsCode ?? answer;
     if (answer.refused === 'invalid_request') {
       const detail = `lines has ${lines.length} different SKUs, but this sale's linesPerOrder is ${linesPerOrder}.`;
       return { ...answer, field: 'lines', detail };

@@ -4,7 +4,7 @@ import type { Buyer } from './buyer.ts';
 
 /** What a pass allows beyond the buyer's own claims. A token carries it on to the purchase. */
 export interface Grants {
-  /** The buyer has redeemed an access code, which meets `eligibility` and `presale`. */
+  /** The buyer has redeemed an access code, which meets `eligibility` and `presale`, and opens `codeOnly` items. */
   hasCode?: true;
 }
 

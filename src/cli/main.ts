@@ -5,6 +5,7 @@ import { addActivityCommand } from './activity.ts';
 import { addAuditCommand } from './audit.ts';
 import { addBackupCommand } from './backup.ts';
 import { addBlockCommands } from './blocks.ts';
+import { addCodeCommands } from './codes.ts';
 import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
@@ -42,6 +43,7 @@ addBackupCommand(program);
 
 for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditCommand, addKeyCommands]) add(program);
 for (const add of [addBlockCommands, addSettingsCommands, addWebhookCommands, addActivityCommand]) add(program);
+addCodeCommands(program);
 addQuarantineCommands(program);
 addRehearseCommand(program);
 

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import type { Order } from '../api/orders.ts';
 import { connect, operatorCommand, type ServerOptions } from './connect.ts';
 import { addChangeCommands } from './orders/change.ts';
 import { addLookCommands } from './orders/look.ts';
@@ -22,6 +21,6 @@ export function addOrderCommands(program: Command): void {
     });
 }
 
-export async function* jsonLines(orders: AsyncIterable<Order>): AsyncGenerator<string> {
-  for await (const order of orders) yield `${printable(JSON.stringify(order))}\n`;
+export async function* jsonLines(rows: AsyncIterable<object>): AsyncGenerator<string> {
+  for await (const row of rows) yield `${printable(JSON.stringify(row))}\n`;
 }

@@ -4,6 +4,7 @@ import type { AdminSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 import type { AdminSale, AuditReport, SaleInput } from '../api/sales.ts';
 import type { Activity, ActivityPage, ActivityQuery } from '../features/activity/schemas.ts';
 import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
+import type { AccessCode, AddedCodes, CodePage, CodesInput } from '../features/codes/schemas.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
 import type { Health } from '../features/health/schemas.ts';
@@ -132,6 +133,35 @@ export class AdminClient {
   /** Who waits in the sale's room, and how fast they come through. To change the pace, put the sale again. */
   async room(saleId: string, options?: CallOptions): Promise<AdminRoom> {
     return this.#http.json('GET', path`/admin/sales/${saleId}/room`, options);
+  }
+
+  /** Generates `count` codes, or imports `codes`. If the answer to a `count` is lost, look in the list first. */
+  async addCodes(saleId: string, input: CodesInput, options?: CallOptions): Promise<AddedCodes> {
+    const call = { ...options, body: input, once: input.count !== undefined };
+    return this.#http.json('POST', path`/admin/sales/${saleId}/codes`, call);
+  }
+
+  /** A sale's access codes, oldest first. With `code`, only that one. */
+  codes(
+    saleId: string,
+    { code }: { code?: string | undefined } = {},
+    options?: CallOptions,
+  ): AsyncGenerator<AccessCode, void> {
+    const call = (cursor: string | undefined): object => ({ ...options, query: { code, limit: PAGE, cursor } });
+    return paged(
+      (cursor) => this.#http.json<CodePage>('GET', path`/admin/sales/${saleId}/codes`, call(cursor)),
+      (page) => page.codes,
+    );
+  }
+
+  async codesCsv(saleId: string, { verbatim, signal }: ExportOptions = {}): Promise<ReadableStream<Uint8Array>> {
+    return this.#http.stream(path`/admin/sales/${saleId}/codes.csv`, { query: { verbatim }, signal });
+  }
+
+  /** Resolves to how many of them were not revoked yet. */
+  async revokeCodes(saleId: string, codes: readonly string[], options?: CallOptions): Promise<number> {
+    const route = path`/admin/sales/${saleId}/codes/revoke`;
+    return (await this.#http.json<{ revoked: number }>('POST', route, { ...options, body: { codes } })).revoked;
   }
 
   /** A sale's orders, oldest first. */

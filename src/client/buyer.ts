@@ -1,6 +1,7 @@
 import type { Order, OrderList, Token } from '../api/orders.ts';
 import type { PublicSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 import type { PublicSale } from '../api/sales.ts';
+import type { Redeemed } from '../features/codes/schemas.ts';
 import type { JoinInput, Place } from '../features/line/schemas.ts';
 import type { PublicRoom } from '../features/room/schemas.ts';
 import { Buying, type BuyOptions, type Outcome, type Purchase } from './buy.ts';
@@ -80,6 +81,14 @@ export class Client {
   /** Enters the waiting room, or returns to the buyer's place in it, and waits. Later calls send the pass by themselves. */
   waitForTurn(saleId: string, options: RoomOptions = {}): Promise<RoomOutcome> {
     return new Waiting({ http: this.#http, anonymous: this.#anonymous, passes: this.#passes }, saleId, options).run();
+  }
+
+  /** Redeems an access code. Later calls send its pass by themselves. Repeating it, as after a reload, costs no use. */
+  async redeemCode(saleId: string, code: string, options?: CallOptions): Promise<{ pass: string }> {
+    const body = { saleId, code, pass: this.#passes.held(saleId) ?? (await this.#passes.stored(saleId)) };
+    const { pass, buyerId } = await this.#http.json<Redeemed>('POST', '/seckill/code', { ...options, body });
+    await this.#passes.keepFromCode(saleId, buyerId, pass);
+    return { pass };
   }
 
   /** A token fetched during the countdown saves `buy()` a round trip when the sale opens. */

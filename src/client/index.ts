@@ -5,6 +5,7 @@ export type { AdminSaleSummary, PublicSaleSummary, SaleFilter } from '../api/sal
 export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales.ts';
 export type { Activity } from '../features/activity/schemas.ts';
 export type { Block, BlockInput } from '../features/blocks/schemas.ts';
+export type { AccessCode, AddedCodes, CodesInput } from '../features/codes/schemas.ts';
 export type { EventBody, FeedEvent, FeedPage } from '../features/events/schemas.ts';
 export type { Funnel } from '../features/funnel/schemas.ts';
 export type { Health } from '../features/health/schemas.ts';

@@ -15,6 +15,7 @@ const keyOf = (saleId: string): string => `spillway-pass:${saleId}`;
 export class PassKeeper {
   readonly #storage: () => PassStorage | null | undefined;
   readonly #held = new Map<string, string>();
+  readonly #codes = new EventTarget();
 
   constructor(storage: PassStorage | null | undefined) {
     const page = globalThis as { window?: { localStorage: PassStorage } };
@@ -39,6 +40,24 @@ export class PassKeeper {
     } catch {
       // The pass is still held in memory.
     }
+  }
+
+  async keepFromCode(saleId: string, buyerId: string, pass: string): Promise<void> {
+    await this.keep(saleId, buyerId, pass);
+    this.#codes.dispatchEvent(new Event(saleId));
+  }
+
+  /** Resolves when a code gives a pass for this sale, or when the signal aborts. */
+  untilCode(saleId: string, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const done = (): void => {
+        this.#codes.removeEventListener(saleId, done);
+        resolve();
+      };
+      this.#codes.addEventListener(saleId, done);
+      if (signal.aborted) done();
+      else signal.addEventListener('abort', done);
+    });
   }
 
   async #read(saleId: string): Promise<Kept[]> {

@@ -2,7 +2,7 @@ import type { PublicRoom, RoomPlace } from '../features/room/schemas.ts';
 import { localProblem, SpillwayError } from './error.ts';
 import type { PassKeeper } from './passes.ts';
 import { pollPauseMs, standingOf } from './standing.ts';
-import { backoffMs, sleep } from './timing.ts';
+import { backoffMs, sleep, within } from './timing.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 
 /** Those who wait for the room to open enter over this long, or over half of the time until the start if that is less. */
@@ -73,13 +73,17 @@ export class Waiting {
         next = backoffMs(failures++, Math.max(error.retryAfterMs, 1_000));
       }
       if (typeof next !== 'number') return next;
-      await sleep(next, this.#options.signal);
+      const { signal } = this.#options;
+      await within(next, signal, (pause) => this.#needs.passes.untilCode(this.#saleId, pause));
+      signal?.throwIfAborted();
     }
   }
 
   /** Resolves to the outcome, or to the milliseconds until the next look. */
   async #look(): Promise<RoomOutcome | number> {
-    if (this.#place === undefined && this.#progress?.stage !== 'closed') await this.#enter();
+    // A code that was redeemed during the wait has given another pass.
+    const replaced = this.#needs.passes.held(this.#saleId) !== this.#place?.pass;
+    if (replaced || (this.#place === undefined && this.#progress?.stage !== 'closed')) await this.#enter();
     if (this.#place?.admitted) return this.#admitted(this.#place);
     const call = { signal: this.#options.signal, once: true };
     const room = await this.#needs.anonymous.json<PublicRoom>('GET', path`/seckill/sales/${this.#saleId}/room`, call);
@@ -96,7 +100,9 @@ export class Waiting {
     const { turnAt } = this.#place;
     const earlyMs = msUntil(turnAt ?? room.startsAt);
     if (earlyMs > 0) return this.#countDown('early', earlyMs, room);
-    if (room.soldOut && !this.#options.waitIfSoldOut) return { status: 'SOLD_OUT', waitlist: room.waitlist };
+    // A buyer who skips the room may have a code for items that the crowd cannot buy.
+    if (room.soldOut && turnAt === undefined && !this.#options.waitIfSoldOut)
+      return { status: 'SOLD_OUT', waitlist: room.waitlist };
     let rank = turnAt === undefined ? (this.#place.rank ?? (await earlyRank(room, this.#place.buyerId))) : null;
     if (rank === null || rank < room.frontier) {
       const place = await this.#enter();
@@ -131,7 +137,8 @@ export class Waiting {
   async #enter(): Promise<RoomPlace | undefined> {
     const { passes } = this.#needs;
     const saleId = this.#saleId;
-    const sent = passes.held(saleId) ?? (await passes.stored(saleId));
+    const held = passes.held(saleId);
+    const sent = held ?? (await passes.stored(saleId));
     let place = sent === undefined ? undefined : await this.#post(sent);
     if (place === undefined) {
       place = await this.#post(undefined);
@@ -140,6 +147,8 @@ export class Waiting {
       const own = await passes.stored(saleId, place.buyerId);
       if (own !== undefined && own !== sent) place = (await this.#post(own)) ?? place;
     }
+    // A code's pass that came meanwhile must not be overwritten.
+    if (passes.held(saleId) !== held) return this.#enter();
     await passes.keep(saleId, place.buyerId, place.pass);
     this.#place = place;
     return place;

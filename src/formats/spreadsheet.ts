@@ -23,6 +23,9 @@ const CONVERTED = [
   /^#(?:n\/a|[a-z/0]+[!?])$/,
 ];
 
+/** Where lists are separated by semicolons, a spreadsheet would start a new cell at one. */
+export const CSV_FORMAT = { record_delimiter: 'windows', quoted_match: ';' } as const;
+
 export function keepAsText(text: string): string {
   return FORMULA.test(text) || (!HARMLESS.test(text) && isConverted(text)) ? `'${text}` : text;
 }

@@ -13,6 +13,7 @@ const PROBLEMS = {
   invalid_token: [403, 'This token was not issued to this buyer for this sale.'],
   token_expired: [403, 'This token has expired unspent. Fetch a new one.'],
   invalid_pass: [403, 'This pass was not issued to this buyer for this sale.'],
+  invalid_code: [403, 'This access code is unknown, revoked or used up.'],
   not_admitted: [403, "It is not yet this buyer's turn in the waiting room."],
   blocked: [403, 'This buyer or address is blocked.'],
   not_eligible: [403, 'This sale is not open to this buyer.'],

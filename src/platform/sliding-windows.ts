@@ -11,15 +11,15 @@ export class SlidingWindows {
   #previous = new Map<string, number[]>();
   #turnedAt = 0;
 
-  /** Counts an attempt and returns 0, or returns the milliseconds until one would be allowed. */
-  take(key: string, limit: number, windowMs: number, now: number): number {
+  /** Counts an attempt and returns 0, or returns the milliseconds until one would be allowed. A `cost` of 0 only asks. */
+  take(key: string, limit: number, windowMs: number, now: number, cost: 0 | 1 = 1): number {
     if (now - this.#turnedAt >= windowMs || this.#current.size >= MAX_KEYS) {
       [this.#previous, this.#current, this.#turnedAt] = [this.#current, new Map(), now];
     }
     const kept = this.#current.get(key);
     const record = kept ?? this.#previous.get(key);
     if (record === undefined) {
-      this.#current.set(key, [now, 1]);
+      if (cost > 0) this.#current.set(key, [now, 1]);
       return 0;
     }
     if (kept === undefined) this.#current.set(key, record);
@@ -27,6 +27,7 @@ export class SlidingWindows {
     let total = 0;
     for (let at = 1; at < record.length; at += 2) total += record[at] ?? 0;
     if (total >= limit) return (record[0] ?? now) + windowMs - now;
+    if (cost === 0) return 0;
 
     const slot = (time: number): number => Math.floor((time * SLOTS) / windowMs);
     const [, count = 0] = record.length > 0 && slot(record.at(-2) ?? 0) === slot(now) ? record.splice(-2) : [];

@@ -13,6 +13,7 @@ export type RefusalCode =
   | 'no_room'
   | 'not_admitted'
   | 'invalid_pass'
+  | 'invalid_code'
   | 'rate_limited'
   | 'busy'
   | 'draw_only'

@@ -44,6 +44,10 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
       const detail = `Buyers are in line for ${JSON.stringify(next.sku)} alone, so it cannot require another item.`;
       return { refused: 'edit_refused', field: `items[${index}].requires`, detail };
     }
+    if (item.wanted > 0 && next.codeOnly && !item.terms.codeOnly) {
+      const detail = `Buyers joined the line for ${JSON.stringify(next.sku)} without a code, so it cannot become codeOnly.`;
+      return { refused: 'edit_refused', field: `items[${index}].codeOnly`, detail };
+    }
     const slot = slotOf(terms, next);
     if (slot && actedOn(item) && slot.id === item.terms.slot && slot.startsAt !== slotOf(sale.terms, next)?.startsAt) {
       return fixed(`slots[${terms.slots?.indexOf(slot)}].startsAt`, 'in this slot');

@@ -80,6 +80,8 @@ export interface ItemTerms {
   pools?: string[];
   /** It is sold only in an order with one of these SKUs. */
   requires?: string[];
+  /** Only buyers who have redeemed an access code may buy it, or wait for it. */
+  codeOnly?: true;
   originalPrice?: number;
   /** The id of one of the sale's slots. */
   slot?: string;

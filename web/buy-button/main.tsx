@@ -1,6 +1,7 @@
 import { render } from 'preact';
 import { Account } from '../shared/account.ts';
 import { type BuyerState, SEVERAL } from '../shared/buyer-state.ts';
+import { offered, takeLinkedCode } from '../shared/codes.ts';
 import { Button } from '../shared/parts/controls.tsx';
 import partStyles from '../shared/parts/parts.css' with { type: 'text' };
 import { hasItem } from '../shared/rules.ts';
@@ -22,11 +23,15 @@ const url = new URL('..', script.src).href.replace(/\/$/, '');
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(partStyles + hostStyles);
 
+// The name is our own, because `code` in a shop's address often belongs to its login.
+const linkedCode = takeLinkedCode('spillway-code');
+/** Each code is offered to a sale once, so that the next buyer on this page does not spend a use of it. */
+const offeredBefore = new Set<string>();
 const account = new Account(url);
 const thumb = new Thumb();
 
 class SpillwayBuy extends HTMLElement {
-  static readonly observedAttributes = ['sale', 'sku', 'basket', 'jwt', 'lang'];
+  static readonly observedAttributes = ['sale', 'sku', 'basket', 'jwt', 'lang', 'code'];
 
   readonly #root = this.attachShadow({ mode: 'open' });
   #leaving: AbortController | undefined;
@@ -66,12 +71,21 @@ class SpillwayBuy extends HTMLElement {
     previous?.abort();
     if (session !== this.#session) this.#told = undefined;
     this.#session = session;
+    this.#offerCode(session);
     account.subscribe(() => this.#start(), signal);
     thumb.subscribe(() => this.#holdStill(), signal);
     session.feed.subscribe(() => this.#draw(), signal);
     session.visit?.subscribe(() => this.#draw(), signal);
     if (account.state.jwt !== undefined && account.state.jwt !== session.jwt) account.discard(account.state.jwt);
     this.#draw();
+  }
+
+  #offerCode({ feed }: Session): void {
+    const code = this.getAttribute('code')?.trim() || linkedCode;
+    const offer = JSON.stringify([feed.saleId, code]);
+    if (code === undefined || offeredBefore.has(offer)) return;
+    offeredBefore.add(offer);
+    offered.put(feed, code);
   }
 
   /** While another button is being tapped, this one keeps its height, so that it cannot push that one away. */

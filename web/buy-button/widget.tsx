@@ -7,6 +7,7 @@ import { Action } from '../shared/parts/action.tsx';
 import { Announcer } from '../shared/parts/announcer.tsx';
 import { Answers } from '../shared/parts/answers.tsx';
 import { BasketCard } from '../shared/parts/basket-card.tsx';
+import { CodeEntry } from '../shared/parts/code-entry.tsx';
 import { Orders } from '../shared/parts/order-card.tsx';
 import { Papers, PlaceCard } from '../shared/parts/place-card.tsx';
 import { RoomPanel } from '../shared/parts/room-panel.tsx';
@@ -28,6 +29,7 @@ export function Widget({ item }: { item: Item }): VNode {
       <Above items={[item]} />
       <Action item={item} />
       <AddOnNote item={item} />
+      <CodeEntry />
       {room && <RoomPanel view={room} />}
       <Remarks messages={[...deedAbout(scene, subjects), ...standingMessages(scene, offerOf(scene, item))]} />
       <Orders orders={orders} />
@@ -46,6 +48,7 @@ export function AddWidget({ item }: { item: Item }): VNode {
       <Above items={[item]} />
       <Action item={item} toBasket />
       <AddOnNote item={item} />
+      {item.codeOnly && <CodeEntry />}
       <Remarks messages={deedAbout(scene, subjectsOf(scene, item))} />
       {scene.buyer.place?.skus.includes(item.sku) && <PlaceCard />}
     </>
@@ -62,6 +65,7 @@ export function BasketWidget(): VNode {
     <>
       <Above items={scene.sale.items} />
       <BasketCard />
+      <CodeEntry />
       {room && <RoomPanel view={room} />}
       <Remarks messages={[...deed, ...standingMessages(scene, basketOffer(scene))]} />
       <Orders orders={orders} />

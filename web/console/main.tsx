@@ -4,6 +4,7 @@ import { allows } from '../../src/features/keys/schemas.ts';
 import { dropSecondClick, Questions } from './forms/ask.tsx';
 import { Activity } from './pages/activity.tsx';
 import { Blocks } from './pages/blocks.tsx';
+import { Codes } from './pages/codes.tsx';
 import { Keys } from './pages/keys.tsx';
 import { Order } from './pages/order.tsx';
 import { Orders } from './pages/orders.tsx';
@@ -29,7 +30,7 @@ import './styles/figures.css';
 const STORED_LOGIN = 'spillway.console.login';
 
 /** The pages that only a key with the scope `admin` can use. */
-const ADMIN_ONLY = /^(new-sale|webhooks|keys|sales\/[^/]+\/edit)(\/|$)/;
+const ADMIN_ONLY = /^(new-sale|webhooks|keys|sales\/[^/]+\/(edit|codes))(\/|$)/;
 /** The pages that a key for some sales cannot use. */
 const ALL_SALES = /^(blocks|settings|webhooks|keys|system)(\/|$)/;
 
@@ -59,6 +60,7 @@ function pageAt({ parts: [tab, id, part], query }: Route): VNode {
       return <System />;
     default:
       if (id === undefined) return <SaleList query={query} />;
+      if (part === 'codes') return <Codes saleId={id} />;
       return part === 'edit' ? <EditSale id={id} /> : <Sale id={id} />;
   }
 }

@@ -1,14 +1,23 @@
 // The engine explains a refusal to programmers, in English. This says it to an operator, in the operator's language.
+
 import type { Problem } from '../../src/api/common.ts';
 import { SpillwayError } from '../../src/client/error.ts';
 import { count } from './money.ts';
 import { span } from './time.ts';
+import { say as codeWords } from './words/codes.ts';
 import { say } from './words/problems.ts';
 
 const { faults } = say;
 
 /** The first pattern that matches a problem's `detail` gives its sentence, from what the pattern captures. */
 const SENTENCES: readonly [RegExp, (first: string, second: string) => string][] = [
+  [/repeats the code (".*")/, codeWords.faults.repeated],
+  [/^The code (".*") was revoked/, codeWords.faults.wasRevoked],
+  [/^The code (".*") exists, and its uses are (\d+)/, codeWords.faults.otherUses],
+  [/is (".*"), which is no code of this sale/, codeWords.faults.unknown],
+  [/^codes\S+ must have more than spaces/, () => codeWords.faults.blank],
+  [/^codes\S+ must be at most/, () => codeWords.faults.tooLong],
+  [/cannot become codeOnly/, () => codeWords.faults.inLine],
   [/Seconds must be a whole number from (\d+) to (\d+)/, (least, most) => faults.range(span(+least), span(+most))],
   [/\.price must be a whole number/, () => faults.price],
   [/must be a whole number from (\d+) to (\d+)/, (least, most) => faults.range(count(+least), count(+most))],

@@ -3,6 +3,7 @@ import { SpillwayError } from '../../src/client/error.ts';
 import type { Order, Place, Receipt, RoomProgress } from '../../src/client/index.ts';
 import { sleep } from '../../src/client/timing.ts';
 import { type BuyerState, NEW_BUYER, type Reading } from './buyer-state.ts';
+import { CodeKeeper, offered } from './codes.ts';
 import type { Login } from './login.ts';
 import { jittered, repeat } from './repeat.ts';
 import { awaitsTurn, isWaiting } from './rules.ts';
@@ -45,12 +46,16 @@ export class BuyerFeed extends Store<BuyerState> {
     this.set({ receipt: onDevice.load<Receipt>(this.keyOf('receipt')) });
 
     repeat(() => this.#checkLogin(), this.signal);
+    const tell = (news: Partial<BuyerState>): void => this.#heardOfCode(news);
+    const codes = new CodeKeeper({ feed, client: this.client, key: this.keyOf('code'), signal: this.signal, tell });
     this.refresh = {
+      code: this.#keepFresh('code', () => codes.redeem()),
       token: this.#keepFresh('token', () => this.#readToken()),
       orders: this.#keepFresh('orders', () => this.#readOrders()),
       place: this.#keepFresh('place', () => this.#readPlace()),
       turn: this.#keepFresh('turn', () => this.#readTurn()),
     };
+    offered.subscribe(() => offered.of(feed) !== undefined && this.refresh.code(), this.signal);
     this.#followSale();
     this.signal.addEventListener('abort', () => this.#wait?.stop.abort());
     // Timers stand still while a phone sleeps. A wait that has been silent for long starts again, with the same pass.
@@ -179,13 +184,27 @@ export class BuyerFeed extends Store<BuyerState> {
     const { sale, phase } = this.feed.state;
     if (!sale || phase === 'ended' || awaitsTurn(sale, this.state)) return NEVER;
     try {
-      this.set({ token: await this.client.token(sale.id, { signal: this.signal }) });
+      const { hasCode } = this.state;
+      const token = await this.client.token(sale.id, { signal: this.signal });
+      if (this.state.hasCode === hasCode) this.set({ token });
     } catch (error) {
       // The room has started afresh, or the pass's key was revoked.
-      if (error instanceof SpillwayError && ['not_admitted', 'invalid_pass'].includes(error.code)) this.askForTurn();
+      if (error instanceof SpillwayError && ['not_admitted', 'invalid_pass'].includes(error.code)) {
+        this.refresh.code();
+        this.askForTurn();
+      }
       throw error;
     }
     return TOKEN_RENEWAL_MS;
+  }
+
+  /** A token and a turn in the room go by the access that the buyer had when they were given. */
+  #heardOfCode(news: Partial<BuyerState>): void {
+    const changed = news.hasCode !== undefined && news.hasCode !== this.state.hasCode;
+    this.set(changed ? { ...news, token: undefined, notice: undefined, mustWait: false } : news);
+    if (!changed) return;
+    this.askForTurn();
+    this.refresh.token();
   }
 
   async #readOrders(): Promise<number> {

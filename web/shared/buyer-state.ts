@@ -1,9 +1,10 @@
 import type { Order, Place, PublicSale, Receipt, RoomProgress, Token } from '../../src/client/index.ts';
+import type { CodeTrouble } from './codes.ts';
 
 export type Phase = 'scheduled' | 'presale' | 'open' | 'drawing' | 'paused' | 'ended';
 
 /** What a page keeps fresh for a buyer. */
-export type Reading = 'token' | 'orders' | 'place' | 'turn';
+export type Reading = 'token' | 'code' | 'orders' | 'place' | 'turn';
 
 export interface Goods {
   sku: string;
@@ -76,6 +77,9 @@ export interface BuyerState {
   notice?: Notice | undefined;
   /** The order or place that the buyer's own deed has just changed, which takes the focus. */
   spotlight?: { id: string };
+  /** The buyer has redeemed an access code. */
+  hasCode?: boolean;
+  codeTrouble?: CodeTrouble | undefined;
   /** The engine has said that the presale is not for this buyer. */
   mustWait?: boolean;
 }

@@ -52,6 +52,7 @@ function reasonOf(scene: Scene, { code, about, quantity = 1, allowance, limit }:
   if (code === 'sold_out' && item?.soldOut === false && quantity > 1) {
     return item.available !== undefined && item.available < quantity ? say.onlyLeft(item.available) : say.tooFewLeft;
   }
+  if (code === 'not_eligible' && item?.codeOnly) return say.code.needed;
   if (code === 'limit_reached' && limit === 'lapses') return say.noLapsesLeft;
   if (code === 'limit_reached' && allowance) return say.onlyAllowed(allowance);
   if (code === 'limit_reached' && limit === 'item') return say.itemLimitReached;
@@ -78,6 +79,7 @@ export function obstacles(scene: Scene): Message[] {
   const expiresInRoom = visit !== undefined && phase === 'open' && visit.login.expiresAt < turnAt + LOGIN_MARGIN_MS;
   const askToSignIn = (text: string): Message => (signIn ? message(text, 'signIn') : message(text));
   return [
+    visit && buyer.codeTrouble && message(say.code.trouble[buyer.codeTrouble], 'dismiss'),
     phase !== 'ended' && lacksClaim(scene) && askToSignIn(say.lacksClaim),
     phase !== 'ended' && buyer.turnedAway && !lacksClaim(scene) && message(say.refusal.not_eligible),
     offline && message(say.offline, 'retry'),

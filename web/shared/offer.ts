@@ -7,7 +7,7 @@ import { phaseOfItem } from './slots.ts';
 /** What a button says and does. Without `action` it is disabled. */
 export interface Offer {
   label: string;
-  action?: 'signIn' | 'buy' | 'join' | 'add' | 'remove' | undefined;
+  action?: 'signIn' | 'code' | 'buy' | 'join' | 'add' | 'remove' | undefined;
   /** For a disabled button: the deed that it has just done. More taps on it must not start a different one. */
   did?: string;
   /** The largest quantity, if one is to be picked. */
@@ -58,6 +58,7 @@ export function offerOf(scene: Scene, item: Item, toBasket = false): Offer {
     return { label: draw ? say.notChosen : say.phase.soldOut };
   }
   if (allowed === 0) return { label: say.limitReached };
+  if (item.codeOnly && !buyer.hasCode) return { label: say.code.enter, action: 'code' };
   if (adds && draw) return { label: say.notOpen };
   if (adds && others.length >= (sale.linesPerOrder ?? 1)) return { label: say.basket.full };
   if (adds) return { label: say.basket.add, action: buyer.busy ? undefined : 'add', most };

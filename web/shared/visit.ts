@@ -54,7 +54,7 @@ export class Visit extends BuyerFeed {
   }
 
   dismiss(): void {
-    this.set({ asking: undefined, notice: undefined });
+    this.set({ asking: undefined, notice: undefined, codeTrouble: undefined });
   }
 
   wantMoreAfter(orderId: string): void {

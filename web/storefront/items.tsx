@@ -100,6 +100,7 @@ function Tile({ item, ranked, pictured }: { item: Item; ranked: boolean; picture
             {item.description}
           </p>
         )}
+        {item.codeOnly && <p class="prose">{say.code.only}</p>}
         {ownLimit && <p class="prose">{say.limit(String(item.limitPerBuyer))}</p>}
         {item.requires && <p class="prose">{say.basket.onlyWith(companionsOf(scene, item))}</p>}
         <p class="price">

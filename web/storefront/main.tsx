@@ -1,3 +1,4 @@
+import { offered, takeLinkedCode } from '../shared/codes.ts';
 import '../shared/parts/parts.css';
 import './storefront.css';
 import './dock.css';
@@ -16,9 +17,17 @@ const url = new URL('..', location.origin + location.pathname).href.replace(/\/$
 
 const forever = new AbortController().signal;
 const feed = new SaleFeed(url, location.pathname.split('/').at(-1) ?? '', forever);
+// Before the account, which clears the whole fragment when it takes a JWT from it.
+offerLinkedCode();
+addEventListener('hashchange', offerLinkedCode);
 const account = new Account(url);
 let session: Session;
 let leaving = new AbortController();
+
+function offerLinkedCode(): void {
+  const code = takeLinkedCode('code');
+  if (code) offered.put(feed, code);
+}
 
 function followAccount(): void {
   leaving.abort();

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Announcer } from '../shared/parts/announcer.tsx';
 import { BasketCard } from '../shared/parts/basket-card.tsx';
+import { CodeEntry } from '../shared/parts/code-entry.tsx';
 import { Button } from '../shared/parts/controls.tsx';
 import { LanguageButton } from '../shared/parts/language.tsx';
 import { Orders } from '../shared/parts/order-card.tsx';
@@ -64,6 +65,7 @@ function Sale(): VNode {
     <>
       <main>
         <Hero />
+        <CodeEntry />
         <Items />
         <div class="yours" ref={cards} tabIndex={-1}>
           {buyer.basket && phase !== 'ended' && <BasketCard />}

@@ -3,6 +3,7 @@ import { activityRoute } from '../../features/activity/routes.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { auditRoute } from '../../features/audit/routes.ts';
 import { blockRoutes } from '../../features/blocks/routes.ts';
+import { codeRoutes } from '../../features/codes/routes.ts';
 import { beaconRoute } from '../../features/draw/admin-routes.ts';
 import { DrawSigner } from '../../features/draw/signer.ts';
 import { eventRoutes } from '../../features/events/routes.ts';
@@ -73,6 +74,7 @@ export function addAdmin(
     keyRoutes(scope, { keys, log });
     signingKeyRoutes(scope, database, log);
     adminRoomRoute(scope, { database, settings, clock });
+    codeRoutes(scope, { database, clock, log });
     funnelRoute(scope, database, clock);
     instanceRoutes(scope, database);
     rehearsalRoutes(scope, { database, deployment, committer, catalog, gate, clock }, log);

@@ -6,6 +6,9 @@ import { PurchaseRates } from '../../checkout/admission/rates.ts';
 import { Checkout } from '../../checkout/checkout.ts';
 import type { Funnels } from '../../checkout/funnels.ts';
 import { Tokens } from '../../checkout/tokens.ts';
+import { Codes } from '../../features/codes/codes.ts';
+import { Redemptions } from '../../features/codes/redemptions.ts';
+import { redeemRoute } from '../../features/codes/routes.ts';
 import { DrawSigner } from '../../features/draw/signer.ts';
 import { Lines } from '../../features/line/lines.ts';
 import { lineRoutes } from '../../features/line/routes.ts';
@@ -57,13 +60,15 @@ export function startGateway(
     new InProcess({ database, committer, rates: new PurchaseRates(settings), clock, metrics }),
   );
   const reporter = new Reporter(database);
-  const entrance = new Rooms({ passes, boards, reporter, clock });
+  const codes = new Codes({ redemptions: new Redemptions(database, clock.now), passes, clock });
+  const entrance = new Rooms({ passes, codes, boards, reporter, clock });
   const checkout = new Checkout({ catalog, tokens, entrance, admission, funnels, settings, clock, tracing });
 
   server.addScope({ tag: 'buyer', login: 'buyer' }, (scope) => {
     server.shedder.guard(scope);
     requireBuyer(scope, buyerChecks);
     enterRoute(scope, catalog, entrance);
+    redeemRoute(scope, catalog, codes);
     checkoutRoutes(scope, checkout);
     buyerOrderRoutes(scope, { database, catalog, orders: new Orders(database, committer) });
     lineRoutes(scope, {

@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { SaleId } from '../../api/common.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
-import { checkBuyer, personsOf } from '../../checkout/buyer.ts';
+import { checkBuyer, checkCodeOnly, personsOf } from '../../checkout/buyer.ts';
 import type { Entrance } from '../../checkout/entrance.ts';
 import type { Tokens } from '../../checkout/tokens.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
@@ -51,11 +51,19 @@ export function lineRoutes(http: Http, needs: Needs): void {
         channel,
         trace: traceFrom(headers.traceparent),
       };
+      const needsCode = checkCodeOnly(
+        sale,
+        skus.map((sku) => ({ sku })),
+        grants,
+      );
       const outcome = await lines.join(saleId, {
         type: 'join',
         placeRequest,
         ...checkBuyer(sale, buyer, settings.current.paused, now, grants),
+        // As a veto, so that a join that is sent again still finds its place.
+        ...(needsCode && { veto: 'not_eligible' }),
       });
+      if (needsCode && isRefusal(outcome) && outcome.refused === 'not_eligible') return sendRefusal(reply, needsCode);
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now, signer);
     },
   );

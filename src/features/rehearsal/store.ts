@@ -1,9 +1,11 @@
 // Removing a rehearsal. Each step is one short transaction, and may be repeated or run by two instances at once.
+
 import { sql } from 'kysely';
 import { keyRange } from '../../formats/rows.ts';
 import { recordDeletion } from '../../ledger/quarantine/store.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
+import { deleteCodes } from '../codes/store.ts';
 import { isRehearsalId, REHEARSAL_PREFIX } from './schemas.ts';
 
 const STEP_ROWS = 1_000;
@@ -42,7 +44,7 @@ export async function retireRehearsal(database: Database, saleId: string): Promi
 /** The caller has made sure that this is no real sale. */
 export async function deleteRehearsal(database: Database, saleId: string): Promise<void> {
   // Orders go before the sale, as none can be shown without it. The rest go after, when no command can add to them.
-  for (const step of [deleteOrdersThenSale, deleteHoldings, deletePayments, deleteStrays, deleteEntries]) {
+  for (const step of [deleteOrdersThenSale, deleteHoldings, deletePayments, deleteCodes, deleteStrays, deleteEntries]) {
     while (await database.write((db) => step(database, db, saleId)));
   }
 }

@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { formatTime } from '../../api/strings.ts';
-import { keepAsText } from '../../formats/spreadsheet.ts';
+import { CSV_FORMAT, keepAsText } from '../../formats/spreadsheet.ts';
 import type { SaleOrder } from '../../ledger/orders.ts';
 import { amountOf, onlyLine, quantityOf, refundedAmountOf, refundedQuantityOf } from '../../sale/basket.ts';
 import type { OrderRecord, Payment } from '../../sale/model.ts';
@@ -33,17 +33,14 @@ const COLUMNS: Readonly<Record<string, (order: OrderRecord, text: Guard, saleId:
   },
 };
 
-/** Where lists are separated by semicolons, a spreadsheet would start a new cell at one. */
-const FORMAT = { record_delimiter: 'windows', quoted_match: ';' } as const;
-
 /** The file, a page at a time. `verbatim` is for programs: it leaves out all that is there for a spreadsheet's sake. */
 export async function* ordersCsv(pages: AsyncIterable<SaleOrder[]>, verbatim: boolean): AsyncGenerator<string> {
   const guard: Guard = verbatim ? (text) => text : keepAsText;
   const cells = Object.values(COLUMNS);
   // Without the byte order mark, Excel reads the file in the system's legacy encoding.
-  yield stringify([Object.keys(COLUMNS)], { ...FORMAT, bom: !verbatim });
+  yield stringify([Object.keys(COLUMNS)], { ...CSV_FORMAT, bom: !verbatim });
   for await (const page of pages) {
     const rows = page.map(({ order, saleId }) => cells.map((cell) => cell(order, guard, saleId)));
-    yield stringify(rows, FORMAT);
+    yield stringify(rows, CSV_FORMAT);
   }
 }

@@ -18,7 +18,9 @@ const STOCK_PATIENCE_MS = 50;
 export interface Reading {
   /** Undefined until somebody's entry is stored. */
   board: Board | undefined;
+  /** For the crowd, which cannot buy what is held back for access codes. */
   soldOut: boolean;
+  soldOutWithCode: boolean;
 }
 
 /** What this process knows of each room. It reads a room's row a few times a second, and only while buyers ask. */
@@ -45,13 +47,13 @@ export class Boards {
 
   /** While a store is away, what was last read stands, and buyers can still enter. The breakers report the outage. */
   #loader(sale: StockedSale, room: Room): () => Promise<Reading> {
-    const last: Reading = { board: undefined, soldOut: false };
+    const last: Reading = { board: undefined, soldOut: false, soldOutWithCode: false };
     const readStock = async (): Promise<void> => {
       const now = this.#now();
       const { onOffer } = await this.#pages.of(sale, now);
-      last.soldOut = sale.items.every(
-        (item, index) => onOffer[index] === 0 || now >= slotEndOf(sale.terms, item.terms),
-      );
+      const left = sale.items.filter((item, index) => onOffer[index] !== 0 && now < slotEndOf(sale.terms, item.terms));
+      last.soldOut = left.every((item) => item.terms.codeOnly);
+      last.soldOutWithCode = left.length === 0;
     };
     return async () => {
       const stock = waitAtMost(STOCK_PATIENCE_MS, readStock());

@@ -1,9 +1,6 @@
 import type { Refusal } from '../../sale/commands.ts';
 import type { Signer } from '../signing-keys/signer.ts';
 
-/** The grant of a redeemed access code. */
-export const CODE_GRANT = 'code';
-
 /** A buyer's place, and what the buyer may do. The buyer keeps it, so Spillway stores nothing. */
 export interface Pass {
   saleId: string;

@@ -7,7 +7,7 @@ import type { Clock } from '../../platform/clock.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
 import { endOf, opensAt } from '../../sale/model.ts';
 import { advanceOf, type Boards, type Reading } from './boards.ts';
-import { CODE_GRANT, type Pass, type Passes } from './passes.ts';
+import type { Pass, Passes } from './passes.ts';
 import { rankOf } from './ranks.ts';
 import type { Reporter } from './reporter.ts';
 import { type Room, roomOf } from './room.ts';
@@ -15,6 +15,7 @@ import type { RoomPlace } from './schemas.ts';
 
 interface Needs {
   passes: Passes;
+  codes: { standsBehind(pass: Pass): Promise<boolean> };
   boards: Boards;
   reporter: Reporter;
   clock: Clock;
@@ -25,14 +26,12 @@ type Turn = Pick<RoomPlace, 'admitted' | 'position' | 'waitSeconds' | 'rank' | '
 const NO_GRANTS: Grants = {};
 const ADMITTED = { admitted: true, position: 0, waitSeconds: 0 };
 
-const grantsOf = (pass: Pass | undefined): Grants =>
-  pass?.grants.includes(CODE_GRANT) ? { hasCode: true } : NO_GRANTS;
 const secondsUntil = (time: number, now: number): number => Math.ceil((time - now) / 1_000);
 
 /** With this grant, even an instance whose frontier is behind admits the buyer. It names the seed, as a sale's id can be used again. */
 const admittedGrant = ({ seedHash }: Room): string => `in-${seedHash.slice(0, 8)}`;
 
-/** A buyer's side of the waiting rooms. No call here makes work for SQL or Redis. */
+/** A buyer's side of the waiting rooms. Only the pass of an access code makes work for SQL, and none for Redis. */
 export class Rooms implements Entrance {
   readonly #needs: Needs;
 
@@ -51,11 +50,11 @@ export class Rooms implements Entrance {
     if (room === undefined) return { refused: 'no_room' };
     const held = given === undefined ? undefined : await passes.open(given, sale.id, buyer.id);
     if (held && isRefusal(held)) return held;
+    const grants = await this.#grantsOf(held);
     const reading = await boards.read(sale, room);
 
     const now = clock.now();
     if (now >= endOf(sale)) return { refused: 'ended' };
-    const grants = grantsOf(held);
     const { veto, early } = checkBuyer(sale, buyer, false, now, grants);
     if (veto) return { refused: veto };
     const skips = early || grants.hasCode;
@@ -67,14 +66,15 @@ export class Rooms implements Entrance {
     const turn = skips ? fixedTurn(opensAt(sale.terms, true), now) : this.#turnOf(room, pass, reading, now, !held);
     const grant = turn.admitted && !skips && admittedGrant(room);
     const granted = grant && !pass.grants.includes(grant) ? { ...pass, grants: [...pass.grants, grant] } : pass;
-    return { pass: await passes.issue(granted), buyerId: buyer.id, soldOut: reading.soldOut, ...turn };
+    const soldOut = grants.hasCode ? reading.soldOutWithCode : reading.soldOut;
+    return { pass: await passes.issue(granted), buyerId: buyer.id, soldOut, ...turn };
   }
 
   async #check(sale: StockedSale, buyer: Buyer, given: string | undefined): Promise<Grants | Refusal> {
     const { passes, boards, clock } = this.#needs;
     const pass = given === undefined ? undefined : await passes.open(given, sale.id, buyer.id);
     if (pass && isRefusal(pass)) return pass;
-    const grants = grantsOf(pass);
+    const grants = await this.#grantsOf(pass);
     const room = roomOf(sale);
     if (room === undefined || grants.hasCode || checkBuyer(sale, buyer, false, clock.now()).early) return grants;
     if (pass?.grants.includes(admittedGrant(room))) return grants;
@@ -84,6 +84,11 @@ export class Rooms implements Entrance {
     if (clock.now() >= endOf(sale)) return { refused: 'ended' };
     if (turn) return { refused: 'not_admitted', retryAfterMs: turn.waitSeconds * 1_000 };
     return { refused: 'not_admitted', detail: 'This sale has a waiting room. Get a pass at POST /seckill/room.' };
+  }
+
+  /** A pass whose code was revoked is an ordinary pass, so its buyer can still wait and buy like anyone else. */
+  async #grantsOf(pass: Pass | undefined): Promise<Grants> {
+    return pass && (await this.#needs.codes.standsBehind(pass)) ? { hasCode: true } : NO_GRANTS;
   }
 
   /** Also counts the buyer: as an entry if `isNew`, and as admitted once the turn has come. */

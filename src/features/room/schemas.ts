@@ -4,7 +4,9 @@ import { Pass } from '../../api/orders.ts';
 import type { Curve } from '../../client/standing.ts';
 
 const Count = (description: string): ReturnType<typeof Type.Integer> => Type.Integer({ description });
-const SoldOut = Type.Boolean({ description: 'No unit of any item is on sale at the moment.' });
+const SoldOut = Type.Boolean({
+  description: 'No unit is on sale at the moment, apart from those that need an access code.',
+});
 
 export const EnterInput = Exact({ saleId: SaleId, pass: Type.Optional(Pass) });
 

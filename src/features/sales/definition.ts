@@ -70,6 +70,7 @@ export function toDefinition(input: SaleInput): Definition {
       slot,
       pools,
       requires,
+      codeOnly: item.codeOnly || undefined,
     };
   });
   checkRequires(items, Math.min(sale.linesPerOrder ?? 1, sale.limitPerBuyer));

@@ -19,7 +19,9 @@ export const SALE_SHAPE = SaleInput as Shape;
 
 /** Only what an operator writes, with defaults filled in and times in UTC: equal sales give equal definitions. */
 export function definitionOf(sale: object): SaleInput {
-  return canonical(SALE_SHAPE, { ...SALE_DEFAULTS, ...sale }) as SaleInput;
+  const definition = canonical(SALE_SHAPE, { ...SALE_DEFAULTS, ...sale }) as SaleInput;
+  for (const item of definition.items) if (!item.codeOnly) delete item.codeOnly;
+  return definition;
 }
 
 function canonical({ format, items, properties }: Shape, value: unknown): unknown {

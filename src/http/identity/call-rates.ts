@@ -1,7 +1,7 @@
 import { callLimit, type RateLimits } from '../../checkout/admission/rates.ts';
 import { SlidingWindows } from '../../platform/sliding-windows.ts';
 
-export type CallKind = 'token' | 'poll' | 'orders' | 'line' | 'room' | 'socket';
+export type CallKind = 'token' | 'poll' | 'orders' | 'line' | 'room' | 'code' | 'socket';
 
 /** Limits a buyer's calls other than purchases. Each kind of call has an allowance of its own. */
 export class CallRates {
@@ -12,6 +12,7 @@ export class CallRates {
     orders: new SlidingWindows(),
     line: new SlidingWindows(),
     room: new SlidingWindows(),
+    code: new SlidingWindows(),
     socket: new SlidingWindows(),
   };
 

@@ -125,6 +125,8 @@ eachSetup(
         'POST /admin/quarantine/orders': { orders: [] },
         'POST /admin/rehearsals': { units: 1, seconds: 1 },
         'POST /admin/sales/{id}/draw/beacon': { signature: 'ab' },
+        'POST /admin/sales/{id}/codes': { count: 1 },
+        'POST /admin/sales/{id}/codes/revoke': { codes: ['a'] },
         'POST /admin/signing-keys': { purpose: 'pass' },
         'POST /admin/webhooks/{id}/replay': { saleId: sale.id },
       };

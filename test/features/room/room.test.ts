@@ -1,8 +1,6 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { CODE_GRANT, Passes } from '../../../src/features/room/passes.ts';
-import { Signer } from '../../../src/features/signing-keys/signer.ts';
 import { figureOf, scrape } from '../../platform/telemetry/scrape.ts';
 import { bodyOf, eventually, expectProblem, mintJwt, SKU, saleDefinition, secondsFromNow } from '../../support/api.ts';
 import { times } from '../../support/crowds.ts';
@@ -76,7 +74,7 @@ eachSetup(
   "a room's rules",
   ({ start }) => {
     it('refuse false passes and bad terms, and let codes and presale buyers past', async () => {
-      const { api, app } = await start();
+      const { api } = await start();
       const presale = { claim: 'vip', startsAt: secondsFromNow(-5) };
       const sale = await roomSale(api, 1, { presale, eligibility: { claim: 'member' } });
       const [another, plain] = [await roomSale(api, 1), await api.createSale()];
@@ -110,9 +108,9 @@ eachSetup(
       expect(vip.first).toMatchObject({ admitted: true, position: 0 });
       await vip.order(sale);
 
-      const passes = new Passes(await Signer.open(app.parts.database, 'pass', Date.now));
+      bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/codes`, { codes: ['GUEST'] }), 201);
       const guest = api.buyer();
-      const coded = await passes.issue({ saleId: sale.id, buyerId: guest.id, arrivedAt: 0, grants: [CODE_GRANT] });
+      const coded = bodyOf(await guest.send('POST', '/seckill/code', { saleId: sale.id, code: 'GUEST' })).pass;
       const { token } = bodyOf(await guest.send('POST', '/seckill/token', { saleId: sale.id, pass: coded }));
       await guest.order(sale, { token });
       const forged = `${(await vip.token(sale)).token}.code`;

@@ -96,7 +96,7 @@ export function textOf({ path, kind }: Field, { stored, typed }: Draft, units: U
 export const capitals = (text: string): string => trimPasted(text).normalize('NFKC').toUpperCase();
 
 function parse({ kind, optional }: Field, typed: string, units: Units): unknown {
-  if (kind === 'flag') return typed !== '';
+  if (kind === 'flag') return typed !== '' || (optional ? undefined : false);
   if (kind === 'lines') return readWords(typed);
   if (kind === 'ids') return readIds(typed);
   const text = trimPasted(typed);

@@ -10,6 +10,7 @@ import { lostByEnding } from '../sale/warnings.ts';
 import { ENGINE_URL, useAdmin, useMay } from '../session.ts';
 import { when } from '../time.ts';
 import { Badge, Notice, Page, Show } from '../ui/parts.tsx';
+import { say as codeWords } from '../words/codes.ts';
 import { common } from '../words/common.ts';
 import { say } from '../words/sales.ts';
 
@@ -76,6 +77,9 @@ function Switches({ sale, done }: { sale: AdminSale; done(): void }): VNode | nu
     <>
       <a class="button" href={`#/sales/${id}/edit`}>
         {common.edit}
+      </a>
+      <a class="button" href={`#/sales/${id}/codes`}>
+        {codeWords.title}
       </a>
       {state !== 'ENDED' && (
         <>

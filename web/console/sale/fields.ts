@@ -60,5 +60,6 @@ export const ITEM_FIELDS: readonly Field[] = [
   { path: 'stock', kind: 'whole', ...itemFields.stock },
   { path: 'limitPerBuyer', kind: 'whole', optional: true, ...itemFields.limitPerBuyer },
   { path: 'metadata', kind: 'pairs', optional: true, ...itemFields.metadata },
+  { path: 'codeOnly', kind: 'flag', optional: true, ...itemFields.codeOnly },
   { path: 'description', kind: 'prose', optional: true, ...itemFields.description },
 ];

@@ -5,6 +5,7 @@ import { basketOf } from '../basket.ts';
 import { offerOf } from '../offer.ts';
 import { awaitsDraw, chosenItems, type Item, isForLine, limitOf } from '../rules.ts';
 import { useScene } from '../scene.ts';
+import { askForCode } from './code-entry.tsx';
 import { Button, useQuantity } from './controls.tsx';
 
 interface ActionProps {
@@ -31,6 +32,7 @@ export function Action({ item, ranked = false, toBasket = false }: ActionProps):
   const [quantity, picker] = useQuantity(choosing ? undefined : most, line && { quantity: line.quantity, set: put });
   const presses = {
     signIn: scene.signIn,
+    code: () => askForCode(row.current),
     buy: () => visit?.buy({ sku, quantity }),
     join: () => visit?.join(sku, [sku], quantity),
     add: () => put(quantity),

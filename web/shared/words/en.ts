@@ -161,6 +161,27 @@ export const en = {
     about: (title: string, reason: string) => `${title}: ${reason}`,
   },
 
+  code: {
+    only: 'Only with an access code',
+    needed: 'This item needs a valid access code.',
+    enter: 'Enter code',
+    ask: 'Have an access code?',
+    saved: 'Sign in to use your code',
+    checking: 'Checking your code…',
+    applied: '✓ Access code applied',
+    label: 'Access code',
+    apply: 'Use code',
+    close: 'Close',
+    trouble: {
+      invalid: 'That code doesn’t work. It may be mistyped, used up or withdrawn.',
+      revoked: 'Your access code is no longer valid.',
+      tooMany: 'Too many wrong codes. Wait a minute, then enter yours again.',
+      ended: 'The sale has ended, so the code wasn’t used.',
+      notEligible: 'Your account can’t take part in this sale, so the code wasn’t used.',
+      retrying: 'We can’t check your code right now. Trying again…',
+    },
+  },
+
   dock: {
     name: 'Your status',
     signedOut: 'Sign in to take part, or to see your orders.',

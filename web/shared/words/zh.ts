@@ -159,6 +159,27 @@ export const zh: Words = {
     about: (title, reason) => `${title}：${reason}`,
   },
 
+  code: {
+    only: '凭邀请码购买',
+    needed: '该商品需要有效的邀请码。',
+    enter: '输入邀请码',
+    ask: '有邀请码？',
+    saved: '登录后即可使用邀请码',
+    checking: '正在验证邀请码…',
+    applied: '✓ 邀请码已生效',
+    label: '邀请码',
+    apply: '使用',
+    close: '关闭',
+    trouble: {
+      invalid: '邀请码无效，可能输入有误、已用完或已作废。',
+      revoked: '您的邀请码已失效。',
+      tooMany: '输错次数过多，请一分钟后重新输入。',
+      ended: '活动已结束，邀请码未被使用。',
+      notEligible: '您的账号无法参加本活动，邀请码未被使用。',
+      retrying: '暂时无法验证邀请码，正在重试…',
+    },
+  },
+
   dock: {
     name: '我的状态',
     signedOut: '登录后即可参与活动或查看订单。',

@@ -6,6 +6,7 @@ import { rooms } from './005-rooms.ts';
 import { baskets } from './006-baskets.ts';
 import { activity } from './007-activity.ts';
 import { oldSales } from './008-old-sales.ts';
+import { codes } from './009-codes.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -19,4 +20,5 @@ export const MIGRATIONS: readonly Migration[] = [
   baskets,
   activity,
   oldSales,
+  codes,
 ];
