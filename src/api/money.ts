@@ -9,6 +9,13 @@ export function minorDigits(currency: string): number {
   return EXPONENTS.find(([, codes]) => codes.split(' ').includes(currency))?.[0] ?? 2;
 }
 
+/** Such as 19.99, from digits and not through floating point. */
+export function toMajor(minor: number, currency: string): string {
+  const digits = minorDigits(currency);
+  const text = String(minor).padStart(digits + 1, '0');
+  return digits === 0 ? text : `${text.slice(0, -digits)}.${text.slice(-digits)}`;
+}
+
 export function formatMoney(minorUnits: number, currency: string, locale: string): string {
   const digits = minorDigits(currency);
   const options = {

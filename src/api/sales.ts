@@ -157,6 +157,7 @@ export const AdminSale = Type.Object({
   revision: Type.Integer(),
   state: State,
   paused: Type.Boolean(),
+  plannedEndsAt: Type.Optional(Type.String({ format: 'date-time', description: 'Only if the sale was ended early.' })),
   waiting: Type.Integer({ description: 'Places in the line.' }),
   draw: Type.Optional(DrawState),
   serverTime: Time,

@@ -119,6 +119,7 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     serverTime: formatTime(now),
     startsAt: formatTime(terms.startsAt),
     endsAt: formatTime(endOf(sale)),
+    plannedEndsAt: sale.earlyEnd && formatTime(terms.endsAt),
     ...drawView(sale),
     slots: slotsView(sale.terms),
     waiting: sale.line.waiting,

@@ -1,8 +1,12 @@
 import type { Command } from 'commander';
+import { futureTime } from './arguments.ts';
 import { connect, operatorCommand, type ServerOptions } from './connect.ts';
 import type { ApplyOptions } from './sale/apply.ts';
+import type { CopyOptions } from './sale/copy.ts';
+import type { ExportOptions } from './sale/items.ts';
 import type { ListOptions } from './sale/list.ts';
 import { saleDetails, stateLine } from './sale/tables.ts';
+import { withTableOptions } from './table-file.ts';
 import { report } from './terminal.ts';
 
 const SWITCHES = [
@@ -15,11 +19,28 @@ const SWITCHES = [
 export function addSaleCommands(program: Command): void {
   const sale = program.command('sale').description('create, change and look at sales');
 
-  operatorCommand(sale, 'apply <file>', 'create or update a sale from a YAML or JSON file, or - for standard input')
+  withTableOptions(
+    operatorCommand(sale, 'apply <file>', 'create or update a sale from a YAML or JSON file, or - for standard input'),
+  )
+    .option('--items <file>', 'take the items from a CSV or xlsx file, with prices in major units')
     .option('--id <id>', "the sale's id (default: id in the file, or the file's name)")
     .option('--reschedule', 'count times such as +2h from now, although the sale has them already')
     .option('--dry-run', 'only show what would change')
     .action(async (path: string, options: ApplyOptions) => (await import('./sale/apply.ts')).apply(path, options));
+
+  operatorCommand(sale, 'copy <id> <new-id>', 'make a new sale like another, with all its times moved')
+    .requiredOption('--starts-at <time>', 'the new start: a time with an offset, or from now, such as 7d', futureTime)
+    .option('--title <title>', 'the new title')
+    .option('--draft', 'hide the copy from buyers')
+    .option('--dry-run', 'only show how the copy would differ')
+    .action(async (from: string, id: string, options: CopyOptions) =>
+      (await import('./sale/copy.ts')).copy(from, id, options),
+    );
+
+  operatorCommand(sale, 'items <id>', "export a sale's items, as a file that `sale apply --items` takes")
+    .option('-o, --output <file>', 'a .csv or .xlsx file (default: CSV on standard output)')
+    .option('--chinese', 'write the headings in Chinese')
+    .action(async (id: string, options: ExportOptions) => (await import('./sale/items.ts')).exportItems(id, options));
 
   operatorCommand(sale, 'list', 'list the sales that are on, are to come, or ended in the last 24 hours')
     .option('--all', 'list older sales too')

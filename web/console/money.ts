@@ -1,12 +1,8 @@
 // Amounts move between minor and major units as digits, never through floating point.
-import { minorDigits } from '../../src/api/money.ts';
+import { minorDigits, toMajor } from '../../src/api/money.ts';
 import { say } from './words/forms.ts';
 
-export function toMajor(minor: number, currency: string): string {
-  const digits = minorDigits(currency);
-  const text = String(minor).padStart(digits + 1, '0');
-  return digits === 0 ? text : `${text.slice(0, -digits)}.${text.slice(-digits)}`;
-}
+export { toMajor };
 
 /** Refuses what it would have to round or guess at: a comma is a decimal mark to some, and groups thousands for others. */
 export function toMinor(text: string, currency: string): number {

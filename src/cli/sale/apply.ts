@@ -2,6 +2,7 @@ import { changesBetween, describeChange } from '../../api/changes.ts';
 import type { AdminSale } from '../../api/sales.ts';
 import { type AdminClient, SpillwayError } from '../../client/admin.ts';
 import { definitionOf } from '../../features/sales/shape.ts';
+import type { FileOptions } from '../../formats/table/table.ts';
 import { CommandError } from '../command-error.ts';
 import { connect, type ServerOptions } from '../connect.ts';
 import { counted, print, report } from '../terminal.ts';
@@ -9,14 +10,15 @@ import { readSaleFile, type SaleFile } from './file.ts';
 import { describeKept, prepare } from './prepare.ts';
 import { stateLine } from './tables.ts';
 
-export interface ApplyOptions extends ServerOptions {
+export interface ApplyOptions extends ServerOptions, FileOptions {
+  items?: string;
   id?: string;
   dryRun?: boolean;
   reschedule?: boolean;
 }
 
 export async function apply(path: string, options: ApplyOptions): Promise<void> {
-  const file = await readSaleFile(path, options.id);
+  const file = await readFiles(path, options);
   const { id } = file;
   const admin = connect(options);
   const current = await findSale(admin, id);
@@ -39,7 +41,18 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
   report(options, { ...plan, applied: true, sale }, [`${current ? 'Updated' : 'Created'}. ${stateLine(sale)}`]);
 }
 
-async function findSale(admin: AdminClient, id: string): Promise<AdminSale | undefined> {
+async function readFiles(path: string, options: ApplyOptions): Promise<SaleFile> {
+  const { id, items } = options;
+  if (items === undefined) {
+    if (options.encoding ?? options.sheet)
+      throw new CommandError('--encoding and --sheet are for the file in --items.');
+    return readSaleFile(path, id);
+  }
+  if (items === '-' && path === '-') throw new CommandError('Only one of the two files can be standard input.');
+  return (await import('./items.ts')).withItems(await readSaleFile(path, id, false), items, options);
+}
+
+export async function findSale(admin: AdminClient, id: string): Promise<AdminSale | undefined> {
   try {
     return await admin.sale(id);
   } catch (error) {

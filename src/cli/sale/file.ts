@@ -4,7 +4,7 @@ import { type Document, isScalar, LineCounter, parseAllDocuments, type YAMLError
 import { SaleId } from '../../api/common.ts';
 import type { SaleInput } from '../../api/sales.ts';
 import { createAjv, violationOf } from '../../api/validation.ts';
-import { SALE_SHAPE } from '../../features/sales/shape.ts';
+import { SALE_SHAPE, type Shape } from '../../features/sales/shape.ts';
 import { SALE_ID_PATTERN } from '../../sale/ids.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { CommandError } from '../command-error.ts';
@@ -22,6 +22,12 @@ const FILE_SHAPE = {
   properties: { id: SaleId, ...SALE_SHAPE.properties, timeZone: { type: 'string' }, $schema: { type: 'string' } },
 };
 
+const SHAPE_WITHOUT_ITEMS = {
+  ...FILE_SHAPE,
+  properties: { ...FILE_SHAPE.properties, items: { ...SALE_SHAPE.properties?.items, minItems: 0 } },
+  required: SALE_SHAPE.required?.filter((name) => name !== 'items'),
+};
+
 type FileValue = SaleInput & { id?: string; timeZone?: string; $schema?: string };
 
 export interface SaleFile {
@@ -33,7 +39,8 @@ export interface SaleFile {
   locate(field: string | undefined): string;
 }
 
-export async function readSaleFile(path: string, givenId: string | undefined): Promise<SaleFile> {
+/** With `needsItems` false, the caller has the items from elsewhere, and must put them in. */
+export async function readSaleFile(path: string, givenId: string | undefined, needsItems = true): Promise<SaleFile> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -45,11 +52,17 @@ export async function readSaleFile(path: string, givenId: string | undefined): P
   } catch (error) {
     throw new CommandError(`Cannot read ${nameOf(path)}: ${(error as Error).message}.`);
   }
-  return parseSaleFile(Buffer.concat(chunks), path, givenId);
+  return parseSaleFile(Buffer.concat(chunks), path, givenId, Date.now(), needsItems);
 }
 
 /** JSON is YAML too, so one parser reads both, and both get line numbers and the check for repeated fields. */
-export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string, now = Date.now()): SaleFile {
+export function parseSaleFile(
+  bytes: Uint8Array,
+  path: string,
+  givenId?: string,
+  now = Date.now(),
+  needsItems = true,
+): SaleFile {
   const name = nameOf(path);
   const text = decode(bytes, name).replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
@@ -70,12 +83,13 @@ export function parseSaleFile(bytes: Uint8Array, path: string, givenId?: string,
   if (document === undefined) throw new CommandError(`${name} is empty. See examples/sale.yaml for a sale file.`);
   stopAt(others.map(({ range }) => ({ offset: range[0], message: 'Another document starts. Give each sale a file.' })));
 
+  const shape = needsItems ? FILE_SHAPE : SHAPE_WITHOUT_ITEMS;
   const reader = new Reader(document, text);
-  const typed = reader.read(document.contents, FILE_SHAPE, '') as FileValue;
+  const typed = reader.read(document.contents, shape, '') as FileValue;
   stopAt(reader.faults);
   const { value, relative } = readTimes(typed, reader, now);
   stopAt(reader.faults);
-  checkValues(value, reader);
+  checkValues(value, shape, reader);
   stopAt(reader.faults);
 
   const { id, timeZone: _zone, $schema: _schema, ...input } = value;
@@ -132,9 +146,9 @@ function readTimes(typed: FileValue, reader: Reader, now: number): { value: File
 }
 
 /** The API's own schema, applied here so that a dry run finds these faults too, and all of them at once. */
-function checkValues(value: unknown, reader: Reader): void {
+function checkValues(value: unknown, shape: Shape, reader: Reader): void {
   const ajv = createAjv({ allErrors: true, validateSchema: false });
-  ajv.validate(FILE_SHAPE, value);
+  ajv.validate(shape, value);
   for (const { field, fault } of (ajv.errors ?? []).map(violationOf)) reader.refuseField(field, `but ${fault}`);
 }
 

@@ -100,9 +100,9 @@ export function listText(ids: readonly string[]): string {
 }
 
 /** A list or an object, as the example is, that holds only text. */
-export function asJson(text: string, example: string): object {
+export function asJson(text: string, example: string): Record<string, string> | string[] {
   try {
-    const value: object = JSON.parse(text);
+    const value = JSON.parse(text);
     if (text[0] === example[0] && Object.values(value).every((each) => typeof each === 'string')) return value;
   } catch {
     // Refused below.

@@ -59,6 +59,8 @@ export const ENGLISH = {
   notUrl: (text: string): string => `${text} must be an http or https URL.`,
   range: (text: string, least: string, most: string): string => `${text} must be from ${least} to ${most}.`,
   tooLong: (most: number): string => `The text is longer than ${most} characters.`,
+  tooManyEntries: (most: number): string => `There may be at most ${most} entries.`,
+  noStock: 'An item needs a stock, or a pool.',
   repeated: (text: string, row: number): string => `${text} is in row ${row} too.`,
   belowPrice: 'The original price must not be below the price.',
   needsHeading: (name: string): string =>

@@ -35,6 +35,8 @@ export async function pageRoutes(
         defaultSrc: ["'self'"],
         // Items' pictures are wherever the shop keeps them.
         imgSrc: ['https:', 'http:', 'data:'],
+        // The library that writes the console's xlsx files compresses a large one in a worker.
+        workerSrc: ['blob:'],
         baseUri: ["'none'"],
         objectSrc: ["'none'"],
         frameAncestors: ["'none'"],

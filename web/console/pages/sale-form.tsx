@@ -17,6 +17,7 @@ import {
   unitsOf,
 } from '../sale/draft.ts';
 import { ID_FIELD, ITEM_FIELDS, SECTIONS } from '../sale/fields.ts';
+import { ItemSheet } from '../sale/item-sheet.tsx';
 import { pastTime } from '../sale/warnings.ts';
 import { hasCode, useAdmin } from '../session.ts';
 import { ZONES } from '../time.ts';
@@ -104,6 +105,7 @@ export function SaleForm({ sale }: { sale?: AdminSale }): VNode {
       <Form action={action} submit={submit} buttons={buttons}>
         {section('sale', sale ? basics : [ID_FIELD, ...basics])}
         {section('when', [ZONE_FIELD, ...when], past && <Notice tone="warn">{past.text}</Notice>)}
+        <ItemSheet draft={draft} onChange={setDraft} />
         <Items draft={draft} faults={faults} first={firstItem} onTurn={setFirstItem} onChange={setDraft} />
         {Object.entries(others).map(([name, fields]) => section(name as Section, fields))}
       </Form>

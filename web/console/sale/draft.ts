@@ -3,11 +3,14 @@ import { type AdminSale, SALE_DEFAULTS, SaleInput } from '../../../src/api/sales
 import { toWall } from '../../../src/api/wall-clock.ts';
 import { capitals, clashes, type Draft, type Faults, FormError, readDraft, type Units } from '../forms/fields.ts';
 import { fromWall, OWN_ZONE } from '../time.ts';
+import { say } from '../words/item-sheet.ts';
 import { ID_FIELD, ITEM_FIELDS, SALE_FIELDS } from './fields.ts';
 
 export interface ItemDraft extends Draft {
   key: number;
   stored: Partial<SaleInput['items'][number]>;
+  /** `stored` is from a spreadsheet, and not from the sale. */
+  imported?: boolean;
 }
 
 export interface SaleDraft extends Draft {
@@ -73,16 +76,22 @@ export function readSale(draft: SaleDraft): { id: string; definition: SaleInput 
 export function rebase(draft: SaleDraft, sale: AdminSale): { draft: SaleDraft; faults: Faults } {
   const latest = draftOf(sale);
   const units = unitsOf(draft);
-  const known = new Set(draft.stored.items?.map((item) => item.sku));
+  const known = new Map(draft.stored.items?.map((item) => [item.sku, JSON.stringify(item)]));
   const mine = new Map(draft.items.map((item) => [item.stored.sku, item]));
   const faults = { ...clashes(SALE_FIELDS, draft, latest.stored, units) };
 
   const kept = latest.items.filter(({ stored: { sku = '' } }) => mine.has(sku) || !known.has(sku));
   const items = kept.map((theirs, index) => {
     const own = mine.get(theirs.stored.sku);
+    if (own?.imported) {
+      const untouched = known.get(own.stored.sku ?? '') === JSON.stringify(theirs.stored);
+      if (!untouched) Object.assign(faults, ofItem(index, { sku: say.clash }));
+      return own;
+    }
     if (own) Object.assign(faults, ofItem(index, clashes(ITEM_FIELDS, own, theirs.stored, units)));
     return { ...theirs, typed: own?.typed ?? {} };
   });
-  const added = draft.items.filter((item) => item.stored.sku === undefined);
+  const placed = new Set(items);
+  const added = draft.items.filter((item) => item.stored.sku === undefined || (item.imported && !placed.has(item)));
   return { draft: { ...latest, zone: draft.zone, typed: draft.typed, items: [...items, ...added] }, faults };
 }
