@@ -53,10 +53,19 @@ it('reads GB18030 only when told to', async () => {
 });
 
 it('reads numbers that have one meaning, and no others', () => {
-  const amounts = ['1299.5', '1299,50', '1,299.50', '1.299,50', '1\u00a0299,5', '￥1,299.50', '１２９９.５元'];
+  const amounts = [
+    '1299.5',
+    '1299,50',
+    '1,299.50',
+    '1.299,50',
+    '1\u00a0299,5',
+    '￥1,299.50',
+    '１２９９.５元',
+    '1.29950E+03',
+  ];
   expect(amounts.map((text) => asMoney(csv(text), 'CNY'))).toEqual(amounts.map(() => 129_950));
   expect([asMoney(csv('1.005'), 'KWD'), asMoney(csv('5,00 €'), 'EUR'), asWhole(csv('10.0'))]).toEqual([1005, 500, 10]);
-  for (const text of ['1,299', '1.299', '1.000', '0.005', '$5', '-5', '1e3', '1,2,3', '1.299.50', '¥', '5%']) {
+  for (const text of ['1,299', '1.299', '1.000', '0.005', '$5', '-5', '1.30E+01', '1,2,3', '1.299.50', '¥', '5%']) {
     expect(() => asMoney(csv(text), 'CNY'), text).toThrow(text);
   }
   for (const text of ['1,000', '1.5', '1 0']) expect(() => asWhole(csv(text)), text).toThrow(text);

@@ -54,6 +54,7 @@ export const ENGLISH = {
     `In ${text}, the mark could be for decimals or for thousands. Write ${thousands}, or use a decimal point and fewer decimals.`,
   decimals: (text: string, currency: string, digits: number): string =>
     `${text} would have to be rounded: ${currency} has ${digits} decimal places.`,
+  rounded: (text: string): string => `The spreadsheet may have rounded ${text}. Format the column as Number.`,
   notFlag: (text: string): string => `${text} must be TRUE or FALSE.`,
   notJson: (text: string, example: string): string => `${text} must be JSON such as ${example}.`,
   notUrl: (text: string): string => `${text} must be an http or https URL.`,

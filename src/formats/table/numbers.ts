@@ -19,8 +19,18 @@ function digitsOf(text: string, cell: Cell, pointIsDecimal: boolean): [whole: st
   return [whole.replace(/\D/g, ''), fraction.replace(/0+$/, '')];
 }
 
+/** A spreadsheet rounds what it shows as 1.30E+01. That is safe only if the digits reach down to the minor unit. */
+function scientific(text: string, digits: number): [whole: string, fraction: string] | undefined {
+  const [, first, rest = '', exponent] = /^(\d)(?:[.,](\d{1,20}))?E\+?(\d\d?)$/i.exec(text) ?? [];
+  if (first === undefined) return undefined;
+  const shift = Number(exponent);
+  if (rest.length - shift < digits) refuse((words) => words.rounded(quoted(text)));
+  return [first + rest.slice(0, shift), rest.slice(shift).replace(/0+$/, '')];
+}
+
 export function asWhole(cell: Cell): number {
-  const [whole, fraction] = digitsOf(contentOf(cell).normalize('NFKC'), cell, false) ?? [];
+  const text = contentOf(cell).normalize('NFKC');
+  const [whole, fraction] = scientific(text, 0) ?? digitsOf(text, cell, false) ?? [];
   return fraction === '' ? Number(whole) : refuse((words) => words.notWhole(quoted(cell.text)));
 }
 
@@ -29,7 +39,8 @@ export function asMoney(cell: Cell, currency: string): number {
   const digits = minorDigits(currency);
   const text = contentOf(cell).normalize('NFKC').toUpperCase();
   const sign = signsOf(currency).find((each) => text.startsWith(each) || text.endsWith(each)) ?? '';
-  const [whole, fraction = ''] = digitsOf(text.replace(sign, '').trim(), cell, digits >= 3) ?? [];
+  const figure = text.replace(sign, '').trim();
+  const [whole, fraction = ''] = scientific(figure, digits) ?? digitsOf(figure, cell, digits >= 3) ?? [];
   if (fraction.length > digits) refuse((words) => words.decimals(quoted(cell.text), currency, digits));
   const minor = whole === undefined ? Number.NaN : Number(whole + fraction.padEnd(digits, '0'));
   return Number.isSafeInteger(minor) ? minor : refuse((words) => words.notAmount(quoted(cell.text), currency));

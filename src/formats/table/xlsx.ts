@@ -18,7 +18,9 @@ export function isWorkbook(bytes: Uint8Array): boolean {
 export async function xlsxSheets(bytes: Uint8Array): Promise<Sheet[]> {
   try {
     const sheets = await readWorkbook(new Uint8Array(repack(bytes)).buffer, { trim: false });
-    return sheets.map(({ sheet, data }) => ({ name: sheet, rows: data.map((row) => row.map(toCell)) }));
+    // A damaged workbook can list one sheet many times.
+    const distinct = new Map(sheets.map((each) => [each.data, each]));
+    return [...distinct.values()].map(({ sheet, data }) => ({ name: sheet, rows: data.map((row) => row.map(toCell)) }));
   } catch (error) {
     if (error instanceof TableError) throw error;
     return refuse((words) => words.notXlsx);
@@ -46,6 +48,7 @@ function repack(bytes: Uint8Array): Uint8Array {
   let cells = 0;
   for (const [name, part] of Object.entries(parts)) {
     const xml = strFromU8(part);
+    if (xml.split(/[<:]sheet\s/, TABLE_LIMITS.zipParts + 2).length > TABLE_LIMITS.zipParts + 1) refuseUnpacked();
     if (!xml.includes('sheetData')) continue;
     const sheet = markCells(xml, widths).replace(/<(?:\w+:)?row\b[^<>]*(?:\/>|>\s*<\/(?:\w+:)?row>)/g, '');
     // The library fills in every cell up to the furthest, so one far cell in a tiny file could take all memory.
@@ -68,12 +71,14 @@ function unpack(bytes: Uint8Array): Record<string, Uint8Array> {
     filter: ({ name, size, originalSize }) => {
       const wanted = /^xl\/.*\.(?:xml|rels)$/.test(name);
       if (wanted) total += Math.max(size, originalSize);
-      if (total > unpackedBytes || ++count > zipParts) {
-        refuse((words) => words.unpacksTooLarge(unpackedBytes / 2 ** 20, zipParts));
-      }
+      if (total > unpackedBytes || ++count > zipParts) refuseUnpacked();
       return wanted;
     },
   });
+}
+
+function refuseUnpacked(): never {
+  return refuse((words) => words.unpacksTooLarge(TABLE_LIMITS.unpackedBytes / 2 ** 20, TABLE_LIMITS.zipParts));
 }
 
 function attribute(tag: string, name: string): string {

@@ -100,6 +100,7 @@ export const tableWords: Wording = words<Wording>(
     ambiguous: (text, thousands) =>
       `${text} 中的符号可能是小数点，也可能是千位分隔符。请写成 ${thousands}，或使用小数点并减少小数位数。`,
     decimals: (text, currency, digits) => `${text} 的小数位数过多：${currency} 有 ${digits} 位小数。`,
+    rounded: (text) => `${text} 可能已被表格软件舍入。请将该列设为“数值”格式。`,
     notFlag: (text) => `${text} 必须是“是”或“否”（TRUE 或 FALSE）。`,
     notJson: (text, example) => `${text} 必须是 JSON，例如 ${example}。`,
     notUrl: (text) => `${text} 必须是 http 或 https 网址。`,
