@@ -51,7 +51,11 @@ export function checkCodeOnly(
 }
 
 /** The persons that a buyer is in a sale with `limitBy`. The sale's id is hashed too, so no name links two sales. */
-export function personsOf({ id, terms }: Sale, { claims }: Buyer, tokens: Tokens): string[] | undefined {
+export function personsOf(
+  { id, terms }: Sale,
+  { claims }: Pick<Buyer, 'claims'>,
+  tokens: Tokens,
+): string[] | undefined {
   return terms.limitBy?.flatMap((claim) => {
     const value = personalValue(claims[claim]);
     return value === undefined ? [] : personNamed(tokens.keyedHash('a person', `${id}\n${claim}\n${value}`));

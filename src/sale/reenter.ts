@@ -42,6 +42,7 @@ export function reenter(working: WorkingState, sale: Sale, command: Reenter): Ou
   const before = known ?? newOrder(working, sale, command, place);
   const takesUnits = (status === 'UNPAID' || status === 'PAID') && known?.status !== 'UNPAID';
   const refusal =
+    (known || place ? undefined : checkPersons(sale, command)) ??
     checkMoney(before, command) ??
     checkDraw(sale) ??
     (takesUnits ? checkRoom(working, sale, before, place) : undefined);
@@ -82,7 +83,7 @@ function newOrder(working: WorkingState, { terms }: Sale, command: Reenter, plac
   const payBy = command.payBy ?? now + terms.paymentWindowSeconds * 1_000;
   return {
     ...request,
-    persons: request.persons ?? place?.persons,
+    persons: request.persons?.length ? request.persons : place?.persons,
     lines: request.lines.map((line) => orderLine(working, line, unitPrices?.get(line.sku))),
     status: 'UNPAID',
     version: 0,
@@ -93,6 +94,13 @@ function newOrder(working: WorkingState, { terms }: Sale, command: Reenter, plac
     expiresAt: payBy,
     steps: [],
   };
+}
+
+/** An order that counted against no person would let that person buy the whole limit a second time. */
+function checkPersons({ terms: { limitBy } }: Sale, { request }: Reenter): Refusal | undefined {
+  if (limitBy === undefined || request.persons !== undefined) return undefined;
+  const detail = `No gate knew this order. Add "claims" with the buyer's ${limitBy.join(', ')}. Give null for a value that you lack.`;
+  return { refused: 'invalid_request', detail };
 }
 
 function checkMoney(order: OrderRecord, { status, payments, currency }: Reenter): Refusal | undefined {

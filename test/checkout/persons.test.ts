@@ -12,6 +12,7 @@ import {
   tally,
   uniqueId,
 } from '../support/api.ts';
+import { newId } from '../support/model.ts';
 import { checkoutOf } from '../support/orders.ts';
 import { inCrowd } from '../support/race.ts';
 import { eachSetup, WITH_REDIS } from '../support/setups.ts';
@@ -48,6 +49,21 @@ eachSetup('limits per person', ({ api }) => {
     bodyOf(await shop.cancelAsBuyer(second));
     expectProblem(await account(api, twins[0]).buy(sale), 409, 'limit_reached', { limit: 'person' });
     await api.cleanAudit(sale);
+  });
+
+  it("count a lost order that is entered from the shop's records, which must name its claims", async () => {
+    const sale = await api.createSale({ limitBy: ['phone', 'card'] });
+    const claims = [undefined, { phone: 'a' }, { phone: 'a', card: ' ' }, { phone: ' 138 ', card: null }];
+    const orders = [...claims, { phone: null, card: null }].map((each) => {
+      const order = { id: newId(), saleId: sale.id, buyerId: uniqueId('buyer'), sku: SKU, quantity: 1 };
+      return { ...order, status: 'UNPAID', claims: each };
+    });
+    expect(bodyOf(await api.admin('POST', '/admin/quarantine/orders', { orders }))).toMatchObject({
+      entered: 2,
+      refused: orders.slice(0, 3).map(({ id }) => ({ id, detail: expect.stringContaining('phone, card') })),
+    });
+    await api.cleanAudit(sale);
+    expect(await account(api, { phone: 138, card: 'c' }).purchase(sale)).toMatchObject({ code: 'limit_reached' });
   });
 
   it('give a person one place, which another account can have once it is left, and count its order', async () => {

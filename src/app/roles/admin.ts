@@ -1,3 +1,4 @@
+import { Tokens } from '../../checkout/tokens.ts';
 import { recordActivity } from '../../features/activity/record.ts';
 import { activityRoute } from '../../features/activity/routes.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
@@ -78,7 +79,7 @@ export function addAdmin(
     funnelRoute(scope, database, clock);
     instanceRoutes(scope, database);
     rehearsalRoutes(scope, { database, deployment, committer, catalog, gate, clock }, log);
-    quarantineRoutes(scope, { database, committer, quarantine, sync, log });
+    quarantineRoutes(scope, { database, committer, tokens: new Tokens(deployment.tokenKey), quarantine, sync, log });
     settingsRoutes(scope, { database, settings, blocks, blocking });
     blockRoutes(scope, { database, settings, blocks, blocking });
   });

@@ -1,18 +1,22 @@
 import { InvalidInput } from '../../api/common.ts';
 import { readLines } from '../../api/lines.ts';
 import { parseTime } from '../../api/strings.ts';
+import { personsOf } from '../../checkout/buyer.ts';
+import type { Tokens } from '../../checkout/tokens.ts';
 import { inEntryOrder } from '../../client/entry-order.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
 import { salesOfOrders } from '../../ledger/orders.ts';
 import { personsOfLostOrders } from '../../ledger/quarantine/lost-orders.ts';
+import { readSale } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { quantityOf, refundedQuantityOf, sumOf } from '../../sale/basket.ts';
 import { isRefusal, type Outcome, type Reenter } from '../../sale/commands.ts';
+import type { Sale } from '../../sale/model.ts';
 import type { EntryReport, OrderEntry } from './schemas.ts';
 
 /** Enters orders that the ledger has lost. Each stands alone: one that is refused does not stop the others. */
 export async function enterOrders(
-  { database, committer }: { database: Database; committer: Committer },
+  { database, committer, tokens }: { database: Database; committer: Committer; tokens: Tokens },
   entries: readonly OrderEntry[],
   actor: string,
 ): Promise<EntryReport> {
@@ -21,11 +25,12 @@ export async function enterOrders(
   const ids = entries.map(({ id }) => id);
   const persons = await personsOfLostOrders(database, ids);
   const sales = await salesOfOrders(database, ids);
+  const claimed = await personsFromClaims(database, tokens, entries);
   const enter = async (entry: OrderEntry): Promise<Outcome<Reenter>> => {
     const saleId = sales.get(entry.id) ?? entry.saleId;
     if (saleId !== entry.saleId) return { refused: 'invalid_state', detail: `This id belongs to sale ${saleId}.` };
     sales.set(entry.id, saleId);
-    return committer.submit(saleId, toCommand(entry, persons.get(entry.id), actor));
+    return committer.submit(saleId, toCommand(entry, persons.get(entry.id) ?? claimed.get(entry), actor));
   };
   const inTurn = inEntryOrder(entries);
   const outcomes = await Promise.all(inTurn.map(async (entry) => ({ entry, outcome: await enter(entry) })));
@@ -43,6 +48,26 @@ export async function enterOrders(
     if (refunded > refundedQuantityOf(outcome)) report.refundsToRepeat.push(entry.id);
   }
   return report;
+}
+
+/** The persons of each entry whose `claims` answer for all of its sale's `limitBy`, with a value or with null. */
+async function personsFromClaims(
+  database: Database,
+  tokens: Tokens,
+  entries: readonly OrderEntry[],
+): Promise<Map<OrderEntry, string[]>> {
+  const sales = new Map<string, Sale | undefined>();
+  const found = new Map<OrderEntry, string[]>();
+  for (const entry of entries) {
+    const { saleId, claims } = entry;
+    if (claims === undefined) continue;
+    if (!sales.has(saleId)) sales.set(saleId, await readSale(database, saleId));
+    const sale = sales.get(saleId);
+    const persons = sale && personsOf(sale, { claims }, tokens);
+    const owed = sale?.terms.limitBy?.filter((claim) => claims[claim] !== null);
+    if (persons && persons.length === owed?.length) found.set(entry, persons);
+  }
+  return found;
 }
 
 function linesOf({ sku, quantity, unitPrice, lines }: OrderEntry, field = 'orders'): NonNullable<OrderEntry['lines']> {

@@ -2,6 +2,7 @@ import Type from 'typebox';
 import { DEFAULT_PAGE, PageQuery } from '../../api/common.ts';
 import { formatTime } from '../../api/strings.ts';
 import { orderView } from '../../api/views.ts';
+import type { Tokens } from '../../checkout/tokens.ts';
 import type { GateSync } from '../../gate/sync.ts';
 import { type Http, pageOf } from '../../http/routing.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
@@ -16,6 +17,7 @@ import { EntryInput, EntryReport, LostOrderPage, QuarantineState } from './schem
 interface Needs {
   database: Database;
   committer: Committer;
+  tokens: Tokens;
   quarantine: Quarantine;
   sync: GateSync | undefined;
   log: Log;

@@ -52,6 +52,14 @@ const OrderEntry = Exact({
   lines: Type.Optional(
     Type.Array(LineEntry, { minItems: 1, maxItems: LIMITS.linesPerOrder, description: 'Read if there is no `sku`.' }),
   ),
+  claims: Type.Optional(
+    Type.Unsafe<Record<string, string | number | null>>({
+      type: 'object',
+      additionalProperties: { type: ['string', 'integer', 'null'] },
+      maxProperties: LIMITS.limitByClaims,
+      description: "The buyer's values of the sale's `limitBy`, for an order that no gate knew. They are not stored.",
+    }),
+  ),
   status: OrderStatus,
   payments: Type.Optional(Type.Array(PaymentEntry, { maxItems: LIMITS.stepsPerOrder })),
   version: Type.Optional(Whole(1, 1_000_000)),
