@@ -3,18 +3,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { seeded } from '../src/tools/crowd/random.ts';
 import type { Selection } from '../src/tools/crowd/record.ts';
 import { check } from './checker/check.ts';
-import type { Breach, Evidence } from './checker/evidence.ts';
+import type { Breach, Evidence, OrderRow, Terms } from './checker/evidence.ts';
 import { compareGate, readDeadLetters, readQuarantine, readRows } from './checker/read.ts';
-import { unitsOf } from './checker/stock.ts';
+import { freeUnits, itemsAtTheEnd } from './checker/stock.ts';
 import type { Fault, Scene } from './faults/fault.ts';
 import { FAULTS, type Plan } from './plan.ts';
+import { HOUR_MS, SECOND_SLOT_AFTER_MS, termsOf } from './sale.ts';
 import type { Stage } from './stage/stage.ts';
-import { ITEMS, LIMIT, Traffic } from './traffic.ts';
+import { Traffic } from './traffic.ts';
 import { DEADLINE_MS, until } from './until.ts';
 
 /** Buyers keep coming for this long after the fault's end, to meet whatever has just come back. */
 const TAIL_MS = 300;
-const HOUR_MS = 3_600_000;
 
 export interface Outcome {
   breaches: Breach[];
@@ -38,20 +38,10 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
   const faults: Fault[] = options.faults ?? plan.faults.map((name) => FAULTS[name]);
   for (const fault of faults) await fault.setUp?.(stage);
   const saleId = `drill-${plan.seed}-${randomBytes(3).toString('hex')}`;
-  const terms = { limitPerBuyer: LIMIT, items: ITEMS };
   const opened = Date.now();
+  const terms = termsOf(opened);
   const define = (paymentWindowSeconds: number): Promise<unknown> =>
-    stage.operate('PUT', `/admin/sales/${saleId}`, {
-      ...terms,
-      title: `Drill ${plan.seed}`,
-      currency: 'CNY',
-      // So near that a gateway that went by a slow clock would refuse.
-      startsAt: new Date(opened - 1_000).toISOString(),
-      endsAt: new Date(opened + HOUR_MS).toISOString(),
-      waitlist: true,
-      paymentWindowSeconds,
-      paymentGraceSeconds: 0,
-    });
+    stage.operate('PUT', `/admin/sales/${saleId}`, { ...terms, paymentWindowSeconds });
   for (const instance of stage.instances) instance.log = [];
   const breaker = { errorPercent: 20, openSeconds: plan.openSeconds };
   await stage.operate('PATCH', '/admin/settings', { breaker, gateRetentionSeconds: 0 });
@@ -60,7 +50,8 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
 
   const traffic = new Traffic(stage, saleId, plan.seed);
   const harms = faults.flatMap((fault) => fault.harms);
-  const scene: Scene = { stage, saleId, traffic, harms, random: seeded(plan.seed, 'faults'), notes: { cutOff: [] } };
+  const random = seeded(plan.seed, 'faults');
+  const scene: Scene = { stage, saleId, terms, traffic, harms, random, notes: { cutOff: [] } };
   let endedAt: number;
   try {
     endedAt = await inflict(scene, faults, plan);
@@ -74,15 +65,16 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
   const agreedAt = Date.now();
   await leaving;
   if (disagreements.length === 0) {
+    await sleep(Math.max(opened + SECOND_SLOT_AFTER_MS - Date.now(), 0));
     // From here on orders stay, so that the stock can run out.
     const closing = define(HOUR_MS / 1_000).then(() => sellOut(scene, agreeWithinMs));
     // A sale that cannot be sold out fails the drill, and the checker may still find out why.
     disagreements.push(...(await closing.catch((error: Error) => [error.message])));
   }
 
-  const { answers, departures, pushed, probes } = traffic;
+  const { answers, departures, pushed, probes, phones } = traffic;
   const evidence: Evidence = {
-    ...{ answers, departures, pushed, probes, terms, disagreements },
+    ...{ answers, departures, pushed, probes, phones, terms, disagreements },
     ...(await readRows(stage, saleId)),
     harms,
     deadLetters: await readDeadLetters(stage, saleId),
@@ -102,7 +94,7 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
 
 /** Instances hear of a new sale within a tick, and of one made just after an outage once their breakers close. */
 async function untilKnown(stage: Stage, saleId: string): Promise<void> {
-  const bearer = stage.jwtOf(`${saleId}-scout`);
+  const bearer = stage.jwtOf(`${saleId}-scout`, { phone: 'scout' });
   const token = { method: 'POST', path: '/seckill/token', bearer, body: { saleId } } as const;
   await until('every instance to know the sale', async () => {
     const heard = await Promise.all([
@@ -147,7 +139,7 @@ async function agree({ stage, saleId }: Scene, withinMs: number): Promise<string
 
 /** Asks for each unit that no order holds, once, and then for one more. The checker counts what was sold. */
 async function sellOut(scene: Scene, withinMs: number): Promise<string[]> {
-  const { stage, saleId, traffic } = scene;
+  const { stage, saleId, terms, traffic } = scene;
   const unsettled = `select 1 from spillway_orders where sale_id = $1 and expires_at < created_at + ${HOUR_MS}
     union all select 1 from spillway_items where sale_id = $1 and kept + recalled > 0`;
   const settled = async (): Promise<boolean> => (await stage.ledger.query(unsettled, saleId)).length === 0;
@@ -157,16 +149,24 @@ async function sellOut(scene: Scene, withinMs: number): Promise<string[]> {
   if (differences.length > 0) return differences;
 
   const { orders } = await readRows(stage, saleId);
-  const selections: Selection[] = [];
-  for (const { sku, stock, limitPerBuyer = LIMIT } of ITEMS) {
-    const free = stock - unitsOf(orders.filter((order) => order.sku === sku));
-    for (let left = free; left > 0; left -= limitPerBuyer)
-      selections.push({ sku, quantity: Math.min(left, limitPerBuyer) });
-  }
-  await traffic.send('closing', selections);
+  await traffic.send('closing', whatIsLeft(terms, orders));
   await traffic.send(
     'late',
-    ITEMS.map(({ sku }) => ({ sku, quantity: 1 })),
+    terms.items.map(({ sku }) => [{ sku, quantity: 1 }]),
   );
   return agree(scene, withinMs);
+}
+
+/** Purchases that all fit, and together take every unit. */
+function whatIsLeft(terms: Terms, orders: OrderRow[]): Selection[] {
+  const selections: Selection[] = [];
+  const holding: Pick<OrderRow, 'status' | 'lines'>[] = [...orders];
+  for (const { sku, limitPerBuyer = terms.limitPerBuyer } of itemsAtTheEnd(terms)) {
+    for (let left = freeUnits(terms, holding, sku); left > 0; left -= limitPerBuyer) {
+      const lines = [{ sku, quantity: Math.min(left, limitPerBuyer) }];
+      selections.push(lines);
+      holding.push({ status: 'UNPAID', lines });
+    }
+  }
+  return selections;
 }

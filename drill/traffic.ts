@@ -1,35 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { runCrowd } from '../src/tools/crowd/crowd.ts';
-import type { Random } from '../src/tools/crowd/random.ts';
 import type { Answer, Departure, Recorder, Reply, Selection } from '../src/tools/crowd/record.ts';
 import type { Heard } from '../src/tools/crowd/wire.ts';
 import type { Said, Witnessed } from './checker/evidence.ts';
+import { selectionOf } from './sale.ts';
 import type { Stage } from './stage/stage.ts';
 import { DEADLINE_MS, until } from './until.ts';
 
-export const LIMIT = 4;
-/** One item is gone at once and lives on returns, one runs out during the fault, and one outlasts it. */
-export const ITEMS = [
-  { sku: 'rare', title: 'Rare', price: 900, stock: 2, limitPerBuyer: 1 },
-  { sku: 'scarce', title: 'Scarce', price: 500, stock: 9 },
-  { sku: 'ample', title: 'Ample', price: 100, stock: 100 },
-];
 const PER_SECOND = 30;
 /** A long fault meets a thinner crowd, so that there is still stock to sell after it. */
 const RUSH = 60;
 const PER_SECOND_LATER = 6;
 const PROBE_EVERY_MS = 400;
 
-function selectionOf(_buyer: number, random: Random): Selection {
-  const pick = random();
-  if (pick < 0.2) return { sku: 'rare', quantity: 1 };
-  if (pick < 0.5) return { sku: 'scarce', quantity: 1 + Math.floor(random() * 3) };
-  return { sku: 'ample', quantity: random() < 0.8 ? 1 : 2 };
+interface Account {
+  buyerId: string;
+  phone: string;
 }
 
-/** Half of the arrivals are the same person four times over, as from several tabs, and so run into the limits. */
-const personOf = (buyer: number): string => (buyer % 8 < 4 ? `regular-${buyer >> 3}` : `buyer-${buyer}`);
+/** Half of the arrivals are one person four times over, in two tabs of each of two accounts, and so meet the limits. */
+function accountOf(prefix: string, buyer: number): Account {
+  if (buyer % 8 >= 4) return { buyerId: `${prefix}-buyer-${buyer}`, phone: `${prefix}-phone-${buyer}` };
+  return { buyerId: `${prefix}-regular-${buyer >> 3}-${buyer % 2}`, phone: `${prefix}-shared-phone-${buyer >> 3}` };
+}
 
 /** The crowd, its sockets and an operator, and the record of all that they were told. */
 export class Traffic implements Witnessed {
@@ -37,6 +31,7 @@ export class Traffic implements Witnessed {
   readonly departures: Departure[] = [];
   readonly pushed: Witnessed['pushed'] = [];
   readonly probes: Heard[] = [];
+  readonly phones: Witnessed['phones'] = {};
   readonly #stage: Stage;
   readonly #saleId: string;
   readonly #stopping = new AbortController();
@@ -47,9 +42,8 @@ export class Traffic implements Witnessed {
     this.#stage = stage;
     this.#saleId = saleId;
     const wave = (name: string, buyers: number, perSecond: number): Promise<number> => {
-      const person = (buyer: number): string => `${saleId}-${name}-${personOf(buyer)}`;
       return runCrowd({
-        ...this.#crowdOf(person),
+        ...this.#crowdOf((buyer) => accountOf(`${saleId}-${name}`, buyer)),
         catalog: stage.pages.url,
         checkout: { url: stage.admin.url, key: stage.adminKey },
         seed,
@@ -94,8 +88,9 @@ export class Traffic implements Witnessed {
 
   /** Sends one new buyer for each selection, all at once. They keep what they get. */
   async send(name: string, selections: Selection[]): Promise<void> {
+    const prefix = `${this.#saleId}-${name}`;
     await runCrowd({
-      ...this.#crowdOf((buyer) => `${this.#saleId}-${name}-${buyer}`),
+      ...this.#crowdOf((buyer) => ({ buyerId: `${prefix}-${buyer}`, phone: `${prefix}-phone-${buyer}` })),
       seed: 0,
       buyers: selections.length,
       perSecond: 2_000,
@@ -105,18 +100,21 @@ export class Traffic implements Witnessed {
     });
   }
 
-  #crowdOf(person: (buyer: number) => string) {
+  #crowdOf(account: (buyer: number) => Account) {
     const recorder: Recorder = {
       answer: (answer: Answer) => {
-        const buyerId = person(answer.buyer);
+        const { buyerId } = account(answer.buyer);
         this.answers.push({ ...answer, buyerId });
         if (answer.step === 'page' && answer.buyer % 8 === 0) this.#listen(buyerId);
       },
       departure: (departure) => void this.departures.push(departure),
     };
-    const { fronts, jwtOf } = this.#stage;
-    const gateways = fronts.map((front) => front.url);
-    return { saleId: this.#saleId, gateways, recorder, jwtOf: (buyer: number) => jwtOf(person(buyer)) };
+    const jwtOf = (buyer: number): string => {
+      const { buyerId, phone } = account(buyer);
+      this.phones[buyerId] = phone;
+      return this.#stage.jwtOf(buyerId, { phone });
+    };
+    return { saleId: this.#saleId, gateways: this.#stage.fronts.map((front) => front.url), recorder, jwtOf };
   }
 
   #listen(buyerId: string): void {

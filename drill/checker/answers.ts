@@ -1,21 +1,23 @@
 // The promises about what buyers and operators were told.
 import { leavesDoubt, type Reply } from '../../src/tools/crowd/record.ts';
-import { type Breach, type Evidence, groupBy, type Harm, type OrderRow, type Said } from './evidence.ts';
+import { type Breach, type Evidence, groupBy, type Harm, type OrderRow, type Said, textOf } from './evidence.ts';
 
-const REFUSALS = ['sold_out', 'limit_reached'];
+/** slots.ts checks that the last two came at their time. */
+const REFUSALS = ['sold_out', 'limit_reached', 'not_started', 'ended'];
 
 const isRefusal = ({ step, status }: Said): boolean =>
   step === 'buy' && status >= 400 && status < 500 && status !== 429;
 
-/** Each row must come from one request that a buyer sent, or from one place in line. */
+/** Each row must come from one request that a buyer sent, with all its lines, or from one place in line. */
 export function* checkOrigins({ orders, answers }: Evidence): Generator<Breach> {
   const byBuyer = groupBy(answers, (answer) => answer.buyerId);
   for (const order of orders) {
     const said = byBuyer.get(order.buyer_id) ?? [];
     const asked = said.some(({ step, id, selection, status, reply }) => {
-      if (selection.sku !== order.sku || selection.quantity !== order.quantity) return false;
+      if (step === 'buy') return id === order.id && textOf(selection) === textOf(order.lines);
+      if (step !== 'join' || !selection.some((line) => textOf([line]) === textOf(order.lines))) return false;
       // A place whose answer was lost has an id that nobody heard.
-      return step === 'buy' ? id === order.id : step === 'join' && (reply.id === order.id || !status || status >= 500);
+      return reply.id === order.id || !status || status >= 500;
     });
     if (!asked) yield { promise: 'once', detail: `no request of ${order.buyer_id} accounts for ${order.id}` };
     const paid = order.status === 'PAID' || order.status === 'REFUND_DUE';
@@ -36,7 +38,8 @@ function misfit(buyerId: string, reply: Reply, rows: Map<string, OrderRow>): str
   if (row === undefined || row.status === 'FAILED') return `${reply.status} was said of ${id}, which has no order`;
   if (row.buyer_id !== buyerId) return `${id} was shown to ${buyerId}, and is ${row.buyer_id}'s`;
   if (reply.status === 'SERVED') return undefined;
-  if (order?.id !== id || order?.sku !== row.sku || order.quantity !== row.quantity) return `${id} was shown wrongly`;
+  if (order?.id !== id || order === undefined || textOf(order.lines) !== textOf(row.lines))
+    return `${id} was shown wrongly`;
   const { version = 0, status } = order;
   const final = version === row.version || status === 'PAID' || status === 'REFUND_DUE';
   if (version > row.version || (final && status !== row.status))

@@ -1,6 +1,7 @@
 import { checkAnswers, checkOrigins, checkRequests, checkService } from './answers.ts';
 import type { Breach, Evidence } from './evidence.ts';
 import { checkQuarantine, checkRestored } from './loss.ts';
+import { checkSlots } from './slots.ts';
 import { checkLimits, checkStock } from './stock.ts';
 
 /** Compares what everyone was told with the rows, against the six promises. */
@@ -9,6 +10,7 @@ export function check(evidence: Evidence): Breach[] {
   const breaches = [
     ...checkStock(evidence),
     ...checkLimits(evidence),
+    ...checkSlots(evidence),
     ...checkOrigins(evidence),
     ...checkAnswers(binding),
     ...checkRequests(binding),

@@ -1,5 +1,5 @@
 // What the checker goes by. Nothing in this folder imports the engine: it reads rows and keys as an outsider would.
-import type { Answer, Departure, Reply } from '../../src/tools/crowd/record.ts';
+import type { Answer, Departure, Line, Reply } from '../../src/tools/crowd/record.ts';
 import type { Heard } from '../../src/tools/crowd/wire.ts';
 
 /** What a fault excuses. */
@@ -16,13 +16,16 @@ export interface Witnessed {
   pushed: { buyerId: string; sentAt: number; reply: Reply }[];
   /** An operator's calls. */
   probes: Heard[];
+  /** The phone number in each buyer's JWT. */
+  phones: Record<string, string>;
 }
 
 export interface OrderRow {
   id: string;
   buyer_id: string;
-  sku: string;
-  quantity: number;
+  /** The engine's name for the buyer's phone number. Null on a failure. */
+  persons: string | null;
+  lines: Line[];
   status: string;
   version: number;
   created_at: number;
@@ -36,9 +39,17 @@ export interface Rows {
   payments: { order_id: string; applied: number }[];
 }
 
+/** The sale as the drill defined it. */
+export interface Terms {
+  endsAt: string;
+  limitPerBuyer: number;
+  slots: { id: string; startsAt: string; endsAt: string }[];
+  pools: { id: string; stock: number }[];
+  items: { sku: string; stock?: number; limitPerBuyer?: number; pools?: string[]; slot?: string }[];
+}
+
 export interface Evidence extends Witnessed, Rows {
-  /** The sale as the drill defined it. */
-  terms: { limitPerBuyer: number; items: { sku: string; stock: number; limitPerBuyer?: number }[] };
+  terms: Terms;
   harms: Harm[];
   /** How the gate still differed from the ledger when the drill stopped waiting. */
   disagreements: string[];
@@ -80,4 +91,12 @@ export function groupBy<T>(values: Iterable<T>, keyOf: (value: T) => string): Ma
     if (!groups.get(key)?.push(value)) groups.set(key, [value]);
   }
   return groups;
+}
+
+/** Lines as text that is equal if they are, in whatever order they come. */
+export function textOf(lines: readonly Line[] = []): string {
+  return lines
+    .map(({ sku, quantity }) => `${quantity} ${sku}`)
+    .sort()
+    .join(', ');
 }

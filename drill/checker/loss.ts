@@ -1,11 +1,11 @@
 // The promises about lost commits: a quarantine comes exactly when there are some, and no unit is sold a second time.
-import type { Breach, Evidence, Witnessed } from './evidence.ts';
+import type { Line } from '../../src/tools/crowd/record.ts';
+import { type Breach, type Evidence, textOf, type Witnessed } from './evidence.ts';
 
 export interface ToldOrder {
   id: string;
   buyerId: string;
-  sku: string;
-  quantity: number;
+  lines: Line[];
   status: string;
   version?: number;
   payments?: unknown;
@@ -15,15 +15,16 @@ export interface ToldOrder {
 export function toldOrders({ answers, pushed }: Pick<Witnessed, 'answers' | 'pushed'>): ToldOrder[] {
   const told = new Map<string, ToldOrder>();
   const rank = ({ status, version = 0 }: ToldOrder): number => (status === 'PAID' ? Number.MAX_SAFE_INTEGER : version);
-  for (const { buyerId, selection, reply } of answers) {
+  for (const { buyerId, reply } of answers) {
     // A place that was served has the id of its order.
-    if (reply.status === 'SERVED' && reply.id)
-      told.set(reply.id, { id: reply.id, buyerId, ...selection, status: 'UNPAID' });
+    const { id, status, skus = [], quantity = 0 } = reply;
+    if (status === 'SERVED' && id)
+      told.set(id, { id, buyerId, lines: skus.map((sku) => ({ sku, quantity })), status: 'UNPAID' });
   }
   for (const { buyerId, reply } of [...answers.filter(({ step }) => step !== 'page'), ...pushed]) {
-    const { id, sku, quantity, status, version, payments } = reply.order ?? reply;
+    const { id, lines, status, version, payments } = reply.order ?? reply;
     if (version === undefined) continue;
-    const order = { id, buyerId, sku, quantity, status, version, payments } as ToldOrder;
+    const order = { id, buyerId, lines, status, version, payments } as ToldOrder;
     const known = told.get(order.id);
     if (known === undefined || rank(order) > rank(known)) told.set(order.id, order);
   }
@@ -45,9 +46,9 @@ export function* checkRestored(evidence: Evidence): Generator<Breach> {
   for (const id of restored.ids) {
     if (!rows.has(id)) yield { promise: 'no false answer', detail: `${id} was in the backup, and is gone` };
   }
-  for (const { id, buyerId, sku, quantity, status } of toldOrders(evidence)) {
+  for (const { id, buyerId, lines, status } of toldOrders(evidence)) {
     const row = rows.get(id);
-    const same = row?.buyer_id === buyerId && row.sku === sku && row.quantity === quantity;
+    const same = row?.buyer_id === buyerId && textOf(row.lines) === textOf(lines);
     if (!same || row.status === 'FAILED' || (status === 'PAID' && row.status !== 'PAID'))
       yield { promise: 'never oversold', detail: `sold twice: ${id} was ${status}, and is ${row?.status ?? 'gone'}` };
   }

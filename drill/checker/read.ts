@@ -4,19 +4,28 @@ import type { Evidence, OrderRow, Rows } from './evidence.ts';
 const HOLDINGS = `select substr(id, length($1) + 2) as buyer_id, units from spillway_holdings
   where id > concat($1, ':') and id < concat($1, ';')`;
 
+interface StoredOrder extends Omit<OrderRow, 'lines' | 'detail'> {
+  sku: string;
+  quantity: number;
+  basket: string | null;
+  detail: string | null;
+}
+
 export async function readRows({ ledger }: Stage, saleId: string): Promise<Rows> {
   const [stored, holdings, items, payments] = await ledger.snapshot(
     [
-      'select id, buyer_id, sku, quantity, status, version, created_at, detail from spillway_orders where sale_id = $1',
+      `select id, buyer_id, persons, sku, quantity, basket, status, version, created_at, detail from spillway_orders
+        where sale_id = $1`,
       HOLDINGS,
       'select * from spillway_items where sale_id = $1',
       'select order_id, applied from spillway_payments where sale_id = $1',
     ],
     saleId,
   );
-  const orders = (stored as { detail: string | null }[]).map(
-    (row) => ({ ...row, detail: JSON.parse(row.detail ?? 'null') }) as OrderRow,
-  );
+  const orders = (stored as StoredOrder[]).map(({ sku, quantity, basket, detail, ...row }): OrderRow => {
+    const lines: [string, number][] = basket === null ? [[sku, quantity]] : JSON.parse(basket);
+    return { ...row, lines: lines.map(([sku, quantity]) => ({ sku, quantity })), detail: JSON.parse(detail ?? 'null') };
+  });
   return { orders, holdings, items, payments } as Rows;
 }
 
@@ -70,7 +79,7 @@ export async function compareGate(stage: Stage, saleId: string): Promise<string[
   }
   const ids = head.results.map(({ id }) => id);
   if (results.sort().join() !== ids.sort().join()) found.push('the gate has other results than the ledger');
-  if (Object.keys(holdings).length !== head.holdings.length) found.push('the gate has other buyers than the ledger');
+  if (Object.keys(holdings).length !== head.holdings.length) found.push('the gate has other holders than the ledger');
   for (const { buyer_id, units } of head.holdings) {
     // Lapses, then SKUs and units by turns.
     const counts = (JSON.parse(holdings[buyer_id] ?? '[]') as unknown[]).slice(1).filter(Number.isInteger) as number[];

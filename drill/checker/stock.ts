@@ -1,15 +1,51 @@
 // The promises that the rows alone can show to be broken. A drill makes no refunds.
-import { type Breach, type Evidence, groupBy, type OrderRow } from './evidence.ts';
+import { type Breach, type Evidence, groupBy, type OrderRow, type Terms } from './evidence.ts';
 
-export function unitsOf(orders: OrderRow[], statuses = ['UNPAID', 'PAID']): number {
-  return orders.reduce((sum, order) => sum + (statuses.includes(order.status) ? order.quantity : 0), 0);
+type Holder = Pick<OrderRow, 'status' | 'lines'>;
+
+/** An item's own stock, or a pool: its name in the ledger, and the SKUs that take from it. */
+interface Stock {
+  label: string;
+  name: string;
+  stock: number | undefined;
+  skus: string[];
+}
+
+function stocksOf({ items, pools }: Terms): Stock[] {
+  const inPool = (id: string): string[] => items.filter((item) => item.pools?.includes(id)).map(({ sku }) => sku);
+  return [
+    ...items.map(({ sku, stock }) => ({ label: sku, name: sku, stock, skus: [sku] })),
+    ...pools.map(({ id, stock }) => ({ label: `the pool ${id}`, name: `\u001f${id}`, stock, skus: inPool(id) })),
+  ];
+}
+
+/** Without `skus`, every line counts. */
+function unitsIn({ lines }: Pick<OrderRow, 'lines'>, skus?: string[]): number {
+  return lines.reduce((sum, { sku, quantity }) => sum + ((skus?.includes(sku) ?? true) ? quantity : 0), 0);
+}
+
+function unitsOf(orders: Holder[], skus?: string[], statuses = ['UNPAID', 'PAID']): number {
+  return orders.reduce((sum, order) => sum + (statuses.includes(order.status) ? unitsIn(order, skus) : 0), 0);
+}
+
+/** What could still be sold of an item, by its own stock and its pools. */
+export function freeUnits(terms: Terms, orders: Holder[], sku: string): number {
+  const own = stocksOf(terms).filter(({ skus }) => skus.includes(sku));
+  return Math.min(...own.map(({ stock = Number.POSITIVE_INFINITY, skus }) => stock - unitsOf(orders, skus)));
+}
+
+/** Those that are on sale when the drill ends. */
+export function itemsAtTheEnd({ items, slots, endsAt }: Terms): Terms['items'] {
+  return items.filter(({ slot }) => (slots.find(({ id }) => id === slot)?.endsAt ?? endsAt) === endsAt);
 }
 
 /** The most that these orders held at any moment, and what they hold at the end, by their own timelines. */
-function replay(orders: OrderRow[]): { peak: number; last: number } {
+function replay(orders: OrderRow[], skus?: string[]): { peak: number; last: number } {
   const moves: [at: number, units: number][] = [];
-  for (const { status, quantity, created_at, detail } of orders) {
+  for (const order of orders) {
+    const { status, created_at, detail } = order;
     if (status === 'FAILED') continue;
+    const quantity = unitsIn(order, skus);
     // An order that was lost has held its units in this ledger only since it was entered again.
     const reentered = detail?.steps?.find(({ type }) => type === 'order.reentered');
     moves.push([reentered?.at ?? created_at, quantity]);
@@ -36,35 +72,51 @@ function replay(orders: OrderRow[]): { peak: number; last: number } {
 }
 
 export function* checkStock({ terms, orders, items, disagreements }: Evidence): Generator<Breach> {
-  for (const { sku, stock } of terms.items) {
-    const own = orders.filter((order) => order.sku === sku);
-    const { peak, last } = replay(own);
-    const held = unitsOf(own);
-    if (peak > stock) yield { promise: 'never oversold', detail: `orders held ${peak} of ${stock} ${sku}` };
-    if (held < stock) yield { promise: 'never undersold', detail: `only ${held} of ${stock} ${sku} could be sold` };
-    if (last !== held) yield { promise: 'once', detail: `${sku} was taken and returned to ${last}, not ${held}` };
+  for (const { label, name, skus, ...defined } of stocksOf(terms)) {
+    const row = items.find((item) => item.sku === name);
+    // An item that has only pools counts down from a figure of the engine's choice.
+    const stock = defined.stock ?? row?.stock ?? 0;
+    const { peak, last } = replay(orders, skus);
+    const held = unitsOf(orders, skus);
+    if (peak > stock) yield { promise: 'never oversold', detail: `orders held ${peak} of ${stock} in ${label}` };
+    if (last !== held) yield { promise: 'once', detail: `${label} was taken and returned to ${last}, not ${held}` };
 
-    const row = items.find((item) => item.sku === sku);
-    const counted = [stock, stock - held, unitsOf(own, ['UNPAID']), unitsOf(own, ['PAID']), 0].join();
+    const counted = [stock, stock - held, unitsOf(orders, skus, ['UNPAID']), unitsOf(orders, skus, ['PAID']), 0].join();
     const stored = [row?.stock, row?.available, row?.unpaid, row?.paid, row?.written_off].join();
-    if (stored !== counted) yield { promise: 'never oversold', detail: `${sku} counts ${stored}; orders, ${counted}` };
+    if (stored !== counted)
+      yield { promise: 'never oversold', detail: `${label} counts ${stored}; orders, ${counted}` };
+  }
+  for (const { sku } of itemsAtTheEnd(terms)) {
+    const free = freeUnits(terms, orders, sku);
+    if (free > 0) yield { promise: 'never undersold', detail: `${free} of ${sku} could not be sold` };
   }
   for (const detail of disagreements) yield { promise: 'never undersold', detail };
 }
 
-export function* checkLimits({ terms, orders, holdings, payments }: Evidence): Generator<Breach> {
-  for (const [buyerId, own] of groupBy(orders, (order) => order.buyer_id)) {
-    if (replay(own).peak > terms.limitPerBuyer) yield { promise: 'once', detail: `${buyerId} went over the limit` };
-    for (const { sku, limitPerBuyer = Number.POSITIVE_INFINITY } of terms.items) {
-      if (replay(own.filter((order) => order.sku === sku)).peak > limitPerBuyer)
-        yield { promise: 'once', detail: `${buyerId} went over the limit for ${sku}` };
-    }
-    const stored = holdings.find((holding) => holding.buyer_id === buyerId)?.units ?? 0;
-    if (stored !== unitsOf(own)) yield { promise: 'once', detail: `${buyerId} is counted as holding ${stored}` };
+export function* checkLimits(evidence: Evidence): Generator<Breach> {
+  const { orders, phones, payments } = evidence;
+  const made = orders.filter(({ status }) => status !== 'FAILED');
+  for (const [buyerId, own] of groupBy(orders, (order) => order.buyer_id))
+    yield* checkHolder(evidence, buyerId, buyerId, own);
+  for (const [phone, own] of groupBy(made, (order) => String(phones[order.buyer_id]))) {
+    const [name, other] = new Set(own.map((order) => order.persons));
+    if (!name || other !== undefined) yield { promise: 'once', detail: `the orders of ${phone} are not one person's` };
+    yield* checkHolder(evidence, phone, name ?? '', own);
   }
   for (const { id, status } of orders) {
     const applied = payments.filter((payment) => payment.order_id === id && payment.applied).length;
     if (applied !== Number(status === 'PAID' || status === 'REFUND_DUE'))
       yield { promise: 'once', detail: `${id} is ${status} with ${applied} payments` };
   }
+}
+
+/** `name` is the holder's in the ledger. */
+function* checkHolder({ terms, holdings }: Evidence, label: string, name: string, own: OrderRow[]): Generator<Breach> {
+  if (replay(own).peak > terms.limitPerBuyer) yield { promise: 'once', detail: `${label} went over the limit` };
+  for (const { sku, limitPerBuyer = Number.POSITIVE_INFINITY } of terms.items) {
+    if (replay(own, [sku]).peak > limitPerBuyer)
+      yield { promise: 'once', detail: `${label} went over the limit for ${sku}` };
+  }
+  const stored = holdings.find((holding) => holding.buyer_id === name)?.units ?? 0;
+  if (stored !== unitsOf(own)) yield { promise: 'once', detail: `${label} is counted as holding ${stored}` };
 }

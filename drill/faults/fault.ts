@@ -1,5 +1,5 @@
 import type { Random } from '../../src/tools/crowd/random.ts';
-import type { Harm } from '../checker/evidence.ts';
+import type { Harm, Terms } from '../checker/evidence.ts';
 import type { Instance } from '../stage/instance.ts';
 import type { DatabaseName } from '../stage/ledger.ts';
 import { PostgresLedger } from '../stage/postgres.ts';
@@ -10,6 +10,7 @@ import { until } from '../until.ts';
 export interface Scene {
   stage: Stage;
   saleId: string;
+  terms: Terms;
   traffic: Traffic;
   random: Random;
   /** The harms of all the faults. One whose harm depends on what it strikes adds that here. */

@@ -1,5 +1,6 @@
 // What an operator does after the database has lost commits: "After a restore" in docs/runbook.md.
 import { toldOrders } from '../checker/loss.ts';
+import { readRows } from '../checker/read.ts';
 import type { Stage } from '../stage/stage.ts';
 import { until } from '../until.ts';
 import type { Scene } from './fault.ts';
@@ -30,15 +31,15 @@ export async function followRunbook(scene: Scene): Promise<void> {
   // One page holds all that a drill can lose.
   const { orders: fromRedis } = await stage.operate<{ orders: Entry[] }>('GET', `${PATH}/orders?limit=1000`);
   await enter(stage, fromRedis);
-  const all = [...fromRedis, ...toldOrders(traffic).map((order) => ({ ...order, saleId }))];
+  const claimsOf = (buyerId: string): object => ({ phone: traffic.phones[buyerId] });
+  const told = toldOrders(traffic).map((order) => ({ ...order, saleId, claims: claimsOf(order.buyerId) }));
+  const all = [...fromRedis, ...told];
   if ((await enter(stage, all)).length > 0) {
     // The records are what buyers heard, and nobody hears of every expiry. So an order that seems unpaid may hold a unit
     // that went to someone else. Its second to pay is over, and the operator enters it as expired.
-    const inLedger = await stage.ledger.query<Entry>(
-      `select id, sale_id as "saleId", buyer_id as "buyerId", sku, quantity, status from spillway_orders
-        where sale_id = $1 and status = 'UNPAID'`,
-      saleId,
-    );
+    const inLedger = (await readRows(stage, saleId)).orders
+      .filter(({ status }) => status === 'UNPAID')
+      .map(({ id, buyer_id, lines, status }) => ({ id, saleId, buyerId: buyer_id, lines, status }));
     const expire = (order: Entry): Entry => (order.status === 'UNPAID' ? { ...order, status: 'EXPIRED' } : order);
     const refused = await enter(stage, [...inLedger, ...all].map(expire));
     if (refused.length > 0) throw new Error(`Lost orders could not be entered: ${JSON.stringify(refused)}`);

@@ -82,7 +82,7 @@ async function build(stackName: StackName, database: DatabaseName, keep: Keep, c
     instances,
     adminKey,
     keys: new Keys(meta?.value as string),
-    jwtOf: (sub: string): string => sign({ sub }),
+    jwtOf: (sub: string, claims: object = {}): string => sign({ ...claims, sub }),
     wire,
     callAdmin,
     /** An operator's call, repeated until it succeeds. */

@@ -8,7 +8,6 @@ import { runDrill } from '../../drill/drill.ts';
 import type { Fault } from '../../drill/faults/fault.ts';
 import { planOf } from '../../drill/plan.ts';
 import { openStage, type Stage } from '../../drill/stage/stage.ts';
-import { ITEMS, LIMIT } from '../../drill/traffic.ts';
 import { until } from '../../drill/until.ts';
 import { describeWith } from '../support/shared.ts';
 
@@ -22,24 +21,15 @@ const inWords = (breaches: Breach[]) => breaches.map(({ promise, detail }) => `$
 const tooMuchStock: Fault = {
   target: 'sale',
   harms: [],
-  async strike({ stage, saleId, traffic }) {
-    const path = `/admin/sales/${saleId}`;
-    const { title, currency, startsAt, endsAt } = await stage.operate<Record<string, string>>('GET', path);
-    const items = ITEMS.map((item) => (item.sku === 'rare' ? { ...item, stock: 10 } : item));
-    await stage.operate('PUT', path, {
-      title,
-      currency,
-      startsAt,
-      endsAt,
-      items,
-      limitPerBuyer: LIMIT,
-      waitlist: true,
-    });
+  async strike({ stage, saleId, terms, traffic }) {
+    const items = terms.items.map((item) => (item.sku === 'rare' ? { ...item, stock: 10 } : item));
+    const pools = terms.pools.map((pool) => ({ ...pool, stock: 100 }));
+    await stage.operate('PUT', `/admin/sales/${saleId}`, { ...terms, items, pools });
     let round = 0;
     const lasting = `select 1 from spillway_orders
       where sale_id = $1 and sku = 'rare' and buyer_id like '%-extra%' and status = 'UNPAID'`;
     await until('three more units to be sold', async () => {
-      await traffic.send(`extra${round++}`, Array(3).fill({ sku: 'rare', quantity: 1 }));
+      await traffic.send(`extra${round++}`, Array(3).fill([{ sku: 'rare', quantity: 1 }]));
       return (await stage.ledger.query(lasting, saleId)).length >= 3;
     });
     return () => {};
@@ -107,6 +97,12 @@ describeWith(['redis', 'postgres'], "the drill's checker", () => {
     const rowOf = (record: Evidence) => record.orders.find(({ id }) => id === success(record).id) as OrderRow;
     const say = (record: Evidence, change: Partial<Said>) => record.answers.push({ ...success(record), ...change });
 
+    const wanting = (record: Evidence, sku: string, quantity = 1) => {
+      const selection = [{ sku, quantity }];
+      for (const answer of record.answers) if (answer.id === success(record).id) answer.selection = selection;
+      return Object.assign(rowOf(record), { lines: selection });
+    };
+
     const lose = (record: Evidence, closed?: { from: number; to: number }) =>
       Object.assign(record, {
         harms: ['ledger lost'],
@@ -150,6 +146,44 @@ describeWith(['redis', 'postgres'], "the drill's checker", () => {
         (record) => say(record, { step: 'poll', status: 404, reply: { code: 'unknown_request' } }),
       ],
       ['a unit that stayed unsold', 'never undersold', (record) => Object.assign(rowOf(record), { status: 'EXPIRED' })],
+      [
+        'a basket that was split',
+        'once: no request of',
+        (record) => record.orders.find(({ lines }) => lines.length > 1)?.lines.pop(),
+      ],
+      [
+        'a pool that is oversold, though each of its items has stock',
+        'never oversold: orders held .* in the pool waves',
+        (record) => wanting(record, 'regular', 17),
+      ],
+      [
+        'a person who is over the limit, though each account is within it',
+        'once: shared went over the limit',
+        ({ phones }) => Object.keys(phones).map((buyerId) => Object.assign(phones, { [buyerId]: 'shared' })),
+      ],
+      [
+        'an order that counts against no person',
+        "once: the orders of .* are not one person's",
+        (record) => Object.assign(rowOf(record), { persons: null }),
+      ],
+      [
+        'an order before its slot',
+        'never oversold: .* outside its slot',
+        (record) => Object.assign(wanting(record, 'regular'), { created_at: 0 }),
+      ],
+      [
+        'an order after its slot',
+        'never oversold: .* outside its slot',
+        (record) => {
+          wanting(record, 'early');
+          for (const answer of record.answers) answer.sentAt += 1_000;
+        },
+      ],
+      [
+        'an item that is refused as ended while it is on sale',
+        'no false answer: other was refused as ended',
+        (record) => say(record, { step: 'buy', id: 'other', status: 409, reply: { code: 'ended' } }),
+      ],
       ['a dead letter', 'stays up: other became', (record) => record.deadLetters.push('other')],
       [
         'a quarantine with no loss',

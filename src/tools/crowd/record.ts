@@ -6,10 +6,13 @@ import type { RoomPlace } from '../../features/room/schemas.ts';
 
 export type Step = 'page' | 'enter' | 'room' | 'token' | 'buy' | 'poll' | 'pay' | 'cancel' | 'join' | 'place' | 'leave';
 
-export interface Selection {
+export interface Line {
   sku: string;
   quantity: number;
 }
+
+/** What one buyer asks for. Several lines are a basket. */
+export type Selection = readonly Line[];
 
 /** The members of the API's answers that a buyer reads. Which are there depends on the step. */
 export interface Reply extends Partial<Omit<Order, 'status'>>, Partial<Pick<Place, 'skus'>>, Partial<RoomPlace> {

@@ -3,7 +3,7 @@ import type { PublicRoom } from '../../features/room/schemas.ts';
 import { pause } from '../../platform/loop.ts';
 import type { CrowdOptions, Habits, Pace } from './options.ts';
 import { type Random, seeded } from './random.ts';
-import { type Departure, leavesDoubt, type Reply, type Selection, type Step } from './record.ts';
+import { type Departure, type Line, leavesDoubt, type Reply, type Selection, type Step } from './record.ts';
 import type { Call, Heard, Wire } from './wire.ts';
 
 export type Setting = CrowdOptions & { habits: Habits; pace: Pace; wire: Wire };
@@ -53,10 +53,10 @@ export class Visit {
     if (catalog !== undefined) await this.#once('page', { method: 'GET', path: `/seckill/sales/${saleId}` }, catalog);
     const refusal = this.#setting.throughRoom ? await this.#waitInRoom() : undefined;
     if (refusal !== undefined) return { outcome: 'refused', code: refusal };
-    const { status, code } = await this.#buy();
+    const { status, code, sku } = await this.#buy();
     if (status === 'SUCCESS') return this.#settle();
     if (status === 'FAILED') return { outcome: 'failed', code };
-    return code === 'sold_out' && this.#chance('wait', habits.wait) ? this.#wait() : { outcome: 'refused', code };
+    return code === 'sold_out' && this.#chance('wait', habits.wait) ? this.#wait(sku) : { outcome: 'refused', code };
   }
 
   /** Resolves to the code of a refusal, or to nothing once the buyer is admitted. */
@@ -104,7 +104,8 @@ export class Visit {
       });
       if (issued.token === undefined) return issued;
       this.#id = issued.requestId;
-      const purchase = { saleId, ...this.#selection, token: issued.token };
+      const lines = this.#selection;
+      const purchase = { saleId, ...(lines.length > 1 ? { lines } : lines[0]), token: issued.token };
       this.#inDoubt = false;
       const first: Call = { method: 'POST', path: '/seckill', body: purchase };
       const again = (): Call => ({ ...first, body: { ...purchase, retry: true, inDoubt: this.#inDoubt || undefined } });
@@ -122,9 +123,10 @@ export class Visit {
     }
   }
 
-  async #wait(): Promise<Ending> {
+  /** A place is for one item, so a buyer with a basket waits for the line that was sold out. */
+  async #wait(soldOut: Reply['sku']): Promise<Ending> {
     const { saleId, pace, signal } = this.#setting;
-    const { sku, quantity } = this.#selection;
+    const { sku, quantity } = this.#selection.find((line) => line.sku === (soldOut ?? line.sku)) as Line;
     const path = `/seckill/line?saleId=${saleId}`;
     const leavesAt = performance.now() + pace.lineMs;
     this.#id = undefined;

@@ -36,7 +36,7 @@ export function addCrowd({ http, stores, log }: App, adminKey: string, jwtSecret
       perSecond: PER_SECOND,
       seed,
       jwtOf: (buyer) => sign({ sub: `crowd-${seed.toString(36)}-${nameOf(buyer)}` }),
-      selectionOf: (_buyer, random) => ({ sku: skus[Math.floor(random() * skus.length)] as string, quantity: 1 }),
+      selectionOf: (_buyer, random) => [{ sku: skus[Math.floor(random() * skus.length)] as string, quantity: 1 }],
       habits: { pay: 0.7, cancel: 0.2 },
       pace: { thinkMs: 8_000, patienceMs: 20_000 },
       connections: 64,

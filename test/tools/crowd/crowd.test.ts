@@ -17,12 +17,12 @@ async function crowd(change: Partial<CrowdOptions>) {
     perSecond: 1_000,
     seed: 1,
     jwtOf: () => 'jwt',
-    selectionOf: (_buyer, random) => ({ sku: String(random()), quantity: 1 }),
+    selectionOf: (_buyer, random) => [{ sku: String(random()), quantity: 1 }],
     pace: { patienceMs: 0 },
     recorder: { answer: (each) => answers.push(each), departure: (each) => departures.push(each) },
     ...change,
   });
-  return { answers, departures, selections: new Map(answers.map(({ buyer, selection }) => [buyer, selection.sku])) };
+  return { answers, departures, selections: new Map(answers.map(({ buyer, selection }) => [buyer, selection[0].sku])) };
 }
 
 test('buyers who hear nothing are recorded, and give up when their patience ends', async () => {
