@@ -20,7 +20,7 @@ export function SlotTabs({ slots, shown, onShow }: TabsProps): VNode {
   const index = slots.indexOf(shown);
   const tabAt = (at: number): HTMLElement => list.current?.children[at] as HTMLElement;
   // The edge of the tab before it stays in sight, as a sign that the list scrolls.
-  useLayoutEffect(() => list.current?.scrollTo({ left: tabAt(index).offsetLeft - tabAt(index).offsetWidth / 3 }), []);
+  useLayoutEffect(() => list.current?.scrollTo({ left: tabAt(index).offsetLeft - tabAt(index).offsetWidth / 4 }), []);
   const onKeyDown = (event: KeyboardEvent): void => {
     const to = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: slots.length - 1 }[event.key];
     if (to === undefined) return;

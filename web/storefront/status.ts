@@ -88,11 +88,13 @@ function basketStatus(scene: Scene, obstacle: Message | undefined): Status | und
   if (!buyer.basket || phase === 'ended') return undefined;
   const room = roomView(scene);
   const trouble = obstacle?.text ?? basketRemark(scene);
+  const total = `${say.basket.title} · ${basketTotal(scene)}`;
+  const [title, usualText] = room?.stage === 'turn' ? [room.title, total] : [total, room?.summary ?? room?.title];
   const status: Status = {
     tone: trouble ? 'urgent' : (room?.tone ?? 'plain'),
-    title: `${say.basket.title} · ${basketTotal(scene)}`,
+    title,
     goods: trouble ? undefined : goodsText(scene, basketOf(buyer)),
-    text: trouble ?? room?.summary ?? room?.title,
+    text: trouble ?? usualText,
     buysBasket: true,
   };
   return obstacle?.answers.length ? { ...status, answers: obstacle.answers } : { ...status, toCards: say.dock.details };
