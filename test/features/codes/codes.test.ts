@@ -2,6 +2,7 @@ import { expect, it, vi } from 'vitest';
 import { createAdminClient, createClient } from '../../../src/client/index.ts';
 import { GUESSES } from '../../../src/features/codes/codes.ts';
 import { definitionOf } from '../../../src/features/sales/shape.ts';
+import { begin } from '../../../src/ledger/quarantine/store.ts';
 import {
   ADMIN_KEY,
   bodyOf,
@@ -166,6 +167,10 @@ eachSetup(
         expectProblem(await tryAdd(api, sale, body), 409, 'invalid_state', { field: 'codes[1]' });
       }
       expectProblem(await tryAdd(api, { id: 'none' }, { count: 1 }), 404, 'unknown_sale');
+      const { database } = app.parts;
+      await database.write((db) => begin(db, database.dialect, 'history_lost'));
+      expectProblem(await redeem(ann, sale, 'hush3'), 409, 'paused');
+      bodyOf(await api.admin('DELETE', '/admin/quarantine'), 204);
       bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/end`));
       await eventually(async () => expectProblem(await redeem(ann, sale, 'hush2'), 409, 'ended'));
       expectProblem(await redeem(ann, sale, 'hush3'), 409, 'ended');
