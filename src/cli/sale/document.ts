@@ -97,6 +97,9 @@ export class Reader {
         this.#refuse(pair.key, `${quoted(field)} is not a known field. ${adviceOn(name, known)}`);
       } else if (node && !(isScalar(node) && node.value === null && !this.#lostFrom(node, properties[name] ?? {}))) {
         values.set(name, this.read(pair.value, properties[name] ?? {}, field));
+      } else {
+        // A later check may find that the blank field was needed.
+        this.#places.set(field, { offset: startOf(pair.key) });
       }
     }
     for (const name of required.filter((each) => !values.has(each))) {
