@@ -25,3 +25,17 @@ export function readLines({ sku, quantity, lines }: LinesInput): RequestLine[] {
   }
   return merged;
 }
+
+/** What a reduction keeps. */
+export function readKeptLines({ lines }: { lines: readonly RequestLine[] }): RequestLine[] {
+  const kept = readLines({ lines }).filter(({ quantity }) => quantity > 0);
+  if (kept.length === 0) throw new InvalidInput('lines', 'must keep at least one unit. To keep none, cancel the order');
+  return kept;
+}
+
+/** Undefined for a refund that names no lines. */
+export function readRefundLines({ quantity, lines }: Omit<LinesInput, 'sku'>): RequestLine[] | undefined {
+  if (lines && quantity !== undefined)
+    throw new InvalidInput('lines', 'takes the place of quantity, so leave that out');
+  return lines && readLines({ lines });
+}

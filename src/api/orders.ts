@@ -1,7 +1,20 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from '../sale/limits.ts';
 import { ORDER_STATUSES } from '../sale/model.ts';
-import { Exact, Metadata, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time, Whole } from './common.ts';
+import {
+  Exact,
+  Metadata,
+  Next,
+  OneOf,
+  OpaqueId,
+  OrNull,
+  Problem,
+  Quantity,
+  RequestId,
+  SaleId,
+  Time,
+  Whole,
+} from './common.ts';
 
 export const OrderStatus = OneOf(ORDER_STATUSES);
 
@@ -13,6 +26,9 @@ const Payment = Type.Object({
   code: Type.Optional(Type.String({ description: 'Why it was not applied.' })),
   returned: Type.Optional(Type.Boolean({ description: 'It was not applied, and the shop has given it back.' })),
 });
+
+const Line = Exact({ sku: OpaqueId, quantity: Quantity });
+const MAX_LINES = 2 * LIMITS.linesPerOrder;
 
 const OrderLine = Type.Object({
   sku: OpaqueId,
@@ -33,6 +49,7 @@ export const Order = Type.Object({
   refundedQuantity: Type.Integer(),
   unitPrice: OrNull(Type.Integer()),
   amount: Type.Integer({ description: 'The goods alone, in minor units.' }),
+  refundedAmount: Type.Integer({ description: 'The money that refunds have returned.' }),
   lines: Type.Array(OrderLine),
   currency: Type.String(),
   channel: OrNull(Type.String()),
@@ -54,6 +71,17 @@ export type OrderList = Static<typeof OrderList>;
 export const OrderPage = Type.Object({ orders: Type.Array(Order), next: Next });
 export type OrderPage = Static<typeof OrderPage>;
 
+const Fee = Type.Integer({ description: "What the shop kept of the refunded units' price." });
+
+export const Refund = Type.Object({
+  refundId: OpaqueId,
+  lines: Type.Array(Line),
+  amount: Type.Integer({ description: 'The money returned.' }),
+  fee: Fee,
+  restock: Type.Boolean(),
+});
+export type Refund = Static<typeof Refund>;
+
 const Step = Type.Object({
   type: Type.String({ description: 'The type of the event, such as `order.paid`.' }),
   at: Time,
@@ -62,10 +90,13 @@ const Step = Type.Object({
   refundId: Type.Optional(OpaqueId),
   amount: Type.Optional(Type.Integer()),
   quantity: Type.Optional(Quantity),
+  lines: Type.Optional(Type.Array(Line)),
+  fee: Type.Optional(Fee),
   restock: Type.Optional(Type.Boolean()),
   reinstated: Type.Optional(Type.Boolean()),
   payBy: Type.Optional(Time),
   code: Type.Optional(Type.String()),
+  reason: Type.Optional(Type.String({ description: 'Why the shop cancelled the sale or the item.' })),
 });
 
 export const OrderDetail = Type.Object({ ...Order.properties, traceId: Type.String(), timeline: Type.Array(Step) });
@@ -77,14 +108,44 @@ export const PayInput = Exact({
 });
 export type PayInput = Static<typeof PayInput>;
 
+const OrderId = Type.String({ maxLength: LIMITS.idBytes });
+
+export const PayManyInput = Exact({
+  payments: Type.Array(Exact({ orderId: OrderId, ...PayInput.properties }), { maxItems: LIMITS.page }),
+});
+export type OrderPayment = Static<typeof PayManyInput>['payments'][number];
+
+const PayResult = Type.Object(
+  { orderId: OrderId, paymentId: OpaqueId, order: Type.Optional(Order), problem: Type.Optional(Problem) },
+  { description: 'Has either the `order` or the `problem` that a call for this payment alone would have given.' },
+);
+export type PayResult = Static<typeof PayResult>;
+
+export const PayResults = Type.Object({ results: Type.Array(PayResult) });
+
 export const ReturnInput = Exact({ paymentId: OpaqueId });
 
 export const ExtendInput = Exact({ payBy: Time });
+
+export const ReduceInput = Exact({
+  lines: Type.Array(Exact({ sku: OpaqueId, quantity: Whole(0, LIMITS.quantity) }), {
+    minItems: 1,
+    maxItems: MAX_LINES,
+    description: 'What to keep. A line that is left out, or has the quantity 0, is given back.',
+  }),
+});
+export type ReduceInput = Static<typeof ReduceInput>;
 
 export const RefundInput = Exact({
   refundId: OpaqueId,
   restock: Type.Boolean({ description: 'Whether the units go back on sale. If not, they are written off.' }),
   quantity: Type.Optional(Quantity),
+  lines: Type.Optional(
+    Type.Array(Line, { minItems: 1, maxItems: MAX_LINES, description: 'In place of `quantity`: the units to refund.' }),
+  ),
+  amount: Type.Optional(
+    Whole(0, Number.MAX_SAFE_INTEGER, "The money returned, if less than the units' price. The rest is a fee."),
+  ),
 });
 export type RefundInput = Static<typeof RefundInput>;
 
@@ -102,7 +163,7 @@ export const PurchaseInput = Exact({
   lines: Type.Optional(
     Type.Array(Exact({ sku: OpaqueId, quantity: Type.Optional(Quantity) }), {
       minItems: 1,
-      maxItems: 2 * LIMITS.linesPerOrder,
+      maxItems: MAX_LINES,
       description: 'In place of `sku` and `quantity`: all of these, or none. A SKU that is named twice is added up.',
     }),
   ),

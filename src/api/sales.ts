@@ -152,6 +152,8 @@ const counts = {
   kept: Type.Integer({ description: 'Of the available units, those off sale for the line.' }),
 };
 
+const cancelled = Type.Optional(Type.Boolean({ description: 'The shop has cancelled the item, for good.' }));
+
 export const AdminSale = Type.Object({
   id: SaleId,
   revision: Type.Integer(),
@@ -165,7 +167,7 @@ export const AdminSale = Type.Object({
   ...defaulted.properties,
   ...optional,
   pools: Type.Optional(Type.Array(Type.Object({ ...PoolInput.properties, ...counts }))),
-  items: Type.Array(Type.Object({ ...ItemInput.properties, ...counts })),
+  items: Type.Array(Type.Object({ ...ItemInput.properties, ...counts, cancelled })),
 });
 export type AdminSale = Static<typeof AdminSale>;
 
@@ -196,6 +198,7 @@ export const PublicSale = Type.Object({
       stock: Type.Optional(Count),
       available: Type.Optional(Type.Integer({ description: 'Left out, with `stock`, if the sale hides its stock.' })),
       soldOut: Type.Boolean(),
+      cancelled,
     }),
   ),
 });

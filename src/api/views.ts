@@ -1,13 +1,13 @@
 // The rules' values as the API shows them.
 
-import { amountOf, onlyLine, quantityOf, refundedQuantityOf } from '../sale/basket.ts';
+import { amountOf, onlyLine, plainLines, quantityOf, refundedAmountOf, refundedQuantityOf } from '../sale/basket.ts';
 import { availableIn, countersIn, leastOf, stockOf } from '../sale/counters.ts';
 import { roundDueAt } from '../sale/line/beacon.ts';
 import type { Line } from '../sale/line/place.ts';
 import type * as model from '../sale/model.ts';
 import { BUYER, endOf, itemTermsIn, saleState } from '../sale/model.ts';
 import type { DrawState } from './draws.ts';
-import type { Order, OrderDetail, Result } from './orders.ts';
+import type { Order, OrderDetail, Refund, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
 import { formatTime } from './strings.ts';
 
@@ -25,6 +25,7 @@ export function orderView(sale: { id: string; terms: Pick<model.Terms, 'checkout
     refundedQuantity: refundedQuantityOf(order),
     unitPrice: only?.unitPrice ?? null,
     amount: amountOf(order),
+    refundedAmount: refundedAmountOf(order),
     lines: order.lines.map(({ sku, quantity, refundedQuantity, unitPrice }) => {
       return { sku, quantity, refundedQuantity, unitPrice, amount: unitPrice * quantity };
     }),
@@ -56,14 +57,19 @@ export function askedView(request: model.Request): {
   return {
     sku: null,
     quantity: quantityOf(request),
-    lines: request.lines.map(({ sku, quantity }) => ({ sku, quantity })),
+    lines: plainLines(request),
   };
+}
+
+export function refundView(refund: model.RefundRecord | undefined): Refund | undefined {
+  return refund && { ...refund, lines: plainLines(refund) };
 }
 
 export function timelineView(order: model.OrderRecord): OrderDetail['timeline'] {
   return [{ type: 'order.created', at: order.createdAt, actor: BUYER }, ...order.steps].map(
-    ({ at, payBy, ...step }: model.Step) => ({
+    ({ at, payBy, lines, ...step }: model.Step) => ({
       ...step,
+      lines: lines && [...lines],
       at: formatTime(at),
       payBy: payBy === undefined ? undefined : formatTime(payBy),
     }),
@@ -164,7 +170,7 @@ export function publicSaleView(
     items: sale.items.map((counter, index) => {
       const { stock: own, metadata: _private, pools: _pools, ...item } = counter.terms;
       const stock = own ?? leastOf(countersOf(counter), ({ terms }) => stockOf(terms));
-      const available = onOffer[index] ?? 0;
+      const available = item.cancelled ? 0 : (onOffer[index] ?? 0);
       return { ...item, ...(showStock && { stock, available }), soldOut: available === 0 };
     }),
   };

@@ -10,6 +10,7 @@ import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
 import { addMigrateCommand } from './migrate.ts';
+import { addMoneyCommand } from './money.ts';
 import { addOrderCommands } from './orders.ts';
 import { addQuarantineCommands } from './quarantine.ts';
 import { addRehearseCommand } from './rehearse.ts';
@@ -44,6 +45,7 @@ addBackupCommand(program);
 for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditCommand, addKeyCommands]) add(program);
 for (const add of [addBlockCommands, addSettingsCommands, addWebhookCommands, addActivityCommand]) add(program);
 addCodeCommands(program);
+addMoneyCommand(program);
 addQuarantineCommands(program);
 addRehearseCommand(program);
 

@@ -12,10 +12,13 @@ export function addOrderCommands(program: Command): void {
 
   operatorCommand(orders, 'export <sale>', "write a sale's orders as CSV or, with --json, one JSON object a line")
     .option('-o, --output <file>', 'where to write, or - for standard output', '-')
-    .action(async (saleId: string, options: ServerOptions & { output: string }) => {
+    .option('--lines', 'a row for each line of each order')
+    .action(async (saleId: string, options: ServerOptions & { output: string; lines?: boolean }) => {
       const admin = connect(options);
       async function* content(): AsyncGenerator<string | Uint8Array> {
-        yield* options.json ? jsonLines(admin.orders(saleId)) : await admin.ordersCsv(saleId);
+        yield* options.json
+          ? jsonLines(admin.orders(saleId))
+          : await admin.ordersCsv(saleId, { rows: options.lines ? 'lines' : undefined });
       }
       await deliverWhole('export', content(), options.output);
     });

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { futureTime } from './arguments.ts';
 import { connect, operatorCommand, type ServerOptions } from './connect.ts';
 import type { ApplyOptions } from './sale/apply.ts';
+import { addCancelCommand } from './sale/cancel.ts';
 import type { CopyOptions } from './sale/copy.ts';
 import type { ExportOptions } from './sale/items.ts';
 import type { ListOptions } from './sale/list.ts';
@@ -56,6 +57,8 @@ export function addSaleCommands(program: Command): void {
       if (options.definition) (await import('./sale/definition.ts')).printDefinition(found, options);
       else report(options, found, saleDetails(found));
     });
+
+  addCancelCommand(sale);
 
   for (const [name, description, method] of SWITCHES) {
     operatorCommand(sale, `${name} <id>`, description).action(async (id: string, options: ServerOptions) => {

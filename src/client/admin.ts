@@ -1,9 +1,19 @@
 import type { DrawState } from '../api/draws.ts';
-import type { Order, OrderDetail, OrderPage, PayInput, RefundInput } from '../api/orders.ts';
+import type {
+  Order,
+  OrderDetail,
+  OrderPage,
+  OrderPayment,
+  PayInput,
+  PayResult,
+  ReduceInput,
+  RefundInput,
+} from '../api/orders.ts';
 import type { AdminSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 import type { AdminSale, AuditReport, SaleInput } from '../api/sales.ts';
 import type { Activity, ActivityPage, ActivityQuery } from '../features/activity/schemas.ts';
 import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
+import type { CancelInput, CancelReport } from '../features/cancellation/schemas.ts';
 import type { AccessCode, AddedCodes, CodePage, CodesInput } from '../features/codes/schemas.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
@@ -17,7 +27,7 @@ import type {
   OrderEntry,
   QuarantineState,
 } from '../features/quarantine/schemas.ts';
-import type { OrderSearch, SaleTotals } from '../features/reports/schemas.ts';
+import type { MoneyQuery, OrderSearch, SaleTotals } from '../features/reports/schemas.ts';
 import type { DeadLetter, DeadLetterPage, RequestList, RequestReport } from '../features/requests/schemas.ts';
 import type { AdminRoom } from '../features/room/schemas.ts';
 import type { Findings } from '../features/search/schemas.ts';
@@ -121,6 +131,16 @@ export class AdminClient {
     return this.#http.json('POST', path`/admin/sales/${id}/draw/beacon`, { ...options, body: { signature } });
   }
 
+  /** Cancels a sale or some of its items, for good. Calls until it is done, and adds up the reports. Safe to repeat. */
+  async cancelSale(id: string, body: CancelInput, options?: CallOptions): Promise<CancelReport> {
+    const sums = { cancelled: 0, refundDue: 0, withOtherItems: 0, amountDue: 0 };
+    for (;;) {
+      const report = await this.#http.json<CancelReport>('POST', path`/admin/sales/${id}/cancel`, { ...options, body });
+      for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] += report[name];
+      if (report.done) return { ...report, ...sums };
+    }
+  }
+
   async audit(saleId: string, options?: CallOptions): Promise<AuditReport> {
     return this.#http.json('GET', path`/admin/sales/${saleId}/audit`, options);
   }
@@ -174,8 +194,17 @@ export class AdminClient {
     return this.#orders('/admin/orders', filter, options);
   }
 
-  async ordersCsv(saleId: string, { verbatim, signal }: ExportOptions = {}): Promise<ReadableStream<Uint8Array>> {
-    return this.#http.stream(path`/admin/sales/${saleId}/orders.csv`, { query: { verbatim }, signal });
+  /** With `rows: 'lines'`, the file has a row for each line of each order. */
+  async ordersCsv(
+    saleId: string,
+    { signal, verbatim, rows }: ExportOptions & { rows?: 'orders' | 'lines' | undefined } = {},
+  ): Promise<ReadableStream<Uint8Array>> {
+    return this.#http.stream(path`/admin/sales/${saleId}/orders.csv`, { query: { verbatim, rows }, signal });
+  }
+
+  /** The payments and refunds of all sales, from the time `from` until just before `to`. */
+  moneyCsv({ signal, ...query }: MoneyQuery & CallOptions = {}): Promise<ReadableStream<Uint8Array>> {
+    return this.#http.stream('/admin/money.csv', { query, signal });
   }
 
   async totals(saleId: string, options?: CallOptions): Promise<SaleTotals> {
@@ -206,6 +235,16 @@ export class AdminClient {
     return this.#http.json('POST', path`/admin/orders/${orderId}/pay`, { ...options, body: payment });
   }
 
+  /** Any number of payments. Check each result: it has a `problem`, or an `order` that may be `REFUND_DUE`. */
+  async payMany(payments: readonly OrderPayment[], options?: CallOptions): Promise<PayResult[]> {
+    const all: PayResult[] = [];
+    for (let from = 0; from < payments.length; from += PAGE) {
+      const call = { ...options, body: { payments: payments.slice(from, from + PAGE) } };
+      all.push(...(await this.#http.json<{ results: PayResult[] }>('POST', '/admin/orders/pay', call)).results);
+    }
+    return all;
+  }
+
   /** Makes a `REFUND_DUE` order `PAID`, if stock and limits allow. */
   async reinstate(orderId: string, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/admin/orders/${orderId}/reinstate`, options);
@@ -217,6 +256,11 @@ export class AdminClient {
 
   async extend(orderId: string, payBy: string | Date, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/admin/orders/${orderId}/extend`, { ...options, body: { payBy } });
+  }
+
+  /** Keeps only these units of an unpaid order. */
+  async reduce(orderId: string, lines: ReduceInput['lines'], options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/admin/orders/${orderId}/reduce`, { ...options, body: { lines } });
   }
 
   async refund(orderId: string, refund: RefundInput, options?: CallOptions): Promise<Order> {

@@ -1,4 +1,4 @@
-import type { Order, OrderList, Token } from '../api/orders.ts';
+import type { Order, OrderList, ReduceInput, Token } from '../api/orders.ts';
 import type { PublicSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 import type { PublicSale } from '../api/sales.ts';
 import type { Redeemed } from '../features/codes/schemas.ts';
@@ -142,6 +142,11 @@ export class Client {
 
   async cancel(orderId: string, options?: CallOptions): Promise<Order> {
     return this.#http.json('POST', path`/seckill/orders/${orderId}/cancel`, options);
+  }
+
+  /** Keeps only these units of an unpaid order. */
+  async reduce(orderId: string, lines: ReduceInput['lines'], options?: CallOptions): Promise<Order> {
+    return this.#http.json('POST', path`/seckill/orders/${orderId}/reduce`, { ...options, body: { lines } });
   }
 
   /** Joins the waitlist, or enters the draw. The same choice sent again finds the same place. It waits in any room first. */

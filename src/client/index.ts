@@ -1,10 +1,22 @@
 export type { Problem } from '../api/common.ts';
 export type { DrawState } from '../api/draws.ts';
-export type { Order, OrderDetail, PayInput, RefundInput, Result, Token } from '../api/orders.ts';
+export type {
+  Order,
+  OrderDetail,
+  OrderPayment,
+  PayInput,
+  PayResult,
+  ReduceInput,
+  Refund,
+  RefundInput,
+  Result,
+  Token,
+} from '../api/orders.ts';
 export type { AdminSaleSummary, PublicSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 export type { AdminSale, AuditReport, PublicSale, SaleInput } from '../api/sales.ts';
 export type { Activity } from '../features/activity/schemas.ts';
 export type { Block, BlockInput } from '../features/blocks/schemas.ts';
+export type { CancelInput, CancelReport } from '../features/cancellation/schemas.ts';
 export type { AccessCode, AddedCodes, CodesInput } from '../features/codes/schemas.ts';
 export type { EventBody, FeedEvent, FeedPage } from '../features/events/schemas.ts';
 export type { Funnel } from '../features/funnel/schemas.ts';

@@ -6,7 +6,7 @@ local function parseRules(value)
   return cjson.decode(value)
 end
 
--- Returns {available, limit?, slot?, pools?, requires?}. `limit` is the item's own limit per buyer.
+-- Returns {available, limit?, slot?, pools?, requires?, cancelled?}. `limit` is the item's own limit per buyer.
 local function parseItem(value)
   local available, limit, more = string.match(value, '^(%d+) (%d+) ?(.*)$')
   local item = more == '' and {} or cjson.decode(more)

@@ -34,8 +34,15 @@ export function rulesValue(sale: Sale): string {
 }
 
 /** Two numbers, and then JSON if the item has more to say. */
-export function itemValue({ available, limit, slot, pools, requires }: Omit<ItemValue, 'sku' | 'was'>): string {
-  const more = JSON.stringify({ slot, pools, requires });
+export function itemValue({
+  available,
+  limit,
+  slot,
+  pools,
+  requires,
+  cancelled,
+}: Omit<ItemValue, 'sku' | 'was'>): string {
+  const more = JSON.stringify({ slot, pools, requires, cancelled });
   return more === '{}' ? `${available} ${limit}` : `${available} ${limit} ${more}`;
 }
 

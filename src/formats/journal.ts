@@ -2,7 +2,7 @@
 import type { Tables } from '../platform/sql/table.ts';
 import { onlyLine } from '../sale/basket.ts';
 import type { Entry, Event, EventType } from '../sale/entry.ts';
-import type { RequestLine, Result } from '../sale/model.ts';
+import type { RefundRecord, RequestLine, Result } from '../sale/model.ts';
 import {
   type PackedHolding,
   type PackedResult,
@@ -16,7 +16,14 @@ type JournalRow = Tables['spillway_journal'];
 
 interface Body extends Pick<Entry, 'totals' | 'sale' | 'items' | 'removedSkus'> {
   holdings: [holder: string, holding: PackedHolding][];
-  events: [type: EventType, id: string, trace: string, result: PackedResult, returned: Returned][];
+  events: [
+    type: EventType,
+    id: string,
+    trace: string,
+    result: PackedResult,
+    returned: Returned,
+    refund?: RefundRecord,
+  ][];
 }
 
 /** A number stands for that many units of the order's only SKU. */
@@ -42,8 +49,10 @@ export function fromEntry(entry: Entry): JournalRow {
     removedSkus,
     holdings: entry.holdings.map(([holder, holding]) => [holder, packHolding(holding)]),
     events: entry.events.map((event) => {
-      const { type, result } = event;
-      return [type, result.id, result.trace, packResult(result), packReturned(event)];
+      const { type, result, refund } = event;
+      const packed: Body['events'][number] = [type, result.id, result.trace, packResult(result), packReturned(event)];
+      if (refund) packed.push(refund);
+      return packed;
     }),
   } satisfies Body);
   return { sale_id: saleId, number, id, parent, committed_at: at, size: body.length, body };
@@ -59,9 +68,9 @@ export function toEntry(row: JournalRow): Entry {
     parent: row.parent,
     at: row.committed_at,
     holdings: body.holdings.map(([holder, holding]) => [holder, unpackHolding(holding)]),
-    events: body.events.map(([type, id, trace, packed, returned]) => {
+    events: body.events.map(([type, id, trace, packed, returned, refund]) => {
       const result = unpackResult(id, packed, trace);
-      return { type, result, returned: unpackReturned(result, returned) };
+      return { type, result, returned: unpackReturned(result, returned), refund };
     }),
   };
 }

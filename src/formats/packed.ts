@@ -18,7 +18,9 @@ type PackedOrder = [
   refundedQuantity: number,
   msToPay: number,
   payments: readonly Payment[],
-  persons?: readonly string[],
+  persons?: readonly string[] | null,
+  asked?: PackedLine[] | null,
+  fees?: number,
 ];
 
 /** A result without its id, which is the key that it is kept under, and without its trace. */
@@ -42,12 +44,13 @@ export function packResult(result: Result): PackedResult {
     const skus = onlyLine(result)?.sku ?? result.lines.map(packLine);
     return [result.status, buyerId, skus, quantity, channel, createdAt, result.code];
   }
-  const { status, version, currency, payBy, payments, persons } = result;
+  const { status, version, currency, payBy, payments, persons, asked, fees } = result;
   const only = onlyLine(result);
   const skus = only?.sku ?? result.lines.map(packOrderLine);
   // biome-ignore format: one line, to be read against the tuple's type
   const packed: PackedOrder = [status, buyerId, skus, quantity, channel, createdAt, version, only?.unitPrice ?? 0, currency, refundedQuantityOf(result), payBy - createdAt, payments];
-  if (persons) packed.push(persons);
+  if (asked || fees) packed.push(persons ?? null, asked?.map(packLine) ?? null, fees ?? 0);
+  else if (persons) packed.push(persons);
   return packed;
 }
 
@@ -63,10 +66,26 @@ export function unpackResult(id: string, packed: PackedResult, trace = ''): Resu
     const lines = typeof sku === 'string' ? [{ sku, quantity }] : sku.map(unpackLine);
     return toFailure({ id, buyerId, lines, channel, trace, code, createdAt });
   }
-  const [status, , sku, , , , version, unitPrice, currency, refundedQuantity, msToPay, payments, persons] = packed;
+  const [status, , sku, , , , version, unitPrice, currency, refundedQuantity, msToPay, payments, ...rare] = packed;
+  const [persons, asked, fees] = [rare[0] ?? undefined, rare[1]?.map(unpackLine), rare[2] || undefined];
   const lines = typeof sku === 'string' ? [{ sku, quantity, unitPrice, refundedQuantity }] : sku.map(unpackOrderLine);
   const payBy = createdAt + msToPay;
-  return { id, buyerId, persons, lines, channel, trace, status, version, currency, createdAt, payBy, payments };
+  return {
+    id,
+    buyerId,
+    persons,
+    lines,
+    channel,
+    trace,
+    status,
+    version,
+    currency,
+    createdAt,
+    payBy,
+    payments,
+    asked,
+    fees,
+  };
 }
 
 /** SKUs and their units alternate after the lapses. */

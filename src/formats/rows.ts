@@ -1,7 +1,7 @@
 // Converts between the ledger's rows and the values of the rules, in both directions.
 import { crc32 } from 'node:zlib';
 import type { Tables } from '../platform/sql/table.ts';
-import { amountOf, onlyLine, quantityOf, refundedAmountOf, refundedQuantityOf, sumOf } from '../sale/basket.ts';
+import { amountOf, onlyLine, quantityOf, refundedPriceOf, refundedQuantityOf, sumOf } from '../sale/basket.ts';
 import { nameOf, stockOf } from '../sale/counters.ts';
 import { PERSON_LENGTH } from '../sale/holders.ts';
 import { EMPTY_LINE, type Line, lineDueAt, type Place } from '../sale/line/place.ts';
@@ -244,7 +244,7 @@ function toLines(row: OrderRow): RecordedLine[] {
 }
 
 export function toOrder(row: OrderRow): OrderRecord {
-  const { payments = [], steps = [] } = row.detail === null ? {} : JSON.parse(row.detail);
+  const { payments = [], steps = [], asked, fees } = row.detail === null ? {} : JSON.parse(row.detail);
   return {
     id: row.id,
     buyerId: row.buyer_id,
@@ -258,6 +258,8 @@ export function toOrder(row: OrderRow): OrderRecord {
     createdAt: row.created_at,
     payBy: row.pay_by,
     payments,
+    asked,
+    fees,
     expiresAt: row.expires_at ?? row.pay_by,
     steps,
   };
@@ -287,7 +289,7 @@ export function fromResult(saleId: string, number: number, result: ResultRecord)
     expires_at: order?.status === 'UNPAID' ? order.expiresAt : null,
     detail: detailOf(result),
     amount: order ? amountOf(order) : 0,
-    refunded_amount: order ? refundedAmountOf(order) : 0,
+    refunded_amount: order ? refundedPriceOf(order) : 0,
     basket: only ? null : fromBasket(result),
     persons: fromPersons(order?.persons),
   };
@@ -304,5 +306,6 @@ export function fromPayment(saleId: string, orderId: string, payment: Payment): 
 
 function detailOf(result: ResultRecord): string | null {
   if (result.status === 'FAILED') return JSON.stringify({ code: result.code });
-  return result.steps.length === 0 ? null : JSON.stringify({ payments: result.payments, steps: result.steps });
+  const { payments, steps, asked, fees } = result;
+  return steps.length === 0 ? null : JSON.stringify({ payments, steps, asked, fees });
 }

@@ -118,6 +118,23 @@ export const PAYMENTS = table('spillway_payments', {
 });
 export type PaymentRow = RowOf<typeof PAYMENTS>;
 
+/** The books, which sale/money.ts explains. Rows are only ever added, and none names a buyer. */
+export const MONEY = table('spillway_money', {
+  id: 'key',
+  moved_at: 'integer',
+  sale_id: 'key',
+  order_id: 'key',
+  kind: 'key',
+  payment_id: 'key?',
+  refund_id: 'key?',
+  code: 'key?',
+  currency: 'key',
+  /** Negative for money that went out. */
+  amount: 'integer',
+  fee: 'integer',
+});
+export type MoneyRow = RowOf<typeof MONEY>;
+
 /** One row for each sale and buyer, which is what allows a buyer one place. Joining again overwrites it. */
 export const PLACES = table('spillway_places', {
   id: 'key',
@@ -176,6 +193,7 @@ declare module '../platform/sql/table.ts' {
     spillway_holdings: HoldingRow;
     spillway_orders: OrderRow;
     spillway_payments: PaymentRow;
+    spillway_money: MoneyRow;
     spillway_places: PlaceRow;
     spillway_place_holders: PlaceHolderRow;
     spillway_journal: JournalRow;

@@ -7,6 +7,7 @@ import {
   BUYER,
   type Counter,
   type Failure,
+  type Order,
   type OrderRecord,
   onSale,
   type RecordedLine,
@@ -34,9 +35,9 @@ export function buy(working: WorkingState, sale: Sale, command: Buy): Outcome<Bu
 export const isIdOnly = (known: Request): boolean => 'idOnly' in known;
 
 /** The answer to a copy of a request that is known already. */
-export function replay<K extends Request>(known: K, request: Request): K | Refusal {
+export function replay<K extends Request & Pick<Order, 'asked'>>(known: K, request: Request): K | Refusal {
   if (isIdOnly(known)) return known;
-  return sameLines(known, request) ? known : { refused: 'token_reused' };
+  return sameLines({ lines: known.asked ?? known.lines }, request) ? known : { refused: 'token_reused' };
 }
 
 function judge(working: WorkingState, sale: Sale, { request, admitted, veto, early }: Buy): Refusal | undefined {
@@ -46,6 +47,9 @@ function judge(working: WorkingState, sale: Sale, { request, admitted, veto, ear
   if (!admitted && lacksPersons(sale.terms, request)) return { refused: 'busy' };
   const unknown = lines.find(({ sku }) => working.item(sku) === undefined);
   if (unknown) return { refused: 'unknown_item', sku: atFault(lines, unknown.sku) };
+  // Unlike an end, a cancel also stops the requests that the gate has admitted.
+  const cancelled = lines.find(({ sku }) => working.item(sku)?.terms.cancelled);
+  if (cancelled) return { refused: 'ended', sku: atFault(lines, cancelled.sku) };
   const closed = admitted ? undefined : checkTimes(working, sale, lines, early);
   if (closed) return closed;
   if (awaitsDraw(sale)) return { refused: 'draw_only' };
@@ -73,11 +77,14 @@ function checkTimes(working: WorkingState, sale: Sale, lines: Request['lines'], 
 }
 
 function checkRequires(working: WorkingState, lines: Request['lines']): Refusal | undefined {
-  for (const { sku } of lines) {
-    const requires = working.item(sku)?.terms.requires;
-    if (requires && !lines.some((line) => requires.includes(line.sku))) return { refused: 'requires_item', sku };
-  }
+  for (const { sku } of lines) if (lacksRequired(working, sku, lines)) return { refused: 'requires_item', sku };
   return undefined;
+}
+
+/** Whether `sku` is an add-on, and these lines have none of the items that it requires. */
+export function lacksRequired(working: WorkingState, sku: string, lines: Request['lines']): boolean {
+  const requires = working.item(sku)?.terms.requires;
+  return requires !== undefined && !lines.some((line) => requires.includes(line.sku));
 }
 
 /** The line of a new order, at its item's price unless another is given. */

@@ -1,6 +1,16 @@
 import type { DrawBeacon, DrawHead } from './line/beacon.ts';
 import type { Place, PlaceRequest } from './line/place.ts';
-import type { Definition, Draw, EarlyEnd, OrderRecord, OrderStatus, Payment, Request, ResultRecord } from './model.ts';
+import type {
+  Definition,
+  Draw,
+  EarlyEnd,
+  OrderRecord,
+  OrderStatus,
+  Payment,
+  Request,
+  RequestLine,
+  ResultRecord,
+} from './model.ts';
 
 export type RefusalCode =
   | 'unknown_sale'
@@ -120,6 +130,12 @@ export interface End {
   type: 'end';
 }
 
+/** Stops selling these items for good. Without `skus` it is all of them, and the sale ends. `withdraw` must follow. */
+export interface CancelItems {
+  type: 'cancelItems';
+  skus?: readonly string[] | undefined;
+}
+
 interface OnOrder {
   orderId: string;
   /** Who asks: `buyer`, `admin` for the master key, or `key:` and the name of an API key. */
@@ -148,17 +164,34 @@ export interface Extend extends OnOrder {
   payBy: number;
 }
 
+export interface Reduce extends OnOrder {
+  type: 'reduce';
+  /** What to keep. At least one, and each for another SKU. */
+  lines: readonly RequestLine[];
+  /** Who the buyer is, when the actor is one. */
+  buyerId?: string;
+}
+
 export interface Refund extends OnOrder {
   type: 'refund';
   refundId: string;
   restock: boolean;
-  /** All that is not yet refunded, unless given. */
+  /** Each for another SKU. Without these or `quantity`, all that is not yet refunded. */
+  lines?: readonly RequestLine[] | undefined;
   quantity?: number | undefined;
+  /** The money returned. It is the price of the units, unless given. */
+  amount?: number | undefined;
 }
 
 export interface ReturnPayment extends OnOrder {
   type: 'returnPayment';
   paymentId: string;
+}
+
+/** Takes its units from an order that holds a cancelled item. */
+export interface Withdraw extends OnOrder {
+  type: 'withdraw';
+  reason: string;
 }
 
 export interface Expire {
@@ -171,7 +204,9 @@ export interface Reenter {
   type: 'reenter';
   actor: string;
   request: Request;
-  status: Exclude<OrderStatus, 'REFUNDED'>;
+  /** What the request asked for, if the order was reduced. */
+  asked?: readonly RequestLine[] | undefined;
+  status: OrderStatus;
   payments: readonly (Omit<Payment, 'receivedAt'> & { receivedAt?: number })[];
   version?: number | undefined;
   /** By SKU. */
@@ -232,7 +267,7 @@ export interface FinishDraw {
   allotted: ReadonlyMap<string, number>;
 }
 
-export type OrderCommand = Pay | Reinstate | Cancel | Extend | Refund | ReturnPayment | Expire;
+export type OrderCommand = Pay | Reinstate | Cancel | Extend | Reduce | Refund | ReturnPayment | Withdraw | Expire;
 export type Command =
   | Buy
   | Abandon
@@ -240,6 +275,7 @@ export type Command =
   | Define
   | Switch
   | End
+  | CancelItems
   | OrderCommand
   | Reenter
   | Join
@@ -272,6 +308,7 @@ interface Outcomes
   define: Edited;
   switch: Edited;
   end: Edited;
+  cancelItems: { changed: boolean };
 }
 
 export type Outcome<C extends Command = Command> = Outcomes[C['type']] | Refusal;

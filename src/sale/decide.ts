@@ -1,4 +1,5 @@
 import { buy, fail, failById } from './buy.ts';
+import { cancelItems } from './cancel-items.ts';
 import type { Command, Outcome } from './commands.ts';
 import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
@@ -47,6 +48,8 @@ function run(working: WorkingState, command: Command): Outcome {
       return flipSwitch(working, sale, command);
     case 'end':
       return endNow(working, sale);
+    case 'cancelItems':
+      return cancelItems(working, sale, command);
     case 'join':
       return join(working, sale, command);
     case 'leave':

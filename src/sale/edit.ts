@@ -14,7 +14,10 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   const refusal = checkExpected(sale, command) ?? (sale && checkEdit(working, sale, command));
   if (refusal) return refusal;
 
-  const { terms, items, pools = [] } = definition;
+  const { terms, pools = [] } = definition;
+  const items = definition.items.map((item) =>
+    working.item(item.sku)?.terms.cancelled ? { ...item, cancelled: true as const } : item,
+  );
   const counters = [...items, ...pools];
   const before = working.counters();
   const listed = before.toSorted((a, b) => a.ordinal - b.ordinal).map((counter) => counter.terms);

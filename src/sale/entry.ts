@@ -1,5 +1,13 @@
 import { isItem, nameOf, poolName } from './counters.ts';
-import { type Counter, type Holding, onSale, type RequestLine, type Result, type Sale } from './model.ts';
+import {
+  type Counter,
+  type Holding,
+  onSale,
+  type RefundRecord,
+  type RequestLine,
+  type Result,
+  type Sale,
+} from './model.ts';
 
 export const ORDER_EVENT_TYPES = [
   'order.created',
@@ -12,6 +20,7 @@ export const ORDER_EVENT_TYPES = [
   'order.payment_rejected',
   'order.payment_returned',
   'order.voided',
+  'order.reduced',
 ] as const;
 
 export type OrderEventType = (typeof ORDER_EVENT_TYPES)[number];
@@ -23,6 +32,8 @@ export interface Event {
   result: Result;
   /** The units that it gave back to the stock, if any. */
   returned?: readonly RequestLine[] | undefined;
+  /** On `order.refunded`, unless version 0.1.0 wrote the event. */
+  refund?: RefundRecord | undefined;
 }
 
 /** A point in one sale's journal. The id tells apart two histories that have reached the same number. */
@@ -49,6 +60,7 @@ export interface ItemValue {
   /** The names of the item's pools. */
   pools?: readonly string[] | undefined;
   requires?: readonly string[] | undefined;
+  cancelled?: true | undefined;
 }
 
 export function itemValueOf(counter: Counter, was: number): ItemValue {
@@ -61,6 +73,7 @@ export function itemValueOf(counter: Counter, was: number): ItemValue {
     slot: item?.slot,
     pools: item?.pools?.map(poolName),
     requires: item?.requires,
+    cancelled: item?.cancelled,
   };
 }
 

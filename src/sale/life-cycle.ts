@@ -1,11 +1,14 @@
 // What can happen to an order once it is made. docs/orders.md draws it.
-import { amountOf, quantityOf, refundedAmountOf, refundedQuantityOf } from './basket.ts';
-import type { Cancel, Extend, OrderCommand, Pay, Refund, Refusal, Reinstate, ReturnPayment } from './commands.ts';
-import type { OrderEventType } from './entry.ts';
+import { amountOf, linesLeft } from './basket.ts';
+import { cancelledSku, withdraw } from './cancel-items.ts';
+import type { Cancel, Extend, OrderCommand, Pay, Refusal, Reinstate, ReturnPayment } from './commands.ts';
 import { checkLimits, checkStock, withoutLapseLimit } from './fit.ts';
 import { LIMITS } from './limits.ts';
-import { BUYER, type OrderRecord, onSale, type Payment, type Sale, type Step, tookMoney } from './model.ts';
+import { BUYER, type OrderRecord, onSale, type Payment, type Sale, tookMoney } from './model.ts';
+import { reduce } from './reduce.ts';
+import { refund } from './refund.ts';
 import { itemEndOf } from './slots.ts';
+import { advance, countsAsLapse, historyFull, invalidState } from './steps.ts';
 import type { WorkingState } from './working-state.ts';
 
 type Outcome = OrderRecord | Refusal;
@@ -22,37 +25,19 @@ export function changeOrder(working: WorkingState, sale: Sale, command: OrderCom
       return cancel(working, order, command);
     case 'extend':
       return extend(working, sale, order, command);
+    case 'reduce':
+      return reduce(working, order, command);
     case 'refund':
       return refund(working, order, command);
     case 'returnPayment':
       return returnPayment(working, order, command);
+    case 'withdraw':
+      return withdraw(working, order, command);
     case 'expire':
       // A payment or an extension may have come since the scheduler looked.
       if (order.status !== 'UNPAID' || working.now < order.expiresAt) return order;
       return advance(working, order, { status: 'EXPIRED' }, { type: 'order.expired', actor: 'scheduler' }, 1);
   }
-}
-
-function advance(
-  working: WorkingState,
-  order: OrderRecord,
-  change: Partial<OrderRecord>,
-  step: Omit<Step, 'at'> & { type: OrderEventType },
-  lapses = 0,
-): OrderRecord {
-  const steps = [...order.steps, { ...step, at: working.now }];
-  return working.record(step.type, { ...order, ...change, version: order.version + 1, steps }, lapses);
-}
-
-function invalidState(order: OrderRecord, action: string): Refusal {
-  return { refused: 'invalid_state', detail: `An order that is ${order.status} cannot be ${action}.` };
-}
-
-/** Limits the steps that could be repeated for ever. A step that changes the order's status is never refused. */
-function historyFull(order: OrderRecord): Refusal | undefined {
-  if (order.steps.length < LIMITS.stepsPerOrder) return undefined;
-  const detail = `This order has had ${LIMITS.stepsPerOrder} changes. This one was not recorded.`;
-  return { refused: 'too_many_changes', detail };
 }
 
 function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId, amount: given, actor }: Pay): Outcome {
@@ -89,7 +74,8 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
   }
 
   const payments = keeping({ applied: true });
-  if (order.status !== 'UNPAID' && !canRevive(working, sale, order)) {
+  const filled = order.status === 'UNPAID' ? !cancelledSku(working, order) : canRevive(working, sale, order);
+  if (!filled) {
     return advance(working, order, { status: 'REFUND_DUE', payments }, { ...step, type: 'order.refund_due' });
   }
   // A buyer who paid after all was not hoarding, and gets the lapse back.
@@ -97,8 +83,12 @@ function pay(working: WorkingState, sale: Sale, order: OrderRecord, { paymentId,
   return advance(working, order, { status: 'PAID', payments }, { ...step, type: 'order.paid' }, lapses);
 }
 
-/** Whether a late payment takes its order's units again. After the end, the shop may have sold them elsewhere. */
+/**
+ * Whether a late payment takes its order's units again. After the end, the shop may have sold them elsewhere. During a
+ * quarantine, a unit that looks free may belong to an order that the ledger has lost.
+ */
 function canRevive(working: WorkingState, sale: Sale, order: OrderRecord): boolean {
+  if (working.quarantined) return false;
   const open = order.lines.every(({ sku }) => working.now < itemEndOf(sale, working.item(sku)?.terms));
   return open && !shopCancelled(order) && checkRetake(working, sale, order) === undefined;
 }
@@ -107,18 +97,16 @@ function shopCancelled({ steps }: OrderRecord): boolean {
   return steps.some(({ type, actor }) => type === 'order.voided' || (type === 'order.cancelled' && actor !== BUYER));
 }
 
-function hasLapsed({ steps }: OrderRecord): boolean {
-  return steps.some(({ type, actor }) => type === 'order.expired' || (type === 'order.cancelled' && actor === BUYER));
-}
-
 /** Why an order that gave its units back cannot take them again. The window and the pause do not matter. */
 function checkRetake(working: WorkingState, { terms }: Sale, order: OrderRecord): Refusal | undefined {
   if (working.isBlocked(order.buyerId)) {
     return { refused: 'invalid_state', detail: 'This buyer is blocked. Unblock the buyer first, or refund the order.' };
   }
-  const lines = order.lines
-    .map(({ sku, quantity, refundedQuantity }) => ({ sku, quantity: quantity - refundedQuantity }))
-    .filter(({ quantity }) => quantity > 0);
+  const sku = cancelledSku(working, order);
+  if (sku !== undefined) {
+    return { refused: 'invalid_state', sku, detail: `The item ${JSON.stringify(sku)} is cancelled. Refund it first.` };
+  }
+  const lines = linesLeft(order);
   const over = checkLimits(working, withoutLapseLimit(terms), order, lines);
   if (over) return { ...over, detail: 'The buyer would be over a limit. Raise the limit first, or refund the order.' };
   const short = checkStock(working, lines, onSale);
@@ -133,7 +121,7 @@ function reinstate(working: WorkingState, sale: Sale, order: OrderRecord, { acto
   if (refusal) return refusal;
   const { paymentId, amount } = order.payments.find((payment) => payment.applied) ?? {};
   const step = { type: 'order.paid', actor, paymentId, amount, reinstated: true } as const;
-  return advance(working, order, { status: 'PAID' }, step, hasLapsed(order) ? -1 : 0);
+  return advance(working, order, { status: 'PAID' }, step, countsAsLapse(order) ? -1 : 0);
 }
 
 function cancel(working: WorkingState, order: OrderRecord, { actor, buyerId }: Cancel): Outcome {
@@ -158,40 +146,6 @@ function extend(working: WorkingState, { terms }: Sale, order: OrderRecord, { pa
   }
   const expiresAt = Math.max(order.expiresAt, payBy + terms.paymentGraceSeconds * 1_000);
   return historyFull(order) ?? advance(working, order, { payBy, expiresAt }, { type: 'order.extended', actor, payBy });
-}
-
-function refund(working: WorkingState, order: OrderRecord, command: Refund): Outcome {
-  const { refundId, actor } = command;
-  if (order.steps.some((step) => step.refundId === refundId)) return order;
-  if (order.status !== 'PAID' && order.status !== 'REFUND_DUE') return invalidState(order, 'refunded');
-
-  const left = quantityOf(order) - refundedQuantityOf(order);
-  const { quantity = left } = command;
-  if (quantity > left) {
-    return {
-      refused: 'invalid_state',
-      field: 'quantity',
-      detail: `quantity is more than the ${left} not yet refunded.`,
-    };
-  }
-  if (quantity < left && order.lines.length > 1) {
-    const detail = 'quantity cannot say which units of an order with several lines are meant.';
-    return { refused: 'invalid_request', field: 'quantity', detail };
-  }
-  const full = quantity < left ? historyFull(order) : undefined;
-  if (full) return full;
-
-  // An order that is due a refund holds no units, so none can be put back or written off.
-  const holdsUnits = order.status === 'PAID';
-  const restock = holdsUnits && command.restock;
-  const lines = order.lines.map((line) => {
-    const units = Math.min(quantity, line.quantity - line.refundedQuantity);
-    const writtenOff = line.writtenOff + (holdsUnits && !restock ? units : 0);
-    return { ...line, refundedQuantity: line.refundedQuantity + units, writtenOff };
-  });
-  const change = { status: quantity === left ? 'REFUNDED' : order.status, lines } as const;
-  const amount = tookMoney(order) ? refundedAmountOf({ ...order, lines }) - refundedAmountOf(order) : 0;
-  return advance(working, order, change, { type: 'order.refunded', actor, refundId, quantity, amount, restock });
 }
 
 /** Each rejected payment is returned at most once, so this needs no limit of its own. */

@@ -86,6 +86,8 @@ export interface ItemTerms {
   /** The id of one of the sale's slots. */
   slot?: string;
   metadata?: Metadata;
+  /** The shop has cancelled it, for good. No definition can say this, or take it back. */
+  cancelled?: true;
 }
 
 /** Stock that items share. */
@@ -156,7 +158,7 @@ export interface Counter<T = ItemTerms | PoolTerms> extends Taken, Claims {
   /** Where it stands in the definition, with the pools after the items. */
   ordinal: number;
   available: number;
-  /** Lines of orders ever made for it, whatever became of them. */
+  /** The lines that orders have for it, whatever their status. */
   orders: number;
 }
 
@@ -237,10 +239,24 @@ export interface Order extends Request {
   createdAt: number;
   payBy: number;
   payments: readonly Payment[];
+  /** Once it was reduced: what its request asked for. A copy of that request must still find the order. */
+  asked?: readonly RequestLine[] | undefined;
+  /** What the shop kept of the price of the refunded units. */
+  fees?: number | undefined;
+}
+
+/** Units that the shop has taken back, and the money that it returned for them. */
+export interface RefundRecord {
+  refundId: string;
+  lines: readonly RequestLine[];
+  amount: number;
+  /** What the shop kept of the units' price. */
+  fee: number;
+  restock: boolean;
 }
 
 /** False for an unpaid order, and for every order of a sale that requires no payment. */
-export function tookMoney(order: Order): boolean {
+export function tookMoney(order: { payments: readonly Pick<Payment, 'applied'>[] }): boolean {
   return order.payments.some((payment) => payment.applied);
 }
 
@@ -256,11 +272,16 @@ export interface Step {
   refundId?: string;
   amount?: number;
   quantity?: number;
+  /** What a reduction kept, or what a refund took from a basket. */
+  lines?: readonly RequestLine[];
+  fee?: number;
   restock?: boolean;
   /** On `order.paid`: the order was due a refund, and the shop chose to fill it. */
   reinstated?: boolean;
   payBy?: number;
   code?: string;
+  /** Why the shop cancelled the order's sale, or one of its items. */
+  reason?: string;
 }
 
 /** An order with what only the ledger needs. */

@@ -8,12 +8,16 @@ import type { WorkingState } from './working-state.ts';
 const FOR_OPERATORS: ReadonlySet<Command['type']> = new Set([
   'switch',
   'end',
+  'cancelItems',
+  'withdraw',
   'closeLine',
   'pay',
   'reinstate',
   'cancel',
   'extend',
+  'reduce',
   'refund',
+  'returnPayment',
   'reenter',
 ]);
 

@@ -1,5 +1,5 @@
 // Entering an order again, under its own id, after the ledger has lost it or has lost a change to it.
-import { amountOf, sameLines } from './basket.ts';
+import { amountOf, isPartOf, plainLines, refundedQuantityOf, sameLines } from './basket.ts';
 import { orderLine } from './buy.ts';
 import type { Outcome, Reenter, Refusal } from './commands.ts';
 import type { OrderEventType } from './entry.ts';
@@ -7,9 +7,11 @@ import { checkLimits, checkStock, withoutLapseLimit } from './fit.ts';
 import { takeOut } from './line/join.ts';
 import type { Place } from './line/place.ts';
 import type { Counter, OrderRecord, Sale, Step } from './model.ts';
+import { keeping } from './reduce.ts';
+import { countsAsLapse } from './steps.ts';
 import type { WorkingState } from './working-state.ts';
 
-type Status = Reenter['status'];
+type Status = Exclude<Reenter['status'], 'REFUNDED'>;
 
 /** An order only moves forward through these stages, so entering old news changes nothing. */
 const STAGE = { UNPAID: 0, EXPIRED: 1, CANCELLED: 1, PAID: 2, REFUND_DUE: 2, REFUNDED: 2 } as const;
@@ -24,14 +26,23 @@ const EVENT: Readonly<Record<Status, OrderEventType>> = {
 
 /** The window and the pause do not matter, because the buyer met them the first time. Stock and limits do. */
 export function reenter(working: WorkingState, sale: Sale, command: Reenter): Outcome<Reenter> {
-  const { request, status, actor } = command;
+  const { request, actor } = command;
+  // Only the shop knows a refund's id, and whether its units went back on sale. So the shop repeats the refund.
+  const said = command.status === 'REFUNDED' ? 'PAID' : command.status;
+  const isCancelled = request.lines.some(({ sku }) => working.item(sku)?.terms.cancelled);
+  const paysAny = command.payments.some((payment) => payment.applied);
+  const withdrawn = isCancelled && (said === 'UNPAID' || said === 'PAID');
+  const status = withdrawn ? (paysAny ? 'REFUND_DUE' : 'CANCELLED') : said;
   const known = working.result(request.id);
   if (known?.status === 'FAILED') return { refused: 'invalid_state', detail: 'This request has failed since.' };
-  if (known && (known.buyerId !== request.buyerId || !sameLines(known, request))) {
+  if (known && (known.buyerId !== request.buyerId || !isSameOrder(known, command))) {
     return { refused: 'invalid_state', detail: 'The ledger has this order with another buyer, SKU or quantity.' };
   }
-  const extended = known?.status === 'UNPAID' && status === 'UNPAID' && (command.payBy ?? 0) > known.payBy;
-  if (known && STAGE[status] <= STAGE[known.status] && !extended) return known;
+  const stillUnpaid = known?.status === 'UNPAID' && status === 'UNPAID';
+  const extended = stillUnpaid && (command.payBy ?? 0) > known.payBy;
+  const reduced = known !== undefined && !isPartOf(known, request);
+  const isNews = extended || (stillUnpaid && reduced) || (known && !withdrawn && wasFilled(known, command));
+  if (known && STAGE[status] <= STAGE[known.status] && !isNews) return known;
 
   if (request.lines.some(({ sku }) => working.item(sku) === undefined)) {
     return { refused: 'unknown_item', detail: 'The sale has no such item. Add it first.' };
@@ -39,21 +50,24 @@ export function reenter(working: WorkingState, sale: Sale, command: Reenter): Ou
   // The order came from the line, and the ledger still has its place. Serving that place would make the order again.
   const waiting = working.place(request.buyerId);
   const place = waiting?.id === request.id && waiting.status === 'WAITING' ? waiting : undefined;
-  const before = known ?? newOrder(working, sale, command, place);
+  const before = reduced ? keeping(known, request.lines) : (known ?? newOrder(working, sale, command, place));
   const takesUnits = (status === 'UNPAID' || status === 'PAID') && known?.status !== 'UNPAID';
   const refusal =
     (known || place ? undefined : checkPersons(sale, command)) ??
-    checkMoney(before, command) ??
+    checkMoney(sale, before, command) ??
     checkDraw(sale) ??
     (takesUnits ? checkRoom(working, sale, before, place) : undefined);
   if (refusal) return refusal;
 
   if (place) takeOut(working, place, 'SERVED');
-  const type = extended ? 'order.extended' : EVENT[status];
+  const type = extended ? 'order.extended' : stillUnpaid ? 'order.reduced' : EVENT[status];
   const payBy = Math.max(before.payBy, command.payBy ?? 0);
   const paid = command.payments.find((payment) => payment.applied);
   const steps: Step[] = known ? [...known.steps] : [{ type: 'order.reentered', at: working.now, actor }];
-  if (type !== 'order.created') {
+  if (reduced) {
+    steps.push({ type: 'order.reduced', at: working.now, actor, lines: plainLines(before), amount: amountOf(before) });
+  }
+  if (type !== 'order.created' && type !== 'order.reduced') {
     const facts = paid ? { paymentId: paid.paymentId, amount: paid.amount } : extended ? { payBy } : {};
     steps.push({ type, at: working.now, actor, ...facts });
   }
@@ -73,8 +87,22 @@ export function reenter(working: WorkingState, sale: Sale, command: Reenter): Ou
     payments: [...payments.values()],
     steps,
   };
-  const forgiven = status === 'PAID' && known?.status === 'EXPIRED' && working.holding(request.buyerId).lapses > 0;
+  const forgiven = status === 'PAID' && known && countsAsLapse(known) && working.holding(request.buyerId).lapses > 0;
   return working.record(type, order, status === 'EXPIRED' ? 1 : forgiven ? -1 : 0);
+}
+
+/** The ledger may have lost a reduction, or the entry may be from before one that the ledger has. */
+function isSameOrder(known: OrderRecord, { request, status }: Reenter): boolean {
+  if (sameLines(known, request)) return true;
+  if (isPartOf(request, known)) return STAGE[known.status] < STAGE.PAID;
+  return status === 'UNPAID' && isPartOf(known, request) && isPartOf(request, { lines: known.asked ?? known.lines });
+}
+
+/** A late payment that is repeated during a quarantine takes no units, although it took them the first time. */
+function wasFilled(known: OrderRecord, { status, payments }: Reenter): boolean {
+  if (status !== 'PAID' || known.status !== 'REFUND_DUE' || refundedQuantityOf(known) > 0) return false;
+  const paidBy = known.payments.find((payment) => payment.applied)?.paymentId;
+  return payments.some(({ applied, paymentId }) => applied && paymentId === paidBy);
 }
 
 function newOrder(working: WorkingState, { terms }: Sale, command: Reenter, place: Place | undefined): OrderRecord {
@@ -85,6 +113,7 @@ function newOrder(working: WorkingState, { terms }: Sale, command: Reenter, plac
     ...request,
     persons: request.persons?.length ? request.persons : place?.persons,
     lines: request.lines.map((line) => orderLine(working, line, unitPrices?.get(line.sku))),
+    asked: command.asked,
     status: 'UNPAID',
     version: 0,
     currency: terms.currency,
@@ -103,7 +132,7 @@ function checkPersons({ terms: { limitBy } }: Sale, { request }: Reenter): Refus
   return { refused: 'invalid_request', detail };
 }
 
-function checkMoney(order: OrderRecord, { status, payments, currency }: Reenter): Refusal | undefined {
+function checkMoney({ terms }: Sale, order: OrderRecord, { status, payments, currency }: Reenter): Refusal | undefined {
   if (currency !== undefined && currency !== order.currency) {
     return { refused: 'invalid_request', detail: `The sale is in ${order.currency}, not ${currency}.` };
   }
@@ -111,7 +140,7 @@ function checkMoney(order: OrderRecord, { status, payments, currency }: Reenter)
     return { refused: 'invalid_request', detail: 'Two payments have the same paymentId.' };
   }
   const applied = payments.filter((payment) => payment.applied);
-  const isPaid = STAGE[status] === STAGE.PAID;
+  const isPaid = STAGE[status] === STAGE.PAID && terms.requirePayment !== false;
   if (applied.length !== (isPaid ? 1 : 0)) {
     const detail = `An order that is ${status} has ${isPaid ? 'exactly one' : 'no'} applied payment.`;
     return { refused: 'invalid_request', detail };

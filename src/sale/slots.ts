@@ -1,7 +1,7 @@
 // When an item sells. A slot's start and end are to its items what the sale's are to all.
 import { endOf, type ItemTerms, opensAt, type Sale, type SaleState, type Slot, type Terms } from './model.ts';
 
-type Slotted = Pick<ItemTerms, 'slot'> | undefined;
+type Slotted = Pick<ItemTerms, 'slot' | 'cancelled'> | undefined;
 
 export function slotOf({ slots }: Terms, item: Slotted): Slot | undefined {
   return item?.slot === undefined ? undefined : slots?.find(({ id }) => id === item.slot);
@@ -13,8 +13,9 @@ export function itemOpensAt(terms: Terms, item: Slotted, early: boolean): number
   return startsAt > terms.startsAt ? startsAt : opensAt(terms, early);
 }
 
-/** Infinite for an item without a slot. */
+/** Infinite for an item without a slot. A cancelled item is like one whose slot has ended. */
 export function slotEndOf(terms: Terms, item: Slotted): number {
+  if (item?.cancelled) return 0;
   return slotOf(terms, item)?.endsAt ?? Number.POSITIVE_INFINITY;
 }
 

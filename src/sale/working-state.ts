@@ -1,3 +1,4 @@
+import { unitsOf } from './basket.ts';
 import { counterNames, isItem, isPool, type LineMove, movement, nameOf } from './counters.ts';
 import type { Event, EventType } from './entry.ts';
 import { holdersOf } from './holders.ts';
@@ -9,6 +10,7 @@ import {
   type Item,
   NO_HOLDING,
   type Pool,
+  type RefundRecord,
   type Request,
   type ResultRecord,
   type Sale,
@@ -166,7 +168,7 @@ export class WorkingState {
   }
 
   /** Stores a result and moves stock and holdings to match. No other code moves a unit between orders and the available stock. */
-  record<R extends ResultRecord>(type: EventType, result: R, lapses = 0): R {
+  record<R extends ResultRecord>(type: EventType, result: R, lapses = 0, refund?: RefundRecord): R {
     const before = this.result(result.id);
     this.changes.results.set(result.id, result);
     if (
@@ -177,6 +179,7 @@ export class WorkingState {
       this.putLine({ recalls: this.line.recalls + 1 });
     }
     const event: Event = { type, result };
+    if (refund) event.refund = refund;
     this.changes.events.push(event);
     if (result.status === 'FAILED') return result;
 
@@ -185,6 +188,8 @@ export class WorkingState {
     for (const { sku, unpaid, paid, writtenOff } of moves) {
       const units = unpaid + paid + writtenOff;
       if (units < 0) event.returned = [...(event.returned ?? []), { sku, quantity: -units }];
+      const dropped = result.asked !== undefined && unitsOf(result, sku) === 0;
+      const lines = before === undefined ? 1 : dropped ? -1 : 0;
       for (const counter of this.countersOf(sku)) {
         this.putCounter({
           ...counter,
@@ -192,7 +197,7 @@ export class WorkingState {
           unpaid: counter.unpaid + unpaid,
           paid: counter.paid + paid,
           writtenOff: counter.writtenOff + writtenOff,
-          orders: counter.orders + (before === undefined ? 1 : 0),
+          orders: counter.orders + lines,
         });
         if (units >= 0 || counter.wanted === 0) continue;
         freed ??= new Map();

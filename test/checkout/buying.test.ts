@@ -29,6 +29,7 @@ eachSetup('buying', ({ api }) => {
       sku: SKU,
       quantity: 3,
       refundedQuantity: 0,
+      refundedAmount: 0,
       unitPrice: 9900,
       amount: 29_700,
       currency: 'CNY',

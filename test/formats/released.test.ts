@@ -26,6 +26,7 @@ const asReleased = (value) =>
 
 /** The released rows as the migrations leave them. */
 const migrated = {
+  sales: (row) => ({ ...row, starts_at: JSON.parse(row.terms).startsAt }),
   holdings: (row) => ({ ...row, item_units: null, item_cap: null }),
   places: (row) => ({ ...row, persons: null }),
   orders: (row) => {

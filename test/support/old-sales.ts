@@ -13,6 +13,7 @@ const SALE_TABLES: Record<string, string> = {
   spillway_holdings: 'id',
   spillway_orders: 'sale_id',
   spillway_payments: 'sale_id',
+  spillway_money: 'sale_id',
   spillway_journal: 'sale_id',
 };
 const TIMES = /_at$|^pay_by$|^changed_minute$/;

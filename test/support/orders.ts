@@ -1,6 +1,7 @@
 // Calls on orders, for tests of the life cycle.
 import { expect } from 'vitest';
 import { type Api, bodyOf, eventually, type Json, type Sale, uniqueId } from './api.ts';
+import { linesOf } from './model.ts';
 
 /** Terms under which an order expires a second after it is made. */
 export const BRIEF = { paymentWindowSeconds: 1, paymentGraceSeconds: 0 };
@@ -25,6 +26,7 @@ export function checkoutOf(api: Api) {
     cancel: (order: Json) => post(order, 'cancel'),
     reinstate: (order: Json) => post(order, 'reinstate'),
     extend: (order: Json, payBy: Json) => post(order, 'extend', { payBy }),
+    reduce: (order: Json, units: Record<string, number>) => post(order, 'reduce', { lines: linesOf(units) }),
     refund: (order: Json, fields?: Json) =>
       post(order, 'refund', { refundId: uniqueId('refund'), restock: true, ...fields }),
     cancelAsBuyer: (order: Json, buyerId = order.buyerId) =>

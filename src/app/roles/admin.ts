@@ -4,6 +4,7 @@ import { activityRoute } from '../../features/activity/routes.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { auditRoute } from '../../features/audit/routes.ts';
 import { blockRoutes } from '../../features/blocks/routes.ts';
+import { cancellationRoute } from '../../features/cancellation/routes.ts';
 import { codeRoutes } from '../../features/codes/routes.ts';
 import { beaconRoute } from '../../features/draw/admin-routes.ts';
 import { DrawSigner } from '../../features/draw/signer.ts';
@@ -17,6 +18,7 @@ import { keyRoutes } from '../../features/keys/routes.ts';
 import { Lines } from '../../features/line/lines.ts';
 import { adminOrderRoutes } from '../../features/orders/admin-routes.ts';
 import { Orders } from '../../features/orders/orders.ts';
+import { payManyRoute } from '../../features/orders/pay-many.ts';
 import { shopOrderRoutes } from '../../features/orders/shop-routes.ts';
 import { quarantineRoutes } from '../../features/quarantine/routes.ts';
 import { rehearsalRoutes } from '../../features/rehearsal/routes.ts';
@@ -57,6 +59,8 @@ export function addAdmin(
     auditRoute(scope, createAuditor({ database, gate, sync, log, metrics }));
     adminOrderRoutes(scope, { database, catalog });
     shopOrderRoutes(scope, { catalog, orders });
+    payManyRoute(scope, { catalog, orders });
+    cancellationRoute(scope, { database, committer });
     requestRoutes(scope, { database, gate });
     searchRoute(scope, {
       database,

@@ -4,6 +4,7 @@ import type { CounterRow, SaleRow, Scope } from '../../ledger/tables.ts';
 import { counterNames, isItem, labelOf, takenBy } from '../../sale/counters.ts';
 import { holderLabel, PERSON_LENGTH } from '../../sale/holders.ts';
 import type { OrderStatus } from '../../sale/model.ts';
+import { recountMoney } from './recount-money.ts';
 
 export interface Finding {
   code: string;
@@ -33,6 +34,8 @@ export async function recount(scope: Scope, sale: SaleRow, items: readonly Count
   return [
     ...(await recountStock(scope, sale, items)),
     ...(await recountHoldings(scope, sale)),
+    ...(await recountMoney(scope, sale)),
+    ...checkCancelled(items),
     ...(await checkJournal(scope, sale)),
   ];
 }
@@ -143,6 +146,13 @@ async function recountHoldings({ db, saleId }: Scope, sale: SaleRow): Promise<Fi
     findings.push({ code: 'count_mismatch', detail: `${buyers} buyers are stored, but ${sale.buyers} have bought` });
   }
   return findings;
+}
+
+function checkCancelled(rows: readonly CounterRow[]): Finding[] {
+  const items = rows.map(toCounter).filter(isItem);
+  const held = items.reduce((sum, { terms, unpaid, paid }) => sum + (terms.cancelled ? unpaid + paid : 0), 0);
+  const detail = `orders still hold ${held} units of cancelled items. If no cancel is running, send it again`;
+  return held === 0 ? [] : [{ code: 'cancel_unfinished', detail }];
 }
 
 async function checkJournal({ db, saleId }: Scope, sale: SaleRow): Promise<Finding[]> {

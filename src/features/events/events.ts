@@ -1,5 +1,5 @@
 import { formatTime } from '../../api/strings.ts';
-import { shopOrderView } from '../../api/views.ts';
+import { refundView, shopOrderView } from '../../api/views.ts';
 import type { Entry } from '../../sale/entry.ts';
 import type { Order, SaleWithItems } from '../../sale/model.ts';
 import type { EventBody } from './schemas.ts';
@@ -28,10 +28,10 @@ export function* eventsOf(
   if (sale.terms.rehearsal) return;
   for (const entry of entries) {
     const timestamp = formatTime(entry.at);
-    for (const [index, { type, result: order }] of entry.events.entries()) {
+    for (const [index, { type, result: order, refund }] of entry.events.entries()) {
       if (entry === entries[0] && index < skipped) continue;
       if (type === 'request.failed' || order.status === 'FAILED' || !types.includes(type)) continue;
-      const body = { type, timestamp, data: shopOrderView(sale, order) };
+      const body = { type, timestamp, data: shopOrderView(sale, order), refund: refundView(refund) };
       yield { id: eventId(entry, index), entry, index, order, body };
     }
   }

@@ -1,6 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { OneOf, PageQuery, Time } from '../../api/common.ts';
-import { Order } from '../../api/orders.ts';
+import { Order, Refund } from '../../api/orders.ts';
 import { FEED_CURSOR_PATTERN } from '../../formats/cursors.ts';
 import { ORDER_EVENT_TYPES, type OrderEventType } from '../../sale/entry.ts';
 
@@ -17,7 +17,7 @@ export const DEFAULT_EVENT_TYPES: readonly OrderEventType[] = [
 export const EventType = OneOf(ORDER_EVENT_TYPES);
 
 /** The body of a webhook. */
-export const EventBody = Type.Object({ type: EventType, timestamp: Time, data: Order });
+export const EventBody = Type.Object({ type: EventType, timestamp: Time, data: Order, refund: Type.Optional(Refund) });
 export type EventBody = Static<typeof EventBody>;
 
 export const FeedEvent = Type.Object({

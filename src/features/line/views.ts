@@ -31,7 +31,7 @@ function statusOf(sale: SaleWithItems, place: Placed['place'], now: number): Pla
   if (place.turn === null || (place.drawn !== null && awaitsDraw(sale))) {
     return drawCalledOff(sale) && now >= endsAt ? 'CLOSED' : 'ENTERED';
   }
-  if (place.won !== null) return 'WON';
-  const items = place.skus.map((sku) => sale.terms.slots && itemTermsIn(sale, sku));
+  if (place.won !== null && !itemTermsIn(sale, place.won)?.cancelled) return 'WON';
+  const items = place.skus.map((sku) => itemTermsIn(sale, sku));
   return now >= Math.min(endsAt, lastSlotEndOf(sale.terms, items)) ? 'CLOSED' : 'WAITING';
 }

@@ -1,6 +1,7 @@
 import Type from 'typebox';
 import { IdParams, SaleId } from '../../api/common.ts';
-import { Order, OrderList } from '../../api/orders.ts';
+import { readKeptLines } from '../../api/lines.ts';
+import { Order, OrderList, ReduceInput } from '../../api/orders.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
@@ -48,5 +49,22 @@ export function buyerOrderRoutes(http: Http, needs: { database: Database; catalo
     },
     ({ params, buyer }, reply) =>
       changeOrder(needs, reply, { type: 'cancel', orderId: params.id, actor: BUYER, buyerId: buyer.id }),
+  );
+
+  http.post(
+    '/seckill/orders/:id/reduce',
+    {
+      config: { limitedAs: 'orders' },
+      schema: {
+        summary: "Keep only a part of one of the buyer's unpaid orders",
+        params: IdParams,
+        body: ReduceInput,
+        response: { 200: Order },
+      },
+    },
+    ({ params, body, buyer }, reply) => {
+      const lines = readKeptLines(body);
+      return changeOrder(needs, reply, { type: 'reduce', orderId: params.id, actor: BUYER, buyerId: buyer.id, lines });
+    },
   );
 }

@@ -29,7 +29,10 @@ export class Orders {
 
   async change(command: OrderCommand): Promise<{ saleId: string; order: OrderRecord } | Refusal> {
     const saleId = await this.saleOf(command.orderId);
-    if (saleId === undefined) return { refused: 'unknown_order' };
+    return saleId === undefined ? { refused: 'unknown_order' } : this.changeIn(saleId, command);
+  }
+
+  async changeIn(saleId: string, command: OrderCommand): Promise<{ saleId: string; order: OrderRecord } | Refusal> {
     const outcome = await this.#committer.submit(saleId, command);
     return isRefusal(outcome) ? outcome : { saleId, order: outcome };
   }

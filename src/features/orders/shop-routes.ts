@@ -1,5 +1,6 @@
 import { IdParams } from '../../api/common.ts';
-import { ExtendInput, Order, PayInput, RefundInput, ReturnInput } from '../../api/orders.ts';
+import { readKeptLines, readRefundLines } from '../../api/lines.ts';
+import { ExtendInput, Order, PayInput, ReduceInput, RefundInput, ReturnInput } from '../../api/orders.ts';
 import { parseTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Http } from '../../http/routing.ts';
@@ -36,10 +37,17 @@ export function shopOrderRoutes(http: Http, needs: { orders: Orders; catalog: Ca
   );
 
   http.post(
+    '/admin/orders/:id/reduce',
+    { schema: { ...ON_ORDER, summary: 'Keep only a part of an unpaid order', body: ReduceInput } },
+    ({ params, body, actor }, reply) =>
+      changeOrder(needs, reply, { type: 'reduce', orderId: params.id, actor, lines: readKeptLines(body) }),
+  );
+
+  http.post(
     '/admin/orders/:id/refund',
     { schema: { ...ON_ORDER, summary: 'Record a refund, whole or in part', body: RefundInput } },
     ({ params, body, actor }, reply) =>
-      changeOrder(needs, reply, { ...body, type: 'refund', orderId: params.id, actor }),
+      changeOrder(needs, reply, { ...body, type: 'refund', orderId: params.id, actor, lines: readRefundLines(body) }),
   );
 
   http.post(

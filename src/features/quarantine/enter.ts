@@ -6,12 +6,12 @@ import type { Tokens } from '../../checkout/tokens.ts';
 import { inEntryOrder } from '../../client/entry-order.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
 import { salesOfOrders } from '../../ledger/orders.ts';
-import { personsOfLostOrders } from '../../ledger/quarantine/lost-orders.ts';
+import { findLostOrders } from '../../ledger/quarantine/lost-orders.ts';
 import { readSale } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { quantityOf, refundedQuantityOf, sumOf } from '../../sale/basket.ts';
 import { isRefusal, type Outcome, type Reenter } from '../../sale/commands.ts';
-import type { Sale } from '../../sale/model.ts';
+import type { Order, Sale } from '../../sale/model.ts';
 import type { EntryReport, OrderEntry } from './schemas.ts';
 
 /** Enters orders that the ledger has lost. Each stands alone: one that is refused does not stop the others. */
@@ -23,14 +23,15 @@ export async function enterOrders(
   // Bad input is refused before any order is entered.
   for (const [index, entry] of entries.entries()) readLines({ lines: linesOf(entry, `orders[${index}]`) });
   const ids = entries.map(({ id }) => id);
-  const persons = await personsOfLostOrders(database, ids);
+  const lost = await findLostOrders(database, ids);
   const sales = await salesOfOrders(database, ids);
   const claimed = await personsFromClaims(database, tokens, entries);
   const enter = async (entry: OrderEntry): Promise<Outcome<Reenter>> => {
     const saleId = sales.get(entry.id) ?? entry.saleId;
     if (saleId !== entry.saleId) return { refused: 'invalid_state', detail: `This id belongs to sale ${saleId}.` };
     sales.set(entry.id, saleId);
-    return committer.submit(saleId, toCommand(entry, persons.get(entry.id) ?? claimed.get(entry), actor));
+    const { persons = claimed.get(entry), asked } = lost.get(entry.id) ?? {};
+    return committer.submit(saleId, toCommand(entry, { persons, asked }, actor));
   };
   const inTurn = inEntryOrder(entries);
   const outcomes = await Promise.all(inTurn.map(async (entry) => ({ entry, outcome: await enter(entry) })));
@@ -76,7 +77,8 @@ function linesOf({ sku, quantity, unitPrice, lines }: OrderEntry, field = 'order
   throw new InvalidInput(`${field}.${sku ? 'quantity' : 'sku'}`, 'is required, unless the order has lines');
 }
 
-function toCommand(entry: OrderEntry, persons: readonly string[] | undefined, actor: string): Reenter {
+/** The API shows neither an order's persons nor what it first asked for. Those come from the list of lost orders. */
+function toCommand(entry: OrderEntry, { persons, asked }: Pick<Order, 'persons' | 'asked'>, actor: string): Reenter {
   const { id, buyerId, status, version, currency } = entry;
   const lines = linesOf(entry);
   const timeOf = (text: string | undefined): number | undefined => (text === undefined ? undefined : parseTime(text));
@@ -84,8 +86,8 @@ function toCommand(entry: OrderEntry, persons: readonly string[] | undefined, ac
     type: 'reenter',
     actor,
     request: { id, buyerId, persons, lines: readLines({ lines }), channel: entry.channel ?? '', trace: '' },
-    // Only the shop knows a refund's id, and whether its units went back on sale. So the shop repeats the refund.
-    status: status === 'REFUNDED' ? 'PAID' : status,
+    asked,
+    status,
     payments: (entry.payments ?? []).map(({ applied = true, receivedAt, ...payment }) => ({
       ...payment,
       applied,

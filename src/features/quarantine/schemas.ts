@@ -70,6 +70,7 @@ const OrderEntry = Exact({
   payBy: Type.Optional(Time),
   refundedQuantity: Type.Optional(Whole(0, LIMITS.quantity)),
   amount: NotRead,
+  refundedAmount: NotRead,
   checkoutUrl: NotRead,
   ledgerStatus: NotRead,
 });

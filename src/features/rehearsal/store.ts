@@ -71,7 +71,9 @@ const deleteHoldings: Step = async (database, db, saleId) => {
 
 const deletePayments: Step = async (database, db, saleId) => {
   const payments = db.selectFrom('spillway_payments').select('id').where('sale_id', '=', saleId);
-  return deleteRows(database, db, 'spillway_payments', await payments.limit(STEP_ROWS).execute());
+  if (await deleteRows(database, db, 'spillway_payments', await payments.limit(STEP_ROWS).execute())) return true;
+  const money = db.selectFrom('spillway_money').select('id').where('sale_id', '=', saleId);
+  return deleteRows(database, db, 'spillway_money', await money.limit(STEP_ROWS).execute());
 };
 
 const deleteStrays: Step = async (database, db, saleId) => {
@@ -95,7 +97,7 @@ const deleteEntries: Step = async (_database, db, saleId) => {
 async function deleteRows(
   { dialect }: Database,
   db: Db,
-  table: 'spillway_orders' | 'spillway_holdings' | 'spillway_payments' | 'spillway_dead_letters',
+  table: 'spillway_orders' | 'spillway_holdings' | 'spillway_payments' | 'spillway_money' | 'spillway_dead_letters',
   rows: readonly { id: string }[],
 ): Promise<boolean> {
   if (rows.length === 0) return false;

@@ -1,5 +1,5 @@
 import Type, { type Static, type TInteger } from 'typebox';
-import { Exact, OneOf, OpaqueId, PageQuery, SaleId } from '../../api/common.ts';
+import { Exact, OneOf, OpaqueId, PageQuery, SaleId, Time } from '../../api/common.ts';
 import { OrderStatus } from '../../api/orders.ts';
 
 /** A misspelt filter is an error: ignored, it would show everyone's orders as one buyer's. */
@@ -13,11 +13,19 @@ export const OrderSearch = Exact({
 });
 export type OrderSearch = Static<typeof OrderSearch>;
 
-export const ExportQuery = Exact({
-  verbatim: Type.Optional(
-    Type.Boolean({ description: 'For programs: no byte order mark, and no apostrophes. Not safe in a spreadsheet.' }),
-  ),
+const Verbatim = Type.Optional(
+  Type.Boolean({ description: 'For programs: no byte order mark, and no apostrophes. Not safe in a spreadsheet.' }),
+);
+
+export const ExportQuery = Exact({ verbatim: Verbatim, rows: Type.Optional(OneOf(['orders', 'lines'])) });
+
+export const MoneyQuery = Exact({
+  from: Type.Optional(Time),
+  to: Type.Optional(Time),
+  saleId: Type.Optional(SaleId),
+  verbatim: Verbatim,
 });
+export type MoneyQuery = Static<typeof MoneyQuery>;
 
 const Money = (description: string): TInteger => Type.Integer({ description });
 
@@ -45,7 +53,8 @@ export const SaleTotals = Type.Object({
       refundDue: Money('Paid for orders that got no goods, and not yet refunded.'),
       rejected: Money('Payments that were not applied, returned or not.'),
       toReturn: Money('The part of `rejected` that the shop has yet to return.'),
-      net: Money('Paid for goods that buyers keep.'),
+      net: Money('Paid for goods that buyers keep, and `fees`.'),
+      fees: Money('The part of `net` that the shop kept of refunded goods.'),
       unpaid: Money('Awaited for unpaid orders. Not part of `received`.'),
     },
     { description: 'In minor units. received = net + refunded + refundDue + rejected.' },

@@ -1,15 +1,10 @@
-import { type RawBuilder, sql } from 'kysely';
-import { PAYMENT_STATES, toSale } from '../../formats/rows.ts';
+import { sql } from 'kysely';
+import { toSale } from '../../formats/rows.ts';
+import { readBooks, readPayments, sumOf } from '../../ledger/money.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Refusal } from '../../sale/commands.ts';
 import { ORDER_STATUSES, type OrderStatus } from '../../sale/model.ts';
 import type { SaleTotals } from './schemas.ts';
-
-/**
- * SQLite fails when a sum of integers overflows. With the factor it adds doubles, and the others add decimals: either
- * is exact below 2^53, and as no term is negative, a sum that passes 2^53 never comes out below it.
- */
-const sumOf = (amount: string): RawBuilder<number> => sql<number>`sum(${sql.raw(amount)} * 1.0)`;
 
 const TOO_LARGE: Refusal = {
   refused: 'invalid_state',
@@ -33,25 +28,20 @@ export function readTotals(database: Database, saleId: string): Promise<SaleTota
       .where('sale_id', '=', saleId)
       .groupBy('status')
       .execute();
-    const payments = await db
-      .selectFrom('spillway_payments')
-      .select(['applied', sumOf('amount').as('amount')])
-      .where('sale_id', '=', saleId)
-      .groupBy('applied')
-      .execute();
+    const payments = await readPayments(db, saleId);
+    const books = await readBooks(db, saleId);
 
     const of = (status: OrderStatus): Omit<(typeof groups)[number], 'status'> =>
       groups.find((group) => group.status === status) ?? { orders: 0, units: 0, amount: 0, refunded: 0 };
     const { currency, requirePayment = true } = toSale(sale).terms;
-    const paidIn = (state: keyof typeof PAYMENT_STATES): number =>
-      payments.find((group) => group.applied === PAYMENT_STATES[state])?.amount ?? 0;
     const money = {
-      received: payments.reduce((sum, group) => sum + group.amount, 0),
-      refunded: requirePayment ? groups.reduce((sum, group) => sum + group.refunded, 0) : 0,
+      received: payments.applied + payments.rejected + payments.returned,
+      refunded: books.refunded,
       refundDue: of('REFUND_DUE').amount - of('REFUND_DUE').refunded,
-      rejected: paidIn('rejected') + paidIn('returned'),
-      toReturn: paidIn('rejected'),
-      net: requirePayment ? of('PAID').amount - of('PAID').refunded : 0,
+      rejected: payments.rejected + payments.returned,
+      toReturn: payments.rejected,
+      net: requirePayment ? of('PAID').amount - of('PAID').refunded + books.fees : 0,
+      fees: books.fees,
       unpaid: of('UNPAID').amount,
     };
     if (![...Object.values(money), ...groups.map((group) => group.amount)].every(Number.isSafeInteger))

@@ -12,7 +12,7 @@ export function recordsOf(sale: Sale, entries: readonly Entry[]): { topic: Topic
   const results: object[] = [];
   const returns: object[] = [];
   for (const entry of entries) {
-    for (const [index, { type, result, returned }] of entry.events.entries()) {
+    for (const [index, { type, result, returned, refund }] of entry.events.entries()) {
       const { buyerId, channel } = result;
       const { sku, lines } = askedView(result);
       const timestamp = formatTime(entry.at);
@@ -31,7 +31,7 @@ export function recordsOf(sale: Sale, entries: readonly Entry[]): { topic: Topic
       // A basket returns stock once for each SKU, so a consumer adds up `units` by `sku` whatever the order was.
       for (const [at, line] of (returned ?? []).entries()) {
         const id = at === 0 ? event.id : `${event.id}_${at}`;
-        returns.push({ ...event, id, sku: line.sku, units: line.quantity, order: orderView(sale, result) });
+        returns.push({ ...event, id, sku: line.sku, units: line.quantity, order: orderView(sale, result), refund });
       }
     }
   }

@@ -133,9 +133,13 @@ local function judge(i, request)
   if rules.draft then return 'unknown_sale' end
   if request.veto then return request.veto end
   if #request.persons < (rules.persons or 0) then return 'busy' end
+  local cancelled
   for at = 1, #lines, 2 do
-    if not counterOf(lines[at]) then return atFault('unknown_item', lines, lines[at]) end
+    local item = counterOf(lines[at])
+    if not item then return atFault('unknown_item', lines, lines[at]) end
+    cancelled = cancelled or item.cancelled and lines[at]
   end
+  if cancelled then return atFault('ended', lines, cancelled) end
   local closed = checkTimes(lines, request.early)
   if closed then return closed end
   if rules.drawOnly then return 'draw_only' end

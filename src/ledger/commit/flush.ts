@@ -4,7 +4,7 @@ import { expectRows, insertRows, updateRows } from '../../platform/sql/bulk.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import type { Entry } from '../../sale/entry.ts';
 import type { Scope } from '../tables.ts';
-import { COUNTERS, HOLDINGS, ORDERS, PAYMENTS, PLACE_HOLDERS, PLACES, SALES } from '../tables.ts';
+import { COUNTERS, HOLDINGS, MONEY, ORDERS, PAYMENTS, PLACE_HOLDERS, PLACES, SALES } from '../tables.ts';
 import type { Plan } from './plan.ts';
 
 /** The database adds the amounts itself, so its CHECK compares the rules' `available` with the sum of the orders. */
@@ -22,6 +22,7 @@ export async function flush(scope: Scope, plan: Plan): Promise<void> {
     updateRows(scope, ORDERS, orders.changed, { where: 't.status = v.old_status and t.version = v.old_version' }),
     insertRows(scope, PAYMENTS, payments.added),
     updateRows(scope, PAYMENTS, payments.changed, { where: 't.applied = 0' }),
+    insertRows(scope, MONEY, plan.money),
     insertRows(scope, HOLDINGS, holdings.added),
     updateRows(scope, HOLDINGS, holdings.changed, { where: 't.units = v.old_units' }),
     insertRows(scope, COUNTERS, counters.added),

@@ -2,6 +2,8 @@
 //
 // Stock and holdings are checked against the sum of the orders that are written. So a mistake in the rules cannot be
 // stored: it fails a guard here, or a CHECK in the database.
+
+import { fromMoney } from '../../formats/money.ts';
 import {
   fromActivity,
   fromCounter,
@@ -22,8 +24,9 @@ import { isItem } from '../../sale/counters.ts';
 import { type Entry, type ItemValue, itemValueOf, START } from '../../sale/entry.ts';
 import { EMPTY_LINE } from '../../sale/line/place.ts';
 import { NO_HOLDING, onSale, unitsHeld } from '../../sale/model.ts';
+import { moneyMoves } from '../../sale/money.ts';
 import { type Changes, changesNothing } from '../../sale/working-state.ts';
-import type { COUNTERS, HOLDINGS, ORDERS, PAYMENTS, PLACE_HOLDERS, PLACES, SaleRow } from '../tables.ts';
+import type { COUNTERS, HOLDINGS, MoneyRow, ORDERS, PAYMENTS, PLACE_HOLDERS, PLACES, SaleRow } from '../tables.ts';
 import type { Loaded } from './load.ts';
 import { type Moves, movesOf, NO_MOVE } from './moves.ts';
 
@@ -41,6 +44,7 @@ export interface Plan {
   sale: SaleColumns | undefined;
   orders: Writes<typeof ORDERS>;
   payments: Writes<typeof PAYMENTS>;
+  money: MoneyRow[];
   holdings: Writes<typeof HOLDINGS>;
   /** In these rows `unpaid`, `paid` and `written_off` are amounts to add to the stored ones. */
   counters: Writes<typeof COUNTERS> & { removed: string[] };
@@ -73,6 +77,7 @@ export function planWrites(
     sale: changes.sale && fromSale(changes.sale),
     orders: planOrders(sale.id, loaded, changes),
     payments: planPayments(sale.id, loaded, changes),
+    money: planMoney(sale.id, loaded, changes),
     holdings: planHoldings(sale.id, loaded, changes, moves, highestLimits(loaded, commands)),
     counters: planCounters(sale.id, loaded, changes, moves),
     places: planPlaces(sale.id, loaded, changes),
@@ -114,6 +119,8 @@ function countNew(changed: ReadonlyMap<string, unknown>, before: ReadonlyMap<str
 
 function planOrders(saleId: string, { state, saleRow }: Loaded, changes: Changes): Plan['orders'] {
   const { added, changed }: Plan['orders'] = { added: [], changed: [] };
+  // The rows of one statement have the same columns, and few batches have an order whose lines can have changed.
+  const anyReduced = changes.events.some(({ result }) => result.status !== 'FAILED' && result.asked);
   for (const result of changes.results.values()) {
     const before = state.results.get(result.id);
     const row = fromResult(saleId, (saleRow?.results ?? 0) + added.length + 1, result);
@@ -125,8 +132,14 @@ function planOrders(saleId: string, { state, saleRow }: Loaded, changes: Changes
     const { id, status, version, pay_by, expires_at, detail } = row;
     const { refunded_quantity, refunded_amount, written_off, basket } = row;
     const refunds = { refunded_quantity, refunded_amount, written_off, basket };
+    const goods = anyReduced && {
+      sku: row.sku,
+      quantity: row.quantity,
+      unit_price: row.unit_price,
+      amount: row.amount,
+    };
     const old = { old_status: before.status, old_version: before.version };
-    changed.push({ id, status, version, pay_by, expires_at, detail, ...refunds, ...old });
+    changed.push({ id, status, version, pay_by, expires_at, detail, ...refunds, ...goods, ...old });
   }
   return { added, changed };
 }
@@ -147,6 +160,16 @@ function planPayments(saleId: string, { state }: Loaded, changes: Changes): Plan
     }
   }
   return { added, changed };
+}
+
+function planMoney(saleId: string, { state, now }: Loaded, changes: Changes): MoneyRow[] {
+  const rows: MoneyRow[] = [];
+  for (const order of changes.results.values()) {
+    const before = state.results.get(order.id);
+    if (order.status === 'FAILED' || before?.status === 'FAILED' || order.steps.length === 0) continue;
+    rows.push(...fromMoney(saleId, order, moneyMoves(before, order, now)));
+  }
+  return rows;
 }
 
 /** The highest limits per buyer that were in force during the batch. An item that had none at some time is left out. */

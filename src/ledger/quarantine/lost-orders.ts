@@ -56,13 +56,12 @@ export function listLostOrders(database: Database, after: string, limit: number)
   });
 }
 
-/** The API never shows an order's persons. So an order that is entered again gets them from the list. */
-export function personsOfLostOrders(database: Database, ids: string[]): Promise<Map<string, Order['persons']>> {
+export function findLostOrders(database: Database, ids: string[]): Promise<Map<string, Order>> {
   return database.read(async (db) => {
     const since = await currentList(db);
     if (since === undefined) return new Map();
     const query = db.selectFrom('spillway_lost_orders').select(['id', 'body']).where('since', '=', since);
     const rows = await query.where(database.dialect.isIn('id', ids)).execute();
-    return new Map(rows.map(({ id, body }) => [id, parseResult(id, body).persons]));
+    return new Map(rows.map(({ id, body }) => [id, parseResult(id, body) as Order]));
   });
 }

@@ -76,7 +76,8 @@ function claimsAfter(working: WorkingState, sale: Sale, freed: Freed): Claim[] {
   return [...offered].flatMap((name): Claim[] => {
     const before = working.counter(name);
     if (before === undefined) return [];
-    const most = Math.min(demand.get(name) ?? 0, before.wanted, before.available);
+    // The winners of a cancelled item add no demand, but keep their units until they forfeit them.
+    const most = Math.min(Math.max(demand.get(name) ?? 0, before.allotted), before.wanted, before.available);
     const kept = Math.min(before.kept + (freed.get(name) ?? 0), most);
     return [[before, { ...before, kept, recalled: most - kept }]];
   });

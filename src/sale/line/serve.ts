@@ -6,7 +6,7 @@ import { checkLimits } from '../fit.ts';
 import { type Counter, endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
 import { itemEndOf } from '../slots.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
-import { takeOut } from './join.ts';
+import { slotsEndOf, takeOut } from './join.ts';
 import { nothingFreed, offer } from './offer.ts';
 import { FROM_THE_FRONT, type Place, unitsInPass } from './place.ts';
 
@@ -38,9 +38,13 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
       nextAt += spacingMs;
     } else if (place.won !== null) {
       working.putLine({ ...FROM_THE_FRONT, nextAt });
-      // Each forfeit starts the pass again. Blocked winners can be many, so those of one stretch forfeit together.
+      // Each forfeit starts the pass again. Blocked winners and those of a cancelled item can be many, so
+      // those of one stretch forfeit together.
       for (const each of stretch.places) {
-        if (each.won !== null && (each === place || working.isBlocked(each.buyerId)))
+        if (
+          each.won !== null &&
+          (each === place || working.isBlocked(each.buyerId) || working.item(each.won)?.terms.cancelled)
+        )
           forfeit(working, sale, each, each.won);
       }
       return { more: true };
@@ -96,16 +100,16 @@ function choose(working: WorkingState, sale: Sale, place: Place): string | undef
   if (working.isBlocked(place.buyerId)) return undefined;
   const { quantity, won } = place;
   const allowed = (sku: string): boolean => !checkLimits(working, sale.terms, place, [{ sku, quantity }]);
-  if (won !== null) return allowed(won) ? won : undefined;
+  if (won !== null) return allowed(won) && !working.item(won)?.terms.cancelled ? won : undefined;
   return place.skus.find(
     (sku) =>
       quantity <= unitsToGive(working, sku) && working.now < itemEndOf(sale, working.item(sku)?.terms) && allowed(sku),
   );
 }
 
-/** A winner who is blocked or at the limit loses the win, and waits like a loser. The units go to the front of the line. */
+/** A winner who cannot have the item loses the win, and waits like a loser. The units go to the front of the line. */
 function forfeit(working: WorkingState, sale: Sale, place: Place, sku: string): void {
-  if (working.now >= endOf(sale)) takeOut(working, place, 'CLOSED');
+  if (working.now >= Math.min(endOf(sale), slotsEndOf(working, sale, place))) takeOut(working, place, 'CLOSED');
   else {
     working.changes.places.set(place.buyerId, { ...place, won: null });
     for (const counter of working.countersOf(sku))

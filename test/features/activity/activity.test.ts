@@ -120,6 +120,9 @@ eachSetup(
         'POST /admin/keys': { name: 'a', scope: 'read' },
         'POST /admin/orders/{id}/extend': { payBy: secondsFromNow(2_000) },
         'POST /admin/orders/{id}/pay': { paymentId: 'p' },
+        'POST /admin/orders/pay': { payments: [] },
+        'POST /admin/sales/{id}/cancel': { reason: 'Rain' },
+        'POST /admin/orders/{id}/reduce': { lines: [{ sku: 'a', quantity: 1 }] },
         'POST /admin/orders/{id}/refund': { refundId: 'r', restock: true },
         'POST /admin/orders/{id}/return-payment': { paymentId: 'p' },
         'POST /admin/quarantine/orders': { orders: [] },
@@ -140,7 +143,7 @@ eachSetup(
         expect(reply.status, `${method} ${path}: ${reply.body.detail}`).not.toBe(400);
         if (reply.status !== 503) unlogged.push(path);
       }
-      expect(unlogged.sort()).toEqual(['/admin/orders/{id}/extend', '/admin/orders/{id}/pay']);
+      expect(unlogged.sort()).toEqual(['/admin/orders/pay', '/admin/orders/{id}/extend', '/admin/orders/{id}/pay']);
       expect(await logOf(api)).toEqual(before);
       expect(bodyOf(await api.admin('GET', `/admin/sales/${sale.id}`))).toMatchObject({ revision: 1, state: 'OPEN' });
     });

@@ -42,12 +42,14 @@ eachSetup(
         'GET /admin/activity': true,
         'GET /admin/dead-letters': true,
         'GET /admin/health': false,
+        'GET /admin/money.csv': false,
         'GET /admin/orders': true,
         'GET /admin/quarantine': false,
         'GET /admin/requests': true,
         'GET /admin/sales': true,
         'GET /admin/search': true,
         'GET /admin/whoami': true,
+        'POST /admin/orders/pay': false,
       });
       for (const path of ['/metrics', `/admin/orders?saleId=${other.id}`, `/admin/activity?saleId=${other.id}`]) {
         expectProblem(await send('GET', path), 403, 'forbidden');

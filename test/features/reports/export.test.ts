@@ -77,13 +77,15 @@ eachSetup(
       await post('pay', { paymentId: 'again', amount: 5 });
       await post('refund', { refundId: 'r', restock: true, quantity: 1 });
       expect(await textOf(await open(engine, sale))).toContain(
-        `,ann,${SKU},PAID,3,1,CNY,9900,29700,9900,5,'+app,${order.createdAt},${order.payBy},'-p,${receivedAt}\r\n`,
+        `,ann,${SKU},PAID,3,1,CNY,9900,29700,9900,5,'+app,${order.createdAt},${order.payBy},'-p,${receivedAt},0,0,\r\n`,
       );
     });
 
     it('has a heading for an empty sale, and a problem for an unknown one', async () => {
       const engine = await start();
-      expect(await textOf(await open(engine, await engine.api.createSale()))).toMatch(/^\uFEFFid,.*,paidAt\r\n$/);
+      expect(await textOf(await open(engine, await engine.api.createSale()))).toMatch(
+        /^\uFEFFid,.*,paidAt,fees,returnedAmount,lines\r\n$/,
+      );
       expectProblem(await engine.api.admin('GET', pathOf({ id: 'none' })), 404, 'unknown_sale');
     });
 

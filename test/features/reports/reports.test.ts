@@ -61,7 +61,7 @@ eachSetup(
       expect(await search(api, { buyerId })).toEqual([]);
       const { byStatus, money } = bodyOf(await totals(api, sale));
       expect(Object.values(byStatus)).toEqual(Array(6).fill({ orders: 0, units: 0, amount: 0 }));
-      expect(Object.values(money)).toEqual(Array(7).fill(0));
+      expect(Object.values(money)).toEqual(Array(8).fill(0));
     });
 
     it('names what is wrong with a query', async () => {
@@ -100,7 +100,16 @@ eachSetup(
           CANCELLED: one(3),
           EXPIRED: { orders: 0, units: 0, amount: 0 },
         },
-        money: { received: 1307, net: 400, refunded: 400, refundDue: 300, rejected: 207, toReturn: 207, unpaid: 100 },
+        money: {
+          received: 1307,
+          net: 400,
+          fees: 0,
+          refunded: 400,
+          refundDue: 300,
+          rejected: 207,
+          toReturn: 207,
+          unpaid: 100,
+        },
       });
     });
 

@@ -6,7 +6,7 @@ import { explain } from '../problems.ts';
 import { useMay } from '../session.ts';
 import { Notice } from '../ui/parts.tsx';
 import { common } from '../words/common.ts';
-import { type Field, faultsOf, type Texts, valueOfDraft } from './fields.ts';
+import { type Field, faultsOf, PLAIN, type Texts, valueOfDraft } from './fields.ts';
 import { Form, Inputs } from './inputs.tsx';
 
 /** A button that has just appeared or changed its meaning waits this long, so a second tap cannot hit it. */
@@ -19,6 +19,8 @@ interface Question<T> {
   tone?: 'primary' | 'danger';
   fields?: readonly Field[];
   start?: object;
+  /** Of the fields that hold money. */
+  currency?: string;
   run(values: T): Promise<unknown>;
   children?: ComponentChildren;
 }
@@ -72,7 +74,8 @@ function useSettled(value: string, before: string, ms: number): boolean {
 }
 
 function Dialog<T>(props: Question<T> & { onClose(): void }): VNode {
-  const { title, confirm, tone, fields = [], start: stored = {}, run, onClose, children } = props;
+  const { title, confirm, tone, fields = [], start: stored = {}, currency = '', run, onClose, children } = props;
+  const units = { ...PLAIN, currency, storedCurrency: currency };
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
   const action = useAction(title);
@@ -81,7 +84,7 @@ function Dialog<T>(props: Question<T> & { onClose(): void }): VNode {
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const close = (): void => dialog.current?.close();
   const submit = async (): Promise<void> => {
-    await run(valueOfDraft<T>(fields, { stored, typed }));
+    await run(valueOfDraft<T>(fields, { stored, typed }, units));
     close();
   };
   const buttons = (
@@ -99,7 +102,13 @@ function Dialog<T>(props: Question<T> & { onClose(): void }): VNode {
       <Form action={action} submit={submit} buttons={buttons}>
         <h2 id={id}>{title}</h2>
         {children && <div>{children}</div>}
-        <Inputs fields={fields} draft={{ stored, typed }} faults={faultsOf(action.error)} onType={setTyped} />
+        <Inputs
+          units={units}
+          fields={fields}
+          draft={{ stored, typed }}
+          faults={faultsOf(action.error)}
+          onType={setTyped}
+        />
       </Form>
     </dialog>
   );

@@ -13,7 +13,19 @@ export interface Field {
   /** Such as `presale.startsAt`. */
   path: string;
   label: string;
-  kind?: 'prose' | 'capitals' | 'whole' | 'seconds' | 'money' | 'time' | 'flag' | 'lines' | 'ids' | 'pairs' | 'values';
+  kind?:
+    | 'prose'
+    | 'capitals'
+    | 'whole'
+    | 'seconds'
+    | 'money'
+    | 'time'
+    | 'day'
+    | 'flag'
+    | 'lines'
+    | 'ids'
+    | 'pairs'
+    | 'values';
   choices?: Readonly<Record<string, string>>;
   hint?: string;
   optional?: boolean;

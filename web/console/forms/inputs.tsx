@@ -93,6 +93,7 @@ function Input({ field: { label, kind, choices, optional }, text, hint, fault, o
     }
     if (long) return <textarea {...typing} rows={3} spellcheck={kind === 'prose'} />;
     if (kind === 'time') return <input {...typing} type="datetime-local" step={1} />;
+    if (kind === 'day') return <input {...typing} type="date" max="9998-12-31" />;
     if (kind === 'flag') {
       const flip = (): void => onText(text ? '' : 'on');
       return <input {...marks} type="checkbox" checked={text !== ''} onChange={flip} />;

@@ -2,10 +2,12 @@
 import type { VNode } from 'preact';
 import type { OrderDetail, RefundInput } from '../../../src/api/orders.ts';
 import type { AdminClient } from '../../../src/client/admin.ts';
+import { linesLeft } from '../../../src/sale/basket.ts';
+import type { RequestLine } from '../../../src/sale/model.ts';
 import { Ask } from '../forms/ask.tsx';
 import { type Field, FormError } from '../forms/fields.ts';
 import { trimPasted } from '../forms/lists.ts';
-import { money } from '../money.ts';
+import { count, money } from '../money.ts';
 import { useAdmin } from '../session.ts';
 import { when } from '../time.ts';
 import { common } from '../words/common.ts';
@@ -13,15 +15,34 @@ import { say } from '../words/order.ts';
 
 const USUAL_EXTENSION_MS = 15 * 60_000;
 
-const REFUND_FIELDS: readonly Field[] = [
-  { path: 'refundId', ...say.refundId },
-  { path: 'quantity', label: say.units, kind: 'whole' },
-];
+const REFUND_ID: Field = { path: 'refundId', ...say.refundId };
+const QUANTITY: Field = { path: 'quantity', label: say.units, kind: 'whole' };
+const AMOUNT: Field = { path: 'amount', kind: 'money', optional: true, ...say.amount };
 const RESTOCK: Field = { path: 'restock', kind: 'flag', ...say.restock };
 
 interface Props {
   order: OrderDetail;
   done(): void;
+}
+
+/** The units typed for each line, by its index. A SKU cannot be a path, because it may hold a dot. */
+type ByLine = { units?: Record<number, number> };
+
+function unitFields(lines: readonly RequestLine[]): { fields: Field[]; start: ByLine } {
+  return {
+    fields: lines.map(({ sku }, index) => ({ path: `units.${index}`, label: say.unitsOf(sku), kind: 'whole' })),
+    start: { units: { ...lines.map(({ quantity }) => quantity) } },
+  };
+}
+
+function typedLines(lines: readonly RequestLine[], { units }: ByLine): RequestLine[] {
+  const typed = lines.map(({ sku, quantity: most }, index) => {
+    const quantity = units?.[index] ?? 0;
+    if (quantity > most) throw new FormError({ [`units.${index}`]: say.atMost(count(most)) });
+    return { sku, quantity };
+  });
+  if (typed.every(({ quantity }) => quantity === 0)) throw new FormError({ 'units.0': say.noUnits });
+  return typed.filter(({ quantity }) => quantity > 0);
 }
 
 export const stepName = (type: string): string => say.steps[type as keyof typeof say.steps] ?? type;
@@ -43,12 +64,15 @@ export function Changes({ order, done }: Props): VNode | null {
     // The engine also answers with success for an order that has just become due a refund.
     if (!['CANCELLED', 'EXPIRED'].includes((await admin.cancel(id)).status)) await expectUnchanged(admin, order);
   };
-  const refund = async (input: RefundInput): Promise<void> => {
+  const left = linesLeft(order);
+  const byLine = unitFields(left);
+  const isBasket = order.lines.length > 1;
+  const refund = async ({ units, ...input }: RefundInput & ByLine): Promise<void> => {
     // The engine would answer a repeated id with success, and do nothing.
     if (order.timeline.some((step) => trimPasted(step.refundId ?? '') === input.refundId)) {
       throw new FormError({ refundId: say.recorded });
     }
-    await admin.refund(id, input);
+    await admin.refund(id, isBasket ? { ...input, lines: typedLines(left, { units }) } : input);
   };
 
   if (status === 'UNPAID') {
@@ -63,6 +87,16 @@ export function Changes({ order, done }: Props): VNode | null {
         >
           {say.extendAbout(when(order.payBy))}
         </Ask>
+        {order.quantity > 1 && (
+          <Ask<ByLine>
+            {...say.reduce}
+            {...byLine}
+            needs="orders"
+            run={(typed) => change(() => admin.reduce(id, typedLines(left, typed)))}
+          >
+            {say.reduceAbout}
+          </Ask>
+        )}
         <Ask {...say.cancel} needs="orders" tone="danger" run={() => change(cancel)}>
           {say.cancelAbout}
         </Ask>
@@ -77,15 +111,21 @@ export function Changes({ order, done }: Props): VNode | null {
           {say.reinstateAbout}
         </Ask>
       )}
-      <Ask<RefundInput>
+      <Ask<RefundInput & ByLine>
         {...say.refund}
         needs="orders"
         tone="danger"
-        fields={status === 'PAID' ? [...REFUND_FIELDS, RESTOCK] : REFUND_FIELDS}
-        start={{ quantity: order.quantity - order.refundedQuantity, restock: false }}
+        currency={order.currency}
+        fields={[
+          REFUND_ID,
+          ...(isBasket ? byLine.fields : [QUANTITY]),
+          AMOUNT,
+          ...(status === 'PAID' ? [RESTOCK] : []),
+        ]}
+        start={{ ...(isBasket ? byLine.start : { quantity: order.quantity - order.refundedQuantity }), restock: false }}
         run={(input) => change(() => refund(input))}
       >
-        {order.unitPrice !== null && say.refundAbout(money(order.unitPrice, order.currency))}
+        {order.unitPrice === null ? say.basketRefundAbout : say.refundAbout(money(order.unitPrice, order.currency))}
       </Ask>
     </>
   );

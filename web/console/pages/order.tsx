@@ -38,15 +38,16 @@ export function Order({ id }: { id: string }): VNode {
               facts={{
                 [common.buyer]: <a href={searchLink({ q: order.buyerId })}>{order.buyerId}</a>,
                 [common.sale]: <a href={`#/sales/${order.saleId}`}>{order.saleId}</a>,
-                [common.item]: order.lines.map((line) => `${count(line.quantity)} × ${line.sku}`).join(', '),
                 [common.amount]: money(order.amount, order.currency),
                 [say.payBy]: when(order.payBy),
                 [say.unitsRefunded]: count(order.refundedQuantity),
+                [say.moneyRefunded]: money(order.refundedAmount, order.currency),
                 [say.channel]: order.channel ?? common.none,
                 [say.trace]: <span class="id">{order.traceId}</span>,
               }}
             />
           </Card>
+          <Lines order={order} />
           {order.payments.length > 0 && <Payments order={order} done={loaded.reload} />}
           <Card title={say.timeline}>
             <ol class="timeline">
@@ -61,6 +62,25 @@ export function Order({ id }: { id: string }): VNode {
         </Page>
       )}
     </Show>
+  );
+}
+
+function Lines({ order: { lines, currency } }: { order: OrderDetail }): VNode {
+  return (
+    <Card title={say.lines}>
+      <Table
+        rows={lines}
+        keyOf={(line) => line.sku}
+        empty=""
+        columns={[
+          [common.item, (line) => line.sku, 'long'],
+          [say.units, (line) => count(line.quantity), 'figure'],
+          [say.unitsRefunded, (line) => count(line.refundedQuantity), 'figure'],
+          [say.unitPrice, (line) => money(line.unitPrice, currency), 'figure'],
+          [common.amount, (line) => money(line.amount, currency), 'figure'],
+        ]}
+      />
+    </Card>
   );
 }
 
@@ -84,12 +104,15 @@ function Payments({ order, done }: { order: OrderDetail; done(): void }): VNode 
 }
 
 function describe(step: OrderDetail['timeline'][number], currency: string): string {
-  const { amount, paymentId, refundId, quantity, restock, payBy, code } = step;
+  const { amount, paymentId, refundId, quantity, lines, fee, restock, payBy, code, reason } = step;
   return [
     amount !== undefined && money(amount, currency),
     paymentId && say.payment(paymentId),
     step.reinstated && say.reinstated,
     refundId && say.refundOf(refundId),
+    lines?.map((line) => `${count(line.quantity)} × ${line.sku}`).join(common.comma),
+    fee && say.fee(money(fee, currency)),
+    reason && say.because(reason),
     quantity && (restock ? say.restocked : say.notRestocked)(count(quantity)),
     payBy && say.until(when(payBy)),
     code && (say.rejections[code as keyof typeof say.rejections] ?? code),

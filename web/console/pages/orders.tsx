@@ -9,6 +9,7 @@ import { Inputs } from '../forms/inputs.tsx';
 import { trimPasted } from '../forms/lists.ts';
 import { useList, useLoad } from '../loading.ts';
 import { count, money } from '../money.ts';
+import { ExportBooks } from '../order/books.tsx';
 import { PlaceCard, RequestCard } from '../order/findings.tsx';
 import { searchLink } from '../route.ts';
 import { when } from '../time.ts';
@@ -79,7 +80,7 @@ export function Orders({ query }: { query: URLSearchParams }): VNode {
     ...(status === 'toReturn' ? { payment: 'rejected' } : { status }),
   } as OrderFilter;
   return (
-    <Page title={say.title} about={say.about}>
+    <Page title={say.title} about={say.about} actions={<ExportBooks />}>
       <form class="card search" onSubmit={search}>
         <Inputs fields={FIELDS} draft={{ stored, typed }} onType={setTyped} />
         <button type="submit" class="primary">

@@ -3,6 +3,7 @@ import type { AdminSale } from '../../../src/api/sales.ts';
 import { Act, Ask } from '../forms/ask.tsx';
 import { useLoad } from '../loading.ts';
 import { count } from '../money.ts';
+import { CancelledItems, CancelSale } from '../sale/cancel.tsx';
 import { LiveFunnel } from '../sale/funnel.tsx';
 import { Audit, Totals } from '../sale/reports.tsx';
 import { Stock } from '../sale/stock.tsx';
@@ -27,6 +28,7 @@ export function Sale({ id }: { id: string }): VNode {
               {say.paused} {!sale.paused && <a href="#/settings">{say.allPaused}</a>}
             </Notice>
           )}
+          <CancelledItems sale={sale} />
           <LiveFunnel sale={sale} />
           <Stock sale={sale} onChange={loaded.reload} />
           <Totals sale={sale} />
@@ -100,6 +102,7 @@ function Switches({ sale, done }: { sale: AdminSale; done(): void }): VNode | nu
           </Ask>
         </>
       )}
+      <CancelSale sale={sale} done={done} />
     </>
   );
 }

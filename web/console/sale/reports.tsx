@@ -46,7 +46,8 @@ export function Totals({ sale: { id: saleId, items } }: { sale: AdminSale }): VN
               <Facts
                 facts={{
                   [say.received]: money(sums.received, currency),
-                  [say.net]: money(sums.net, currency),
+                  [say.net]: money(sums.net - sums.fees, currency),
+                  ...(sums.fees > 0 && { [say.fees]: money(sums.fees, currency) }),
                   [say.refunded]: money(sums.refunded, currency),
                   [say.refundDue]: toDo(sums.refundDue, 'REFUND_DUE'),
                   [say.returned]: money(sums.rejected - sums.toReturn, currency),

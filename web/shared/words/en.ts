@@ -202,7 +202,7 @@ export const en = {
     EXPIRED: ['Reservation expired', 'It wasn’t paid for in time, so it has been released.'],
     REFUND_DUE: [
       'You’re due a refund',
-      'Your payment arrived after the item was released. The shop owes you a refund.',
+      'Your payment arrived after the item was released, or the shop has cancelled the item. The shop owes you a refund.',
     ],
     REFUNDED: ['Refunded', 'The shop has refunded this order.'],
   },

@@ -7,6 +7,7 @@ import { baskets } from './006-baskets.ts';
 import { activity } from './007-activity.ts';
 import { oldSales } from './008-old-sales.ts';
 import { codes } from './009-codes.ts';
+import { money } from './010-money.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -21,4 +22,5 @@ export const MIGRATIONS: readonly Migration[] = [
   activity,
   oldSales,
   codes,
+  money,
 ];

@@ -1,0 +1,43 @@
+import { words } from './language.ts';
+
+export const say = words(
+  {
+    books: { label: 'Export payments', title: 'Payments and refunds of all sales', confirm: 'Download' },
+    day: 'Day',
+    lastDay: 'Last day',
+    zone: 'Time zone',
+    beforeFirst: 'This must not be before the first day.',
+    cancel: { label: 'Cancel sale', title: 'Cancel this sale, or some of its items', confirm: 'See what changes' },
+    reason: { label: 'Reason', hint: 'For the orders’ timelines and the activity log. Buyers do not see it.' },
+    skus: { label: 'Only these SKUs', hint: 'Leave it empty to cancel the whole sale.' },
+    wholeSale: (title: string) => `Cancel all of “${title}”?`,
+    someItems: (skus: string) => `Cancel ${skus}?`,
+    forGood: 'Cancel for good',
+    effect: (cancelled: string, due: string, amount: string) =>
+      `Orders to cancel: ${cancelled}. Paid orders to mark as due a refund: ${due}, for ${amount} in all.`,
+    otherItems: (orders: string) => `Baskets among them that lose their other items too: ${orders}.`,
+    final: 'These items can never be sold in this sale again. Spillway moves no money: you must make the refunds.',
+    cancelled: (skus: string) => `Cancelled: ${skus}.`,
+    allCancelled: 'This sale is cancelled.',
+    unfinished: 'Some of its orders are not changed yet. If this stays, cancel it again.',
+  },
+  {
+    books: { label: '导出收支明细', title: '所有活动的收款与退款', confirm: '下载' },
+    day: '日期',
+    lastDay: '截止日期',
+    zone: '时区',
+    beforeFirst: '不能早于开始日期。',
+    cancel: { label: '取消活动', title: '取消此活动或其中部分商品', confirm: '查看影响' },
+    reason: { label: '原因', hint: '记入订单时间线和操作记录，买家看不到。' },
+    skus: { label: '仅限这些 SKU', hint: '留空表示取消整个活动。' },
+    wholeSale: (title) => `取消整个“${title}”？`,
+    someItems: (skus) => `取消 ${skus}？`,
+    forGood: '永久取消',
+    effect: (cancelled, due, amount) => `将取消 ${cancelled} 个订单；${due} 个已付款订单将变为待退款，合计 ${amount}。`,
+    otherItems: (orders) => `其中 ${orders} 个订单还包含其他商品，这些商品也会一并取消。`,
+    final: '这些商品在此活动中将无法再次销售。Spillway 不经手资金，退款需由您自行办理。',
+    cancelled: (skus) => `已取消：${skus}。`,
+    allCancelled: '此活动已取消。',
+    unfinished: '部分订单尚未处理。如果此提示一直存在，请再取消一次。',
+  },
+);
