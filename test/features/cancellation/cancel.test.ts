@@ -1,18 +1,34 @@
-import { expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { createAdminClient } from '../../../src/client/admin.ts';
 import { cancelSale } from '../../../src/features/cancellation/cancel-sale.ts';
 import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { decide } from '../../../src/sale/decide.ts';
-import { ADMIN_KEY, bodyOf, eventually, expectProblem, item, SKU, secondsFromNow, tally } from '../../support/api.ts';
+import {
+  ADMIN_KEY,
+  apiAt,
+  bodyOf,
+  eventually,
+  expectProblem,
+  item,
+  SKU,
+  secondsFromNow,
+  tally,
+} from '../../support/api.ts';
 import { buyOf, linesOf } from '../../support/model.ts';
 import { checkoutOf } from '../../support/orders.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
+import { reachDrawTime } from '../draw/draw-time.ts';
 import { inLine, soldOut } from '../line/calls.ts';
 import { basket, FESTIVAL, figuresOf } from '../orders/festival.ts';
 
 eachSetup(
   'cancelling a sale',
-  ({ api, start }) => {
+  ({ start }) => {
+    let instance: Awaited<ReturnType<typeof start>>;
+    beforeAll(async () => {
+      instance = await start();
+    });
+    const api = apiAt(() => instance.url);
     const shop = checkoutOf(api);
     const { get, money, left, events } = figuresOf(api);
     const cancel = (sale, fields = {}) =>
@@ -79,9 +95,7 @@ eachSetup(
       const sale = await api.createSale({ mode: 'draw', drawAt: secondsFromNow(3_000), ordersPerMinute: 1, items });
       expectProblem(await cancel(sale, { skus: [SKU] }), 409, 'invalid_state', { field: 'skus' });
       for (const id of ['bob', 'cy', 'dee']) await inLine(api, sale, id).join();
-      const { app } = await start({ SPILLWAY_ROLES: 'admin' });
-      const early: typeof decide = (state, commands, now) => decide(state, commands, now + 3_001_000);
-      await commitBatch(app.parts.database, early, sale.id, [{ type: 'closeDraw' }]);
+      await reachDrawTime(instance, sale);
       await eventually(async () => expect(await statuses(sale)).toEqual(['UNPAID']));
 
       expect(bodyOf(await cancel(sale, { skus: [SKU] }))).toMatchObject({ cancelled: 1 });
@@ -92,7 +106,7 @@ eachSetup(
     });
 
     it('goes on after an interruption, and sells nothing meanwhile', { tags: 'slow' }, async () => {
-      const { url, app } = await start();
+      const { url, app } = instance;
       const { database, committer } = app.parts;
       const sale = await api.createSale({ stock: 2_000 });
       const buys = Array.from({ length: 1_003 }, (_, index) => buyOf(`b${index}`, { sku: SKU }, true));
@@ -109,5 +123,5 @@ eachSetup(
       await api.cleanAudit(sale);
     });
   },
-  { only: EVERY_DATABASE },
+  { autostart: false, only: EVERY_DATABASE },
 );

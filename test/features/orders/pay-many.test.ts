@@ -22,11 +22,12 @@ eachSetup('many payments in one call', ({ api }) => {
     });
     expectProblem(await send(Array(1_001).fill(payments[0])), 400, 'invalid_request', { field: 'payments' });
 
-    for (let times = 0; times < 2; times++) {
+    // By the second call, the last payment has paid the order of the short one.
+    for (const short of ['amount_mismatch', 'already_paid']) {
       const { results } = bodyOf(await send(payments));
       expect(results.map(({ orderId }) => orderId)).toEqual(payments.map(({ orderId }) => orderId));
       const words = results.map(({ order, problem }) => order?.status ?? problem.code);
-      expect(words).toEqual(['PAID', 'already_paid', 'amount_mismatch', 'forbidden', 'unknown_order', 'PAID']);
+      expect(words).toEqual(['PAID', 'already_paid', short, 'forbidden', 'unknown_order', 'PAID']);
     }
     expect(bodyOf(await api.admin('GET', `/admin/sales/${own.id}/totals`)).money).toMatchObject({ received: 29_701 });
     expect(await api.orders(other)).toMatchObject([{ status: 'UNPAID' }]);
