@@ -88,6 +88,9 @@ export class Waiting {
     const call = { signal: this.#options.signal, once: true };
     const room = await this.#needs.anonymous.json<PublicRoom>('GET', path`/seckill/sales/${this.#saleId}/room`, call);
     if (room.state === 'ENDED') throw new SpillwayError(localProblem(409, 'ended', 'The sale has ended.'));
+    // With a new seed, the rank that this client knows is wrong.
+    const knownHash = this.#progress?.room?.seedHash ?? room.seedHash;
+    if (this.#place && knownHash !== room.seedHash) await this.#enter();
     const msUntil = (time: string): number => Date.parse(time) - Date.parse(room.serverTime);
 
     if (this.#place === undefined) {

@@ -46,14 +46,14 @@ export function keyRange(saleId: string): [from: string, below: string] {
   return [`${saleId}:`, `${saleId};`];
 }
 
-/** The column `terms` holds the planned terms, and beside them the early end and the room's seed if there are any. */
-type StoredTerms = Terms & Pick<Sale, 'earlyEnd' | 'roomSeed'>;
+/** The column `terms` holds the planned terms, and beside them the early end and the room's own values if there are any. */
+type StoredTerms = Terms & Pick<Sale, 'earlyEnd' | 'roomSeed' | 'roomMadeAt'>;
 
 export function toSale(row: SaleRow): Sale {
-  const { earlyEnd, roomSeed, ...terms }: StoredTerms = JSON.parse(row.terms);
+  const { earlyEnd, roomSeed, roomMadeAt, ...terms }: StoredTerms = JSON.parse(row.terms);
   const draw = row.draw === null ? undefined : JSON.parse(row.draw);
   const { id, revision } = row;
-  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd, roomSeed };
+  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd, roomSeed, roomMadeAt };
 }
 
 export type SaleColumns = Pick<
@@ -62,10 +62,11 @@ export type SaleColumns = Pick<
 >;
 
 export function fromSale(sale: Sale): SaleColumns {
+  const { earlyEnd, roomSeed, roomMadeAt } = sale;
   return {
     revision: sale.revision,
     paused: Number(sale.paused),
-    terms: JSON.stringify({ ...sale.terms, earlyEnd: sale.earlyEnd, roomSeed: sale.roomSeed } satisfies StoredTerms),
+    terms: JSON.stringify({ ...sale.terms, earlyEnd, roomSeed, roomMadeAt } satisfies StoredTerms),
     draw: sale.draw ? JSON.stringify(sale.draw) : null,
     visibility: sale.terms.visibility,
     starts_at: sale.terms.startsAt,

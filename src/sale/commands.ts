@@ -112,6 +112,8 @@ export interface Define {
   beacon?: Pick<DrawBeacon, 'chain' | 'key'>;
   /** Another fresh secret, used if this gives the sale a waiting room. */
   roomSeed?: string;
+  /** Whether the sale's room had begun to admit buyers just before this edit. */
+  roomAdmits?: boolean | undefined;
   /** Keeps the sale ended. Without it, the definition's own end applies again. */
   earlyEnd?: EarlyEnd | undefined;
   /** The SKUs that had reservations at the gate just before this edit. Their buyers have acted, but have no order yet. */

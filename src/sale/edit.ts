@@ -35,6 +35,7 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
     draw,
     earlyEnd,
     roomSeed,
+    roomMadeAt: sale?.roomMadeAt ?? (terms.room && working.now),
   };
   // A faster pace applies at once, without waiting for the next order that the slower pace planned.
   const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);

@@ -6,7 +6,8 @@ import { itemOpensAt, slotOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
 /** Refuses an edit that would be unfair to a buyer. A term is fixed only once a buyer has acted on it. */
-export function checkEdit(working: WorkingState, sale: Sale, { definition, pending }: Define): Refusal | undefined {
+export function checkEdit(working: WorkingState, sale: Sale, command: Define): Refusal | undefined {
+  const { definition, pending, roomAdmits } = command;
   if (mustClose(sale, working.line, working.now)) {
     return { refused: 'busy', detail: "The sale's line is still being closed. Send the same edit again." };
   }
@@ -23,6 +24,10 @@ export function checkEdit(working: WorkingState, sale: Sale, { definition, pendi
   });
   if (acted && terms.currency !== sale.terms.currency) return fixed('currency');
   if (acted && terms.startsAt !== sale.terms.startsAt) return fixed('startsAt');
+  if (roomAdmits && terms.startsAt !== sale.terms.startsAt) {
+    const detail = 'startsAt cannot change, because the waiting room has admitted buyers. Pause the sale instead.';
+    return { refused: 'edit_refused', field: 'startsAt', detail };
+  }
   if (acted && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
   if (acted && terms.mode !== sale.terms.mode) return fixed('mode');
   if (acted && terms.drawAt !== sale.terms.drawAt) return fixed('drawAt');

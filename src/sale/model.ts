@@ -129,6 +129,8 @@ export interface Sale {
   earlyEnd?: EarlyEnd | undefined;
   /** Shuffles the waiting room. Secret until the start. */
   roomSeed?: string | undefined;
+  /** When the sale first got a room. It tells this room from that of a deleted sale with the same id. */
+  roomMadeAt?: number | undefined;
 }
 
 /** Units that are not available, by the reason. */

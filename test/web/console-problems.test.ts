@@ -24,6 +24,15 @@ eachSetup(
         [{ checkoutUrl: 'shop' }, 'only {orderId} and {saleId}'],
         [{ items: [item(SKU, { originalPrice: 1 })] }, 'less than the price'],
         [{ items: [item(SKU), item(SKU)] }, 'Another item has this SKU'],
+        [{ limitBy: ['phone', 'phone'] }, '"phone" is there twice'],
+        [{ items: [item(SKU, { pools: ['hall'] })] }, 'No pool has the id "hall"'],
+        [{ items: [item(SKU, { slot: 'noon' })] }, 'No slot has the id "noon"'],
+        [{ items: [item(SKU, { requires: ['x'] })] }, 'No other item has the SKU "x"'],
+        [{ items: [item('x'), item(SKU, { requires: ['x'] })] }, 'to at least 2'],
+        [{ items: [item('x', { requires: [SKU] }), item(SKU, { requires: ['x'] })] }, 'Nobody could buy'],
+        [{ slots: [{ id: 'a', startsAt: secondsFromNow(-9_999), endsAt: secondsFromNow(9) }] }, 'within the sale'],
+        [{ slots: [{ id: 'a', startsAt: secondsFromNow(90), endsAt: secondsFromNow(9) }] }, 'after the start'],
+        [{ room: { opensAt: secondsFromNow(600), admitPerMinute: 1 } }, 'no later than the start'],
       ] as const) {
         const { body } = await api.admin('PUT', '/admin/sales/wrong', saleDefinition(fields));
         expect(ownSentence(body), body.detail).toContain(sentence);

@@ -49,7 +49,7 @@ export class Codes {
     if (outcome === 'quarantined') return { refused: 'paused' };
 
     // The buyer's place in the room goes into the new pass, where it still counts if the code is revoked.
-    const opened = given === undefined ? undefined : await passes.open(given, sale.id, buyer.id);
+    const opened = given === undefined ? undefined : await passes.open(given, sale, buyer.id);
     const earlier = opened && !isRefusal(opened) ? opened : undefined;
     const grants = [...(earlier?.grants.filter((grant) => !grant.startsWith(GRANT)) ?? []), GRANT + use.codeId];
     const arrivedAt = earlier?.arrivedAt ?? clock.now();

@@ -7,7 +7,7 @@ import type { Clock } from '../../platform/clock.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
 import { endOf, opensAt } from '../../sale/model.ts';
 import { advanceOf, type Boards, type Reading } from './boards.ts';
-import type { Pass, Passes } from './passes.ts';
+import { type Pass, type Passes, placeGrant } from './passes.ts';
 import { rankOf } from './ranks.ts';
 import type { Reporter } from './reporter.ts';
 import { type Room, roomOf } from './room.ts';
@@ -28,8 +28,8 @@ const ADMITTED = { admitted: true, position: 0, waitSeconds: 0 };
 
 const secondsUntil = (time: number, now: number): number => Math.ceil((time - now) / 1_000);
 
-/** With this grant, even an instance whose frontier is behind admits the buyer. It names the seed, as a sale's id can be used again. */
-const admittedGrant = ({ seedHash }: Room): string => `in-${seedHash.slice(0, 8)}`;
+/** With this grant, even an instance whose frontier is behind admits the buyer. */
+const ADMITTED_GRANT = 'in';
 
 /** A buyer's side of the waiting rooms. Only the pass of an access code makes work for SQL, and none for Redis. */
 export class Rooms implements Entrance {
@@ -48,7 +48,7 @@ export class Rooms implements Entrance {
     if (!mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
     const room = roomOf(sale);
     if (room === undefined) return { refused: 'no_room' };
-    const held = given === undefined ? undefined : await passes.open(given, sale.id, buyer.id);
+    const held = given === undefined ? undefined : await passes.open(given, sale, buyer.id);
     if (held && isRefusal(held)) return held;
     const grants = await this.#grantsOf(held);
     const reading = await boards.read(sale, room);
@@ -58,13 +58,19 @@ export class Rooms implements Entrance {
     const { veto, early } = checkBuyer(sale, buyer, false, now, grants);
     if (veto) return { refused: veto };
     const skips = early || grants.hasCode;
-    if (!skips && !held && now < room.opensAt) {
+    const placed = withPlace(sale, held);
+    if (!skips && !placed && now < room.opensAt) {
       return { refused: 'not_started', detail: `The waiting room opens at ${formatTime(room.opensAt)}.` };
     }
 
-    const pass = held ?? { saleId: sale.id, buyerId: buyer.id, arrivedAt: now, grants: [] };
-    const turn = skips ? fixedTurn(opensAt(sale.terms, true), now) : this.#turnOf(room, pass, reading, now, !held);
-    const grant = turn.admitted && !skips && admittedGrant(room);
+    const pass = placed ?? {
+      saleId: sale.id,
+      buyerId: buyer.id,
+      arrivedAt: now,
+      grants: [...(held?.grants ?? []), placeGrant(sale)],
+    };
+    const turn = skips ? fixedTurn(opensAt(sale.terms, true), now) : this.#turnOf(room, pass, reading, now, !placed);
+    const grant = turn.admitted && !skips && ADMITTED_GRANT;
     const granted = grant && !pass.grants.includes(grant) ? { ...pass, grants: [...pass.grants, grant] } : pass;
     const soldOut = grants.hasCode ? reading.soldOutWithCode : reading.soldOut;
     return { pass: await passes.issue(granted), buyerId: buyer.id, soldOut, ...turn };
@@ -72,14 +78,15 @@ export class Rooms implements Entrance {
 
   async #check(sale: StockedSale, buyer: Buyer, given: string | undefined): Promise<Grants | Refusal> {
     const { passes, boards, clock } = this.#needs;
-    const pass = given === undefined ? undefined : await passes.open(given, sale.id, buyer.id);
+    const pass = given === undefined ? undefined : await passes.open(given, sale, buyer.id);
     if (pass && isRefusal(pass)) return pass;
     const grants = await this.#grantsOf(pass);
     const room = roomOf(sale);
     if (room === undefined || grants.hasCode || checkBuyer(sale, buyer, false, clock.now()).early) return grants;
-    if (pass?.grants.includes(admittedGrant(room))) return grants;
+    if (pass?.grants.includes(ADMITTED_GRANT)) return grants;
 
-    const turn = pass && this.#turnOf(room, pass, await boards.read(sale, room), clock.now(), false);
+    const placed = withPlace(sale, pass);
+    const turn = placed && this.#turnOf(room, placed, await boards.read(sale, room), clock.now(), false);
     if (turn?.admitted) return grants;
     if (clock.now() >= endOf(sale)) return { refused: 'ended' };
     if (turn) return { refused: 'not_admitted', retryAfterMs: turn.waitSeconds * 1_000 };
@@ -102,12 +109,17 @@ export class Rooms implements Entrance {
     if (now < room.startsAt) {
       return { admitted: false, position: null, waitSeconds: secondsUntil(room.startsAt, now), rank: null };
     }
-    if (!isNew && pass.grants.includes(admittedGrant(room))) return { ...ADMITTED, rank };
+    if (!isNew && pass.grants.includes(ADMITTED_GRANT)) return { ...ADMITTED, rank };
     const { admitted, position, waitSeconds } = standingOf(advanceOf(room, reading, now), rank);
     if (admitted) reporter.admitted(room, ranked);
     else if (reading.board === undefined) reporter.reportOf(room);
     return { admitted, position, waitSeconds, rank };
   }
+}
+
+/** A pass that only an access code gave holds no place. */
+function withPlace(sale: StockedSale, pass: Pass | undefined): Pass | undefined {
+  return pass?.grants.includes(placeGrant(sale)) ? pass : undefined;
 }
 
 /** For a buyer who skips the room, and waits only for the sale to open. */

@@ -4,6 +4,7 @@ import { saleRow } from '../../ledger/sales.ts';
 import { type Database, readClock } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import type { Sale } from '../../sale/model.ts';
+import { hashOfSeed } from '../draw/shuffle.ts';
 import { addReport, type Counts, NO_COUNTS, type Report } from './counts.ts';
 import { type Board, type Figures, figuresOf, NO_PROGRESS, type Progress, step } from './progress.ts';
 import { type Room, roomOf } from './room.ts';
@@ -106,11 +107,21 @@ export async function activeRooms(database: Database, now: number): Promise<stri
 }
 
 /** Undefined until a gateway has stored the first entry. */
-export async function readBoard(database: Database, { saleId, seedHash }: Room): Promise<Board | undefined> {
+export async function readBoard(
+  database: Database,
+  { saleId, seedHash }: Pick<Room, 'saleId' | 'seedHash'>,
+): Promise<Board | undefined> {
   const row = await database.read((db) =>
     db.selectFrom('spillway_rooms').select(['seed_hash', 'progress']).where('sale_id', '=', saleId).executeTakeFirst(),
   );
   return row?.seed_hash === seedHash ? (JSON.parse(row.progress) as Progress).board : undefined;
+}
+
+/** Also true of a room that was removed, as it goes on where it stopped if it is added again. */
+export async function hasBegunAdmitting(database: Database, { id: saleId, roomSeed }: Sale): Promise<boolean> {
+  if (roomSeed === undefined) return false;
+  const board = await readBoard(database, { saleId, seedHash: hashOfSeed(roomSeed) });
+  return board !== undefined && board.next.frontier > 0;
 }
 
 export async function readStored(database: Database, { saleId, seedHash }: Room): Promise<Stored> {

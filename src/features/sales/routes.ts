@@ -17,6 +17,7 @@ import { type Define, type End, isRefusal, type Switch } from '../../sale/comman
 import { endOf } from '../../sale/model.ts';
 import { newSeed } from '../draw/shuffle.ts';
 import { isRehearsalId } from '../rehearsal/schemas.ts';
+import { hasBegunAdmitting } from '../room/store.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import { closeEndedLine, pendingSkus } from './before-edit.ts';
 import { toEdit } from './definition.ts';
@@ -85,8 +86,9 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
       checkNewValues(body, stored && { ...stored.terms, items: stored.items.map((item) => item.terms) });
       if (stored) await closeEndedLine(committer, stored);
       const pending = stored && (await pendingSkus(gate, stored));
+      const roomAdmits = stored && (await hasBegunAdmitting(database, stored));
       const seeds = { seed: newSeed(), roomSeed: newSeed().seed };
-      return edit(reply, id, { type: 'define', saleId: id, ...change, pending, ...seeds, beacon });
+      return edit(reply, id, { type: 'define', saleId: id, ...change, pending, roomAdmits, ...seeds, beacon });
     },
   );
 

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { ownSentence } from '../../../web/console/problems.ts';
 import { figureOf, scrape } from '../../platform/telemetry/scrape.ts';
 import { bodyOf, eventually, expectProblem, mintJwt, SKU, saleDefinition, secondsFromNow } from '../../support/api.ts';
 import { times } from '../../support/crowds.ts';
@@ -122,6 +123,36 @@ eachSetup(
       const { seedHash } = await publicRoom(api, another);
       await api.updateSale(another, { startsAt: secondsFromNow(600) });
       expect((await publicRoom(api, another)).seedHash).not.toBe(seedHash);
+    });
+
+    it('fix the start once buyers are admitted, and refuse the pass of a deleted sale with the same id', async () => {
+      const { api, app, stop } = await start();
+      const sale = await roomSale(api, 60_000);
+      const ann = await entrant(api, sale);
+      await startNow(api, sale);
+      await eventually(async () => bodyOf(await ann.tryToken()));
+      const { pass } = await ann.place();
+      for (const room of [sale.definition.room, undefined]) {
+        const moved = { ...sale.definition, room, startsAt: secondsFromNow(600) };
+        const reply = await api.admin('PUT', `/admin/sales/${sale.id}`, moved);
+        expectProblem(reply, 409, 'edit_refused', { field: 'startsAt' });
+        expect(ownSentence(reply.body)).toContain('Pause the sale');
+      }
+      await setPace(api, sale, 1);
+      bodyOf(await ann.tryToken());
+
+      await app.parts.database.write(async (db) => {
+        await db.deleteFrom('spillway_journal').where('sale_id', '=', sale.id).execute();
+        await db.deleteFrom('spillway_items').where('id', '=', `${sale.id}:${SKU}`).execute();
+        await db.deleteFrom('spillway_sales').where('id', '=', sale.id).execute();
+      });
+      await stop();
+      const { api: later } = await start();
+      bodyOf(await later.admin('PUT', `/admin/sales/${sale.id}`, sale.definition), 201);
+      for (const given of [ann.first.pass, pass]) {
+        const detail = expect.stringContaining('earlier sale');
+        expectProblem(await ann.tryToken(later, { pass: given }), 403, 'invalid_pass', { detail });
+      }
     });
 
     it('hold the frontier in a pause and in a quarantine', async () => {
