@@ -39,7 +39,7 @@ export function toSelection(query: SaleQuery): Omit<Selection, 'after'> {
 }
 
 const Count = Type.Integer();
-const Shared = Type.Optional(Type.Integer({ description: 'Left out if the sale has pools.' }));
+const Shared = Type.Integer({ description: 'Units that items share in a pool count once.' });
 
 const AdminSums = Type.Object({
   itemCount: Count,

@@ -27,8 +27,8 @@ export function report(output: Output, value: unknown, lines: readonly string[])
 
 /** Numbers stand to the right. Only the last column may hold free text, so its width on screen never matters. */
 export function table(rows: readonly (readonly (string | number)[])[]): string[] {
-  const columns = (rows.at(-1) ?? []).map((sample, column) => ({
-    right: typeof sample === 'number',
+  const columns = (rows.at(-1) ?? []).map((_, column) => ({
+    right: rows.some((row) => typeof row[column] === 'number'),
     width: rows.reduce((widest, row) => Math.max(widest, String(row[column]).length), 0),
   }));
   return rows.map((row) =>

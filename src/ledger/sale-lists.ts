@@ -6,10 +6,11 @@ import type { Db } from '../platform/sql/dialect.ts';
 import type { Line } from '../sale/line/place.ts';
 import { LIVE_STATES, type Selection } from '../sale/listing.ts';
 import type { Sale, SaleState } from '../sale/model.ts';
+import { type Units, unitsIn } from '../sale/units.ts';
 import { type StockedSale, withItems } from './sales.ts';
 import type { SaleRow } from './tables.ts';
 
-/** A page of whole sales ends early once it has this many items. */
+/** A page ends early once this many items have been read for it. */
 const PAGE_ITEMS = 50_000;
 
 export interface PageRequest extends Selection {
@@ -29,8 +30,7 @@ export interface SalesPage<T> {
 export interface SummedSale extends Sale {
   line: Line;
   itemCount: number;
-  /** Items that share a pool have no stock that can be added up. */
-  units: { stock?: number; available?: number; unpaid: number; paid: number };
+  units: Units;
 }
 
 export function listSales(database: Database, request: PageRequest): Promise<SalesPage<StockedSale>> {
@@ -52,7 +52,18 @@ export function listSummaries(database: Database, request: PageRequest): Promise
   return database.snapshot(async (db) => {
     const rows = await selectRows(db, request);
     const sales: SummedSale[] = [];
-    for (const row of rows.slice(0, request.limit)) sales.push(await withSums(db, row));
+    let items = 0;
+    for (const row of rows.slice(0, request.limit)) {
+      const { itemCount, units } = await readSums(db, row.id);
+      sales.push({
+        ...toSale(row),
+        line: toLine(row),
+        itemCount,
+        units: units ?? (await pooledUnits(database, db, row)),
+      });
+      if (units === undefined) items += itemCount;
+      if (items >= PAGE_ITEMS) break;
+    }
     return { sales, more: sales.length < rows.length };
   });
 }
@@ -118,15 +129,23 @@ function stateConditions({ now, allPaused }: PageRequest): Record<SaleState, Raw
   };
 }
 
-async function withSums(db: Db, row: SaleRow): Promise<SummedSale> {
+/** Without `units` for a sale with pools, whose items cannot be added up. */
+async function readSums(db: Db, saleId: string): Promise<{ itemCount: number; units: Units | undefined }> {
   type Sums = { is_pool: number; counters: number; stock: number; available: number; unpaid: number; paid: number };
-  const [from, below] = keyRange(row.id);
+  const [from, below] = keyRange(saleId);
   // A pool's row has a name that starts with a control character, which no SKU has.
   const { rows } = await sql<Sums>`select case when sku < ' ' then 1 else 0 end as is_pool, count(*) as counters,
       sum(stock) as stock, sum(available) as available, sum(unpaid) as unpaid, sum(paid) as paid
     from spillway_items where id >= ${from} and id < ${below} group by 1 order by 1`.execute(db);
   const [items, pools] = rows;
   const { counters = 0, stock = 0, available = 0, unpaid = 0, paid = 0 } = items ?? {};
-  const units = { ...(pools === undefined && { stock, available }), unpaid, paid };
-  return { ...toSale(row), line: toLine(row), itemCount: counters, units };
+  return { itemCount: counters, units: pools ? undefined : { stock, available, unpaid, paid } };
+}
+
+async function pooledUnits(database: Database, db: Db, row: SaleRow): Promise<Units> {
+  const { items, pools } = await withItems(database, db, row);
+  return unitsIn({
+    items: items.map((item) => ({ ...item, pools: item.terms.pools })),
+    pools: pools.map(({ terms, available }) => ({ id: terms.id, available })),
+  });
 }

@@ -48,9 +48,10 @@ export function addLookCommands(orders: Command): void {
 
 function orderTable(orders: readonly Order[]): string[] {
   return table([
-    ['ORDER', 'SALE', 'STATUS', 'UNITS', 'AMOUNT', 'BUYER'],
-    ...orders.map(({ id, saleId, status, quantity, amount, currency, buyerId }) => {
-      return [id, saleId, status, quantity, formatMoney(amount, currency, 'en'), buyerId];
+    ['ORDER', 'SALE', 'STATUS', 'UNITS', 'AMOUNT', 'BUYER AND ITEMS'],
+    ...orders.map(({ id, saleId, status, quantity, amount, currency, buyerId, lines }) => {
+      const items = lines.map((line) => `${line.quantity} × ${line.sku}`).join(', ');
+      return [id, saleId, status, quantity, formatMoney(amount, currency, 'en'), `${buyerId}  ${items}`];
     }),
   ]);
 }

@@ -1,5 +1,6 @@
 import type { AdminSaleSummary } from '../../api/sale-lists.ts';
 import type { AdminSale } from '../../api/sales.ts';
+import { unitsIn } from '../../sale/units.ts';
 import { fieldTable, table } from '../terminal.ts';
 
 const COUNTS = ['stock', 'available', 'unpaid', 'paid'] as const;
@@ -14,7 +15,7 @@ export function saleTable(sales: AdminSaleSummary[]): string[] {
       visibility === 'draft' ? `${state} (draft)` : state,
       toSeconds(startsAt),
       toSeconds(endsAt),
-      ...COUNTS.map((count) => units[count] ?? '-'),
+      ...COUNTS.map((count) => units[count]),
       title,
     ]),
   ]);
@@ -26,7 +27,26 @@ function beaconFacts(draw: AdminSale['draw']): object | undefined {
   return { chain: chain.hash, round, roundDueAt: dueAt, key: draw.key, listHash: draw.head?.listHash ?? 'not yet' };
 }
 
-export function saleDetails({ items, slots = [], waiting, draw, ...fields }: AdminSale): string[] {
+function poolTable({ items, pools = [] }: Pick<AdminSale, 'items' | 'pools'>): string[] {
+  if (pools.length === 0) return [];
+  const rows = pools.map((pool) => {
+    return [...COUNTS.map((count) => pool[count]), pool.writtenOff, `${pool.id}  ${pool.title ?? ''}`.trimEnd()];
+  });
+  const { available, stock } = unitsIn({ items, pools });
+  return [
+    '',
+    ...table([[...COUNT_HEADINGS, 'WRITTEN OFF', 'POOL AND TITLE'], ...rows]),
+    '',
+    `In all, ${available} of ${stock} units are available. Units that items share count once.`,
+  ];
+}
+
+function itemName({ sku, title, pools, requires }: AdminSale['items'][number]): string {
+  const notes = [pools && `(from ${pools.join(' and ')})`, requires && `(only with ${requires.join(' or ')})`];
+  return [sku, title, ...notes.filter(Boolean)].join('  ');
+}
+
+export function saleDetails({ items, pools, slots = [], waiting, draw, ...fields }: AdminSale): string[] {
   const hasLine = fields.waitlist || draw !== undefined;
   const line = {
     ...(hasLine && { waiting }),
@@ -56,9 +76,10 @@ export function saleDetails({ items, slots = [], waiting, draw, ...fields }: Adm
         ...(hasLine ? [item.kept] : []),
         Math.min(item.limitPerBuyer ?? fields.limitPerBuyer, fields.limitPerBuyer),
         ...(hasSlots ? [item.slot ?? ''] : []),
-        `${item.sku}  ${item.title}`,
+        itemName(item),
       ]),
     ]),
+    ...poolTable({ items, pools }),
   ];
 }
 

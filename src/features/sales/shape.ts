@@ -26,7 +26,8 @@ export function definitionOf(sale: object): SaleInput {
 
 function canonical({ format, items, properties }: Shape, value: unknown): unknown {
   if (format === 'date-time' && typeof value === 'string') return formatTime(parseTime(value));
-  if (items && Array.isArray(value)) return value.map((each) => canonical(items, each));
+  // An empty list means the same as none.
+  if (items && Array.isArray(value)) return value.length > 0 ? value.map((each) => canonical(items, each)) : undefined;
   if (!properties || !isRecord(value)) return value;
   return Object.fromEntries(
     Object.entries(properties)

@@ -37,12 +37,7 @@ const COLUMNS: Column<AdminSaleSummary>[] = [
     ),
   ],
   [common.state, (sale) => <Badge state={sale.state} />],
-  [
-    say.available,
-    ({ units: { available = 0, stock } }) =>
-      stock === undefined ? say.inPools : say.availableOf(count(available), count(stock)),
-    'figure',
-  ],
+  [say.available, ({ units }) => say.availableOf(count(units.available), count(units.stock)), 'figure'],
   [say.paid, (sale) => count(sale.units.paid), 'figure'],
   [say.starts, (sale) => when(sale.startsAt), 'long'],
   [say.ends, (sale) => when(sale.endsAt), 'long'],

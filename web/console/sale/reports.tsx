@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AdminSale, AuditReport } from '../../../src/api/sales.ts';
 import { ORDER_STATUSES } from '../../../src/sale/model.ts';
+import { unitsIn } from '../../../src/sale/units.ts';
 import { Act } from '../forms/ask.tsx';
 import { useLoad } from '../loading.ts';
 import { count, money } from '../money.ts';
@@ -17,11 +18,10 @@ import { say } from '../words/sale-figures.ts';
 /** Totals read every order of the sale, so a large one's are asked for less often. */
 const TOTALS = { everyMs: 2_000, largeUnits: 10_000, largeEveryMs: 30_000 };
 
-export function Totals({ sale: { id: saleId, items } }: { sale: AdminSale }): VNode {
+export function Totals({ sale }: { sale: AdminSale }): VNode {
+  const saleId = sale.id;
   const admin = useAdmin();
-  const large =
-    items.reduce((sum, item) => sum + item.unpaid + item.paid + item.writtenOff + item.available, 0) >
-    TOTALS.largeUnits;
+  const large = unitsIn(sale).stock > TOTALS.largeUnits;
   const totals = useLoad(() => admin.totals(saleId), large ? TOTALS.largeEveryMs : TOTALS.everyMs);
   const download = async (): Promise<void> => {
     const file = await new Response(await admin.ordersCsv(saleId), { headers: { 'content-type': 'text/csv' } }).blob();
