@@ -1,12 +1,14 @@
 // The console's conversions, which need no browser.
 import { expect, it } from 'vitest';
-import { SaleInput } from '../../src/api/sales.ts';
+import { SALE_DEFAULTS, SaleInput } from '../../src/api/sales.ts';
 import { PLAIN, readDraft, textOf } from '../../web/console/forms/fields.ts';
 import { toMajor, toMinor } from '../../web/console/money.ts';
-import { ITEM_FIELDS, SALE_FIELDS } from '../../web/console/sale/fields.ts';
+import { draftOf, inZone, readSale, rebase } from '../../web/console/sale/draft.ts';
+import { ROW_FIELDS, SALE_FIELDS } from '../../web/console/sale/fields.ts';
 import { fromWall, span, ZONES } from '../../web/console/time.ts';
 import { chooseLanguage } from '../../web/console/words/language.ts';
-import type { Json } from '../support/api.ts';
+import { type Json, saleDefinition } from '../support/api.ts';
+import { festivalFields } from '../support/festival-sale.ts';
 
 const pathsOf = ({ properties }: Json): string[] =>
   Object.entries<Json>(properties).flatMap(([name, field]) =>
@@ -14,8 +16,35 @@ const pathsOf = ({ properties }: Json): string[] =>
   );
 
 it('has an input for every field of a sale', () => {
-  expect(['items', ...SALE_FIELDS.map(({ path }) => path)].sort()).toEqual(pathsOf(SaleInput).sort());
-  expect(ITEM_FIELDS.map(({ path }) => path).sort()).toEqual(pathsOf(SaleInput.properties.items.items).sort());
+  expect([...Object.keys(ROW_FIELDS), ...SALE_FIELDS.map(({ path }) => path)].sort()).toEqual(
+    pathsOf(SaleInput).sort(),
+  );
+  for (const [list, fields] of Object.entries(ROW_FIELDS))
+    expect(fields.map(({ path }) => path).sort()).toEqual(pathsOf(SaleInput.properties[list].items).sort());
+});
+
+it("keeps pools and slots through a change of zone and somebody else's edit", () => {
+  const sale = { ...SALE_DEFAULTS, ...saleDefinition(festivalFields()), id: 'fair' };
+  const draft = { ...draftOf(sale), zone: 'UTC' };
+  expect(readSale(draft).definition).toMatchObject({ pools: sale.pools, slots: sale.slots, items: sale.items });
+  draft.pools[0].typed = { stock: '150' };
+  draft.slots[1].typed = { endsAt: '2097-02-06T12:00' };
+  const hall = { id: 'hall', stock: 5 };
+  const merged = rebase(inZone(draft, 'Asia/Shanghai'), {
+    ...sale,
+    pools: [hall, { id: 'park', stock: 120, paid: 1 }],
+  });
+  expect(merged.faults).toEqual({ 'pools[1].stock': expect.stringContaining('120') });
+  const { pools, slots } = readSale(merged.draft).definition;
+  expect(pools).toEqual([hall, { id: 'park', stock: 150 }]);
+  expect(slots[1].endsAt).toBe('2097-02-06T12:00:00.000Z');
+});
+
+it('writes ids on one line, and reads the same ones back', () => {
+  const field = { path: 'ids', label: '', kind: 'names', optional: true } as const;
+  const stored = { ids: ['adult', 'a, child', 'say "x"', ' 成人、儿童'] };
+  const read = (ids: string) => readDraft([field], { stored, typed: { ids } }, PLAIN).value;
+  expect([read(textOf(field, { stored, typed: {} }, PLAIN)), read(' ')]).toEqual([stored, {}]);
 });
 
 it.each([

@@ -7,7 +7,7 @@ import { toMajor, toMinor } from '../money.ts';
 import { fieldFault } from '../problems.ts';
 import { fromWall, OWN_ZONE } from '../time.ts';
 import { say } from '../words/forms.ts';
-import { readIds, readPairs, readWords, trimPasted, writePairs } from './lists.ts';
+import { readIds, readPairs, readWords, trimPasted, writeIds, writePairs } from './lists.ts';
 
 export interface Field {
   /** Such as `presale.startsAt`. */
@@ -24,6 +24,7 @@ export interface Field {
     | 'flag'
     | 'lines'
     | 'ids'
+    | 'names'
     | 'pairs'
     | 'values';
   choices?: Readonly<Record<string, string>>;
@@ -89,6 +90,8 @@ export function textOf({ path, kind }: Field, { stored, typed }: Draft, units: U
       return value ? 'on' : '';
     case 'pairs':
       return writePairs(value as Texts);
+    case 'names':
+      return writeIds(value as string[]);
     case 'lines':
       return (value as string[]).join('\n');
     case 'values':
@@ -119,6 +122,8 @@ function parse({ kind, optional }: Field, typed: string, units: Units): unknown 
   switch (kind) {
     case 'prose':
       return typed;
+    case 'names':
+      return readIds(text);
     case 'pairs':
       return readPairs(text);
     case 'capitals':

@@ -29,6 +29,12 @@ export function readIds(text: string): string[] {
     .filter(Boolean);
 }
 
+/** On one line, as `readIds` reads them. */
+export function writeIds(ids: readonly string[]): string {
+  const special = new RegExp(String.raw`[${SEPARATORS}\s"]`);
+  return ids.map((id) => (special.test(id) || id !== trimPasted(id) ? `"${id.replaceAll('"', '""')}"` : id)).join(', ');
+}
+
 /** A name or a value that a plain line would change is written as a JSON string. */
 const QUOTED = /^"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*"$/u;
 const PAIR = /^("(?:[^"\\]|\\.)*"\s*|[^=]+)=(.*)$/s;

@@ -9,7 +9,18 @@ import { common } from '../words/common.ts';
 import { say } from '../words/orders.ts';
 
 export function RequestCard({ request }: { request: RequestReport }): VNode {
-  const { requestId, saleId, status, buyerId, sku, quantity, endedAt, code = '', deadLetter } = request;
+  const {
+    requestId,
+    saleId,
+    status,
+    buyerId,
+    sku,
+    quantity,
+    lines = [{ sku, quantity }],
+    endedAt,
+    code = '',
+    deadLetter,
+  } = request;
   const reason = say.reasons[code as keyof typeof say.reasons] ?? say.otherReason(code);
   return (
     <Card title={say.request} actions={<Badge state={status} />}>
@@ -24,7 +35,7 @@ export function RequestCard({ request }: { request: RequestReport }): VNode {
           [common.request]: <span class="id">{requestId}</span>,
           [common.buyer]: buyerId,
           [common.sale]: <a href={`#/sales/${saleId}`}>{saleId}</a>,
-          [common.item]: `${count(quantity)} × ${sku}`,
+          [common.item]: lines.map((line) => `${count(line.quantity)} × ${line.sku}`).join(', '),
           ...(endedAt && { [say.failedAt]: when(endedAt) }),
         }}
       />

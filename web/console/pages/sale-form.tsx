@@ -2,29 +2,19 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AdminSale } from '../../../src/api/sales.ts';
 import { useAsk } from '../forms/ask.tsx';
-import { type Faults, type Field, FormError, faultsOf, type Texts } from '../forms/fields.ts';
+import { type Field, FormError, faultsOf, type Texts } from '../forms/fields.ts';
 import { Form, Inputs } from '../forms/inputs.tsx';
 import { useAction, useLoad } from '../loading.ts';
 import { leaveSaved, useUnsaved } from '../route.ts';
-import {
-  draftOf,
-  type ItemDraft,
-  inZone,
-  itemDraft,
-  readSale,
-  rebase,
-  type SaleDraft,
-  unitsOf,
-} from '../sale/draft.ts';
-import { ID_FIELD, ITEM_FIELDS, SECTIONS } from '../sale/fields.ts';
+import { draftOf, inZone, readSale, rebase, unitsOf } from '../sale/draft.ts';
+import { ID_FIELD, type ListName, SECTIONS } from '../sale/fields.ts';
 import { ItemSheet } from '../sale/item-sheet.tsx';
+import { Rows } from '../sale/rows.tsx';
 import { pastTime } from '../sale/warnings.ts';
 import { hasCode, useAdmin } from '../session.ts';
 import { ZONES } from '../time.ts';
 import { Card, Notice, Page, Show } from '../ui/parts.tsx';
 import { say } from '../words/sale-form.ts';
-
-const ITEMS_SHOWN = 20;
 
 type Section = keyof typeof SECTIONS;
 
@@ -46,7 +36,12 @@ export function SaleForm({ sale }: { sale?: AdminSale }): VNode {
   const [untouched] = useState(() => draftOf(sale));
   const [draft, setDraft] = useState(untouched);
   useUnsaved(draft !== untouched);
-  const [firstItem, setFirstItem] = useState(0);
+  const [rowsAt, setRowsAt] = useState({ pools: 0, slots: 0, items: 0 });
+  const turn = (list: string, at: number): void => setRowsAt((before) => ({ ...before, [list]: at }));
+  // Most sales use no baskets, pools or slots, so those cards wait behind a button. Once shown, they stay.
+  const [unfolded, setUnfolded] = useState(false);
+  const { linesPerOrder = 1, limitBy } = draft.stored;
+  if (!unfolded && (linesPerOrder > 1 || limitBy || draft.pools.length + draft.slots.length > 0)) setUnfolded(true);
   const faults = faultsOf(action.error);
 
   const put = async (): Promise<void> => {
@@ -66,8 +61,10 @@ export function SaleForm({ sale }: { sale?: AdminSale }): VNode {
   };
   const showingFaults = (task: () => Promise<void>): Promise<void> =>
     task().catch((error: unknown) => {
-      const index = /items\[(\d+)\]/.exec(Object.keys(faultsOf(error)).join())?.[1];
-      if (index !== undefined) setFirstItem(Number(index) - (Number(index) % ITEMS_SHOWN));
+      for (const path of Object.keys(faultsOf(error)).reverse()) {
+        const [, list, index] = /^(\w+)\[(\d+)\]/.exec(path) ?? [];
+        if (list !== undefined) turn(list, Number(index));
+      }
       throw error;
     });
   const past = pastTime(draft, Date.now());
@@ -89,7 +86,18 @@ export function SaleForm({ sale }: { sale?: AdminSale }): VNode {
       {below}
     </Card>
   );
-  const { sale: basics, when, ...others } = SECTIONS;
+  const rows = (list: ListName): VNode => (
+    <Rows
+      key={list}
+      list={list}
+      draft={draft}
+      faults={faults}
+      at={rowsAt[list]}
+      onTurn={(at) => turn(list, at)}
+      onChange={setDraft}
+    />
+  );
+  const { sale: basics, when, baskets, ...others } = SECTIONS;
   const buttons = (
     <>
       <a class="button" href={`#/sales/${sale?.id ?? ''}`}>
@@ -105,65 +113,17 @@ export function SaleForm({ sale }: { sale?: AdminSale }): VNode {
       <Form action={action} submit={submit} buttons={buttons}>
         {section('sale', sale ? basics : [ID_FIELD, ...basics])}
         {section('when', [ZONE_FIELD, ...when], past && <Notice tone="warn">{past.text}</Notice>)}
+        {unfolded ? (
+          [section('baskets', baskets), rows('pools'), rows('slots')]
+        ) : (
+          <button type="button" class="add" onClick={() => setUnfolded(true)}>
+            {say.unfold}
+          </button>
+        )}
         <ItemSheet draft={draft} onChange={setDraft} />
-        <Items draft={draft} faults={faults} first={firstItem} onTurn={setFirstItem} onChange={setDraft} />
+        {rows('items')}
         {Object.entries(others).map(([name, fields]) => section(name as Section, fields))}
       </Form>
     </Page>
-  );
-}
-
-interface ItemsProps {
-  draft: SaleDraft;
-  faults: Faults;
-  first: number;
-  onTurn(first: number): void;
-  onChange(draft: SaleDraft): void;
-}
-
-/** A sale can have thousands of items, so they are edited a page at a time. */
-function Items({ draft, faults, first: wanted, onTurn, onChange }: ItemsProps): VNode {
-  const { items } = draft;
-  const pageOf = (index: number): number => index - (index % ITEMS_SHOWN);
-  const first = Math.min(wanted, pageOf(items.length - 1));
-  const put = (changed: ItemDraft[]): void => onChange({ ...draft, items: changed });
-  const add = (): void => {
-    put([...items, itemDraft()]);
-    onTurn(pageOf(items.length));
-  };
-  const pager = items.length > ITEMS_SHOWN && (
-    <select aria-label={say.itemsShown} value={first} onInput={(event) => onTurn(Number(event.currentTarget.value))}>
-      {Array.from({ length: Math.ceil(items.length / ITEMS_SHOWN) }, (_, page) => page * ITEMS_SHOWN).map((from) => (
-        <option key={from} value={from}>
-          {say.itemRange(from + 1, Math.min(from + ITEMS_SHOWN, items.length))}
-        </option>
-      ))}
-    </select>
-  );
-  return (
-    <Card title={say.items} actions={pager}>
-      {faults.items && <p class="fault">{faults.items}</p>}
-      {items.slice(first, first + ITEMS_SHOWN).map((item, offset) => (
-        <fieldset key={item.key}>
-          <legend>{say.item(first + offset + 1)}</legend>
-          <Inputs
-            fields={ITEM_FIELDS}
-            draft={item}
-            units={unitsOf(draft)}
-            faults={faults}
-            prefix={`items[${first + offset}].`}
-            onType={(typed) => put(items.map((each) => (each === item ? { ...item, typed } : each)))}
-          />
-          {items.length > 1 && (
-            <button type="button" class="wary more" onClick={() => put(items.filter((each) => each !== item))}>
-              {say.removeItem}
-            </button>
-          )}
-        </fieldset>
-      ))}
-      <button type="button" class="add" onClick={add}>
-        {say.addItem}
-      </button>
-    </Card>
   );
 }

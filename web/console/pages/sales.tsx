@@ -6,6 +6,7 @@ import { count } from '../money.ts';
 import { CancelledItems, CancelSale } from '../sale/cancel.tsx';
 import { LiveFunnel } from '../sale/funnel.tsx';
 import { Audit, Totals } from '../sale/reports.tsx';
+import { Room } from '../sale/room.tsx';
 import { Stock } from '../sale/stock.tsx';
 import { lostByEnding } from '../sale/warnings.ts';
 import { ENGINE_URL, useAdmin, useMay } from '../session.ts';
@@ -29,6 +30,7 @@ export function Sale({ id }: { id: string }): VNode {
             </Notice>
           )}
           <CancelledItems sale={sale} />
+          {sale.room && <Room saleId={id} />}
           <LiveFunnel sale={sale} />
           <Stock sale={sale} onChange={loaded.reload} />
           <Totals sale={sale} />

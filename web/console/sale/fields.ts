@@ -1,7 +1,7 @@
 import type { Field } from '../forms/fields.ts';
 import { say } from '../words/sale-form.ts';
 
-const { fields, itemFields } = say;
+const { fields, itemFields, poolFields, slotFields } = say;
 
 export const ID_FIELD: Field = { path: 'id', ...fields.id };
 
@@ -17,6 +17,10 @@ export const SECTIONS: Readonly<Record<keyof typeof say.sections, readonly Field
   when: [
     { path: 'startsAt', kind: 'time', ...fields.startsAt },
     { path: 'endsAt', kind: 'time', ...fields.endsAt },
+  ],
+  baskets: [
+    { path: 'linesPerOrder', kind: 'whole', optional: true, ...fields.linesPerOrder },
+    { path: 'limitBy', kind: 'names', optional: true, ...fields.limitBy },
   ],
   limits: [
     { path: 'limitPerBuyer', kind: 'whole', ...fields.limitPerBuyer },
@@ -57,9 +61,30 @@ export const ITEM_FIELDS: readonly Field[] = [
   { path: 'imageUrl', optional: true, ...itemFields.imageUrl },
   { path: 'price', kind: 'money', ...itemFields.price },
   { path: 'originalPrice', kind: 'money', optional: true, ...itemFields.originalPrice },
-  { path: 'stock', kind: 'whole', ...itemFields.stock },
+  { path: 'stock', kind: 'whole', optional: true, ...itemFields.stock },
+  { path: 'pools', kind: 'names', optional: true, ...itemFields.pools },
+  { path: 'slot', optional: true, ...itemFields.slot },
+  { path: 'requires', kind: 'names', optional: true, ...itemFields.requires },
   { path: 'limitPerBuyer', kind: 'whole', optional: true, ...itemFields.limitPerBuyer },
   { path: 'metadata', kind: 'pairs', optional: true, ...itemFields.metadata },
   { path: 'codeOnly', kind: 'flag', optional: true, ...itemFields.codeOnly },
   { path: 'description', kind: 'prose', optional: true, ...itemFields.description },
 ];
+
+/** The lists of a sale, and the fields of each of their rows. */
+export const ROW_FIELDS = {
+  pools: [
+    { path: 'id', ...poolFields.id },
+    { path: 'title', optional: true, ...poolFields.title },
+    { path: 'stock', kind: 'whole', ...poolFields.stock },
+  ],
+  slots: [
+    { path: 'id', ...slotFields.id },
+    { path: 'title', optional: true, ...slotFields.title },
+    { path: 'startsAt', kind: 'time', ...slotFields.startsAt },
+    { path: 'endsAt', kind: 'time', ...slotFields.endsAt },
+  ],
+  items: ITEM_FIELDS,
+} satisfies Record<string, readonly Field[]>;
+
+export type ListName = keyof typeof ROW_FIELDS;
