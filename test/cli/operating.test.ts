@@ -1,6 +1,6 @@
 // @module-tag slow
 import { expect, it } from 'vitest';
-import { ADMIN_KEY, bodyOf } from '../support/api.ts';
+import { ADMIN_KEY, bodyOf, SKU } from '../support/api.ts';
 import { launch, tempFolder } from '../support/program.ts';
 import { eachSetup } from '../support/setups.ts';
 
@@ -24,7 +24,7 @@ eachSetup(
       const sale = await api.createSale();
       const { id } = await api.buyer('ann').order(sale);
       expect(await out('orders find', ' ann ')).toMatch(
-        new RegExp(`^${id} +${sale.id} +UNPAID +1 +CN¥99.00 +ann$`, 'm'),
+        new RegExp(`^${id} +${sale.id} +UNPAID +1 +CN¥99.00 +ann +1 × ${SKU}$`, 'm'),
       );
       expect(await out(`orders extend ${id} --until 1h`)).toContain('must be paid by');
       expect(await out(`orders cancel ${id}`)).toBe(`${id} is CANCELLED.\n`);

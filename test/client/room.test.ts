@@ -1,7 +1,7 @@
 // @module-tag slow
 import { expect, it, vi } from 'vitest';
 import { createAdminClient, createClient } from '../../src/client/index.ts';
-import { roomSale } from '../features/room/calls.ts';
+import { roomSale, startNow } from '../features/room/calls.ts';
 import { ADMIN_KEY, eventually, mintJwt, SKU, secondsFromNow } from '../support/api.ts';
 import { eachSetup } from '../support/setups.ts';
 
@@ -45,6 +45,19 @@ eachSetup(
       expect(await cy.joinLine({ saleId: sale.id, skus: [SKU] })).toMatchObject({ status: 'WAITING', position: 1 });
       const admin = createAdminClient({ url, key: ADMIN_KEY });
       await eventually(async () => expect(await admin.room(sale.id)).toMatchObject({ admitted: 2 }));
+    });
+
+    it('learns its new rank when the start of a paused sale is moved', { tags: 'slow' }, async () => {
+      const { api, url } = await start();
+      const sale = await roomSale(api, 60_000, { startsAt: secondsFromNow(-500) });
+      await api.admin('POST', `/admin/sales/${sale.id}/pause`);
+      const seen = [];
+      const client = createClient({ url, jwt: mintJwt('eve'), storage: null });
+      const waiting = client.waitForTurn(sale.id, { onProgress: (progress) => seen.push(progress) });
+      await eventually(() => expect(seen.at(-1)).toMatchObject({ stage: 'waiting', room: { state: 'PAUSED' } }));
+      await startNow(api, sale);
+      await api.admin('POST', `/admin/sales/${sale.id}/resume`);
+      expect(await waiting).toMatchObject({ status: 'ADMITTED' });
     });
 
     it('waits for the room to open, and goes on when it is removed', async () => {
