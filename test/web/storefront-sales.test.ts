@@ -92,7 +92,7 @@ describeForBuyers('the storefront in other kinds of sale', ({ api, engine, visit
     await dockSays(page, 'Reserved for you');
   });
 
-  it('explains an add-on, names the line that a pool refuses, and buys a basket once', async () => {
+  it('explains an add-on, names the line that a pool refuses, buys a basket once, and reduces it', async () => {
     const sale = await api.createSale({ ...FESTIVAL, limitBy: ['phone'] });
     const page = await visit(sale, 'ann', { viewport: PHONES.tiny, claims: { phone: 555 } });
     const sent = purchasesOf(page);
@@ -120,6 +120,16 @@ describeForBuyers('the storefront in other kinds of sale', ({ api, engine, visit
     expect(await page.locator('.card .total').textContent()).toBe('Total CN¥210.00');
     expect([sent.length, await page.locator('.basket').count()]).toEqual([2, 0]);
     expect(await api.orders(sale)).toMatchObject([{ quantity: 3, amount: 21_000 }]);
+
+    await button(page, 'Order less').tap();
+    for (const _ of [1, 2]) await button(page, 'One fewer: Adult').tap();
+    await page.getByRole('alert').getByText('To keep Child, also keep Adult.').waitFor();
+    expect(await button(page, 'Reduce to').isDisabled()).toBe(true);
+    await button(page, 'One more: Adult').tap();
+    await expectAccessible(page);
+    await button(page, 'Reduce to CN¥120.00').tap();
+    await dockSays(page, /Child × 1, Adult × 1/);
+    expect(await api.orders(sale)).toMatchObject([{ quantity: 2, amount: 12_000, status: 'UNPAID' }]);
 
     await page.goto(`${engine.url}/sale/${sale.id}#jwt=${mintJwt('bob')}`);
     await told(page, 'needs a detail that your account lacks');

@@ -1,5 +1,5 @@
 // What the buyer has picked to buy in one order, and what would make the engine refuse it.
-import type { PublicSale } from '../../src/client/index.ts';
+import type { Order, PublicSale } from '../../src/client/index.ts';
 import { sumOf } from '../../src/sale/basket.ts';
 import type { BuyerState, Goods } from './buyer-state.ts';
 import { formatMoney } from './format.ts';
@@ -28,6 +28,20 @@ export function companionsOf(scene: Scene, { requires = [] }: Item): string {
   return new Intl.ListFormat(scene.locale, { type: 'disjunction' }).format(titles);
 }
 
+/** Whether this is an add-on, and these lines have nothing that it can go with. */
+const isAlone = ({ requires }: Item, lines: readonly Goods[]): boolean =>
+  requires !== undefined && !lines.some(({ sku }) => requires.includes(sku));
+
+/** Why an order cannot keep only these lines. */
+export function reductionFault(scene: Scene, order: Order, kept: readonly Goods[]): string | undefined {
+  const say = scene.say.reduce;
+  if (kept.length === 0) return say.keepsNothing;
+  const items = kept.flatMap(({ sku }) => itemOf(scene.sale, sku) ?? []);
+  // An item may have become an add-on after the order was made.
+  const alone = items.find((item) => isAlone(item, kept) && !isAlone(item, order.lines));
+  return alone && say.needs(alone.title, companionsOf(scene, alone));
+}
+
 /** What the buyer must change before the basket can be bought. The page never changes a basket by itself. */
 export function basketFault(scene: Scene): string | undefined {
   const { sale, buyer } = scene;
@@ -42,8 +56,7 @@ export function basketFault(scene: Scene): string | undefined {
     if (item.soldOut) return say.soldOut(title);
     if (item.available !== undefined && item.available < quantity) return say.onlyLeft(title, item.available);
     if (allowance(sale, item, buyer, lines.slice(0, index)) < quantity) return say.overLimit(title);
-    if (item.requires && !lines.some((line) => item.requires?.includes(line.sku)))
-      return say.needs(title, companionsOf(scene, item));
+    if (isAlone(item, lines)) return say.needs(title, companionsOf(scene, item));
   }
   return undefined;
 }

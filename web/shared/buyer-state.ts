@@ -21,7 +21,7 @@ export const linesOf = (wanted: Wanted): readonly Goods[] => ('lines' in wanted 
 
 /** Something that the buyer has asked for. `about` is its SKU, `SEVERAL`, or the id of its order or place. */
 export interface Deed {
-  action: 'buy' | 'join' | 'cancel' | 'leave';
+  action: 'buy' | 'join' | 'cancel' | 'reduce' | 'leave';
   about: string;
   quantity?: number | undefined;
   /** Only for a basket. */

@@ -33,6 +33,7 @@ export function deedMessage(scene: Scene): (Message & { about: string }) | undef
 
 function noticeText(scene: Scene, notice: Notice): string {
   const { code, sku, lines, limit } = notice;
+  if (notice.action === 'reduce' && code === 'invalid_state') return scene.say.reduce.tooLate;
   if (!lines) return reasonOf(scene, notice);
   const say = scene.say.basket;
   if (sku === undefined) return code === 'sold_out' ? say.refused(say.someShort) : reasonOf(scene, notice);

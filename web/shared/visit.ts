@@ -2,7 +2,16 @@ import { SpillwayError } from '../../src/client/error.ts';
 import type { Token } from '../../src/client/index.ts';
 import { sameLines } from '../../src/sale/basket.ts';
 import { BuyerFeed } from './buyer-feed.ts';
-import { type BuyerState, type Deed, type Facts, linesOf, type Notice, SEVERAL, type Wanted } from './buyer-state.ts';
+import {
+  type BuyerState,
+  type Deed,
+  type Facts,
+  type Goods,
+  linesOf,
+  type Notice,
+  SEVERAL,
+  type Wanted,
+} from './buyer-state.ts';
 import type { Login } from './login.ts';
 import { PAGE_AGE_MS, reviewNotice, situationOf } from './notice.ts';
 import { type Press, pursue } from './pursue.ts';
@@ -64,6 +73,15 @@ export class Visit extends BuyerFeed {
   cancel(orderId: string): void {
     void this.#act({ action: 'cancel', about: orderId }, async () => {
       const order = await this.client.cancel(orderId, { signal: this.signal }).finally(this.refresh.orders);
+      this.keepOrders([order]);
+      return order;
+    });
+  }
+
+  /** `lines` is what the order keeps. */
+  reduce(orderId: string, lines: Goods[]): void {
+    void this.#act({ action: 'reduce', about: orderId }, async () => {
+      const order = await this.client.reduce(orderId, lines, { signal: this.signal }).finally(this.refresh.orders);
       this.keepOrders([order]);
       return order;
     });

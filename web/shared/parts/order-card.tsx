@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import type { Order } from '../../../src/client/index.ts';
+import { sellsBaskets } from '../basket.ts';
 import { formatMoney } from '../format.ts';
 import { lapseWarning } from '../messages.ts';
 import { holdsStock } from '../rules.ts';
 import { useScene } from '../scene.ts';
 import { orderStage, orderWords, titleOf, toneOf } from '../sentences.ts';
 import { Card, Confirm, LinkButton } from './controls.tsx';
+import { Reduce } from './reduce.tsx';
 import { Timer, useSecondsUntil } from './time.tsx';
 
 /** The newest order and all that still matter. The rest are folded away. */
@@ -62,6 +64,7 @@ function OrderCard({ order }: { order: Order }): VNode {
           {visit && (
             <Confirm words={say.cancel} warning={warning && say.lastCancel} onYes={() => visit.cancel(order.id)} />
           )}
+          {visit && sellsBaskets(scene.sale) && order.quantity > 1 && <Reduce key={order.version} order={order} />}
         </footer>
       )}
       {stage === 'UNPAID' && warning && <p class="remark">{warning}</p>}

@@ -215,6 +215,15 @@ export const en = {
   checkout: 'Go to checkout',
   payAtShop: 'Pay for this order at the shop before the time runs out.',
   cancel: { ask: 'Cancel order', warning: 'Give up this reservation?', yes: 'Yes, cancel', no: 'Keep it' },
+  reduce: {
+    ask: 'Order less',
+    no: 'Leave it as it is',
+    yes: (total: string) => `Reduce to ${total}`,
+    warning: 'What you give back can go to others at once. Your time to pay stays the same.',
+    keepsNothing: 'To keep nothing, cancel the order.',
+    needs: (title: string, titles: string) => `To keep ${title}, also keep ${titles}.`,
+    tooLate: 'This order has changed and can no longer be reduced.',
+  },
 
   joinWaitlist: 'Join the waitlist',
   enterDraw: 'Enter the draw',

@@ -210,6 +210,15 @@ export const zh: Words = {
   checkout: '去付款',
   payAtShop: '请在时限内前往商城为此订单付款。',
   cancel: { ask: '取消订单', warning: '确定放弃已保留的商品吗？', yes: '确定取消', no: '保留订单' },
+  reduce: {
+    ask: '减少商品',
+    no: '不修改',
+    yes: (total) => `减至 ${total}`,
+    warning: '减掉的商品会立即释放，付款时限不变。',
+    keepsNothing: '如果全都不要，请取消订单。',
+    needs: (title, titles) => `保留“${title}”需同时保留 ${titles}。`,
+    tooLate: '订单状态已变化，无法修改。',
+  },
 
   joinWaitlist: '加入候补',
   enterDraw: '报名抽签',
