@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { buildCommit } from '../test/support/released.ts';
+import { chosenRuntime, pathOf, RUNTIMES, type Runtime } from '../test/support/runtimes.ts';
 import { requireProgram } from '../test/support/servers/programs.ts';
-import { type Build, compareBuilds } from './harness/against.ts';
+import { compareBuilds } from './harness/against.ts';
 import { type Options, runScenario, type Scenario } from './harness/compare.ts';
 import { describeMachine, findUnsteady, formatFigures, formatRows, toRows } from './harness/report.ts';
 import { save } from './harness/saved.ts';
-import { fromRoot, Stage } from './harness/stage.ts';
+import { type Build, fromRoot, Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
 import { breadth } from './scenarios/breadth.ts';
 import { drain } from './scenarios/drain.ts';
@@ -51,6 +52,8 @@ interface Flags extends Omit<Options, 'size'> {
   size?: number;
   json?: string;
   profile?: string;
+  runtime: Runtime;
+  againstRuntime?: Runtime;
 }
 
 type Name = keyof typeof scenarios;
@@ -63,18 +66,19 @@ function positiveInteger(text: string): number {
 
 async function run(
   name: Name,
-  { json, profile, size, ...flags }: Flags,
+  { json, profile, size, runtime, ...flags }: Flags,
   machine: string,
   other?: Build,
 ): Promise<void> {
   const scenario: Scenario = scenarios[name];
   const { title, unit, notes = [] } = scenario;
   const options = { ...flags, size: size ?? scenario.size ?? USUAL_SIZE };
+  const own: Build = { name: `This build on ${runtime}`, folder: fromRoot(''), runtime };
   if (other) {
-    console.log(`\n${title}\n\n${await compareBuilds(scenario, other, options)}`);
+    console.log(`\n${title}\n\n${await compareBuilds(scenario, own, other, options)}`);
     return;
   }
-  const { results, figures } = await Stage.with(fromRoot(''), profile && resolve(profile, name), (stage) =>
+  const { results, figures } = await Stage.with(own, profile && resolve(profile, name), (stage) =>
     runScenario(scenario, stage, options),
   );
   const rows = toRows(results);
@@ -85,10 +89,10 @@ async function run(
   if (json) save(json, name, { title, unit, notes, machine, command: process.argv.slice(2), rows, figures });
 }
 
-async function build(commit: string, command: Command): Promise<Build> {
+async function build(commit: string, runtime: Runtime, command: Command): Promise<Build> {
   console.error(`Preparing the build of ${commit}`);
   const folder = await buildCommit(commit).catch((error: Error) => command.error(`error: ${error.message}`));
-  return { name: commit, folder };
+  return { name: `${commit} on ${runtime}`, folder, runtime };
 }
 
 await new Command('npm run bench --')
@@ -102,6 +106,8 @@ await new Command('npm run bench --')
   .addOption(
     new Option('--against <commit>', "compare with that commit's build, not with peers").conflicts(['json', 'profile']),
   )
+  .addOption(new Option('--runtime <name>', 'what runs this build').choices(RUNTIMES).default(chosenRuntime()))
+  .addOption(new Option('--against-runtime <name>', "what runs the commit's build (default: node)").choices(RUNTIMES))
   .action(async (chosen: Name[], flags: Flags, command: Command) => {
     for (const name of chosen) {
       const { ids = [], check }: Scenario = scenarios[name];
@@ -110,10 +116,13 @@ await new Command('npm run bench --')
       }
       check?.(flags);
     }
+    const { against, againstRuntime = 'node' } = flags;
+    if (flags.againstRuntime && !against) command.error('error: --against-runtime needs --against.');
     // These too fail on a missing program, which is better found before the runs than after.
     requireProgram(wrkProgram);
-    const machine = describeMachine();
-    const other = flags.against === undefined ? undefined : await build(flags.against, command);
+    pathOf(againstRuntime);
+    const machine = describeMachine(flags.runtime);
+    const other = against === undefined ? undefined : await build(against, againstRuntime, command);
     for (const name of chosen) await run(name, flags, machine, other);
     console.log(
       `\n${machine}\nUnless a scenario says otherwise: default settings, and wrk with ${CONNECTIONS} connections.`,

@@ -1,24 +1,18 @@
 // Compares the working tree's build with the build of a commit, on any scenario.
 import { type Figure, type Findings, type Options, type Result, runScenario, type Scenario } from './compare.ts';
 import { findUnsteady, formatTable, median, short } from './report.ts';
-import { fromRoot, Stage } from './stage.ts';
-
-export interface Build {
-  name: string;
-  /** The folder that holds its `dist`. */
-  folder: string;
-}
+import { type Build, Stage } from './stage.ts';
 
 /** Each repeat runs the scenario once for each build, on new servers, so that no build inherits the other's data. */
-export async function compareBuilds(scenario: Scenario, other: Build, options: Options): Promise<string> {
-  const ours = { name: 'This build', folder: fromRoot(''), runs: [] as Findings[] };
+export async function compareBuilds(scenario: Scenario, own: Build, other: Build, options: Options): Promise<string> {
+  const ours = { ...own, runs: [] as Findings[] };
   const theirs = { ...other, runs: [] as Findings[] };
   for (let repeat = 0; repeat < options.repeats; repeat++) {
     // The order changes each time, so that a machine that is getting slower does not favour one build.
-    for (const { name, folder, runs } of repeat % 2 === 0 ? [ours, theirs] : [theirs, ours]) {
-      console.error(`\n${name}, repeat ${repeat + 1} of ${options.repeats}`);
-      runs.push(
-        await Stage.with(folder, undefined, (stage) => runScenario(scenario, stage, { ...options, repeats: 1 })),
+    for (const build of repeat % 2 === 0 ? [ours, theirs] : [theirs, ours]) {
+      console.error(`\n${build.name}, repeat ${repeat + 1} of ${options.repeats}`);
+      build.runs.push(
+        await Stage.with(build, undefined, (stage) => runScenario(scenario, stage, { ...options, repeats: 1 })),
       );
     }
   }

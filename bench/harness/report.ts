@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { statfsSync } from 'node:fs';
 import { availableParallelism, cpus, machine, tmpdir, totalmem, type } from 'node:os';
+import { bunProgram, type Runtime } from '../../test/support/runtimes.ts';
 import { postgresProgram } from '../../test/support/servers/postgres.ts';
 import { type Program, requireProgram } from '../../test/support/servers/programs.ts';
 import { redisProgram } from '../../test/support/servers/redis.ts';
@@ -70,12 +71,13 @@ export function findUnsteady(results: Result[]): string[] {
   });
 }
 
-export function describeMachine(): string {
+export function describeMachine(runtime: Runtime): string {
   const gib = (totalmem() / 2 ** 30).toFixed(0);
   const lines = [
     `Machine: ${availableParallelism()} cores (${cpus()[0]?.model}), ${gib} GiB, ${type()} ${machine()}`,
     `Node ${process.versions.node}, Redis ${versionOf(redisProgram)}, PostgreSQL ${versionOf(postgresProgram)}`,
   ];
+  if (runtime === 'bun') lines.push(`This build of Spillway ran on Bun ${versionOf(bunProgram)}.`);
   if (statfsSync(tmpdir()).type === TMPFS_MAGIC) {
     lines.push(`Warning: ${tmpdir()} is in memory, so commits reached no disk. Set TMPDIR to a folder on one.`);
   }

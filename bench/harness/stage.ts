@@ -5,6 +5,7 @@ import { Redis } from 'ioredis';
 import Sqlite from 'libsql';
 import { Tokens } from '../../src/checkout/tokens.ts';
 import { type DatabaseConfig, openDatabase } from '../../src/platform/sql/open.ts';
+import { pathOf, type Runtime } from '../../test/support/runtimes.ts';
 import { createMysqlDatabase } from '../../test/support/servers/mysql.ts';
 import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
 import { type Place, type Recipe, supervise } from '../../test/support/servers/supervise.ts';
@@ -16,6 +17,19 @@ import { type Extras, type Secrets, Shop } from './shop.ts';
 export const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 export type Setup = 'redis-postgres' | 'redis-mariadb' | 'embedded';
+
+export interface Build {
+  name: string;
+  /** The folder that holds its `dist`. */
+  folder: string;
+  runtime: Runtime;
+}
+
+/** The paths of a build's `spillway` program, and of what runs it. */
+export interface Spillway {
+  runtime: string;
+  script: string;
+}
 
 /** A new database, and the servers that an engine on it uses. */
 export interface Stores {
@@ -31,7 +45,7 @@ const mariadb = async (stage: Stage) => stage.own(await startMariadb());
 /** The servers of one scenario, and the engines that it starts on them, each with a database of its own. */
 export class Stage {
   /** The `spillway` program of the build that is measured. */
-  readonly program: string;
+  readonly program: Spillway;
   readonly redisServer: Server;
   readonly redis: Redis;
   readonly secrets: Secrets = {
@@ -42,12 +56,8 @@ export class Stage {
   readonly #shared = new Map<unknown, unknown>();
   readonly #cleanups: (() => unknown)[] = [];
 
-  /** Gives `use` a new stage, and stops its servers afterwards. `build` is a folder that holds `dist`. */
-  static async with<T>(
-    build: string,
-    profileFolder: string | undefined,
-    use: (stage: Stage) => Promise<T>,
-  ): Promise<T> {
+  /** Gives `use` a new stage, and stops its servers afterwards. */
+  static async with<T>(build: Build, profileFolder: string | undefined, use: (stage: Stage) => Promise<T>): Promise<T> {
     const stage = new Stage(await startRedis(), build, profileFolder);
     try {
       return await use(stage);
@@ -56,8 +66,8 @@ export class Stage {
     }
   }
 
-  private constructor(redis: Server, build: string, profileFolder: string | undefined) {
-    this.program = join(build, 'dist/cli/main.js');
+  private constructor(redis: Server, build: Build, profileFolder: string | undefined) {
+    this.program = { runtime: pathOf(build.runtime), script: join(build.folder, 'dist/cli/main.js') };
     this.#profileFolder = profileFolder;
     this.redisServer = this.own(redis);
     this.redis = new Redis(redis.url);
@@ -91,9 +101,10 @@ export class Stage {
   async serve({ setup, databaseUrl }: Stores, roles?: string[]): Promise<Engine> {
     const profile = this.#profileFolder && ['--cpu-prof', `--cpu-prof-dir=${join(this.#profileFolder, setup)}`];
     let dataDir = '';
-    const server = await this.#startNode({
+    const server = await this.#start({
       name: 'serve',
-      args: [...(profile || []), this.program, 'serve'],
+      program: this.program.runtime,
+      args: [...(profile || []), this.program.script, 'serve'],
       env: ({ port, folder }) => {
         dataDir = join(folder, 'spillway-data');
         return {
@@ -105,7 +116,7 @@ export class Stage {
         };
       },
       isReady: (log) => /listening/i.test(log),
-      // Node writes a profile only when it exits by itself.
+      // A profile is written only when the process exits by itself.
       stopSignal: profile ? 'SIGTERM' : 'SIGKILL',
     });
     const kind = setup === 'redis-postgres' ? 'postgres' : 'mysql';
@@ -118,10 +129,11 @@ export class Stage {
     return this.shopAt(server, { tokens: new Tokens(tokenKey), programs: { engine: [server.pid], ...programs } });
   }
 
-  /** Runs a program under `bench/` that prints `READY_LINE`. */
+  /** Runs a program under `bench/` that prints `READY_LINE`. Peers always run on Node. */
   startPeer(path: string, env: NodeJS.ProcessEnv = {}): Promise<Server> {
-    return this.#startNode({
+    return this.#start({
       name: 'peer',
+      program: process.execPath,
       args: ['--import', import.meta.resolve('tsx'), fromRoot(`bench/${path}`)],
       env: ({ port }) => ({
         PORT: String(port),
@@ -149,10 +161,10 @@ export class Stage {
     this.#cleanups.push(cleanup);
   }
 
-  async #startNode({ args, env, ...recipe }: NodeProgram): Promise<Server> {
+  async #start({ program, args, env, ...recipe }: Script): Promise<Server> {
     const server = await supervise({
       ...recipe,
-      command: (place) => ({ program: process.execPath, args, env: { TMPDIR: process.env.TMPDIR, ...env(place) } }),
+      command: (place) => ({ program, args, env: { TMPDIR: process.env.TMPDIR, ...env(place) } }),
       url: (port) => `http://127.0.0.1:${port}`,
     });
     return this.own(server);
@@ -185,7 +197,8 @@ export interface Engine {
   database: DatabaseConfig;
 }
 
-interface NodeProgram extends Pick<Recipe, 'name' | 'isReady' | 'stopSignal'> {
+interface Script extends Pick<Recipe, 'name' | 'isReady' | 'stopSignal'> {
+  program: string;
   args: string[];
   env(place: Place): NodeJS.ProcessEnv;
 }

@@ -23,6 +23,7 @@ import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
 import { supervise } from '../../test/support/servers/supervise.ts';
 import { startPostgres, startRedis } from '../../test/support/servers.ts';
 import type { Sample, Scenario } from '../harness/compare.ts';
+import type { Spillway } from '../harness/stage.ts';
 
 const SECRET = randomBytes(24).toString('hex');
 const SALE = 'draw';
@@ -50,7 +51,7 @@ export const draw: Scenario = {
   },
 };
 
-async function measure(program: string, places: number, beacon: 'drand' | undefined): Promise<Sample> {
+async function measure(program: Spillway, places: number, beacon: 'drand' | undefined): Promise<Sample> {
   const cleanups: (() => unknown)[] = [];
   try {
     const redis = await startRedis();
@@ -122,12 +123,12 @@ async function fill(database: Database, places: number, beacon: 'drand' | undefi
   return { drawAt, seedHash: seed.seedHash };
 }
 
-function serve(program: string, stores: NodeJS.ProcessEnv) {
+function serve(program: Spillway, stores: NodeJS.ProcessEnv) {
   return supervise({
     name: 'serve',
     command: ({ port }) => ({
-      program: process.execPath,
-      args: [program, 'serve'],
+      program: program.runtime,
+      args: [program.script, 'serve'],
       env: { ...stores, SPILLWAY_PORT: String(port), SPILLWAY_ADMIN_KEY: SECRET, SPILLWAY_JWT_SECRET: SECRET },
     }),
     isReady: (log) => /listening/i.test(log),
@@ -158,11 +159,11 @@ function prober(url: string, places: number) {
 }
 
 /** A quick draw counts only if it is right. Gives the seconds that the check took. */
-async function verify(program: string, url: string, saved: string[], places: number): Promise<number> {
+async function verify(program: Spillway, url: string, saved: string[], places: number): Promise<number> {
   const startedAt = performance.now();
   const { body } = await request(`${url}/seckill/sales/${SALE}/draw`);
-  const args = [program, 'draw', 'verify', '-', ...saved, '--json'];
-  const child = spawn(process.execPath, args, { stdio: ['pipe', 'pipe', 'inherit'] });
+  const args = [program.script, 'draw', 'verify', '-', ...saved, '--json'];
+  const child = spawn(program.runtime, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   const [output] = await Promise.all([text(child.stdout), pipeline(body, child.stdin)]);
   const verdict = JSON.parse(output);
   if (!verdict.ok || verdict.places !== places) throw new Error(`The draw does not verify: ${output}`);

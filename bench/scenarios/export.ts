@@ -12,6 +12,7 @@ import { createPostgresDatabase } from '../../test/support/servers/postgres.ts';
 import { supervise } from '../../test/support/servers/supervise.ts';
 import { startPostgres } from '../../test/support/servers.ts';
 import type { Findings, Options, Sample, Scenario } from '../harness/compare.ts';
+import type { Spillway } from '../harness/stage.ts';
 
 const ADMIN_KEY = randomBytes(24).toString('hex');
 /** The default size makes a million orders. */
@@ -41,7 +42,7 @@ export const exportOrders: Scenario = {
 };
 
 async function compare(
-  program: string,
+  program: Spillway,
   store: string,
   config: DatabaseConfig,
   env: NodeJS.ProcessEnv,
@@ -83,7 +84,7 @@ async function fill(config: DatabaseConfig, orders: number): Promise<string> {
 
 /** Each export has a new process, because the peak that Linux keeps is that of the process's whole life. */
 async function measure(
-  program: string,
+  program: Spillway,
   env: NodeJS.ProcessEnv,
   saleId: string,
   orders: number,
@@ -91,8 +92,8 @@ async function measure(
   const server = await supervise({
     name: 'serve',
     command: ({ port }) => ({
-      program: process.execPath,
-      args: [program, 'serve'],
+      program: program.runtime,
+      args: [program.script, 'serve'],
       env: { ...env, SPILLWAY_PORT: String(port), SPILLWAY_ADMIN_KEY: ADMIN_KEY, SPILLWAY_ROLES: 'admin' },
     }),
     isReady: (log) => /listening/i.test(log),

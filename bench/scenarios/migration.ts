@@ -14,7 +14,7 @@ import { type DatabaseConfig, openDatabase } from '../../src/platform/sql/open.t
 import { buildCommit, RELEASED } from '../../test/support/released.ts';
 import type { Figure, Scenario } from '../harness/compare.ts';
 import { whole } from '../harness/report.ts';
-import type { Setup, Stage } from '../harness/stage.ts';
+import type { Setup, Spillway, Stage } from '../harness/stage.ts';
 
 const STORES = {
   sqlite: { name: 'SQLite', setup: 'embedded' },
@@ -127,8 +127,8 @@ async function fill(config: DatabaseConfig, orders: number): Promise<{ sales: nu
 }
 
 /** Returns the peak memory in MiB. With `killAt`, the process is killed when it reports that step. */
-async function runMigrate(program: string, env: NodeJS.ProcessEnv, killAt?: string): Promise<number> {
-  const child = spawn(process.execPath, ['--import', PRINT_PEAK, program, 'migrate'], {
+async function runMigrate(program: Spillway, env: NodeJS.ProcessEnv, killAt?: string): Promise<number> {
+  const child = spawn(program.runtime, ['--import', PRINT_PEAK, program.script, 'migrate'], {
     env,
     stdio: ['ignore', 'ignore', 'pipe'],
   });

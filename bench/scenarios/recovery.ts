@@ -14,6 +14,7 @@ import { type Server, startPostgres, startRedis } from '../../test/support/serve
 import type { Figure, Scenario } from '../harness/compare.ts';
 import { whole } from '../harness/report.ts';
 import { Shop } from '../harness/shop.ts';
+import type { Spillway } from '../harness/stage.ts';
 import type { BuyerRequest } from '../harness/wrk.ts';
 
 const SECRETS = { adminKey: randomBytes(24).toString('hex'), jwtSecret: randomBytes(24).toString('hex') };
@@ -79,7 +80,7 @@ export const recovery: Scenario = {
   },
 };
 
-function serve(program: string, databaseUrl: string, redisUrl: string): Promise<Server> {
+function serve(program: Spillway, databaseUrl: string, redisUrl: string): Promise<Server> {
   const env = {
     SPILLWAY_DATABASE_URL: databaseUrl,
     SPILLWAY_REDIS_URL: redisUrl,
@@ -89,8 +90,8 @@ function serve(program: string, databaseUrl: string, redisUrl: string): Promise<
   return supervise({
     name: 'serve',
     command: ({ port }) => ({
-      program: process.execPath,
-      args: [program, 'serve'],
+      program: program.runtime,
+      args: [program.script, 'serve'],
       env: { ...env, SPILLWAY_PORT: String(port) },
     }),
     isReady: (log) => /listening/i.test(log),
