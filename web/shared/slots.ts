@@ -3,7 +3,7 @@ import type { PublicSale } from '../../src/client/index.ts';
 import type { Facts, Phase } from './buyer-state.ts';
 
 export type Slot = NonNullable<PublicSale['slots']>[number];
-type Slotted = { slot?: string | undefined };
+type Slotted = { slot?: string | undefined; cancelled?: boolean | undefined };
 type Moment = Omit<Facts, 'buyer'>;
 
 /** A sale may have thousands of items in hundreds of slots. */
@@ -23,7 +23,7 @@ export function phaseOfSlot({ sale, phase, reached }: Moment, slot: Slot | undef
 }
 
 export const phaseOfItem = (moment: Moment, item: Slotted | undefined): Phase =>
-  phaseOfSlot(moment, slotOf(moment.sale, item));
+  item?.cancelled ? 'ended' : phaseOfSlot(moment, slotOf(moment.sale, item));
 
 /** When the first of these items that is not open yet will open for everyone. The engine's times sort as text. */
 export function nextOpening(moment: Moment, items: readonly Slotted[]): string | undefined {

@@ -32,7 +32,7 @@ eachSetup(
       await Promise.all(requests.map((request) => committer.submit(id, { type: 'buy', request, admitted: true })));
       await keepDeadLetter(database, { saleId: id, failedAt: 1, request: requestOf(-1), attempts: 1, error: '' });
       await database.write((db) => subscribe(db, database.dialect, 'test'));
-      expect(await tablesNaming(app.parts, id)).toHaveLength(8);
+      expect(await tablesNaming(app.parts, id)).toHaveLength(9);
       if (gate) expect(await gate.sales()).toContain(id);
 
       // Twice at once, while requests that were admitted are still coming off the queue.
