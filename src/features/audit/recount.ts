@@ -124,7 +124,7 @@ async function recountHoldings({ db, saleId }: Scope, sale: SaleRow): Promise<Fi
   const persons = (toSale(sale).terms.limitBy ?? []).map(
     (_, index) => sql`union all
       select substr(persons, ${sql.lit(index * PERSON_LENGTH + 1)}, ${sql.lit(PERSON_LENGTH)}), ${UNPAID} + ${PAID}, 0, 0
-        from spillway_orders where sale_id = ${saleId} and persons is not null`,
+        from spillway_orders where sale_id = ${saleId} and length(persons) > ${sql.lit(index * PERSON_LENGTH)}`,
   );
   // A union and one grouping, because a join of two tables without statistics can be planned as a nested scan.
   const { rows } = await sql<{ buyer: string; held: number; counted: number; cap: number }>`
