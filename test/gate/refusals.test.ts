@@ -240,6 +240,23 @@ const CASES = [
       ['c', { quantity: 3, ...person('q', 'e') }, WON],
     ],
   },
+  {
+    name: "a basket's slot, then its add-on, then its person, then its pool",
+    terms: { ...ROUNDS, limitPerBuyer: 3, limitBy: ['phone'] },
+    pools: [{ id: 'hall', stock: 4 }],
+    items: [
+      ...ROUND_ITEMS.map((item) => ({ ...item, pools: ['hall'] })),
+      { sku: 'y', pools: ['hall'], requires: ['x'] },
+    ],
+    steps: [
+      ['a', basket({ x: 2, y: 1 }, person('p')), WON],
+      ['b', basket({ y: 1, next: 1 }, person('p')), at('next', no('not_started'))],
+      ['b', basket({ y: 2 }, person('p')), at('y', no('requires_item'))],
+      ['b', basket({ x: 1, y: 1 }, person('p')), at('x', limit(0, 'person'))],
+      ['b', basket({ x: 1, y: 1 }, person('q')), at('y', soldOut(0))],
+      ['b', person('q'), WON],
+    ],
+  },
 ];
 
 function attemptsOf(steps) {

@@ -2,12 +2,22 @@ import { expect } from 'vitest';
 import { parseMessage } from '../../../src/formats/request.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
 import type { Command } from '../../../src/sale/commands.ts';
+import { poolName } from '../../../src/sale/counters.ts';
+import { personNamed } from '../../../src/sale/holders.ts';
 import type { Request } from '../../../src/sale/model.ts';
 import type { Json } from '../../support/api.ts';
-import { flattened, requestOf, wordFor } from '../../support/model.ts';
+import { requestOf, wordFor } from '../../support/model.ts';
 import { SKUS, type World } from './world.ts';
 
 const BUYERS = 12;
+const PHONES = 8;
+
+export const personsOf = (phone: string) => [personNamed(phone.padEnd(43, '.'))];
+
+function someone(world: World) {
+  const buyer = world.below(BUYERS);
+  return { buyerId: `buyer-${buyer}`, persons: personsOf(`phone-${buyer % PHONES}`) };
+}
 
 const admitted = (requests: Request[]): Command[] =>
   requests.map((request) => ({ type: 'buy', request, admitted: true }));
@@ -29,10 +39,11 @@ async function buyDirect(world: World, request: Request) {
 }
 
 export async function buy(world: World, request: Request) {
-  const [{ sku, quantity }] = request.lines;
-  const [onOffer = 0] = (await world.parts.gate.onOffer(world.saleId, [sku])) ?? [];
+  const skus = request.lines.map(({ sku }) => sku);
+  const onOffer = (await world.parts.gate.onOffer(world.saleId, skus)) ?? [];
   const [verdict] = await world.parts.admit(world.saleId, request);
-  if (verdict === 'admitted') expect(onOffer, 'units on offer').toBeGreaterThanOrEqual(quantity);
+  const short = request.lines.filter(({ quantity }, index) => quantity > (onOffer[index] ?? 0));
+  if (verdict === 'admitted') expect(short, 'lines that were not on offer').toEqual([]);
   return verdict === 'direct' ? buyDirect(world, request) : tell(world, request, verdict);
 }
 
@@ -52,8 +63,13 @@ async function resend(world: World) {
 function someRequest(world: World): Request {
   const again = world.below(4) === 0 && world.pick(world.requests);
   if (again) return again;
-  const fields = { id: world.newId(), sku: world.pick(SKUS), quantity: 1 + world.below(2) };
-  const request = requestOf(`buyer-${world.below(BUYERS)}`, fields);
+  const skus = new Set(Array.from({ length: 1 + world.below(3) }, () => world.pick(SKUS) as string));
+  const lines = [...skus].map((sku) => ({
+    sku,
+    quantity: skus.size > 1 && world.below(4) > 0 ? 1 : 1 + world.below(2),
+  }));
+  const { buyerId, persons } = someone(world);
+  const request = requestOf(buyerId, { id: world.newId(), persons, lines });
   world.requests.push(request);
   return request;
 }
@@ -71,7 +87,8 @@ export async function reserved(world: World) {
 export async function serveCommand({ ledger, parts, saleId }: World): Promise<Command> {
   const sale = await readStockedSale(ledger.database, saleId);
   await parts.sync.sync(saleId);
-  const atGate = { recalls: sale?.line.recalls ?? 0, reserved: await parts.gate.reserved(saleId, SKUS) };
+  const counters = [...SKUS, poolName('pool')];
+  const atGate = { recalls: sale?.line.recalls ?? 0, reserved: await parts.gate.reserved(saleId, counters) };
   return { type: 'serve', atGate };
 }
 
@@ -81,10 +98,14 @@ async function send(world: World, commands: Command[]) {
   return (await world.commit(commands)).map(wordFor).join();
 }
 
-const onOrder = (command: (world: World) => Json) => async (world: World) => {
-  const row = world.pick((await world.rows()).filter(({ status }) => status === 'UNPAID' || world.below(4) === 0));
-  return row && send(world, [{ orderId: row.id, actor: 'admin', ...command(world) }]);
-};
+const onOrder =
+  (command: (world: World, row: Json) => Json, status = 'UNPAID') =>
+  async (world: World) => {
+    const row = world.pick((await world.rows()).filter((row) => row.status === status || world.below(4) === 0));
+    return row && send(world, [{ orderId: row.id, actor: 'admin', ...command(world, row) }]);
+  };
+
+const oneUnitOf = (world: World, { lines }: Json) => [{ sku: world.pick<Json>(lines).sku, quantity: 1 }];
 
 async function restore(world: World, snapshot: [string, Buffer | null][]) {
   const { redis } = world.parts;
@@ -135,11 +156,18 @@ export const MOVES: Record<string, [weight: number, move: (world: World) => Prom
   cancel: [3, onOrder(() => ({ type: 'cancel' }))],
   expire: [3, onOrder(() => ({ type: 'expire' }))],
   refund: [2, onOrder((world) => ({ type: 'refund', refundId: world.newId(), restock: world.below(3) > 0 }))],
+  reduce: [3, onOrder((world, row) => ({ type: 'reduce', lines: oneUnitOf(world, row) }))],
+  refundLine: [
+    2,
+    onOrder((world, row) => {
+      return { type: 'refund', refundId: world.newId(), restock: world.below(3) > 0, lines: oneUnitOf(world, row) };
+    }, 'PAID'),
+  ],
   edit: [
     3,
     async (world) => {
-      const sku = world.pick(SKUS) as string;
-      const stock = { ...world.stock, [sku]: Math.max(world.stock[sku] + world.below(7) - 2, 0) };
+      const name = world.pick(Object.keys(world.stock)) as string;
+      const stock = { ...world.stock, [name]: Math.max(world.stock[name] + world.below(7) - 2, 0) };
       const [outcome] = await world.commit([world.definition(stock)]);
       if (!outcome.refused) world.stock = stock;
       return outcome.refused;
@@ -158,16 +186,10 @@ export const MOVES: Record<string, [weight: number, move: (world: World) => Prom
   switch: [2, (world) => send(world, [{ type: 'switch', paused: world.below(8) === 0 }])],
   join: [
     2,
-    (world) => {
-      const { sku, ...placeRequest } = flattened(
-        requestOf(`buyer-${world.below(BUYERS)}`, {
-          id: world.newId(),
-          sku: world.pick(SKUS),
-        }),
-      );
-      return world
-        .commit([{ type: 'join', placeRequest: { ...placeRequest, skus: [sku] }, soldOutAtGate: true }])
-        .then(([o]) => o.refused);
+    async (world) => {
+      const wish = { skus: [world.pick(SKUS) as string], quantity: 1, channel: '', trace: '' };
+      const placeRequest = { id: world.newId(), ...someone(world), ...wish };
+      return (await world.commit([{ type: 'join', placeRequest, soldOutAtGate: true }]))[0].refused;
     },
   ],
   leave: [1, (world) => send(world, [{ type: 'leave', buyerId: `buyer-${world.below(BUYERS)}` }])],

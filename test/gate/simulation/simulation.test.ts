@@ -1,30 +1,33 @@
 import { expect, it } from 'vitest';
 import { readQuarantines } from '../../../src/ledger/quarantine/store.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
+import type { Json } from '../../support/api.ts';
 import { fuzz } from '../../support/fuzz.ts';
 import { useGate } from '../../support/gates.ts';
 import { useLedger } from '../../support/ledgers.ts';
 import { requestOf } from '../../support/model.ts';
 import { describeWith } from '../../support/shared.ts';
-import { buy, MOVES, messages, reserved, serveCommand } from './moves.ts';
-import { LIMIT, SKUS, World } from './world.ts';
+import { buy, MOVES, messages, personsOf, reserved, serveCommand } from './moves.ts';
+import { LIMIT, SKUS, STOCKS_OF, World } from './world.ts';
 
 const STEPS = 200;
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
 const DECK = Object.entries(MOVES).flatMap(([name, [weight]]) => Array<string>(weight).fill(name));
 
-/** What must hold at every moment. Returns the units of each item that no order has taken. */
+/** What must hold at every moment. Returns the units of each stock that no order has taken. */
 async function check(world: World) {
   const rows = await world.rows();
   const free = { ...world.stock };
   const held: Record<string, number> = {};
-  for (const row of rows) {
-    const units = ['UNPAID', 'PAID'].includes(row.status) ? row.quantity - row.refunded_quantity : 0;
-    free[row.sku] -= units + row.written_off;
-    held[row.buyer_id] = (held[row.buyer_id] ?? 0) + units;
+  for (const { status, buyer_id, persons, lines } of rows) {
+    for (const { sku, quantity, refunded, writtenOff } of lines) {
+      const units = ['UNPAID', 'PAID'].includes(status) ? quantity - refunded : 0;
+      for (const name of STOCKS_OF[sku]) free[name] -= units + writtenOff;
+      for (const holder of [buyer_id, String(persons)]) held[holder] = (held[holder] ?? 0) + units;
+    }
   }
   expect(Math.min(...Object.values(free)), 'units left').toBeGreaterThanOrEqual(0);
-  expect(Math.max(0, ...Object.values(held)), "a buyer's units").toBeLessThanOrEqual(LIMIT);
+  expect(Math.max(0, ...Object.values(held)), "a holder's units").toBeLessThanOrEqual(LIMIT);
   const won = new Map(rows.map((row) => [row.id, row.status !== 'FAILED']));
   expect(
     [...world.told].filter(([id, told]) => won.get(id) !== told),
@@ -61,17 +64,20 @@ async function converge(world: World) {
   world.slotOpen = true;
   expect(await world.commit([world.definition()])).toEqual([{ created: false }]);
   const free = await drain();
-  expect(await parts.gate.onOffer(saleId, SKUS)).toEqual(SKUS.map((sku) => free[sku]));
+  const unitsOf = (sku: string) => Math.min(...STOCKS_OF[sku].map((name) => free[name]));
+  expect(await parts.gate.onOffer(saleId, SKUS)).toEqual(SKUS.map(unitsOf));
   for (const sku of SKUS) {
-    for (let unit = 0; unit <= free[sku]; unit++) {
-      const request = requestOf(`last-${sku}-${unit}`, { id: world.newId(), sku });
-      expect(await buy(world, request)).toBe(unit < free[sku] ? 'admitted' : 'sold_out');
+    const units = unitsOf(sku);
+    for (let unit = 0; unit <= units; unit++) {
+      const buyerId = `last-${sku}-${unit}`;
+      const request = requestOf(buyerId, { id: world.newId(), persons: personsOf(buyerId), sku });
+      expect(await buy(world, request)).toBe(unit < units ? 'admitted' : 'sold_out');
     }
+    for (const name of STOCKS_OF[sku]) free[name] -= units;
   }
-  expect(await drain()).toEqual({ x: 0, y: 0 });
-  expect((await readStockedSale(world.ledger.database, saleId))?.items).toMatchObject(
-    SKUS.map(() => ({ available: 0 })),
-  );
+  expect(await drain()).toEqual({ x: 0, y: free.y, pool: 0 });
+  const { items, pools } = (await readStockedSale(world.ledger.database, saleId)) as Json;
+  expect([items[0], items[1], pools[0]].map(({ available }) => available)).toEqual([0, free.y, 0]);
 }
 
 describeWith(['redis'], 'the real rules and scripts, under reordered, repeated and dropped steps', () => {

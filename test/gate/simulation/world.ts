@@ -17,7 +17,9 @@ import type { Ledger } from '../../support/ledgers.ts';
 import { defineOf } from '../../support/model.ts';
 import { startTask, type Task } from './tasks.ts';
 
-export const SKUS = ['x', 'y'];
+export const SKUS = ['x', 'y', 'z'];
+/** `x` has only its own stock, `z` has only the pool, and `y` has both. */
+export const STOCKS_OF = { x: ['x'], y: ['y', 'pool'], z: ['pool'] };
 export const LIMIT = 3;
 
 /** One sale, and all that is under way in it. Every choice comes from the seed, and one thing runs at a time. */
@@ -27,7 +29,7 @@ export class World {
   readonly parts: ReturnType<typeof useGate>;
   /** The ledger's clock, which the simulation moves. */
   now = Date.now();
-  stock: Record<string, number> = { x: 6, y: 4 };
+  stock: Record<string, number> = { x: 6, y: 4, pool: 7 };
   /** `y` is in a slot, which edits end and reopen. */
   slotOpen = true;
   readonly requests: Request[] = [];
@@ -74,9 +76,15 @@ export class World {
 
   definition(stock = this.stock, slotOpen = this.slotOpen) {
     const terms = { limitPerBuyer: LIMIT, waitlist: true, paymentWindowSeconds: 30, paymentGraceSeconds: 0 };
-    const items = SKUS.map((sku) => ({ sku, stock: stock[sku], slot: sku === 'y' ? 'round' : undefined }));
+    const baskets = { linesPerOrder: SKUS.length, limitBy: ['phone'] };
+    const items = SKUS.map((sku) => ({
+      sku,
+      stock: stock[sku],
+      slot: sku === 'y' ? 'round' : undefined,
+      pools: STOCKS_OF[sku].includes('pool') ? ['pool'] : undefined,
+    }));
     const slots = [{ id: 'round', startsAt: 0, endsAt: slotOpen ? Date.UTC(9999) : 1 }];
-    return defineOf(this.saleId, { ...terms, slots }, items);
+    return defineOf(this.saleId, { ...terms, ...baskets, slots }, items, [{ id: 'pool', stock: stock.pool }]);
   }
 
   /** Commits, and begins to tell the gate, as the committer does. */
@@ -86,7 +94,9 @@ export class World {
     );
     if (entry) {
       if (!this.slotOpen && !commands.some((command) => command.admitted)) {
-        const made = entry.events.filter(({ type, result }) => type === 'order.created' && result.sku === 'y');
+        const made = entry.events.filter(
+          ({ type, result }) => type === 'order.created' && result.lines.some(({ sku }) => sku === 'y'),
+        );
         expect(made, "orders after the slot's end").toEqual([]);
       }
       this.entries.push(entry);
@@ -127,9 +137,16 @@ export class World {
   }
 
   /** Orders and failures, straight from their table. */
-  rows() {
-    return this.ledger.database.read((db) =>
+  async rows() {
+    const rows = await this.ledger.database.read((db) =>
       db.selectFrom('spillway_orders').selectAll().where('sale_id', '=', this.saleId).orderBy('id').execute(),
     );
+    return rows.map((row) => {
+      const only = [row.sku, row.quantity, row.unit_price, row.refunded_quantity, row.written_off];
+      const lines = (row.basket === null ? [only] : JSON.parse(row.basket)).map(
+        ([sku, quantity, , refunded = 0, writtenOff = 0]) => ({ sku, quantity, refunded, writtenOff }),
+      );
+      return { ...row, lines };
+    });
   }
 }

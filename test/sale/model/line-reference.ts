@@ -1,5 +1,6 @@
 // The waitlist, said plainly: a list of wishes, and the SKUs that the line has yet to look at. Nothing is counted.
-import { Reference } from './reference.ts';
+// It does not say how much of a pool is off sale until then, so games with pools serve the line after each command.
+import { holdersOf, Reference } from './reference.ts';
 
 export class LineReference extends Reference {
   /** The waiting wishes, first in line first. */
@@ -9,13 +10,16 @@ export class LineReference extends Reference {
   offered = new Set();
 
   run(command, now) {
-    const before = new Map(this.items?.map(({ sku }) => [sku, this.stock(sku).available]));
-    const [definition, announced] = [JSON.stringify([this.terms, this.items]), this.events.length];
+    const before = new Map(this.items?.map(({ sku }) => [sku, this.taken([sku])]));
+    const definition = () => JSON.stringify([this.terms, this.items, this.pools]);
+    const [unedited, announced] = [definition(), this.events.length];
     const answer = super.run(command, now);
-    const edited = command.type === 'define' && definition !== JSON.stringify([this.terms, this.items]);
-    const failed = this.events[announced]?.[0] === 'request.failed' ? command.request.sku : undefined;
+    const edited = command.type === 'define' && definition() !== unedited;
+    const failed = this.events[announced]?.[0] === 'request.failed' ? command.request.lines : [];
     for (const { sku } of this.items) {
-      if (edited || sku === failed || this.stock(sku).available > before.get(sku)) this.offer(sku);
+      if (!edited && !failed.some((line) => line.sku === sku) && this.taken([sku]) >= before.get(sku)) continue;
+      // A unit that returns to a pool may serve any of the pool's items.
+      for (const each of this.stocksOf(sku).flatMap(({ skus }) => skus)) this.offer(each);
     }
     this.dropEmptyOffers();
     return answer;
@@ -36,16 +40,15 @@ export class LineReference extends Reference {
       (sum, placeRequest) => sum + (placeRequest.skus.includes(sku) ? placeRequest.quantity : 0),
       0,
     );
-    return this.offered.has(sku) ? Math.min(wanted, this.stock(sku).available) : 0;
+    return this.offered.has(sku) ? Math.min(wanted, this.available(sku)) : 0;
   }
 
   onSale(sku) {
-    return this.stock(sku).available - this.claim(sku);
+    return this.available(sku) - this.claim(sku);
   }
 
-  hindrance({ buyerId, quantity }, sku, units) {
-    if (this.lapses(buyerId) >= this.terms.lapsesPerBuyer) return 'limit_reached';
-    return this.shortage({ buyerId, sku, quantity }, units);
+  atLimit(placeRequest, sku) {
+    return this.tooManyLapses(placeRequest) || this.overLimit(placeRequest, [{ sku, quantity: placeRequest.quantity }]);
   }
 
   join({ placeRequest, soldOutAtGate }) {
@@ -58,10 +61,14 @@ export class LineReference extends Reference {
     if (again && (waiting || order?.status === 'UNPAID' || justGiven)) return;
     if (waiting) return 'already_in_line';
     if (this.closed()) return this.closed();
+    const samePerson = (other) => holdersOf(other).some((holder) => holdersOf(placeRequest).includes(holder));
+    if (this.line.some((other) => other !== last && samePerson(other))) return 'limit_reached';
     if (!skus.every((sku) => this.item(sku))) return 'unknown_item';
     for (const sku of skus) if (this.closed(sku)) return this.closed(sku);
-    if (skus.some((sku) => this.hindrance(placeRequest, sku, Infinity))) return 'limit_reached';
-    const ever = skus.map((sku) => this.item(sku).stock - this.stock(sku).writtenOff);
+    if (skus.some((sku) => this.item(sku).requires)) return 'requires_item';
+    if (skus.some((sku) => this.atLimit(placeRequest, sku))) return 'limit_reached';
+    const notWrittenOff = ({ stock, skus }) => stock - this.figures(skus).writtenOff;
+    const ever = skus.map((sku) => Math.min(...this.stocksOf(sku).map(notWrittenOff)));
     if (ever.some((units) => units > 0) && ever.every((units) => units < quantity)) return 'limit_reached';
     const inStock = skus.filter((sku) => this.onSale(sku) >= quantity);
     if (inStock.length > 0 && !soldOutAtGate) return 'in_stock';
@@ -101,13 +108,15 @@ export class LineReference extends Reference {
     const words = this.close();
     if (this.paused) return words;
     for (const placeRequest of this.line) {
-      const { id, buyerId, skus, quantity } = placeRequest;
-      const sku = skus.find((each) => !this.ended(each) && !this.hindrance(placeRequest, each, this.claim(each)));
+      const { id, buyerId, persons, skus, quantity } = placeRequest;
+      const sku = skus.find(
+        (each) => !this.ended(each) && !this.atLimit(placeRequest, each) && quantity <= this.claim(each),
+      );
       if (sku === undefined) continue;
       words.push(sku === skus[0] ? 'first choice' : 'second choice');
       if (this.line.find((other) => other.skus.includes(sku)) !== placeRequest) words.push('past another');
       this.line = this.line.filter((other) => other !== placeRequest);
-      this.create({ id, buyerId, sku, quantity });
+      this.create({ id, buyerId, persons, lines: [{ sku, quantity }] });
     }
     this.offered.clear();
     return words;

@@ -1,8 +1,11 @@
 // The random part of a game. A move is drawn blind, and becomes a command once the reference can say what exists.
 import fc from 'fast-check';
-import { defineOf, flattened, newId, requestOf } from '../../support/model.ts';
+import { personNamed } from '../../../src/sale/holders.ts';
+import { defineOf, linesOf, newId, requestOf } from '../../support/model.ts';
 
 export const BUYERS = ['ann', 'bob', 'cy', 'dee', 'eli'];
+const [PHONES, CARDS] = ['pqrs', 'cdefg'].map((names) => [...names].map((name) => personNamed(name.repeat(43))));
+export const HOLDERS = [...BUYERS, ...PHONES, ...CARDS];
 export const OPENS_AT = Date.UTC(2030, 0, 1);
 const SECOND = 1000;
 
@@ -16,13 +19,13 @@ const back = oneOf(0, 0, 0, 1, 1, 2, 3, 5, 8);
 
 const pick = (reference, index) => {
   const results = [...reference.results.values()];
-  return results.at(-1 - (index % results.length)) ?? { ...flattened(requestOf('ann')), payBy: 0 };
+  return results.at(-1 - (index % results.length)) ?? { ...requestOf('ann'), payBy: 0 };
 };
 const on = (type, reference, index) => ({ type, orderId: pick(reference, index).id, actor: 'admin' });
-const edit = ({ terms, items }, saleId, changes) => ({
+const edit = ({ terms, items, pools }, saleId, changes) => ({
   type: 'define',
   saleId,
-  definition: { terms, items, ...changes },
+  definition: { terms, items, pools, ...changes },
 });
 
 /** To add a command: a line here, and a method of its type on the reference. */
@@ -40,8 +43,10 @@ const MOVES = {
     weight: 2,
     draw: { back, more: oneOf(0, 0, 1), veto: oneOf(undefined, 'token_expired'), admitted: fc.boolean() },
     make({ back, more, veto, admitted }, reference) {
-      const { id, buyerId, sku, quantity } = pick(reference, back);
-      const request = requestOf(buyerId, { id, sku, quantity: quantity + (admitted ? 0 : more) });
+      const known = pick(reference, back);
+      const { id, buyerId, persons, requested = known.lines } = known;
+      const lines = requested.map(({ sku, quantity }) => ({ sku, quantity: quantity + (admitted ? 0 : more) }));
+      const request = requestOf(buyerId, { id, persons, lines: lines.reverse() });
       return { type: 'buy', request, admitted, veto: admitted ? undefined : veto };
     },
   },
@@ -49,8 +54,11 @@ const MOVES = {
     weight: 8,
     draw: { back, paymentId: oneOf('p1', 'p2', 'p3'), off: oneOf(undefined, 0, 0, 0, -1, 1) },
     make({ back, paymentId, off }, reference) {
-      const { unitPrice = 1, quantity } = pick(reference, back);
-      const amount = off === undefined ? undefined : unitPrice * quantity + off;
+      const due = pick(reference, back).lines.reduce(
+        (sum, { unitPrice = 1, quantity }) => sum + unitPrice * quantity,
+        0,
+      );
+      const amount = off === undefined ? undefined : due + off;
       return { ...on('pay', reference, back), paymentId, amount };
     },
   },
@@ -137,6 +145,61 @@ const LINE_MOVES = {
   leave: { weight: 2, draw: { buyerId: oneOf(...BUYERS) }, make: ({ buyerId }) => ({ type: 'leave', buyerId }) },
 };
 
+const basket = oneOf(
+  ...[{ x: 1 }, { x: 2 }, { y: 1 }, { z: 1 }, { z: 2 }, { extra: 1 }, { x: 1, y: 1 }, { x: 2, z: 1 }, { z: 1, y: 1 }],
+  ...[
+    { extra: 1, x: 1 },
+    { z: 1, extra: 1 },
+    { z: 2, y: 1, x: 1 },
+    { x: 1, z: 1, extra: 2 },
+  ],
+).map(linesOf);
+/** For each line of an order in turn, some of its units, all of them, too many, or none. */
+const shares = fc.array(oneOf(0, 1, 1, 2), { minLength: 3, maxLength: 3 });
+const partOf = ({ lines }, shares) => {
+  const part = lines.map(({ sku }, index) => ({ sku, quantity: shares[index] })).filter(({ quantity }) => quantity);
+  return part.length > 0 ? part : linesOf({ x: 1 });
+};
+
+const BASKET_MOVES = {
+  buyBasket: {
+    weight: 14,
+    draw: { buyerId: oneOf(...BUYERS), lines: basket, admitted: fc.boolean() },
+    make: ({ buyerId, lines, admitted }) => ({ type: 'buy', request: requestOf(buyerId, { lines }), admitted }),
+  },
+  reduce: {
+    weight: 5,
+    draw: { back, shares },
+    make: ({ back, shares }, reference) => ({
+      ...on('reduce', reference, back),
+      lines: partOf(pick(reference, back), shares),
+    }),
+  },
+  refundLines: {
+    weight: 5,
+    draw: { back, shares, refundId: oneOf('r1', 'r2', 'r3'), restock: fc.boolean(), amount: oneOf(undefined, 0, 600) },
+    make: ({ back, shares, refundId, restock, amount }, reference) => ({
+      ...on('refund', reference, back),
+      ...{ refundId, restock, amount, lines: partOf(pick(reference, back), shares) },
+    }),
+  },
+};
+
+const POOL_MOVES = {
+  putPool: {
+    weight: 3,
+    draw: { id: oneOf('hall', 'floor'), stock: between(0, 8) },
+    make: ({ id, stock }, reference, saleId) =>
+      edit(reference, saleId, { pools: reference.pools.map((pool) => (pool.id === id ? { id, stock } : pool)) }),
+  },
+  movePools: {
+    weight: 1,
+    draw: { sku, pools: oneOf(['hall'], ['floor'], ['hall', 'floor']) },
+    make: ({ sku, pools }, reference, saleId) =>
+      edit(reference, saleId, { items: reference.items.map((item) => (item.sku === sku ? { ...item, pools } : item)) }),
+  },
+};
+
 const second = (min, max) => between(min, max).map((seconds) => OPENS_AT + seconds * SECOND);
 const SLOT_MOVES = {
   putSlot: {
@@ -158,19 +221,25 @@ const SLOT_MOVES = {
   },
 };
 
+const ALL_MOVES = { ...MOVES, ...LINE_MOVES, ...BASKET_MOVES, ...POOL_MOVES, ...SLOT_MOVES };
+
 export function commandFor(move, reference, saleId) {
-  const command = (MOVES[move.name] ?? LINE_MOVES[move.name] ?? SLOT_MOVES[move.name]).make(move, reference, saleId);
+  const command = ALL_MOVES[move.name].make(move, reference, saleId);
+  const asking = command.request ?? command.placeRequest;
+  if (asking && reference.terms.limitBy) asking.persons ??= move.persons;
   // Which units a reservation may take from the line is the gate's to say, and there is no gate here.
-  return command.admitted && reference.offered.has(command.request.lines[0].sku)
+  return command.admitted && asking.lines.some(({ sku }) => reference.offered.has(sku))
     ? { ...command, admitted: false }
     : command;
 }
 
-function oneMoveOf(moves) {
+const persons = fc.tuple(oneOf(...PHONES), oneOf(...CARDS));
+
+function oneMoveOf(moves, more = {}) {
   return fc.oneof(
     ...Object.entries(moves).map(([name, { weight, draw }]) => ({
       weight,
-      arbitrary: fc.record({ name: fc.constant(name), ...draw }),
+      arbitrary: fc.record({ name: fc.constant(name), ...draw, ...more }),
     })),
   );
 }
@@ -184,7 +253,8 @@ function gamesOf(moves, waitlist, mostStock, edits?, moreTerms = {}) {
     ...(waitlist && { served: oneOf(true, true, false) }),
   };
   const { waitMs, ...serving } = timing;
-  const usual = fc.record({ waitMs, moves: fc.array(oneMoveOf(moves), { minLength: 1, maxLength: 6 }), ...serving });
+  const move = oneMoveOf(moves, moreTerms.limitBy && { persons });
+  const usual = fc.record({ waitMs, moves: fc.array(move, { minLength: 1, maxLength: 6 }), ...serving });
   const editing = edits && fc.record({ ...timing, moves: fc.tuple(oneMoveOf(edits)), closedFirst: fc.constant(true) });
   const batch = editing ? fc.oneof({ weight: 3, arbitrary: usual }, editing) : usual;
   const terms = { limitPerBuyer: between(1, 5), lapsesPerBuyer: between(1, 3), paymentGraceSeconds: between(0, 1) };
@@ -199,26 +269,53 @@ export const games = gamesOf(MOVES, false, 6);
 export const lineGames = gamesOf({ ...MOVES, ...LINE_MOVES }, true, 3);
 
 const { putItem, removeItem, putTerms, ...NO_EDITS } = MOVES;
-export const slotGames = gamesOf(
-  { ...NO_EDITS, ...LINE_MOVES },
-  true,
-  3,
-  { putItem, removeItem, putTerms, ...SLOT_MOVES },
-  {
-    slots: fc.constant([
-      { id: 'early', startsAt: OPENS_AT, endsAt: OPENS_AT + 8 * SECOND },
-      { id: 'late', startsAt: OPENS_AT + 4 * SECOND, endsAt: OPENS_AT + 20 * SECOND },
-    ]),
-    requirePayment: oneOf(undefined, undefined, undefined, false),
-  },
+const EDITS = { putItem, removeItem, putTerms, ...SLOT_MOVES };
+const slots = fc.constant([
+  { id: 'early', startsAt: OPENS_AT, endsAt: OPENS_AT + 8 * SECOND },
+  { id: 'late', startsAt: OPENS_AT + 4 * SECOND, endsAt: OPENS_AT + 20 * SECOND },
+]);
+const requirePayment = oneOf(undefined, undefined, undefined, false);
+export const slotGames = gamesOf({ ...NO_EDITS, ...LINE_MOVES }, true, 3, EDITS, { slots, requirePayment });
+
+const BASKET_TERMS = {
+  linesPerOrder: fc.constant(3),
+  limitPerBuyer: between(3, 8),
+  limitBy: oneOf(undefined, ['phone', 'card']),
+};
+const withPools = (games) => games.map((game) => ({ ...game, pooled: true }));
+
+/** Baskets and persons, with a waitlist and slots. */
+export const basketGames = gamesOf({ ...NO_EDITS, ...LINE_MOVES, ...BASKET_MOVES }, true, 4, EDITS, {
+  ...BASKET_TERMS,
+  slots,
+  requirePayment,
+});
+export const poolGames = withPools(
+  gamesOf({ ...MOVES, ...BASKET_MOVES, ...POOL_MOVES }, false, 6, undefined, BASKET_TERMS),
 );
 
-export function openingOf({ terms, stock }) {
+// The line is served after every command. So nobody pauses it, and no gate has reserved the units that are on sale.
+const { control, ...UNPAUSED } = MOVES;
+const join = { ...LINE_MOVES.join, draw: { ...LINE_MOVES.join.draw, soldOutAtGate: oneOf(false) } };
+const oneByOne = ({ waitMs, moves }) =>
+  moves.map((move, index) => ({ waitMs: index === 0 ? waitMs : 0, moves: [move], served: true }));
+export const poolLineGames = withPools(
+  gamesOf({ ...UNPAUSED, ...LINE_MOVES, join, ...BASKET_MOVES, ...POOL_MOVES }, true, 3, undefined, BASKET_TERMS),
+).map((game) => ({ ...game, batches: game.batches.flatMap(oneByOne).slice(0, 40) }));
+
+export function openingOf({ terms, stock, pooled }) {
   const window = { startsAt: OPENS_AT, endsAt: OPENS_AT + 60 * SECOND, paymentWindowSeconds: 1 };
   const [early, late] = terms.slots ?? [];
+  const inPools = (...pools) => pooled && { pools };
   const items = [
-    { stock, slot: early?.id },
-    { sku: 'y', stock: 2, limitPerBuyer: 1, slot: late?.id },
+    { stock, slot: early?.id, ...inPools('hall') },
+    { sku: 'y', stock: 2, limitPerBuyer: 1, slot: late?.id, ...inPools('hall', 'floor') },
+    { sku: 'z', price: 300, stock: pooled ? undefined : 4, ...inPools('floor') },
+    { sku: 'extra', price: 100, stock: 4, requires: ['x'] },
   ];
-  return defineOf(newId(), { ...window, ...terms }, items);
+  const pools = [
+    { id: 'hall', stock: stock + 1 },
+    { id: 'floor', stock: 4 },
+  ];
+  return defineOf(newId(), { ...window, ...terms }, items.slice(0, terms.linesPerOrder ? 4 : 2), pooled && pools);
 }

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { flattened } from '../../support/model.ts';
 import { LineReference } from './line-reference.ts';
-import { BUYERS, commandFor, OPENS_AT, openingOf } from './moves.ts';
+import { commandFor, HOLDERS, OPENS_AT, openingOf } from './moves.ts';
 
 /** `npm run fuzz -- model` tries others. */
 export const seed = 20_270_206;
@@ -32,13 +31,12 @@ export async function play(game, subject) {
       const command = commandFor(move, reference, saleId);
       const id = command.orderId ?? command.request?.id;
       const from = reference.results.get(id)?.status;
-      const answer = reference.run(
-        command.request ? { ...command, request: flattened(command.request) } : command,
-        now,
-      );
+      const answer = reference.run(command, now);
       const result = answer === 'ok' ? reference.results.get(id) : undefined;
       commands.push(command);
       seen.add(`${command.type}${from ? ` on ${from}` : ''}: ${result?.status ?? answer}`);
+      const shown = [command.request, result].some((each) => each?.lines.length > 1);
+      if (shown) seen.add(`basket, ${command.type}${from ? ` on ${from}` : ''}: ${result?.status ?? answer}`);
       return { type: command.type, answer, result: result && facts(result) };
     });
     const { outcomes, events } = await subject.commit(saleId, commands, now);
@@ -81,33 +79,38 @@ async function serveAll(subject, saleId, now) {
   assert.fail('the line never comes to rest');
 }
 
-function facts(result) {
-  const { id, status, code, buyerId, sku, quantity, ...order } = flattened(result);
+function facts({ id, status, code, buyerId, persons, version, payBy, fees = 0, ...order }) {
   if (status === 'FAILED') return { id, status, code };
-  const { version, unitPrice, payBy, refundedQuantity, writtenOff } = order;
+  const lines = order.lines.map(({ sku, quantity, unitPrice, refundedQuantity, writtenOff }) => {
+    return { sku, quantity, unitPrice, refundedQuantity, writtenOff };
+  });
   const payments = order.payments.map(({ paymentId, amount, applied }) => `${paymentId} ${amount} ${applied}`).sort();
-  return { id, status, buyerId, sku, quantity, version, unitPrice, payBy, refundedQuantity, writtenOff, payments };
+  return { id, status, buyerId, persons, lines, version, payBy, fees, payments };
 }
 
+const isItem = ({ terms }) => 'sku' in terms;
+
 /** These hold whatever the reference says. */
-function checkPromises({ counters: items, results }, { requirePayment = true }) {
-  const orders = [...results.values()].filter((result) => result.status !== 'FAILED').map(flattened);
-  for (const [sku, { terms, available, unpaid, paid, writtenOff }] of items) {
-    assert.ok(Math.min(available, unpaid, paid, writtenOff) >= 0, `${sku} is oversold`);
-    assert.equal(available + unpaid + paid + writtenOff, terms.stock, `${sku} does not add up`);
-    const held = orders
-      .filter((order) => order.sku === sku && ['UNPAID', 'PAID'].includes(order.status))
-      .reduce((sum, order) => sum + order.quantity - order.refundedQuantity, 0);
-    assert.equal(unpaid + paid, held, `${sku} has units off sale that no order holds`);
+function checkPromises({ counters, results }, { requirePayment = true }) {
+  const orders = [...results.values()].filter((result) => result.status !== 'FAILED');
+  const held = orders.flatMap(({ status, lines }) => (['UNPAID', 'PAID'].includes(status) ? lines : []));
+  for (const [name, { terms, available, unpaid, paid, writtenOff }] of counters) {
+    assert.ok(Math.min(available, unpaid, paid, writtenOff) >= 0, `${name} is oversold`);
+    if (terms.stock !== undefined)
+      assert.equal(available + unpaid + paid + writtenOff, terms.stock, `${name} does not add up`);
+    const units = held
+      .filter(({ sku }) => sku === terms.sku || counters.get(sku)?.terms.pools?.includes(terms.id))
+      .reduce((sum, line) => sum + line.quantity - line.refundedQuantity, 0);
+    assert.equal(unpaid + paid, units, `${name} has units off sale that no order holds`);
   }
-  for (const { status, sku, payments } of orders) {
-    assert.ok(items.has(sku), 'an order has lost its item');
+  for (const { status, lines, payments } of orders) {
+    for (const { sku } of lines) assert.ok(counters.has(sku), 'an order has lost its item');
     const owed = requirePayment && ['PAID', 'REFUND_DUE', 'REFUNDED'].includes(status) ? 1 : 0;
     assert.equal(payments.filter((payment) => payment.applied).length, owed, `payments applied to a ${status} order`);
   }
 }
 
-function compare({ counters: items, holdings, results, places }, reference) {
+function compare({ counters, holdings, results, places }, reference) {
   const waiting = [...places.values()].filter((place) => place.status === 'WAITING').sort((a, b) => a.turn - b.turn);
   assert.deepEqual(
     waiting.map((place) => place.id),
@@ -118,12 +121,22 @@ function compare({ counters: items, holdings, results, places }, reference) {
     new Map([...results].map(([id, result]) => [id, facts(result)])),
     new Map([...reference.results].map(([id, result]) => [id, facts(result)])),
   );
-  assert.deepEqual([...items.keys()].sort(), reference.items.map((item) => item.sku).sort());
-  for (const [sku, { available, unpaid, paid, writtenOff, kept, recalled }] of items) {
-    assert.deepEqual({ available, unpaid, paid, writtenOff }, reference.stock(sku));
-    assert.equal(available - kept - recalled, reference.onSale(sku), `${sku} on sale`);
-    for (const buyerId of BUYERS)
-      assert.equal(holdings.get(buyerId)?.units.get(sku) ?? 0, reference.units(buyerId, sku));
+  const stored = [...counters.values()];
+  const nameOf = ({ sku, id }) => sku ?? `pool ${id}`;
+  assert.deepEqual(
+    stored.map(({ terms }) => nameOf(terms)).sort(),
+    [...reference.items, ...reference.pools].map(nameOf).sort(),
+  );
+  for (const { terms, unpaid, paid, writtenOff } of stored) {
+    const skus = terms.sku ? [terms.sku] : reference.skusIn(terms.id);
+    assert.deepEqual({ unpaid, paid, writtenOff }, reference.figures(skus));
   }
-  for (const buyerId of BUYERS) assert.equal(holdings.get(buyerId)?.lapses ?? 0, reference.lapses(buyerId), 'lapses');
+  for (const item of stored.filter(isItem)) {
+    const { sku, pools = [] } = item.terms;
+    const own = [item, ...stored.filter(({ terms }) => pools.includes(terms.id))];
+    const onSale = Math.min(...own.map(({ available, kept, recalled }) => available - kept - recalled));
+    assert.equal(onSale, reference.onSale(sku), `${sku} on sale`);
+    for (const holder of HOLDERS) assert.equal(holdings.get(holder)?.units.get(sku) ?? 0, reference.units(holder, sku));
+  }
+  for (const holder of HOLDERS) assert.equal(holdings.get(holder)?.lapses ?? 0, reference.lapses(holder), 'lapses');
 }
