@@ -9,6 +9,7 @@ import { describeMachine, findUnsteady, formatFigures, formatRows, toRows } from
 import { save } from './harness/saved.ts';
 import { type Build, fromRoot, Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
+import { baskets } from './scenarios/baskets.ts';
 import { breadth } from './scenarios/breadth.ts';
 import { drain } from './scenarios/drain.ts';
 import { draw } from './scenarios/draw.ts';
@@ -35,6 +36,7 @@ const scenarios = {
   latency,
   footprint,
   breadth,
+  baskets,
   expiry,
   export: exportOrders,
   overload,

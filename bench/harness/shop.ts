@@ -26,6 +26,12 @@ export interface Purchase extends BuyerRequest {
   body: { saleId: string; sku: string; token: string };
 }
 
+interface BasketTerms {
+  linesPerOrder?: number;
+  limitPerBuyer?: number;
+  pools?: { id: string; stock: number }[];
+}
+
 export interface Mint extends Partial<Pick<Tokens, 'open'>> {
   issue(saleId: string, buyerId: string, now: number): { token: string };
 }
@@ -63,15 +69,17 @@ export class Shop {
     this.programs = extras.programs ?? { engine: [pid] };
   }
 
-  /** Opens a sale with `stock` units of each item, and returns its id. */
-  async openSale(stock: number, skus = [SKU]): Promise<string> {
+  /** Opens a sale with `stock` units of each item, and returns its id. Every item takes from every pool. */
+  async openSale(stock: number, skus = [SKU], terms: BasketTerms = {}): Promise<string> {
+    const pools = terms.pools?.map(({ id }) => id);
     const saleId = `bench-${randomBytes(4).toString('hex')}`;
     await this.#call('PUT', `/admin/sales/${saleId}`, this.adminKey, {
       title: 'Benchmark',
       startsAt: new Date(Date.now() - HOUR_MS).toISOString(),
       endsAt: new Date(Date.now() + HOUR_MS).toISOString(),
       currency: 'CNY',
-      items: skus.map((sku) => ({ sku, title: 'Hot item', price: 9900, stock })),
+      items: skus.map((sku) => ({ sku, title: 'Hot item', price: 9900, stock, pools })),
+      ...terms,
     });
     return saleId;
   }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { LIMITS } from '../sale/limits.ts';
 import type { RehearseOptions } from '../tools/rehearse/run.ts';
 import { EXIT_ON_FINDING } from './audit.ts';
 import { operatorCommand } from './connect.ts';
@@ -22,6 +23,11 @@ export function addRehearseCommand(program: Command): void {
     .requiredOption('--buyers <n>', 'how many come', wholeUpTo(10_000_000))
     .requiredOption('--units <n>', 'how many are on sale', wholeUpTo(1_000_000))
     .requiredOption('--rate <per-second>', 'how many buyers arrive each second', wholeUpTo(1_000_000))
+    .option(
+      '--lines <n>',
+      'each buyer wants a basket of this many items, which share the units',
+      wholeUpTo(LIMITS.linesPerOrder),
+    )
     .option('--admit-per-minute <n>', 'send the buyers through a waiting room with this pace', wholeUpTo(6_000_000))
     .option('--report <file>', 'the HTML report (default: rehearsal-<time>.html)')
     .option('--buyer-url <url>', 'where buyers come in (default: the same as --url)')

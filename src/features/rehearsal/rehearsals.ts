@@ -1,4 +1,5 @@
 import { hkdfSync, randomBytes } from 'node:crypto';
+import type { SaleInput } from '../../api/sales.ts';
 import { formatTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Gate } from '../../gate/gate.ts';
@@ -14,6 +15,7 @@ import { isRehearsalId, REHEARSAL_LIMITS, REHEARSAL_PREFIX, type Rehearsal, type
 import { deleteRehearsal, listRehearsals, retireRehearsal } from './store.ts';
 
 const SKU = 'rehearsal';
+const POOL = 'shared';
 /** The gate goes by Redis's clock, which may be behind the database's. */
 const OPENED_BEFORE_MS = 60_000;
 
@@ -34,7 +36,7 @@ export function rehearsalSecret(tokenKey: Buffer, saleId: string, endsAt: number
 /** Clears away the rehearsals that have ended, and opens a new one. */
 export async function openRehearsal(
   needs: RehearsalNeeds,
-  { units, seconds, admitPerMinute }: RehearsalInput,
+  { units, seconds, admitPerMinute, lines = 1 }: RehearsalInput,
 ): Promise<Rehearsal | Refusal> {
   const { database, deployment, committer, clock } = needs;
   let running = 0;
@@ -50,7 +52,7 @@ export async function openRehearsal(
   const id = REHEARSAL_PREFIX + randomBytes(16).toString('hex');
   const now = clock.now();
   const startsAt = formatTime(now - OPENED_BEFORE_MS);
-  const { terms, items } = toDefinition({
+  const { terms, items, pools } = toDefinition({
     title: 'Rehearsal',
     startsAt,
     room: admitPerMinute === undefined ? undefined : { opensAt: startsAt, admitPerMinute },
@@ -59,14 +61,23 @@ export async function openRehearsal(
     visibility: 'unlisted',
     // No order expires while it runs, so each unit is sold once.
     paymentWindowSeconds: seconds,
-    items: [{ sku: SKU, title: 'Rehearsal', price: 0, stock: units }],
+    ...goodsOf(units, lines),
   });
-  const definition = { terms: { ...terms, rehearsal: true as const }, items };
+  const definition = { terms: { ...terms, rehearsal: true as const }, items, pools };
   const roomSeed = newSeed().seed;
   const outcome = await committer.submit(id, { type: 'define', saleId: id, definition, roomSeed, expect: 'none' });
   if (isRefusal(outcome)) return outcome;
   const secret = rehearsalSecret(deployment.tokenKey, id, terms.endsAt);
-  return { id, sku: SKU, startsAt: formatTime(now), endsAt: formatTime(terms.endsAt), secret };
+  const skus = items.map(({ sku }) => sku);
+  return { id, sku: SKU, skus, startsAt: formatTime(now), endsAt: formatTime(terms.endsAt), secret };
+}
+
+function goodsOf(stock: number, lines: number): Pick<SaleInput, 'items' | 'pools' | 'linesPerOrder' | 'limitPerBuyer'> {
+  const item = { title: 'Rehearsal', price: 0 };
+  if (lines === 1) return { items: [{ ...item, sku: SKU, stock }] };
+  const skus = Array.from({ length: lines }, (_, index) => (index === 0 ? SKU : `${SKU}-${index + 1}`));
+  const items = skus.map((sku) => ({ ...item, sku, pools: [POOL] }));
+  return { items, pools: [{ id: POOL, stock }], linesPerOrder: lines, limitPerBuyer: lines };
 }
 
 /** Removing one that is gone already is no error, so a caller whose answer was lost can ask again. */

@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { Exact, SaleId, Time, Whole } from '../../api/common.ts';
 import { AdmitPerMinute } from '../../api/sales.ts';
+import { LIMITS } from '../../sale/limits.ts';
 
 export const REHEARSAL_LIMITS = { units: 1_000_000, seconds: 86_400, atOnce: 10 } as const;
 
@@ -36,12 +37,20 @@ export const RehearsalInput = Exact({
   units: Whole(1, REHEARSAL_LIMITS.units),
   seconds: Whole(1, REHEARSAL_LIMITS.seconds, 'After this long it ends by itself.'),
   admitPerMinute: Type.Optional(AdmitPerMinute),
+  lines: Type.Optional(
+    Whole(
+      1,
+      LIMITS.linesPerOrder,
+      'Above 1: this many items share the units as a pool, and a buyer may have as many units.',
+    ),
+  ),
 });
 export type RehearsalInput = Static<typeof RehearsalInput>;
 
 export const Rehearsal = Type.Object({
   id: SaleId,
-  sku: Type.String(),
+  sku: Type.String({ description: 'The first of `skus`.' }),
+  skus: Type.Array(Type.String()),
   startsAt: Time,
   endsAt: Time,
   secret: Type.String({ description: "Signs this rehearsal's buyer credentials, and is shown this once." }),

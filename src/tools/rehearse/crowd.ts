@@ -50,7 +50,7 @@ export async function sendCrowd(
   const patienceMs = Math.min(Math.max(PATIENCE_IN_WAITS * plan.maxWait, 2), MAX_PATIENCE_SECONDS) * 1_000;
   // More buyers would learn nothing more of a deployment that has stopped answering.
   const watching = setInterval(() => tally.failingMs > patienceMs && arrivals.abort(), 250);
-  const selection = [{ sku: rehearsal.sku, quantity: 1 }];
+  const selection = rehearsal.skus.map((sku) => ({ sku, quantity: 1 }));
   try {
     await runCrowd({
       saleId: rehearsal.id,

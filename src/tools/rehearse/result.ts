@@ -5,6 +5,8 @@ import type { Role } from '../../platform/roles.ts';
 export interface Plan {
   buyers: number;
   units: number;
+  /** The lines of each buyer's basket, each for one unit from the same pool. Absent means 1. */
+  lines?: number | undefined;
   rate: number;
   connections: number;
   buyerUrl: string;
@@ -15,6 +17,9 @@ export interface Plan {
   /** The seconds within which 99 buyers in 100 must have their outcome. */
   maxWait: number;
 }
+
+/** How many buyers the units are enough for. */
+export const ordersIn = ({ units, lines = 1 }: Plan): number => Math.floor(units / lines);
 
 export const PERCENTILES = [50, 75, 90, 95, 99, 99.9] as const;
 

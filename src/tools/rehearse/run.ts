@@ -17,7 +17,7 @@ import { checkLedger, countRoles } from './inspect.ts';
 import { Interruption } from './interruption.ts';
 import { note } from './progress.ts';
 import { reportPage } from './report.ts';
-import type { Figures, Plan } from './result.ts';
+import { type Figures, ordersIn, type Plan } from './result.ts';
 import { summary } from './summary.ts';
 import { judge } from './verdict.ts';
 
@@ -32,10 +32,11 @@ const SLOWEST_PER_SECOND = 200;
 const SPARE_SECONDS = 600;
 
 export async function rehearse(options: RehearseOptions): Promise<void> {
-  const { buyers, units, rate, connections, maxErrors, maxWait, admitPerMinute } = options;
+  const { buyers, units, lines, rate, connections, maxErrors, maxWait, admitPerMinute } = options;
   const server = { url: readUrl(options.url, process.env), key: readKey(process.env) };
   const buyerUrl = options.buyerUrl === undefined ? server.url : checkUrl('--buyer-url', options.buyerUrl);
-  const plan: Plan = { buyers, units, rate, connections, buyerUrl, maxErrors, maxWait, admitPerMinute };
+  const plan: Plan = { buyers, units, lines, rate, connections, buyerUrl, maxErrors, maxWait, admitPerMinute };
+  if (ordersIn(plan) === 0) throw new CommandError(`A basket of ${lines} lines needs --units of at least ${lines}.`);
   const seconds = lifetimeSeconds(plan);
   const file = reportFile(options.report);
   const rehearsals = new RehearsalClient(server);
@@ -43,7 +44,8 @@ export async function rehearse(options: RehearseOptions): Promise<void> {
   const interruption = new Interruption();
   const figures: Figures = {};
   try {
-    const rehearsal = await rehearsals.open({ units, seconds, admitPerMinute });
+    // Units that fill no basket are left out. A room would otherwise never say that all is sold.
+    const rehearsal = await rehearsals.open({ units: ordersIn(plan) * (lines ?? 1), lines, seconds, admitPerMinute });
     Object.assign(figures, { id: rehearsal.id, startsAt: rehearsal.startsAt });
     note(`Opened ${rehearsal.id}.`);
     await interruption.race((signal) => perform(new AdminClient(server), rehearsal, plan, figures, signal));
@@ -104,10 +106,11 @@ function lifetimeSeconds(plan: Plan): number {
   return Math.min(Math.ceil(seconds), REHEARSAL_LIMITS.seconds);
 }
 
-/** How long the room takes to admit a buyer for every unit. The others then leave. */
-function roomSeconds({ buyers, units, rate, admitPerMinute }: Plan): number {
+/** How long the room takes to admit the buyers for whom there is stock. The others then leave. */
+function roomSeconds(plan: Plan): number {
+  const { buyers, rate, admitPerMinute } = plan;
   if (admitPerMinute === undefined) return 0;
-  const seconds = (60 * Math.min(buyers, units)) / admitPerMinute;
+  const seconds = (60 * Math.min(buyers, ordersIn(plan))) / admitPerMinute;
   const advice = 'Raise --admit-per-minute, or lower --units.';
   if (seconds > MAX_PLANNED_SECONDS) throw new CommandError('The room would take more than six hours.', advice);
   const arrivalSeconds = Math.min(seconds, buyers / rate);

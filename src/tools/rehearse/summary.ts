@@ -23,6 +23,7 @@ export function factsOf({ plan, crowd, ledger, roles }: Result): Fact[] {
       ],
     );
   }
+  if ((plan.lines ?? 1) > 1) facts.push(['Baskets', `${plan.lines} lines each, over one pool`]);
   if (ledger) facts.push(['Orders', `${whole(ledger.orders)} in the ledger, for ${whole(plan.units)} units`]);
   if (roles) facts.push(['Roles', listed(roles)]);
   return facts;

@@ -1,7 +1,7 @@
 import type { Role } from '../../platform/roles.ts';
 import { MAX_PRESENT } from '../crowd/crowd.ts';
 import { duration, listed, percent, whole } from './format.ts';
-import type { CrowdFigures, Figures, LedgerFigures, Plan, Result } from './result.ts';
+import { type CrowdFigures, type Figures, type LedgerFigures, ordersIn, type Plan, type Result } from './result.ts';
 
 const LAG_MS = 100;
 /** A lag below this share of what buyers waited does not change the picture. */
@@ -60,7 +60,7 @@ function crowdProblems(plan: Plan, { funnel, outcomes, errors, calls, latency }:
 }
 
 function ledgerProblems(plan: Plan, { audit, orders, missing, untold }: LedgerFigures): (string | false)[] {
-  const expected = Math.min(plan.buyers, plan.units);
+  const expected = Math.min(plan.buyers, ordersIn(plan));
   return [
     ...audit.findings.map(({ code, detail }) => `The audit found ${code}: ${detail}`),
     audit.pending > 0 && `Reservations still pending: ${whole(audit.pending)}.`,

@@ -58,6 +58,18 @@ eachSetup(
       expect(await salesAt(api)).toEqual([]);
     });
 
+    it('sends a crowd for baskets over a pool', async () => {
+      const { api, url } = await start();
+      const run = begin(url, '--buyers 30 --units 32 --lines 3 --rate 200 --json --max-wait 100');
+      const { code, stdout, stderr } = await run.exited;
+      expect(code, stdout + stderr).toBe(0);
+      expect(JSON.parse(stdout).crowd.outcomes).toEqual({ ordered: 10, sold_out: 20 });
+      expect(reportOf(run)).toContain('3 lines each, over one pool');
+      const tooFew = await begin(url, '--buyers 1 --units 2 --lines 3 --rate 1').exited;
+      expect(tooFew).toMatchObject({ code: 1, stderr: expect.stringContaining('--units of at least 3') });
+      expect(await salesAt(api)).toEqual([]);
+    });
+
     it('sends a crowd, audits, cleans up and writes a report', async () => {
       const { api, url } = await start(manyInstances ? { SPILLWAY_ROLES: 'admin,worker,scheduler,catalog' } : {});
       const buyerUrl = manyInstances ? (await start({ SPILLWAY_ROLES: 'gateway' })).url : url;
