@@ -48,8 +48,9 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
   await define(1);
   await untilKnown(stage, saleId);
 
-  const traffic = new Traffic(stage, saleId, plan.seed);
   const harms = faults.flatMap((fault) => fault.harms);
+  // The drill's operator enters lost orders and payments again, but no reductions or refunds.
+  const traffic = new Traffic(stage, saleId, plan.seed, harms.includes('ledger lost') ? 0 : 0.35);
   const random = seeded(plan.seed, 'faults');
   const scene: Scene = { stage, saleId, terms, traffic, harms, random, notes: { cutOff: [] } };
   let endedAt: number;

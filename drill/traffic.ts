@@ -38,7 +38,8 @@ export class Traffic implements Witnessed {
   readonly #sockets = new Map<string, WebSocket>();
   readonly #running: Promise<unknown>;
 
-  constructor(stage: Stage, saleId: string, seed: number) {
+  /** `inParts` is the share of buyers who reduce an order, and of those who get a part of one refunded. */
+  constructor(stage: Stage, saleId: string, seed: number, inParts: number) {
     this.#stage = stage;
     this.#saleId = saleId;
     const wave = (name: string, buyers: number, perSecond: number): Promise<number> => {
@@ -50,7 +51,7 @@ export class Traffic implements Witnessed {
         buyers,
         perSecond,
         selectionOf,
-        habits: { pay: 0.5, cancel: 0.35, wait: 0.5, repeat: 0.3 },
+        habits: { pay: 0.5, cancel: 0.35, reduce: inParts, refund: inParts, wait: 0.5, repeat: 0.3 },
         pace: { pollMs: 120, thinkMs: 500, lineMs: 1_500, patienceMs: 2 * DEADLINE_MS },
         signal: this.#stopping.signal,
       });

@@ -13,13 +13,20 @@ export function* checkOrigins({ orders, answers }: Evidence): Generator<Breach> 
   const byBuyer = groupBy(answers, (answer) => answer.buyerId);
   for (const order of orders) {
     const said = byBuyer.get(order.buyer_id) ?? [];
+    const requested = textOf(order.detail?.asked ?? order.lines);
     const asked = said.some(({ step, id, selection, status, reply }) => {
-      if (step === 'buy') return id === order.id && textOf(selection) === textOf(order.lines);
-      if (step !== 'join' || !selection.some((line) => textOf([line]) === textOf(order.lines))) return false;
+      if (step === 'buy') return id === order.id && textOf(selection) === requested;
+      if (step !== 'join' || !selection.some((line) => textOf([line]) === requested)) return false;
       // A place whose answer was lost has an id that nobody heard.
       return reply.id === order.id || !status || status >= 500;
     });
     if (!asked) yield { promise: 'once', detail: `no request of ${order.buyer_id} accounts for ${order.id}` };
+    const wasSent = (wanted: Said['step']): boolean => said.some(({ step, id }) => step === wanted && id === order.id);
+    if (requested !== textOf(order.lines) && !wasSent('reduce'))
+      yield { promise: 'once', detail: `${order.id} lacks a part that its buyer did not give back` };
+    // The shop refunds one unit, however often it sends the call.
+    const refunded = order.lines.reduce((sum, line) => sum + (line.refunded ?? 0), 0);
+    if (refunded > Number(wasSent('refund'))) yield { promise: 'once', detail: `${order.id} has ${refunded} refunds` };
     const paid = order.status === 'PAID' || order.status === 'REFUND_DUE';
     if (paid && !answers.some(({ step, id }) => step === 'pay' && id === order.id))
       yield { promise: 'no false answer', detail: `${order.id} is ${order.status}, and nobody paid` };
@@ -38,8 +45,8 @@ function misfit(buyerId: string, reply: Reply, rows: Map<string, OrderRow>): str
   if (row === undefined || row.status === 'FAILED') return `${reply.status} was said of ${id}, which has no order`;
   if (row.buyer_id !== buyerId) return `${id} was shown to ${buyerId}, and is ${row.buyer_id}'s`;
   if (reply.status === 'SERVED') return undefined;
-  if (order?.id !== id || order === undefined || textOf(order.lines) !== textOf(row.lines))
-    return `${id} was shown wrongly`;
+  const lines = order?.version === 1 ? (row.detail?.asked ?? row.lines) : row.lines;
+  if (order === undefined || order.id !== id || textOf(order.lines) !== textOf(lines)) return `${id} was shown wrongly`;
   const { version = 0, status } = order;
   const final = version === row.version || status === 'PAID' || status === 'REFUND_DUE';
   if (version > row.version || (final && status !== row.status))
@@ -87,7 +94,12 @@ export function* checkRequests({ answers, orders, harms, departures }: Evidence)
   if (gaveUp > 0) yield { promise: 'every request ends', detail: `${gaveUp} buyers never got a final answer` };
 }
 
-const SERVED_BY: Record<string, Harm> = { page: 'pages away', pay: 'admin away', operator: 'admin away' };
+const SERVED_BY: Record<string, Harm> = {
+  page: 'pages away',
+  pay: 'admin away',
+  refund: 'admin away',
+  operator: 'admin away',
+};
 
 /** Every call gets an answer, unless the fault took away the very process or reply. None gets an internal error. */
 export function* checkService({ answers, probes, harms, deadLetters }: Evidence): Generator<Breach> {

@@ -25,11 +25,16 @@ export interface OrderRow {
   buyer_id: string;
   /** The engine's name for the buyer's phone number. Null on a failure. */
   persons: string | null;
-  lines: Line[];
+  lines: (Line & { refunded?: number })[];
   status: string;
   version: number;
   created_at: number;
-  detail: { code?: string; steps?: { type: string; at: number }[] } | null;
+  detail: {
+    code?: string;
+    /** The lines before the order was reduced. */
+    asked?: Line[];
+    steps?: { type: string; at: number; lines?: Line[]; quantity?: number }[];
+  } | null;
 }
 
 export interface Rows {

@@ -4,9 +4,12 @@ import type { Evidence, OrderRow, Rows } from './evidence.ts';
 const HOLDINGS = `select substr(id, length($1) + 2) as buyer_id, units from spillway_holdings
   where id > concat($1, ':') and id < concat($1, ';')`;
 
+type StoredLine = [sku: string, quantity: number, unitPrice?: number, refunded?: number];
+
 interface StoredOrder extends Omit<OrderRow, 'lines' | 'detail'> {
   sku: string;
   quantity: number;
+  refunded_quantity: number;
   basket: string | null;
   detail: string | null;
 }
@@ -14,18 +17,21 @@ interface StoredOrder extends Omit<OrderRow, 'lines' | 'detail'> {
 export async function readRows({ ledger }: Stage, saleId: string): Promise<Rows> {
   const [stored, holdings, items, payments] = await ledger.snapshot(
     [
-      `select id, buyer_id, persons, sku, quantity, basket, status, version, created_at, detail from spillway_orders
-        where sale_id = $1`,
+      `select id, buyer_id, persons, sku, quantity, refunded_quantity, basket, status, version, created_at, detail
+        from spillway_orders where sale_id = $1`,
       HOLDINGS,
       'select * from spillway_items where sale_id = $1',
       'select order_id, applied from spillway_payments where sale_id = $1',
     ],
     saleId,
   );
-  const orders = (stored as StoredOrder[]).map(({ sku, quantity, basket, detail, ...row }): OrderRow => {
-    const lines: [string, number][] = basket === null ? [[sku, quantity]] : JSON.parse(basket);
-    return { ...row, lines: lines.map(([sku, quantity]) => ({ sku, quantity })), detail: JSON.parse(detail ?? 'null') };
-  });
+  const orders = (stored as StoredOrder[]).map(
+    ({ sku, quantity, refunded_quantity, basket, detail, ...row }): OrderRow => {
+      const packed: StoredLine[] = basket === null ? [[sku, quantity, 0, refunded_quantity]] : JSON.parse(basket);
+      const lines = packed.map(([sku, quantity, , refunded]) => ({ sku, quantity, refunded }));
+      return { ...row, lines, detail: JSON.parse(detail ?? 'null') };
+    },
+  );
   return { orders, holdings, items, payments } as Rows;
 }
 

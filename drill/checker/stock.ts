@@ -1,4 +1,4 @@
-// The promises that the rows alone can show to be broken. A drill makes no refunds.
+// The promises that the rows alone can show to be broken. Every refund of a drill puts its unit back on sale.
 import { type Breach, type Evidence, groupBy, type OrderRow, type Terms } from './evidence.ts';
 
 type Holder = Pick<OrderRow, 'status' | 'lines'>;
@@ -20,12 +20,13 @@ function stocksOf({ items, pools }: Terms): Stock[] {
 }
 
 /** Without `skus`, every line counts. */
-function unitsIn({ lines }: Pick<OrderRow, 'lines'>, skus?: string[]): number {
-  return lines.reduce((sum, { sku, quantity }) => sum + ((skus?.includes(sku) ?? true) ? quantity : 0), 0);
+function unitsIn(lines: OrderRow['lines'], skus?: string[]): number {
+  const counted = lines.filter(({ sku }) => skus?.includes(sku) ?? true);
+  return counted.reduce((sum, { quantity, refunded = 0 }) => sum + quantity - refunded, 0);
 }
 
 function unitsOf(orders: Holder[], skus?: string[], statuses = ['UNPAID', 'PAID']): number {
-  return orders.reduce((sum, order) => sum + (statuses.includes(order.status) ? unitsIn(order, skus) : 0), 0);
+  return orders.reduce((sum, order) => sum + (statuses.includes(order.status) ? unitsIn(order.lines, skus) : 0), 0);
 }
 
 /** What could still be sold of an item, by its own stock and its pools. */
@@ -45,12 +46,20 @@ function replay(orders: OrderRow[], skus?: string[]): { peak: number; last: numb
   for (const order of orders) {
     const { status, created_at, detail } = order;
     if (status === 'FAILED') continue;
-    const quantity = unitsIn(order, skus);
+    const asked = detail?.asked ?? order.lines.map(({ sku, quantity }) => ({ sku, quantity }));
+    let quantity = unitsIn(asked, skus);
     // An order that was lost has held its units in this ledger only since it was entered again.
     const reentered = detail?.steps?.find(({ type }) => type === 'order.reentered');
     moves.push([reentered?.at ?? created_at, quantity]);
     let holds = true;
-    for (const { type, at } of detail?.steps ?? []) {
+    for (const { type, at, lines, quantity: units = 0 } of detail?.steps ?? []) {
+      if (type === 'order.reduced' || type === 'order.refunded') {
+        // A refund of an order with one line names only a quantity.
+        const named = unitsIn(lines ?? order.lines.map(({ sku }) => ({ sku, quantity: units })), skus);
+        const returned = type === 'order.reduced' ? quantity - named : named;
+        moves.push([at, -returned]);
+        quantity -= returned;
+      }
       // An order that is entered again as REFUND_DUE has no step for the expiry that came before.
       if (type === 'order.cancelled' || type === 'order.expired' || (type === 'order.refund_due' && holds)) {
         moves.push([at, -quantity]);

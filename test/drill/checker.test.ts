@@ -184,6 +184,16 @@ describeWith(['redis', 'postgres'], "the drill's checker", () => {
         'no false answer: other was refused as ended',
         (record) => say(record, { step: 'buy', id: 'other', status: 409, reply: { code: 'ended' } }),
       ],
+      [
+        'an order that was reduced though nobody asked',
+        'once: .* lacks a part',
+        (record) => Object.assign(rowOf(record), { detail: { asked: [{ sku: 'ample', quantity: 9 }] } }),
+      ],
+      [
+        'a refund that was recorded twice',
+        'once: .* has 2 refunds',
+        (record) => Object.assign(rowOf(record).lines[0], { refunded: 2 }),
+      ],
       ['a dead letter', 'stays up: other became', (record) => record.deadLetters.push('other')],
       [
         'a quarantine with no loss',

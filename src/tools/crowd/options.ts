@@ -6,6 +6,10 @@ export interface Habits {
   /** Of those who get an order. Whoever neither pays nor cancels lets it expire. */
   pay: number;
   cancel: number;
+  /** Of those who will pay or cancel an order of several units: they first give back all but one. */
+  reduce: number;
+  /** Of those who have paid for several units: the shop refunds one, and puts it back on sale. */
+  refund: number;
   /** Of those who are told `sold_out`: they join the line. */
   wait: number;
   /** Of those who are told `SUCCESS`: they send the same request again, as after a reload. */

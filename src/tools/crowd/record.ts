@@ -4,7 +4,20 @@ import type { Order } from '../../api/orders.ts';
 import type { Place } from '../../features/line/schemas.ts';
 import type { RoomPlace } from '../../features/room/schemas.ts';
 
-export type Step = 'page' | 'enter' | 'room' | 'token' | 'buy' | 'poll' | 'pay' | 'cancel' | 'join' | 'place' | 'leave';
+export type Step =
+  | 'page'
+  | 'enter'
+  | 'room'
+  | 'token'
+  | 'buy'
+  | 'poll'
+  | 'reduce'
+  | 'pay'
+  | 'refund'
+  | 'cancel'
+  | 'join'
+  | 'place'
+  | 'leave';
 
 export interface Line {
   sku: string;

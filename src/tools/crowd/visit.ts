@@ -15,6 +15,12 @@ const RESEND_MS = 100;
 /** The longest that a healthy room's frontier stands, beyond the time between two admissions. */
 const ROOM_STEP_MS = 5_000;
 
+/** One unit of the last line, unless the order has no other. */
+function oneOfSeveral(lines: Selection): Selection | undefined {
+  const last = lines.at(-1);
+  return last && (lines.length > 1 || last.quantity > 1) ? [{ sku: last.sku, quantity: 1 }] : undefined;
+}
+
 /** One buyer, from arriving to leaving. It keeps to docs/api-buyer.md, and hides no attempt from the recorder. */
 export class Visit {
   readonly #setting: Setting;
@@ -54,7 +60,7 @@ export class Visit {
     const refusal = this.#setting.throughRoom ? await this.#waitInRoom() : undefined;
     if (refusal !== undefined) return { outcome: 'refused', code: refusal };
     const { status, code, sku } = await this.#buy();
-    if (status === 'SUCCESS') return this.#settle();
+    if (status === 'SUCCESS') return this.#settle(this.#selection);
     if (status === 'FAILED') return { outcome: 'failed', code };
     return code === 'sold_out' && this.#chance('wait', habits.wait) ? this.#wait(sku) : { outcome: 'refused', code };
   }
@@ -141,19 +147,29 @@ export class Visit {
     if (place.code !== undefined) return { outcome: 'refused', code: place.code };
     if (place.status !== 'SERVED') return { outcome: 'left_line' };
     this.#id = place.id;
-    return this.#settle();
+    return this.#settle([{ sku, quantity }]);
   }
 
-  async #settle(): Promise<Ending> {
+  async #settle(ordered: Selection): Promise<Ending> {
     const { habits, pace, checkout, seed } = this.#setting;
     const random = seeded(seed, `${this.#buyer}/settle`);
     const choice = random();
     if (choice >= habits.pay + habits.cancel) return { outcome: 'ordered' };
     await pause(random() * pace.thinkMs);
+    const kept = oneOfSeveral(ordered);
+    if (kept && this.#chance('reduce', habits.reduce)) {
+      await this.#call('reduce', { method: 'POST', path: `/seckill/orders/${this.#id}/reduce`, body: { lines: kept } });
+    }
     if (checkout && choice < habits.pay) {
-      const body = { paymentId: `crowd-${this.#id}` };
-      const pay: Call = { method: 'POST', path: `/admin/orders/${this.#id}/pay`, body, bearer: checkout.key };
-      const { status } = await this.#call('pay', pay, () => pay, checkout.url);
+      const asShop = (step: 'pay' | 'refund', body: object): Promise<Reply> => {
+        const call: Call = { method: 'POST', path: `/admin/orders/${this.#id}/${step}`, body, bearer: checkout.key };
+        return this.#call(step, call, () => call, checkout.url);
+      };
+      const { status, lines = [] } = await asShop('pay', { paymentId: `crowd-${this.#id}` });
+      const returned = status === 'PAID' && oneOfSeveral(lines);
+      if (returned && this.#chance('refund', habits.refund)) {
+        await asShop('refund', { refundId: `crowd-${this.#id}`, restock: true, lines: returned });
+      }
       return { outcome: status === 'PAID' ? 'paid' : 'ordered' };
     }
     const { status } = await this.#call('cancel', { method: 'POST', path: `/seckill/orders/${this.#id}/cancel` });
