@@ -6,8 +6,8 @@ startsAt: tomorrow 10:00
 endsAt: tomorrow 22:00
 currency: CNY
 visibility: public
-limitPerBuyer: 1  # one deal a day, over all rounds
-limitBy: [phone]  # accounts with the same phone claim share that limit
+limitPerBuyer: 1 # one deal a day, over all rounds
+limitBy: [phone] # accounts with the same phone claim share that limit
 paymentWindowSeconds: 300
 checkoutUrl: https://shop.example/checkout?order={orderId}
 slots:
