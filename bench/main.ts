@@ -24,6 +24,7 @@ import { overload } from './scenarios/overload.ts';
 import { places } from './scenarios/places.ts';
 import { reads } from './scenarios/reads.ts';
 import { recovery } from './scenarios/recovery.ts';
+import { removal } from './scenarios/removal.ts';
 import { room, roomPace } from './scenarios/room.ts';
 import { year } from './scenarios/year.ts';
 
@@ -45,6 +46,7 @@ const scenarios = {
   room,
   'room-pace': roomPace,
   draw,
+  removal,
   migration,
   year,
 } satisfies Record<string, Scenario>;

@@ -23,8 +23,18 @@ export const places: Scenario = {
   },
 };
 
-async function join(shop: Shop, buyers: number, terms: object, stock: number, right: string): Promise<Sample> {
-  const saleId = `places-${randomBytes(4).toString('hex')}`;
+function join(shop: Shop, buyers: number, terms: object, stock: number, right: string): Promise<Sample> {
+  return fillLine(shop, `places-${randomBytes(4).toString('hex')}`, buyers, terms, stock, right);
+}
+
+export async function fillLine(
+  shop: Shop,
+  saleId: string,
+  buyers: number,
+  terms: object,
+  stock: number,
+  right: string,
+): Promise<Sample> {
   await shop.admin('PUT', `/admin/sales/${saleId}`, {
     title: 'Benchmark',
     startsAt: new Date(Date.now() - HOUR_MS).toISOString(),

@@ -90,9 +90,18 @@ export function drawStateView({ stage, seedHash, beacon, head }: model.Draw): Dr
   return { stage, seedHash, beacon: { chain, round, dueAt: formatTime(roundDueAt(chain, round)) }, key, head };
 }
 
-function drawView({ terms, draw }: model.Sale): Pick<AdminSale, 'beacon' | 'draw'> & { drawAt: string | undefined } {
+type LineTimes = Pick<AdminSale, 'drawAt' | 'entriesCloseAt' | 'lineClosesAt'>;
+
+function lineView({
+  terms,
+  draw,
+}: model.Sale): Pick<AdminSale, 'beacon' | 'draw'> & Record<keyof LineTimes, string | undefined> {
+  const time = (name: keyof LineTimes): string | undefined =>
+    terms[name] === undefined ? undefined : formatTime(terms[name]);
   return {
-    drawAt: terms.drawAt === undefined ? undefined : formatTime(terms.drawAt),
+    drawAt: time('drawAt'),
+    entriesCloseAt: time('entriesCloseAt'),
+    lineClosesAt: time('lineClosesAt'),
     beacon: terms.beacon,
     draw: draw && drawStateView(draw),
   };
@@ -126,7 +135,7 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     startsAt: formatTime(terms.startsAt),
     endsAt: formatTime(endOf(sale)),
     plannedEndsAt: sale.earlyEnd && formatTime(terms.endsAt),
-    ...drawView(sale),
+    ...lineView(sale),
     slots: slotsView(sale.terms),
     waiting: sale.line.waiting,
     room: roomView(terms),
@@ -155,7 +164,7 @@ export function publicSaleView(
     endsAt: formatTime(endOf(sale)),
     mode: sale.terms.mode,
     waitlist: sale.terms.waitlist || sale.draw !== undefined,
-    ...drawView(sale),
+    ...lineView(sale),
     slots: slotsView(sale.terms),
     loginUrl: sale.terms.loginUrl,
     room: roomView(sale.terms),

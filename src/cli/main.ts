@@ -9,6 +9,7 @@ import { addCodeCommands } from './codes.ts';
 import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
 import { addKeyCommands } from './keys.ts';
+import { addLineCommands } from './line.ts';
 import { addMigrateCommand } from './migrate.ts';
 import { addMoneyCommand } from './money.ts';
 import { addOrderCommands } from './orders.ts';
@@ -46,6 +47,7 @@ for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditC
 for (const add of [addBlockCommands, addSettingsCommands, addWebhookCommands, addActivityCommand]) add(program);
 addCodeCommands(program);
 addMoneyCommand(program);
+addLineCommands(program);
 addQuarantineCommands(program);
 addRehearseCommand(program);
 

@@ -15,6 +15,14 @@ import type { Activity, ActivityPage, ActivityQuery } from '../features/activity
 import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
 import type { CancelInput, CancelReport } from '../features/cancellation/schemas.ts';
 import type { AccessCode, AddedCodes, CodePage, CodesInput } from '../features/codes/schemas.ts';
+import type {
+  Entrant,
+  EntrantFilter,
+  EntrantPage,
+  LineSummary,
+  RemovalInput,
+  RemovalReport,
+} from '../features/entrants/schemas.ts';
 import type { EventBody, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
 import type { Health } from '../features/health/schemas.ts';
@@ -41,6 +49,7 @@ import type {
   WebhookInput,
   WebhookWithSecret,
 } from '../features/webhooks/schemas.ts';
+import { LIMITS } from '../sale/limits.ts';
 import { inEntryOrder } from './entry-order.ts';
 import { type CallOptions, type Connection, paged, pagedSales, path, Transport } from './transport.ts';
 
@@ -139,6 +148,47 @@ export class AdminClient {
       for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] += report[name];
       if (report.done) return { ...report, ...sums };
     }
+  }
+
+  /** The places of a sale's line, by buyer. */
+  places(saleId: string, filter: EntrantFilter = {}, options?: CallOptions): AsyncGenerator<Entrant, void> {
+    const route = path`/admin/sales/${saleId}/line`;
+    return paged(
+      (cursor) => this.#http.json<EntrantPage>('GET', route, { ...options, query: { ...filter, limit: PAGE, cursor } }),
+      (page) => page.places,
+    );
+  }
+
+  async placesCsv(
+    saleId: string,
+    { signal, ...query }: EntrantFilter & ExportOptions = {},
+  ): Promise<ReadableStream<Uint8Array>> {
+    return this.#http.stream(path`/admin/sales/${saleId}/line.csv`, { query, signal });
+  }
+
+  /** Counts by status, item and network. It reads every place, so do not poll it. */
+  async lineSummary(saleId: string, options?: CallOptions): Promise<LineSummary> {
+    return this.#http.json('GET', path`/admin/sales/${saleId}/line/summary`, options);
+  }
+
+  /** Takes any number of buyers, in several calls if need be. If it throws, some may be removed. It is safe to repeat. */
+  async removePlaces(
+    saleId: string,
+    { buyerIds, reason }: RemovalInput,
+    options?: CallOptions,
+  ): Promise<RemovalReport> {
+    const route = path`/admin/sales/${saleId}/line/remove`;
+    const total: RemovalReport = { removed: 0, alreadyRemoved: 0, unmatched: [], notWaiting: [] };
+    const rest = [...new Set(buyerIds)];
+    while (rest.length > 0) {
+      const body = { buyerIds: rest.splice(0, LIMITS.placesPerRemoval), reason };
+      const report = await this.#http.json<RemovalReport>('POST', route, { ...options, body });
+      total.removed += report.removed;
+      total.alreadyRemoved += report.alreadyRemoved;
+      total.unmatched.push(...report.unmatched);
+      total.notWaiting.push(...report.notWaiting);
+    }
+    return total;
   }
 
   async audit(saleId: string, options?: CallOptions): Promise<AuditReport> {

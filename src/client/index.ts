@@ -18,6 +18,7 @@ export type { Activity } from '../features/activity/schemas.ts';
 export type { Block, BlockInput } from '../features/blocks/schemas.ts';
 export type { CancelInput, CancelReport } from '../features/cancellation/schemas.ts';
 export type { AccessCode, AddedCodes, CodesInput } from '../features/codes/schemas.ts';
+export type { Entrant, EntrantFilter, LineSummary, RemovalInput, RemovalReport } from '../features/entrants/schemas.ts';
 export type { EventBody, FeedEvent, FeedPage } from '../features/events/schemas.ts';
 export type { Funnel } from '../features/funnel/schemas.ts';
 export type { Health } from '../features/health/schemas.ts';

@@ -1,6 +1,7 @@
 // The cursors that the API gives out as `next`. Clients store them, so every released form must stay readable.
 // A parser returns undefined for text that has another form.
 import { type Cursor, START } from '../sale/entry.ts';
+import { isOpaqueId } from '../sale/ids.ts';
 import type { ListPosition, SaleSort } from '../sale/listing.ts';
 
 /** A point in a sale's events: after `entry`, or inside it after its first `eventsRead` events. */
@@ -66,4 +67,12 @@ export function parseSaleCursor(sort: SaleSort, text: string): ListPosition | un
   const [, startsAt, id] = /^(?:(\d{1,15})\.)?([\w-]+)$/.exec(text) ?? [];
   if (id === undefined || (startsAt === undefined) !== (sort === undefined)) return undefined;
   return { id, startsAt: Number(startsAt ?? 0) };
+}
+
+/** In a sale's list of places: the buyer of the last place that was read. */
+export const placeCursor = ({ buyerId }: { buyerId: string }): string => Buffer.from(buyerId).toString('base64url');
+
+export function parsePlaceCursor(text: string): string | undefined {
+  const buyerId = Buffer.from(text, 'base64url').toString();
+  return isOpaqueId(buyerId) && placeCursor({ buyerId }) === text ? buyerId : undefined;
 }

@@ -111,6 +111,8 @@ export function toPlace(row: PlaceRow): Place {
     turn,
     drawn,
     won,
+    network: row.network ?? undefined,
+    reason: row.reason ?? undefined,
   };
 }
 
@@ -145,6 +147,8 @@ export function fromPlace(saleId: string, place: Place): PlaceRow {
     drawn: place.drawn,
     won: place.won,
     persons: fromPersons(place.persons),
+    network: place.network ?? null,
+    reason: place.reason ?? null,
   };
 }
 

@@ -153,6 +153,8 @@ export const PLACES = table('spillway_places', {
   drawn: 'integer?',
   won: 'key?',
   persons: 'key?',
+  network: 'key?',
+  reason: 'text?',
 });
 export type PlaceRow = RowOf<typeof PLACES>;
 

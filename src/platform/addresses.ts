@@ -24,6 +24,12 @@ export function parseRange(text: string): Range | undefined {
   return mapped ? { bits: 32, value: value & 0xffff_ffffn, prefix: prefix - MAPPED_PREFIX } : { bits, value, prefix };
 }
 
+/** The /24 of an IPv4 address, or the /48 of an IPv6 one: what one site or one rented block usually has. */
+export function networkOf(address: string): string | undefined {
+  const range = parseRange(address);
+  return range && `${range.bits}:${range.value >> (range.bits === 32 ? 8n : 80n)}`;
+}
+
 /** Whether nobody on the internet can connect from this address. */
 export function isInternal(address: string): boolean {
   const [host = ''] = address.split('%');

@@ -33,6 +33,7 @@ export type RefusalCode =
   | 'in_stock'
   | 'already_in_line'
   | 'not_in_line'
+  | 'removed'
   | 'not_started'
   | 'ended'
   | 'paused'
@@ -230,6 +231,22 @@ export interface Leave {
   buyerId: string;
 }
 
+/** The shop takes these buyers' places out of the line. */
+export interface Remove {
+  type: 'remove';
+  buyerIds: readonly string[];
+  reason: string;
+}
+
+export interface Removal {
+  removed: number;
+  alreadyRemoved: number;
+  /** The buyers who never had a place. */
+  unmatched: string[];
+  /** The buyers whose place was served, left or closed. */
+  notWaiting: string[];
+}
+
 /** The gate's reservations, read after the line's `recalls` had this value. A counter that is missing counts as all reserved. */
 export interface GateReservations {
   recalls: number;
@@ -242,7 +259,7 @@ export interface Serve {
   atGate?: GateReservations | 'no gate' | undefined;
 }
 
-/** One step of closing the places that were still waiting when the sale ended. */
+/** One step of closing the places that were still waiting when the line ended. */
 export interface CloseLine {
   type: 'closeLine';
 }
@@ -282,6 +299,7 @@ export type Command =
   | Reenter
   | Join
   | Leave
+  | Remove
   | Serve
   | CloseLine
   | CloseDraw
@@ -307,6 +325,7 @@ interface Outcomes
   abandon: ResultRecord;
   abandonById: ResultRecord;
   reenter: OrderRecord;
+  remove: Removal;
   define: Edited;
   switch: Edited;
   end: Edited;

@@ -5,7 +5,7 @@ import { define, endNow, flipSwitch } from './edit.ts';
 import { changeOrder } from './life-cycle.ts';
 import { closeLine } from './line/close.ts';
 import { closeDraw, finishDraw, publishHead, takeRound } from './line/draw.ts';
-import { join, leave } from './line/join.ts';
+import { join, leave, remove } from './line/join.ts';
 import { serve } from './line/serve.ts';
 import { holdBack } from './quarantine.ts';
 import { reenter } from './reenter.ts';
@@ -54,6 +54,8 @@ function run(working: WorkingState, command: Command): Outcome {
       return join(working, sale, command);
     case 'leave':
       return leave(working, sale, command);
+    case 'remove':
+      return remove(working, sale, command);
     case 'serve':
       return serve(working, sale, command);
     case 'closeLine':

@@ -4,7 +4,7 @@ import { checkEdit } from './fair-edit.ts';
 import { drawAfter } from './line/draw.ts';
 import { offer } from './line/offer.ts';
 import { earliestEnd, FROM_THE_FRONT } from './line/place.ts';
-import { type Counter, endOf, NO_CLAIMS, roomSeedIsPublic, type Sale, taken } from './model.ts';
+import { type Counter, endOf, lineEndOf, NO_CLAIMS, roomSeedIsPublic, type Sale, taken } from './model.ts';
 import { slotEndOf } from './slots.ts';
 import type { WorkingState } from './working-state.ts';
 
@@ -41,7 +41,7 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
   const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);
   if (faster && working.line.nextAt > working.now) working.putLine({ nextAt: working.now });
   if (working.line.cursor > 0) working.putLine(FROM_THE_FRONT);
-  if (working.line.closed && working.now < endOf(working.changes.sale)) working.putLine({ closed: undefined });
+  if (working.line.closed && working.now < lineEndOf(working.changes.sale)) working.putLine({ closed: undefined });
   for (const itemTerms of items) {
     const item = working.item(itemTerms.sku);
     const slotEnd = slotEndOf(terms, itemTerms);

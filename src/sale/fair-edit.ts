@@ -31,6 +31,9 @@ export function checkEdit(working: WorkingState, sale: Sale, command: Define): R
   if (acted && opensAt(terms, true) !== opensAt(sale.terms, true)) return fixed('presale.startsAt');
   if (acted && terms.mode !== sale.terms.mode) return fixed('mode');
   if (acted && terms.drawAt !== sale.terms.drawAt) return fixed('drawAt');
+  // Entries that opened again after the review could be the shop's own, and nobody else would know to come back.
+  const entriesClosed = working.now >= (sale.terms.entriesCloseAt ?? sale.terms.drawAt ?? Infinity);
+  if (acted && entriesClosed && terms.entriesCloseAt !== sale.terms.entriesCloseAt) return fixed('entriesCloseAt');
   if (acted && terms.beacon !== sale.terms.beacon) return fixed('beacon');
   if (acted && terms.requirePayment !== sale.terms.requirePayment) return fixed('requirePayment');
   if (acted && !sameNames(terms.limitBy, sale.terms.limitBy)) return fixed('limitBy');

@@ -22,6 +22,9 @@ export const LIMITS = {
   windowSeconds: 30 * 24 * 3_600,
   skusPerPlace: 50,
   placesPerLine: 2_000_000,
+  /** One removal is one commit. */
+  placesPerRemoval: 10_000,
+  removalReasonLength: 200,
   stepsPerOrder: 200,
   buyerBodyBytes: 16 * 1_024,
   adminBodyBytes: 4 * 1_024 * 1_024,

@@ -48,6 +48,10 @@ export interface Terms {
   waitlist: boolean;
   mode: 'first-come' | 'draw';
   drawAt?: number;
+  /** Absent means `drawAt`. */
+  entriesCloseAt?: number;
+  /** Absent means the sale's end. */
+  lineClosesAt?: number;
   beacon?: 'drand';
   ordersPerMinute?: number;
   checkoutUrl?: string;
@@ -318,6 +322,11 @@ export function opensAt(terms: Terms, early: boolean): number {
 /** When the sale ends or ended. Use this rather than `terms.endsAt`, which is only the planned end. */
 export function endOf({ terms, earlyEnd }: Sale): number {
   return earlyEnd?.at ?? terms.endsAt;
+}
+
+/** From this time the line serves nobody but a draw's winners, and units that come free go on sale. */
+export function lineEndOf(sale: Sale): number {
+  return Math.min(endOf(sale), sale.terms.lineClosesAt ?? Number.POSITIVE_INFINITY);
 }
 
 export function saleState(sale: Sale, now: number, early = false): SaleState {

@@ -40,6 +40,7 @@ export function needsOf(commands: readonly Command[]): Needs {
       for (const person of command.placeRequest.persons ?? []) needs.joining.add(person);
       for (const sku of command.placeRequest.skus) needs.skus.add(sku);
     } else if (command.type === 'leave') needs.placesOf.add(command.buyerId);
+    else if (command.type === 'remove') for (const buyerId of command.buyerIds) needs.placesOf.add(buyerId);
     else if (command.type === 'abandonById') needs.ids.add(command.requestId);
     else if ('orderId' in command) needs.ids.add(command.orderId);
     needs.allItems ||= command.type === 'cancelItems';

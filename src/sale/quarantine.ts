@@ -11,6 +11,7 @@ const FOR_OPERATORS: ReadonlySet<Command['type']> = new Set([
   'cancelItems',
   'withdraw',
   'closeLine',
+  'remove',
   'pay',
   'reinstate',
   'cancel',

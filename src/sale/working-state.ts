@@ -148,11 +148,11 @@ export class WorkingState {
     return this.changes.places.get(buyerId) ?? this.#state.places?.get(buyerId);
   }
 
-  /** The place in which some account waits for this person. */
-  waitingPlaceOf(person: string): Place | undefined {
+  /** The last place that some account took for this person. */
+  placeOfPerson(person: string): Place | undefined {
     const buyerId = this.changes.placeHolders.get(person) ?? this.#state.placeHolders?.get(person);
     const place = buyerId === undefined ? undefined : this.place(buyerId);
-    return place?.status === 'WAITING' && place.persons?.includes(person) ? place : undefined;
+    return place?.persons?.includes(person) ? place : undefined;
   }
 
   isBlocked(buyerId: string): boolean {

@@ -5,6 +5,7 @@ import { dropSecondClick, Questions } from './forms/ask.tsx';
 import { Activity } from './pages/activity.tsx';
 import { Blocks } from './pages/blocks.tsx';
 import { Codes } from './pages/codes.tsx';
+import { Entrants } from './pages/entrants.tsx';
 import { Keys } from './pages/keys.tsx';
 import { Order } from './pages/order.tsx';
 import { Orders } from './pages/orders.tsx';
@@ -60,6 +61,7 @@ function pageAt({ parts: [tab, id, part], query }: Route): VNode {
       return <System />;
     default:
       if (id === undefined) return <SaleList query={query} />;
+      if (part === 'line') return <Entrants id={id} query={query} />;
       if (part === 'codes') return <Codes saleId={id} />;
       return part === 'edit' ? <EditSale id={id} /> : <Sale id={id} />;
   }

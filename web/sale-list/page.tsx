@@ -107,7 +107,8 @@ function nextMoment(sale: PublicSaleSummary, { say, words, locale, now }: View):
   const moments = [
     [sale.presaleStartsAt, words.earlyAccess],
     [sale.startsAt, sale.presaleStartsAt ? say.opensToAll : words.opens],
-    [sale.drawAt, words.entriesClose],
+    [sale.entriesCloseAt ?? sale.drawAt, words.entriesClose],
+    [sale.drawAt, words.drawHeld],
   ] as const;
   const [time = sale.endsAt, sentence = words.ends] = moments.find(([each]) => Date.parse(each ?? '') > now) ?? [];
   return sentence(formatTime(time, locale, now));

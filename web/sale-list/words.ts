@@ -8,6 +8,7 @@ const en = {
   earlyAccess: (time: string) => `Early access ${time}`,
   opens: (time: string) => `Opens ${time}`,
   entriesClose: (time: string) => `Entries close ${time}`,
+  drawHeld: (time: string) => `Draw ${time}`,
   ends: (time: string) => `Ends ${time}`,
 };
 
@@ -23,6 +24,7 @@ const zh: ListWords = {
   earlyAccess: (time) => `${time} 开始优先购`,
   opens: (time) => `${time} 开始`,
   entriesClose: (time) => `${time} 报名截止`,
+  drawHeld: (time) => `${time} 抽签`,
   ends: (time) => `${time} 结束`,
 };
 

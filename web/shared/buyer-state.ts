@@ -1,7 +1,7 @@
 import type { Order, Place, PublicSale, Receipt, RoomProgress, Token } from '../../src/client/index.ts';
 import type { CodeTrouble } from './codes.ts';
 
-export type Phase = 'scheduled' | 'presale' | 'open' | 'drawing' | 'paused' | 'ended';
+export type Phase = 'scheduled' | 'presale' | 'open' | 'review' | 'drawing' | 'paused' | 'ended';
 
 /** What a page keeps fresh for a buyer. */
 export type Reading = 'token' | 'code' | 'orders' | 'place' | 'turn';

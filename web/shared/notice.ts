@@ -1,6 +1,6 @@
 // A notice is shown only while its cause lasts.
 import type { BuyerState, Facts, Goods, Notice, Phase } from './buyer-state.ts';
-import { awaitsDraw, itemOf } from './rules.ts';
+import { awaitsDraw, entriesClosed, hasOpenLine, itemOf } from './rules.ts';
 import { phaseOfItem } from './slots.ts';
 
 /** A sale's page can be this much older than a refusal, because of caches. */
@@ -26,9 +26,9 @@ const CAUSES: Record<string, (facts: Facts, notice: Notice) => boolean> = {
   not_early: ({ phase }) => phase === 'presale',
   paused: ({ phase }) => phase === 'paused',
   ended: someItemIs('ended'),
-  drawing: ({ phase }) => phase === 'drawing',
+  drawing: ({ phase }) => entriesClosed(phase),
   draw_only: ({ sale }) => awaitsDraw(sale),
-  no_line: ({ sale }) => !sale.waitlist,
+  no_line: ({ sale }) => !hasOpenLine(sale),
 };
 
 /** Changes when one of the buyer's orders or their place does, or when the sale ends. */

@@ -37,7 +37,7 @@ export function offerOf(scene: Scene, item: Item, toBasket = false): Offer {
   const most = forLine ? allowed : Math.min(allowed, item.available ?? allowed);
 
   if (buyer.busy?.about === item.sku) return { label: say.working, did: buyer.busy.action };
-  if (phase === 'ended' || phase === 'drawing') return { label: say.phase[phase] };
+  if (phase === 'ended' || phase === 'review' || phase === 'drawing') return { label: say.phase[phase] };
   if (others.length < basket.length && !item.soldOut)
     return buyer.busy ? { label: say.basket.added, did: 'add' } : { label: say.basket.added, action: 'remove', most };
   const order = visit && blockingOrder(buyer, item.sku);
@@ -48,7 +48,7 @@ export function offerOf(scene: Scene, item: Item, toBasket = false): Offer {
   if (item.soldOut && !forLine) return { label: say.phase.soldOut };
   if (item.requires && !adds) return { label: say.basket.addOn };
   if (!visit) return { label: forLine ? say.signInToJoin : say.signInToBuy, action: signIn && 'signIn' };
-  if (isShutOut(scene)) return { label: say.unavailable };
+  if (isShutOut(scene) || (forLine && buyer.place?.status === 'REMOVED')) return { label: say.unavailable };
   if (forLine && isWaiting(buyer.place)) {
     if (buyer.place.skus.includes(item.sku)) return { label: draw ? say.entered : say.onWaitlist, did: 'join' };
     return { label: draw ? say.notChosen : say.phase.soldOut };

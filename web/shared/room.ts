@@ -1,6 +1,6 @@
 // What a buyer is told about the waiting room.
 import { isShutOut } from './offer.ts';
-import { type Item, isWaiting } from './rules.ts';
+import { entriesClosed, hasOpenLine, type Item, isWaiting } from './rules.ts';
 import type { Scene } from './scene.ts';
 import { headline, type Milestone, milestone, type Tone } from './sentences.ts';
 import { phaseOfItem } from './slots.ts';
@@ -52,20 +52,20 @@ function stageOf(scene: Scene, items: readonly Item[]): Stage | undefined {
   const { sale, phase, reached, visit, buyer } = scene;
   const { turn } = buyer;
   const shelf = headline(scene, items);
-  if (!sale.room || shelf === 'ended' || shelf === 'drawing' || isShutOut(scene)) return undefined;
-  if (!visit) return shelf === 'soldOut' && !sale.waitlist ? undefined : 'signedOut';
+  if (!sale.room || shelf === 'ended' || entriesClosed(shelf) || isShutOut(scene)) return undefined;
+  if (!visit) return shelf === 'soldOut' && !hasOpenLine(sale) ? undefined : 'signedOut';
   if (turn?.stage === 'admitted') {
     if (buyer.orders.length > 0 || isWaiting(buyer.place) || shelf === 'scheduled' || shelf === 'paused')
       return undefined;
     if (shelf !== 'soldOut') return 'turn';
-    return sale.waitlist ? 'turnToJoin' : 'soldOut';
+    return hasOpenLine(sale) ? 'turnToJoin' : 'soldOut';
   }
   if (!turn || turn.stage === 'closed') return reached < Date.parse(sale.room.opensAt) ? 'closed' : 'entering';
   if (turn.stage === 'early' && turn.turnAt) return 'skips';
   if (turn.stage === 'early') return reached < Date.parse(sale.startsAt) ? 'early' : 'shuffling';
   // The room says it first, and a hidden tab reads nothing else. But to the room, a gap between slots looks the same.
   if (shelf === 'soldOut' || (turn.room?.soldOut && !sale.slots && !sale.draw)) {
-    if (!sale.waitlist) return 'soldOut';
+    if (!hasOpenLine(sale)) return 'soldOut';
     return buyer.joinAtTurn ? 'joining' : 'waitlist';
   }
   return phase === 'paused' ? 'paused' : 'waiting';

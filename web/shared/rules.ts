@@ -13,6 +13,12 @@ export const awaitsDraw = ({ draw }: SaleFacts): boolean => draw !== undefined &
 export const drawCalledOff = (sale: SaleFacts): boolean =>
   awaitsDraw(sale) && Date.parse(sale.drawAt ?? '') > Date.parse(sale.endsAt);
 
+/** Whether buyers can still wait for what is sold out. */
+export const hasOpenLine = ({ waitlist, lineClosesAt, serverTime }: SaleFacts): boolean =>
+  waitlist && !(Date.parse(serverTime) >= Date.parse(lineClosesAt ?? ''));
+
+export const entriesClosed = (stage: string): boolean => stage === 'review' || stage === 'drawing';
+
 export const itemOf = ({ items }: PublicSale, sku: string): Item | undefined => items.find((item) => item.sku === sku);
 
 /** By the clock rather than the sale's `state`, so that a crowd need not ask whether the time has come. */
@@ -20,6 +26,7 @@ export function phaseOf(sale: SaleFacts, now: number): Phase {
   const passed = (time: string | undefined): boolean => time !== undefined && now >= Date.parse(time);
   if (awaitsDraw(sale) && passed(sale.drawAt) && !drawCalledOff(sale)) return 'drawing';
   if (sale.state === 'ENDED' || passed(sale.endsAt)) return 'ended';
+  if (awaitsDraw(sale) && passed(sale.entriesCloseAt)) return 'review';
   if (sale.state === 'PAUSED') return 'paused';
   if (passed(sale.startsAt)) return 'open';
   return passed(sale.presaleStartsAt) ? 'presale' : 'scheduled';
@@ -28,7 +35,15 @@ export function phaseOf(sale: SaleFacts, now: number): Phase {
 /** The last time at which the clock alone changed what a page shows, and the next. */
 export function changesAround(sale: PublicSale, now: number): { reached: number; next: number } {
   const ofSlots = sale.slots?.flatMap(({ startsAt, endsAt }) => [startsAt, endsAt]) ?? [];
-  const all = [sale.room?.opensAt, sale.presaleStartsAt, sale.startsAt, sale.drawAt, sale.endsAt, ...ofSlots];
+  const all = [
+    sale.room?.opensAt,
+    sale.presaleStartsAt,
+    sale.startsAt,
+    sale.entriesCloseAt,
+    sale.drawAt,
+    sale.endsAt,
+    ...ofSlots,
+  ];
   const times = all.map((time) => Date.parse(time ?? ''));
   return {
     reached: Math.max(0, ...times.filter((time) => time <= now)),
@@ -49,6 +64,7 @@ export const isWaiting = (place: Place | null | undefined): place is Place =>
 /** The buyer's place, if it can still become an order. The sale's end or an order can be known before the place is. */
 export function placeInLine({ sale, phase, buyer: { place, orders } }: Facts): Place | undefined {
   if (!isWaiting(place) || orders.some(({ id }) => id === place.id)) return undefined;
+  if (place.status === 'WAITING' && sale.lineClosesAt && !hasOpenLine(sale)) return undefined;
   return phase === 'ended' && (place.status === 'WAITING' || drawCalledOff(sale)) ? undefined : place;
 }
 
@@ -89,7 +105,7 @@ export function blockingOrder({ orders, wantsMoreAfter }: BuyerState, sku: strin
 
 /** Whether the way to this item is through the line. Nobody can wait for an add-on. */
 export const isForLine = (sale: PublicSale, item: Item): boolean =>
-  !item.requires && (awaitsDraw(sale) || (sale.waitlist && item.soldOut));
+  !item.requires && (awaitsDraw(sale) || (hasOpenLine(sale) && item.soldOut));
 
 const takesJoins = (facts: Facts, item: Item): boolean =>
   isForLine(facts.sale, item) && phaseOfItem(facts, item) !== 'ended';
@@ -100,7 +116,7 @@ export function choicesMissed(facts: Facts): 'draw' | 'ended' | 'inStock' | unde
   const { choices } = facts.buyer;
   if (!choices) return undefined;
   const forDraw = choices.at < Date.parse(sale.drawAt ?? '');
-  if (forDraw && (phase === 'drawing' || !awaitsDraw(sale))) return 'draw';
+  if (forDraw && (entriesClosed(phase) || !awaitsDraw(sale))) return 'draw';
   if (phase === 'ended') return 'ended';
   return choices.skus.every((sku) => sale.items.some((item) => item.sku === sku && takesJoins(facts, item)))
     ? undefined

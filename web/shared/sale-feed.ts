@@ -10,6 +10,7 @@ const REFRESH_MS: Record<Phase, number> = {
   scheduled: 15_000,
   presale: 5_000,
   open: 5_000,
+  review: 15_000,
   drawing: 3_000,
   paused: 5_000,
   ended: 60_000,

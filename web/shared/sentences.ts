@@ -1,7 +1,7 @@
 // Which words go with a state. The screen and the live region both take them from here.
 import type { Order, Place } from '../../src/client/index.ts';
 import type { Goods } from './buyer-state.ts';
-import { awaitsDraw, type Item, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
+import { awaitsDraw, hasOpenLine, type Item, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
 import type { Scene } from './scene.ts';
 import { nextOpening, phaseOfItem } from './slots.ts';
 import type { Words } from './words/en.ts';
@@ -34,8 +34,9 @@ export function milestone(scene: Scene, items: readonly Item[] = scene.sale.item
     return { label: phase === 'open' && items.length > 1 ? say.until.nextSlot : say.until.start, time };
   }
   if (stage === 'presale') return { label: say.until.everyone, time: sale.startsAt };
+  if (phase === 'review' && sale.drawAt) return { label: say.until.drawHeld, time: sale.drawAt };
   if (phase !== 'open' || stage === 'ended') return undefined;
-  if (awaitsDraw(sale) && sale.drawAt) return { label: say.until.draw, time: sale.drawAt };
+  if (awaitsDraw(sale) && sale.drawAt) return { label: say.until.draw, time: sale.entriesCloseAt ?? sale.drawAt };
   return { label: say.until.end, time: sale.endsAt };
 }
 
@@ -56,10 +57,11 @@ export function orderWords(scene: Scene, order: Order): readonly string[] {
 
 export function placeStage(scene: Scene, { status, receipt }: Place): keyof Words['place'] {
   const { sale, phase, buyer } = scene;
-  if (status === 'SERVED' || status === 'LEFT') return status;
+  if (status === 'SERVED' || status === 'LEFT' || status === 'REMOVED') return status;
   if (!placeInLine(scene)) {
     if (awaitsDraw(sale)) return 'CALLED_OFF';
     if (receipt) return 'NOT_DRAWN';
+    if (sale.lineClosesAt && !hasOpenLine(sale)) return 'LINE_CLOSED';
     return sale.slots && phase !== 'ended' ? 'SLOT_CLOSED' : 'CLOSED';
   }
   if (wouldBeSkipped(scene)) return buyer.lapsesLeft === 0 ? 'LAPSED' : 'SKIPPED';

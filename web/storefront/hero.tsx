@@ -20,6 +20,7 @@ export function Hero(): VNode {
     sale.restricted && say.membersOnly,
     sale.presaleStartsAt && say.opensToAll(when(sale.startsAt)),
     sale.draw && say.fairDraw,
+    sale.lineClosesAt && say.lineCloses(when(sale.lineClosesAt)),
     say.limit(sale.limitPerBuyer.toLocaleString(locale)),
     sale.requirePayment && say.payWithin(formatSpan(sale.paymentWindowSeconds, locale)),
   ];
@@ -43,6 +44,7 @@ export function Hero(): VNode {
           {next && <time dateTime={next.time}>{when(next.time)}</time>}
           {paying && milestone(scene) && <p>{say.payHint}</p>}
           {phase === 'paused' && <p>{say.pausedHint}</p>}
+          {phase === 'review' && <p>{say.reviewHint}</p>}
           {phase === 'drawing' && <p>{say.drawingHint}</p>}
           {phase === 'ended' && <p>{drawCalledOff(sale) ? say.calledOffHint : say.endedHint(when(sale.endsAt))}</p>}
         </div>

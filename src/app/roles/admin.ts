@@ -8,6 +8,7 @@ import { cancellationRoute } from '../../features/cancellation/routes.ts';
 import { codeRoutes } from '../../features/codes/routes.ts';
 import { beaconRoute } from '../../features/draw/admin-routes.ts';
 import { DrawSigner } from '../../features/draw/signer.ts';
+import { entrantRoutes } from '../../features/entrants/routes.ts';
 import { eventRoutes } from '../../features/events/routes.ts';
 import { funnelRoute } from '../../features/funnel/routes.ts';
 import { healthRoute } from '../../features/health/routes.ts';
@@ -55,6 +56,7 @@ export function addAdmin(
       route.bodyLimit ??= LIMITS.adminBodyBytes;
     });
     saleRoutes(scope, { database, committer, gate, settings, clock, beacon: { chain, key: signer.publicKey } });
+    entrantRoutes(scope, { database, committer, clock, log });
     beaconRoute(scope, { database, committer });
     auditRoute(scope, createAuditor({ database, gate, sync, log, metrics }));
     adminOrderRoutes(scope, { database, catalog });

@@ -72,6 +72,7 @@ export function startGateway(
     checkoutRoutes(scope, checkout);
     buyerOrderRoutes(scope, { database, catalog, orders: new Orders(database, committer) });
     lineRoutes(scope, {
+      blocking: buyerChecks.blocking,
       signer: new DrawSigner(deployment.tokenKey),
       catalog,
       lines: new Lines(database, committer, gate),

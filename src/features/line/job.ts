@@ -4,7 +4,7 @@ import { readStockedSale, type StockedSale } from '../../ledger/sales.ts';
 import { forEachSale } from '../../platform/each-sale.ts';
 import { type Running, waitAtMost } from '../../platform/loop.ts';
 import type { Database } from '../../platform/sql/database.ts';
-import { isRefusal, type Serve } from '../../sale/commands.ts';
+import { type CloseDraw, type CloseLine, isRefusal, type Serve } from '../../sale/commands.ts';
 import { nameOf } from '../../sale/counters.ts';
 import { mustClose } from '../../sale/line/place.ts';
 import { awaitsDraw } from '../../sale/model.ts';
@@ -22,20 +22,23 @@ interface Needs extends DrawNeeds {
 /** Holds draws when their time comes, turns the units that are kept for a line into orders, and closes ended lines. */
 export function startLines(needs: Needs): Running {
   const { database, committer, settings, clock, log } = needs;
+  const send = async (saleId: string, command: Serve | CloseLine | CloseDraw): Promise<boolean> => {
+    const outcome = await committer.submit(saleId, command);
+    return !isRefusal(outcome) && outcome.more;
+  };
   const step = async (saleId: string, signal: AbortSignal): Promise<boolean> => {
     const sale = await readStockedSale(database, saleId);
     if (sale === undefined) return false;
     if (sale.draw?.stage === 'closed') return holdDraw(needs, saleId, signal).then(() => true);
     if (mustClose(sale, sale.line, clock.now())) {
       if (settings.current.paused) return false;
-      const closed = await committer.submit(saleId, { type: 'closeLine' });
-      return !isRefusal(closed) && closed.more;
+      const moreToClose = await send(saleId, { type: 'closeLine' });
+      // A draw's winners do not wait for their orders until a million other places are closed.
+      const hasWinners = sale.items.some((item) => item.allotted > 0);
+      return (hasWinners && (await send(saleId, { type: 'serve' }))) || moreToClose;
     }
-    if (!awaitsDraw(sale) && settings.current.paused) return false;
-    const outcome = await (awaitsDraw(sale)
-      ? committer.submit(saleId, { type: 'closeDraw' })
-      : committer.submit(saleId, { type: 'serve', atGate: await readGate(needs, sale) }));
-    return !isRefusal(outcome) && outcome.more;
+    if (awaitsDraw(sale)) return send(saleId, { type: 'closeDraw' });
+    return !settings.current.paused && send(saleId, { type: 'serve', atGate: await readGate(needs, sale) });
   };
   const work = async (saleId: string, signal: AbortSignal): Promise<void> => {
     while (!signal.aborted && (await step(saleId, signal)));

@@ -7,7 +7,7 @@ import { isRefusal, type Join, type Outcome, type Placed } from '../../sale/comm
 import type { Place } from '../../sale/line/place.ts';
 
 /** Positions up to this one are exact. Later positions are estimates, which still count places that have left. */
-const EXACT_POSITIONS = 1_000;
+export const EXACT_POSITIONS = 1_000;
 
 /** A buyer's side of the line. */
 export class Lines {
@@ -54,7 +54,7 @@ export class Lines {
   }
 }
 
-function positionOf({ turn }: Place, front: readonly number[]): number | undefined {
+export function positionOf({ turn }: Place, front: readonly number[]): number | undefined {
   if (turn === null) return undefined;
   const index = front.findIndex((other) => other >= turn);
   if (index >= 0) return index + 1;

@@ -4,9 +4,11 @@ import type { Catalog } from '../../catalog/catalog.ts';
 import { checkBuyer, checkCodeOnly, personsOf } from '../../checkout/buyer.ts';
 import type { Entrance } from '../../checkout/entrance.ts';
 import type { Tokens } from '../../checkout/tokens.ts';
+import type { Blocking } from '../../http/identity/blocking.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import type { Http } from '../../http/routing.ts';
 import type { Submitter } from '../../ledger/commit/committer.ts';
+import { networkOf } from '../../platform/addresses.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { traceFrom } from '../../platform/telemetry/trace.ts';
 import { isRefusal } from '../../sale/commands.ts';
@@ -21,6 +23,7 @@ interface Needs {
   lines: Lines;
   committer: Submitter;
   tokens: Tokens;
+  blocking: Blocking;
   entrance: Entrance;
   settings: LiveSettings;
   clock: Clock;
@@ -35,7 +38,7 @@ export function lineRoutes(http: Http, needs: Needs): void {
   http.post(
     '/seckill/line',
     { config, schema: { summary: 'Join the waitlist, or enter the draw', body: JoinInput, response: { 200: Place } } },
-    async ({ body: { saleId, skus, quantity = 1, channel = '', pass }, buyer, headers }, reply) => {
+    async ({ body: { saleId, skus, quantity = 1, channel = '', pass }, buyer, headers, raw }, reply) => {
       const sale = await catalog.visible(saleId);
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       if (!sale.terms.waitlist && sale.draw === undefined) return sendProblem(reply, 'no_line');
@@ -50,6 +53,7 @@ export function lineRoutes(http: Http, needs: Needs): void {
         quantity,
         channel,
         trace: traceFrom(headers.traceparent),
+        network: networkName(saleId, needs.blocking.addressOf(raw), tokens),
       };
       const needsCode = checkCodeOnly(
         sale,
@@ -89,5 +93,13 @@ export function lineRoutes(http: Http, needs: Needs): void {
       const outcome = await committer.submit(saleId, { type: 'leave', buyerId: buyer.id });
       return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, clock.now(), signer);
     },
+  );
+}
+
+/** The address itself is never stored. The sale's id is hashed too, so no name links two sales. */
+function networkName(saleId: string, address: string | undefined, tokens: Tokens): string | undefined {
+  const network = address && networkOf(address);
+  return (
+    network && Buffer.from(tokens.keyedHash('a network', `${saleId}\n${network}`), 'base64url').toString('hex', 0, 8)
   );
 }

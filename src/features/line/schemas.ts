@@ -32,12 +32,14 @@ export const Receipt = Type.Object({
 });
 export type Receipt = Static<typeof Receipt>;
 
+export const PLACE_STATUSES = ['ENTERED', 'WAITING', 'WON', 'SERVED', 'LEFT', 'CLOSED', 'REMOVED'] as const;
+
 export const Place = Type.Object({
   id: RequestId,
   saleId: SaleId,
   skus: Type.Array(OpaqueId),
   quantity: Quantity,
-  status: OneOf(['ENTERED', 'WAITING', 'WON', 'SERVED', 'LEFT', 'CLOSED']),
+  status: OneOf(PLACE_STATUSES),
   position: OrNull(Type.Integer({ description: 'From 1, while it is WAITING or has WON.' })),
   won: Type.Optional(Type.String({ description: 'While it has WON: the SKU that its order will be for.' })),
   joinedAt: Time,

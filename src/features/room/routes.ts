@@ -65,7 +65,7 @@ export function publicRoomRoute(http: Http, needs: Needs & { catalog: Catalog; b
           ...termsView(sale, room, settings.current.paused, now),
           ...advanceOf(room, reading, now),
           soldOut: reading.soldOut,
-          waitlist: sale.terms.waitlist || sale.draw !== undefined,
+          waitlist: (sale.terms.waitlist || sale.draw !== undefined) && now < (sale.terms.lineClosesAt ?? Infinity),
         };
         body = { at: now, json: Buffer.from(JSON.stringify(view)) };
         bodies.set(room, body);

@@ -2,7 +2,7 @@ import { InvalidInput } from '../../api/common.ts';
 import { SALE_DEFAULTS, type SaleInput } from '../../api/sales.ts';
 import { formatTime, parseTime } from '../../api/strings.ts';
 import type { Define } from '../../sale/commands.ts';
-import type { Definition, Metadata, Sale, Slot } from '../../sale/model.ts';
+import type { Definition, Metadata, Sale, Slot, Terms } from '../../sale/model.ts';
 import { checkRequires, distinct, toPools } from './stock.ts';
 
 /**
@@ -90,6 +90,7 @@ export function toDefinition(input: SaleInput): Definition {
       waitlist: sale.waitlist,
       mode: sale.mode,
       drawAt,
+      ...toLineTimes(sale, startsAt, drawAt, endsAt),
       beacon: sale.beacon,
       ordersPerMinute: sale.ordersPerMinute,
       checkoutUrl: sale.checkoutUrl,
@@ -106,6 +107,30 @@ export function toDefinition(input: SaleInput): Definition {
     items,
     pools: toPools(sale),
   };
+}
+
+function toLineTimes(
+  sale: SaleInput,
+  startsAt: number,
+  drawAt: number | undefined,
+  endsAt: number,
+): Pick<Terms, 'entriesCloseAt' | 'lineClosesAt'> {
+  const entriesCloseAt = sale.entriesCloseAt === undefined ? undefined : parseTime(sale.entriesCloseAt);
+  if (entriesCloseAt !== undefined) {
+    const wrong = (fault: string): Error => new InvalidInput('entriesCloseAt', fault);
+    if (drawAt === undefined) throw wrong('needs "mode": "draw"');
+    if (entriesCloseAt <= startsAt) throw wrong('must be after startsAt');
+    if (entriesCloseAt > drawAt) throw wrong('must be no later than drawAt');
+  }
+  const lineClosesAt = sale.lineClosesAt === undefined ? undefined : parseTime(sale.lineClosesAt);
+  if (lineClosesAt !== undefined) {
+    const wrong = (fault: string): Error => new InvalidInput('lineClosesAt', fault);
+    if (drawAt === undefined && !sale.waitlist) throw wrong('closes a line, and needs a waitlist or a draw');
+    if (lineClosesAt <= startsAt) throw wrong('must be after startsAt');
+    if (lineClosesAt < (drawAt ?? 0)) throw wrong('must not be before drawAt');
+    if (lineClosesAt > endsAt) throw wrong('must be no later than endsAt');
+  }
+  return { entriesCloseAt, lineClosesAt };
 }
 
 function toSlots({ slots, mode }: SaleInput, saleStartsAt: number, saleEndsAt: number): Slot[] | undefined {

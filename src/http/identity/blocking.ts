@@ -38,6 +38,13 @@ export class Blocking {
     return request.socket.remoteAddress === undefined || ranges.has(this.#clientOf(request));
   }
 
+  /** The buyer's address. Undefined behind a proxy that is not trusted, where all buyers would seem to have its own. */
+  addressOf(request: IncomingMessage): string | undefined {
+    const peer = request.socket.remoteAddress;
+    if (peer === undefined || (this.#proxies.empty && isForwarded(request) && isInternal(peer))) return undefined;
+    return this.#clientOf(request);
+  }
+
   /** Whether no proxy is trusted although one is in front, judged by an operator's call and by the buyers' latest. */
   addressesHidden(operatorsCall: IncomingMessage): boolean {
     return this.#proxies.empty && (isForwarded(operatorsCall) || this.#buyersComeByProxy());

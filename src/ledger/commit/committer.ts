@@ -13,7 +13,7 @@ const MAX_WAITING = 20_000;
 const REJECTING = 'the database rejects every order or every payment';
 
 /** An operator's commands go ahead of the crowd. So does `serve`, which works only at the front of a batch. */
-const URGENT: ReadonlySet<Command['type']> = new Set(['define', 'switch', 'end', 'cancelItems', 'serve']);
+const URGENT: ReadonlySet<Command['type']> = new Set(['define', 'switch', 'end', 'cancelItems', 'remove', 'serve']);
 
 type Outcomes = (Outcome | Promise<Outcome>)[];
 

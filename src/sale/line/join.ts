@@ -1,10 +1,10 @@
-// Joining and leaving the line.
+// Joining the line, leaving it, and being removed from it.
 import { CLOSED } from '../buy.ts';
-import type { Join, Leave, Outcome, Refusal } from '../commands.ts';
+import type { Join, Leave, Outcome, Refusal, Removal, Remove } from '../commands.ts';
 import { leastOf, stockOf } from '../counters.ts';
 import { checkLimits, lacksPersons } from '../fit.ts';
 import { LIMITS } from '../limits.ts';
-import { awaitsDraw, type Counter, type Item, type Sale, saleState } from '../model.ts';
+import { awaitsDraw, type Counter, type Item, lineEndOf, type Sale, saleState } from '../model.ts';
 import { itemState, lastSlotEndOf } from '../slots.ts';
 import type { WorkingState } from '../working-state.ts';
 import { nothingFreed, offer, wouldClaimMore } from './offer.ts';
@@ -13,6 +13,8 @@ import { closesAt, earliestEnd, FROM_THE_FRONT, type Place, type PlaceRequest } 
 export function join(working: WorkingState, sale: Sale, command: Join): Outcome<Join> {
   const { placeRequest } = command;
   const known = working.place(placeRequest.buyerId);
+  const ofPersons = (placeRequest.persons ?? []).flatMap((person) => working.placeOfPerson(person) ?? []);
+  if ([known, ...ofPersons].some((place) => place?.status === 'REMOVED')) return { refused: 'removed' };
   // A place whose slots have ended does not keep its buyer out of the next slot's line, even before it is closed.
   const outlived = known?.status === 'WAITING' && working.now >= slotsEndOf(working, sale, known);
   const inLine = known?.status === 'WAITING' && !outlived;
@@ -24,7 +26,7 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
   const items = placeRequest.skus.flatMap((sku) => working.item(sku) ?? []);
   const refusal =
     checkOpen(working, sale, command) ??
-    checkPersons(working, sale, placeRequest, known) ??
+    checkPersons(sale, placeRequest, ofPersons, known) ??
     checkChoice(working, sale, command, items);
   if (refusal) return refusal;
 
@@ -59,15 +61,9 @@ function countersWantedBy(working: WorkingState, { skus }: Place): Set<Counter> 
 }
 
 /** A person has one place, whichever account took it. `own` is the place that this one would replace. */
-function checkPersons(
-  working: WorkingState,
-  sale: Sale,
-  request: PlaceRequest,
-  own: Place | undefined,
-): Refusal | undefined {
+function checkPersons(sale: Sale, request: PlaceRequest, places: Place[], own: Place | undefined): Refusal | undefined {
   if (lacksPersons(sale.terms, request)) return { refused: 'busy' };
-  const places = (request.persons ?? []).flatMap((person) => working.waitingPlaceOf(person) ?? []);
-  if (places.every((place) => place === own)) return undefined;
+  if (places.every((place) => place === own || place.status !== 'WAITING')) return undefined;
   const detail = 'This person has a place in this line already, under another account.';
   return { refused: 'limit_reached', allowance: 0, limit: 'person', detail };
 }
@@ -99,7 +95,11 @@ function checkOpen(working: WorkingState, sale: Sale, { veto, early }: Join): Re
   if (veto !== undefined) return { refused: veto };
   const state = saleState(sale, working.now, early);
   if (state !== 'OPEN') return { refused: CLOSED[state] };
-  if (frozen(working, sale)) return { refused: 'drawing' };
+  const inReview = awaitsDraw(sale) && working.now >= (sale.terms.entriesCloseAt ?? Number.POSITIVE_INFINITY);
+  if (inReview || frozen(working, sale)) return { refused: 'drawing' };
+  if (working.now >= lineEndOf(sale)) {
+    return { refused: 'no_line', detail: 'The line has closed. What is left is sold first come, first served.' };
+  }
   return working.line.waiting >= LIMITS.placesPerLine ? { refused: 'line_full' } : undefined;
 }
 
@@ -140,12 +140,36 @@ export function leave(working: WorkingState, sale: Sale, { buyerId }: Leave): Ou
   if (place === undefined) return { refused: 'not_in_line' };
   if (place.status !== 'WAITING') return { place };
   if (frozen(working, sale)) return { refused: 'drawing' };
-  const left = takeOut(working, place, 'LEFT');
+  return { place: giveUp(working, place, 'LEFT') };
+}
+
+/** The place's row stays `REMOVED` for good, which is what keeps its buyer and its persons from joining again. */
+export function remove(working: WorkingState, sale: Sale, { buyerIds, reason }: Remove): Outcome<Remove> {
+  if (frozen(working, sale)) {
+    return { refused: 'drawing', detail: 'The list of this draw is final. Nobody can be removed until it is drawn.' };
+  }
+  const removal: Removal = { removed: 0, alreadyRemoved: 0, unmatched: [], notWaiting: [] };
+  for (const buyerId of new Set(buyerIds)) {
+    const place = working.place(buyerId);
+    if (place === undefined) removal.unmatched.push(buyerId);
+    else if (place.status === 'REMOVED') removal.alreadyRemoved++;
+    else if (place.status !== 'WAITING') removal.notWaiting.push(buyerId);
+    else {
+      giveUp(working, { ...place, reason }, 'REMOVED');
+      removal.removed++;
+    }
+  }
+  return removal;
+}
+
+/** The units that the place had won go to the front of the line. */
+function giveUp(working: WorkingState, place: Place, status: 'LEFT' | 'REMOVED'): Place {
+  const out = takeOut(working, place, status);
   if (place.won !== null) {
     working.putLine(FROM_THE_FRONT);
     offer(working, nothingFreed(working.countersOf(place.won)));
   }
-  return { place: left };
+  return out;
 }
 
 /** Ends a place's wait, and with it its claims. */

@@ -1,6 +1,6 @@
 // How the line claims units.
 import { availableIn, counterNames, isItem, leastOf, nameOf } from '../counters.ts';
-import { awaitsDraw, type Counter, endOf, type Sale } from '../model.ts';
+import { awaitsDraw, type Counter, lineEndOf, type Sale } from '../model.ts';
 import { itemEndOf } from '../slots.ts';
 import type { WorkingState } from '../working-state.ts';
 
@@ -19,7 +19,7 @@ export function nothingFreed(counters: readonly Counter[]): Freed {
  */
 export function offer(working: WorkingState, freed: Freed): void {
   const { sale, now } = working;
-  if (sale === undefined || awaitsDraw(sale) || now >= endOf(sale)) {
+  if (sale === undefined || awaitsDraw(sale) || now >= lineEndOf(sale)) {
     // Nobody but a draw's winner can be served now.
     for (const counter of wantedOf(working, freed))
       working.putCounter({ ...counter, kept: counter.allotted, recalled: 0 });

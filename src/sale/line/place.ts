@@ -1,5 +1,5 @@
 // The values of the line. docs/line.md tells how it works.
-import { awaitsDraw, type Counter, drawCalledOff, endOf, type Holders, type Sale } from '../model.ts';
+import { awaitsDraw, type Counter, drawCalledOff, type Holders, lineEndOf, type Sale } from '../model.ts';
 
 /** What a buyer asks the line for. */
 export interface PlaceRequest extends Holders {
@@ -10,10 +10,12 @@ export interface PlaceRequest extends Holders {
   quantity: number;
   channel: string;
   trace: string;
+  /** A keyed hash of the network that the request came from, if that is known. */
+  network?: string | undefined;
 }
 
 export interface Place extends PlaceRequest {
-  status: 'WAITING' | 'SERVED' | 'LEFT' | 'CLOSED';
+  status: 'WAITING' | 'SERVED' | 'LEFT' | 'CLOSED' | 'REMOVED';
   joinedAt: number;
   /** Lower is served first. Null until the draw, and once the place has stopped waiting. */
   turn: number | null;
@@ -21,6 +23,8 @@ export interface Place extends PlaceRequest {
   drawn: number | null;
   /** The item that the draw gave it, while it waits for its order. */
   won: string | null;
+  /** Why the shop removed it. */
+  reason?: string | undefined;
 }
 
 /** How far the serving of a sale's line has got. */
@@ -45,7 +49,7 @@ export interface Line {
   largestQuantity?: number | undefined;
   /** No waiting place has run out of slots before this time. Absent if none ever will. */
   slotEndsAt?: number | undefined;
-  /** The last buyer whose place the present closing has looked at, or `true` once the sale's end has closed all. */
+  /** The last buyer whose place the present closing has looked at, or `true` once the line's end has closed all. */
   closed?: string | true | undefined;
 }
 
@@ -83,7 +87,7 @@ export function unitsInPass(line: Line, name: string, kept: number): number {
 export function lineEndsAt(sale: Sale, line: Line): number | null {
   const toBeDrawn = awaitsDraw(sale) && !drawCalledOff(sale);
   if (line.waiting === 0 || line.closed === true || toBeDrawn) return null;
-  return Math.min(endOf(sale), line.slotEndsAt ?? Number.POSITIVE_INFINITY);
+  return Math.min(lineEndOf(sale), line.slotEndsAt ?? Number.POSITIVE_INFINITY);
 }
 
 /** The earliest of these ends, as a line stores it. */

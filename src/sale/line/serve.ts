@@ -3,8 +3,8 @@ import { placeOrder } from '../buy.ts';
 import type { Outcome, Serve } from '../commands.ts';
 import { leastOf, nameOf } from '../counters.ts';
 import { checkLimits } from '../fit.ts';
-import { type Counter, endOf, type Item, NO_CLAIMS, onSale, type Sale } from '../model.ts';
-import { itemEndOf } from '../slots.ts';
+import { type Counter, type Item, lineEndOf, NO_CLAIMS, onSale, type Sale } from '../model.ts';
+import { slotEndOf } from '../slots.ts';
 import { changesNothing, type WorkingState } from '../working-state.ts';
 import { slotsEndOf, takeOut } from './join.ts';
 import { nothingFreed, offer } from './offer.ts';
@@ -54,7 +54,7 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
 
   const { lastTurn, reoffered } = working.line;
   const hasUnits = (item: Item): boolean =>
-    item.allotted > 0 || (now < itemEndOf(sale, item.terms) && unitsToGive(working, item.terms.sku) > 0);
+    item.allotted > 0 || (isServed(working, sale, item.terms.sku) && unitsToGive(working, item.terms.sku) > 0);
   if (stretch.upTo < lastTurn && working.items().some(hasUnits)) {
     working.putLine({ cursor: stretch.upTo, nextAt });
     return { more: true };
@@ -67,6 +67,11 @@ export function serve(working: WorkingState, sale: Sale, command: Serve): Outcom
   }
   working.putLine({ ...FROM_THE_FRONT, serving: again.size > 0, nextAt });
   return { more: again.size > 0 };
+}
+
+/** Whether the line still hands out this item. */
+function isServed(working: WorkingState, sale: Sale, sku: string): boolean {
+  return working.now < Math.min(lineEndOf(sale), slotEndOf(sale.terms, working.item(sku)?.terms));
 }
 
 function unitsToGive(working: WorkingState, sku: string): number {
@@ -102,14 +107,13 @@ function choose(working: WorkingState, sale: Sale, place: Place): string | undef
   const allowed = (sku: string): boolean => !checkLimits(working, sale.terms, place, [{ sku, quantity }]);
   if (won !== null) return allowed(won) && !working.item(won)?.terms.cancelled ? won : undefined;
   return place.skus.find(
-    (sku) =>
-      quantity <= unitsToGive(working, sku) && working.now < itemEndOf(sale, working.item(sku)?.terms) && allowed(sku),
+    (sku) => quantity <= unitsToGive(working, sku) && isServed(working, sale, sku) && allowed(sku),
   );
 }
 
 /** A winner who cannot have the item loses the win, and waits like a loser. The units go to the front of the line. */
 function forfeit(working: WorkingState, sale: Sale, place: Place, sku: string): void {
-  if (working.now >= Math.min(endOf(sale), slotsEndOf(working, sale, place))) takeOut(working, place, 'CLOSED');
+  if (working.now >= Math.min(lineEndOf(sale), slotsEndOf(working, sale, place))) takeOut(working, place, 'CLOSED');
   else {
     working.changes.places.set(place.buyerId, { ...place, won: null });
     for (const counter of working.countersOf(sku))

@@ -130,6 +130,7 @@ eachSetup(
         'POST /admin/sales/{id}/draw/beacon': { signature: 'ab' },
         'POST /admin/sales/{id}/codes': { count: 1 },
         'POST /admin/sales/{id}/codes/revoke': { codes: ['a'] },
+        'POST /admin/sales/{id}/line/remove': { buyerIds: ['bot'], reason: 'a bot' },
         'POST /admin/signing-keys': { purpose: 'pass' },
         'POST /admin/webhooks/{id}/replay': { saleId: sale.id },
       };

@@ -17,10 +17,6 @@ export async function enterBefore(database, saleId, drawAt, buyerIds, skus) {
 }
 
 export function removeBefore(database, saleId, drawAt, buyerId) {
-  const rules = (state, commands) => {
-    const decision = decide(state, commands, drawAt - 1);
-    decision.changes.places.get(buyerId).status = 'REMOVED';
-    return decision;
-  };
-  return commitBatch(database, rules, saleId, [{ type: 'leave', buyerId }]);
+  const rules = (state, commands) => decide(state, commands, drawAt - 1);
+  return commitBatch(database, rules, saleId, [{ type: 'remove', buyerIds: [buyerId], reason: 'a bot' }]);
 }

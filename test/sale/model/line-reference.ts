@@ -8,6 +8,7 @@ export class LineReference extends Reference {
   /** Each buyer's latest wish, whatever became of it. */
   placeRequests = new Map();
   offered = new Set();
+  removed = new Set();
 
   run(command, now) {
     const before = new Map(this.items?.map(({ sku }) => [sku, this.taken([sku])]));
@@ -29,8 +30,12 @@ export class LineReference extends Reference {
     for (const sku of this.offered) if (!this.item(sku) || this.claim(sku) === 0) this.offered.delete(sku);
   }
 
+  lineEnded(sku?) {
+    return this.ended(sku) || this.now >= this.terms.lineClosesAt;
+  }
+
   offer(sku) {
-    if (!this.ended(sku)) this.offered.add(sku);
+    if (!this.lineEnded(sku)) this.offered.add(sku);
     else this.offered.delete(sku);
   }
 
@@ -53,6 +58,7 @@ export class LineReference extends Reference {
 
   join({ placeRequest, soldOutAtGate }) {
     const { buyerId, skus, quantity } = placeRequest;
+    if (holdersOf(placeRequest).some((holder) => this.removed.has(holder))) return 'removed';
     const last = this.placeRequests.get(buyerId);
     const waiting = this.line.includes(last) && last.skus.some((sku) => this.now < this.slot(sku).endsAt);
     const again = last?.quantity === quantity && String(last.skus) === String(skus);
@@ -61,6 +67,7 @@ export class LineReference extends Reference {
     if (again && (waiting || order?.status === 'UNPAID' || justGiven)) return;
     if (waiting) return 'already_in_line';
     if (this.closed()) return this.closed();
+    if (this.lineEnded()) return 'no_line';
     const samePerson = (other) => holdersOf(other).some((holder) => holdersOf(placeRequest).includes(holder));
     if (this.line.some((other) => other !== last && samePerson(other))) return 'limit_reached';
     if (!skus.every((sku) => this.item(sku))) return 'unknown_item';
@@ -82,12 +89,18 @@ export class LineReference extends Reference {
     this.line = this.line.filter((placeRequest) => placeRequest.buyerId !== buyerId);
   }
 
+  remove({ buyerIds }) {
+    const named = this.line.filter(({ buyerId }) => buyerIds.includes(buyerId));
+    for (const holder of named.flatMap(holdersOf)) this.removed.add(holder);
+    this.line = this.line.filter((placeRequest) => !named.includes(placeRequest));
+  }
+
   actedOn(sku) {
     return super.actedOn(sku) || this.line.some((placeRequest) => placeRequest.skus.includes(sku));
   }
 
   define(command) {
-    if (this.line.length > 0 && this.ended()) return 'busy';
+    if (this.line.length > 0 && this.lineEnded()) return 'busy';
     const listed = (sku) => command.definition.items.some((item) => item.sku === sku);
     if (!this.line.every((placeRequest) => placeRequest.skus.every(listed))) return 'edit_refused';
     const postponed = (sku) => this.slot(sku, command.definition).startsAt > this.now;
@@ -98,9 +111,10 @@ export class LineReference extends Reference {
   /** Closes the places whose items have all ended. */
   close() {
     const before = this.line.length;
-    this.line = this.line.filter(({ skus }) => !skus.every((sku) => this.ended(sku)));
+    this.line = this.line.filter(({ skus }) => !skus.every((sku) => this.lineEnded(sku)));
     this.dropEmptyOffers();
-    return this.line.length === before ? [] : [this.ended() ? 'closed' : 'closed with its slot'];
+    if (this.line.length === before) return [];
+    return [this.ended() ? 'closed' : this.lineEnded() ? 'closed with its line' : 'closed with its slot'];
   }
 
   /** Serves all who can be served, and says how each was. */

@@ -143,6 +143,19 @@ const LINE_MOVES = {
     }),
   },
   leave: { weight: 2, draw: { buyerId: oneOf(...BUYERS) }, make: ({ buyerId }) => ({ type: 'leave', buyerId }) },
+  remove: {
+    weight: 1,
+    draw: { buyerIds: fc.subarray(BUYERS, { minLength: 1, maxLength: 2 }) },
+    make: ({ buyerIds }) => ({ type: 'remove', buyerIds, reason: 'a bot' }),
+  },
+};
+
+const lineClosesAt = oneOf(undefined, undefined, OPENS_AT + 6 * SECOND, OPENS_AT + 15 * SECOND);
+const putLineEnd = {
+  weight: 1,
+  draw: { lineClosesAt },
+  make: ({ lineClosesAt }, reference, saleId) =>
+    edit(reference, saleId, { terms: { ...reference.terms, lineClosesAt } }),
 };
 
 const basket = oneOf(
@@ -221,7 +234,7 @@ const SLOT_MOVES = {
   },
 };
 
-const ALL_MOVES = { ...MOVES, ...LINE_MOVES, ...BASKET_MOVES, ...POOL_MOVES, ...SLOT_MOVES };
+const ALL_MOVES = { ...MOVES, ...LINE_MOVES, ...BASKET_MOVES, ...POOL_MOVES, ...SLOT_MOVES, putLineEnd };
 
 export function commandFor(move, reference, saleId) {
   const command = ALL_MOVES[move.name].make(move, reference, saleId);
@@ -266,7 +279,7 @@ function gamesOf(moves, waitlist, mostStock, edits?, moreTerms = {}) {
 }
 
 export const games = gamesOf(MOVES, false, 6);
-export const lineGames = gamesOf({ ...MOVES, ...LINE_MOVES }, true, 3);
+export const lineGames = gamesOf({ ...MOVES, ...LINE_MOVES, putLineEnd }, true, 3, undefined, { lineClosesAt });
 
 const { putItem, removeItem, putTerms, ...NO_EDITS } = MOVES;
 const EDITS = { putItem, removeItem, putTerms, ...SLOT_MOVES };

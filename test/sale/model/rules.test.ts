@@ -82,6 +82,9 @@ it('serves a waitlist as the reference does', async () => {
     ...['ok', 'in_stock', 'already_in_line', 'limit_reached', 'paused', 'ended'].map((word) => `join: ${word}`),
     ...['first choice', 'second choice', 'past another', 'closed'].map((word) => `serve: ${word}`),
     'leave: ok',
+    'join: removed',
+    'join: no_line',
+    'serve: closed with its line',
     'define: busy',
     'pay on EXPIRED: REFUND_DUE',
   ];

@@ -54,12 +54,20 @@ function About({ sale }: { sale: AdminSale }): VNode {
   const facts = [
     say.fromTo(when(sale.startsAt), when(sale.endsAt)),
     say.visibility[sale.visibility],
+    sale.entriesCloseAt && say.entriesCloseAt(when(sale.entriesCloseAt)),
     drawFact(sale),
+    sale.lineClosesAt && say.lineClosesAt(when(sale.lineClosesAt)),
     (sale.waitlist || sale.draw) && sale.state !== 'ENDED' && say.inLine(count(sale.waiting)),
   ];
   return (
     <>
       <Badge state={sale.state} /> {facts.filter(Boolean).join(' · ')}
+      {(sale.waitlist || sale.draw) && (
+        <>
+          {' · '}
+          <a href={`#/sales/${sale.id}/line`}>{say.entrants}</a>
+        </>
+      )}
       {served && sale.visibility !== 'draft' && (
         <>
           {' · '}

@@ -33,8 +33,10 @@ export const SECTIONS: Readonly<Record<keyof typeof say.sections, readonly Field
   ],
   line: [
     { path: 'mode', choices: say.modes, ...fields.mode },
+    { path: 'entriesCloseAt', kind: 'time', optional: true, ...fields.entriesCloseAt },
     { path: 'drawAt', kind: 'time', optional: true, ...fields.drawAt },
     { path: 'beacon', choices: say.beacons, optional: true, ...fields.beacon },
+    { path: 'lineClosesAt', kind: 'time', optional: true, ...fields.lineClosesAt },
     { path: 'ordersPerMinute', kind: 'whole', optional: true, ...fields.ordersPerMinute },
     { path: 'waitlist', kind: 'flag', ...fields.waitlist },
   ],

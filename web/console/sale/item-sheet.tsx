@@ -1,19 +1,17 @@
 // The items of the sale's form, from a spreadsheet and to one. Nothing is saved until the form is.
 import type { VNode } from 'preact';
-import { useId, useRef, useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import { ITEM_COLUMNS, type Item } from '../../../src/formats/items/columns.ts';
 import { readItems } from '../../../src/formats/items/read.ts';
 import { type Export, fieldText, writeItems } from '../../../src/formats/items/write.ts';
-import { describeFaults, TABLE_LIMITS, TableError } from '../../../src/formats/table/faults.ts';
-import type { FileOptions } from '../../../src/formats/table/table.ts';
 import { useAsk } from '../forms/ask.tsx';
 import { readDraft } from '../forms/fields.ts';
+import { FileField, type LoadFile } from '../forms/file-field.tsx';
 import { useAction } from '../loading.ts';
-import { explain } from '../problems.ts';
 import { offerFile } from '../ui/download.ts';
-import { Card, Notice } from '../ui/parts.tsx';
+import { Card } from '../ui/parts.tsx';
 import { Table } from '../ui/table.tsx';
-import { say, tableWords } from '../words/item-sheet.ts';
+import { say } from '../words/item-sheet.ts';
 import { LANGUAGE } from '../words/language.ts';
 import { type SaleDraft, unitsOf } from './draft.ts';
 import { ITEM_FIELDS } from './fields.ts';
@@ -32,35 +30,24 @@ function itemsIn(draft: SaleDraft): { items: Item[]; faulty: number } {
 }
 
 export function ItemSheet({ draft, onChange }: { draft: SaleDraft; onChange(draft: SaleDraft): void }): VNode {
-  const id = useId();
   const ask = useAsk();
   const action = useAction(say.title);
-  const [chosen, setChosen] = useState<File>();
   // The form may be typed in while a file is being read.
   const latest = useRef(draft);
   latest.current = draft;
 
-  const load = (file: File, options: FileOptions): Promise<void> =>
-    action.run(async () => {
-      setChosen(file);
-      const { currency } = unitsOf(latest.current);
-      if (!/^[A-Z]{3}$/.test(currency)) throw new Error(say.currencyFirst);
-      const bytes = new Uint8Array(await file.slice(0, TABLE_LIMITS.fileBytes + 1).arrayBuffer());
-      const items = (await readItems(bytes, currency, options)).map(({ item }) => item);
-      const changes = itemChanges(itemsIn(latest.current).items, items, currency);
-      ask({
-        title: say.previewTitle(file.name),
-        confirm: say.use,
-        tone: changes.removed.length > 0 ? 'danger' : 'primary',
-        children: <Preview changes={changes} currency={currency} />,
-        run: async () => onChange({ ...latest.current, items: items.map((item) => importedDraft(item, currency)) }),
-      });
+  const load: LoadFile = async (name, bytes, options) => {
+    const { currency } = unitsOf(latest.current);
+    if (!/^[A-Z]{3}$/.test(currency)) throw new Error(say.currencyFirst);
+    const items = (await readItems(bytes, currency, options)).map(({ item }) => item);
+    const changes = itemChanges(itemsIn(latest.current).items, items, currency);
+    ask({
+      title: say.previewTitle(name),
+      confirm: say.use,
+      tone: changes.removed.length > 0 ? 'danger' : 'primary',
+      children: <Preview changes={changes} currency={currency} />,
+      run: async () => onChange({ ...latest.current, items: items.map((item) => importedDraft(item, currency)) }),
     });
-  const choose = (input: HTMLInputElement): void => {
-    const file = input.files?.[0];
-    // Or choosing the same file again, once it is corrected, would do nothing.
-    input.value = '';
-    if (file) void load(file, {});
   };
   const save = (format: Export['format']): Promise<void> =>
     action.run(async () => {
@@ -77,59 +64,8 @@ export function ItemSheet({ draft, onChange }: { draft: SaleDraft; onChange(draf
   ));
   return (
     <Card title={say.title} actions={downloads}>
-      <div class="field">
-        <label for={id}>{say.file}</label>
-        <input
-          id={id}
-          type="file"
-          accept=".csv,.xlsx,.tsv,.txt"
-          aria-describedby={`${id}-notes`}
-          disabled={action.busy}
-          onChange={(event) => choose(event.currentTarget)}
-        />
-        <div id={`${id}-notes`} class="notes">
-          <p>{say.hint}</p>
-        </div>
-      </div>
-      {action.error instanceof TableError && chosen ? (
-        <Refusal name={chosen.name} error={action.error} retry={(options) => load(chosen, options)} />
-      ) : (
-        action.error !== undefined && <Notice tone="bad">{explain(action.error, 'reading')}</Notice>
-      )}
+      <FileField label={say.file} hint={say.hint} action={action} load={load} />
     </Card>
-  );
-}
-
-function Refusal({
-  name,
-  error,
-  retry,
-}: {
-  name: string;
-  error: TableError;
-  retry(options: FileOptions): void;
-}): VNode {
-  const { faults, choice = { sheets: [] } } = error;
-  const ways: [string, FileOptions][] =
-    'sheets' in choice
-      ? choice.sheets.map((sheet) => [say.readSheet(sheet), { sheet }])
-      : Object.entries(say.encodings).map(([encoding, label]) => [label, { encoding }]);
-  return (
-    <Notice tone="bad">
-      <p>{say.notRead(name)}</p>
-      <ul>
-        {describeFaults(faults, tableWords).map((line) => (
-          <li key={line}>{line}</li>
-        ))}
-      </ul>
-      <div class="buttons">
-        {ways.map(([label, options]) => (
-          <button key={label} type="button" onClick={() => retry(options)}>
-            {label}
-          </button>
-        ))}
-      </div>
-    </Notice>
   );
 }
 

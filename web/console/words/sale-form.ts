@@ -98,6 +98,8 @@ export const say = words(
       mode: { label: 'Mode' },
       requirePayment: { label: 'Orders must be paid for', hint: 'If not, an order counts as paid when it is made.' },
       metadata: { label: 'Your own data', hint: 'One a line, as name = value. Buyers never see it.' },
+      entriesCloseAt: { label: 'Entries close', hint: 'Leaves time to review the entrants before the draw.' },
+      lineClosesAt: { label: 'Line closes', hint: 'What is left then sells first come, first served.' },
       drawAt: { label: 'Draw time', hint: 'A draw needs one.' },
       beacon: {
         label: 'Public randomness',
@@ -225,6 +227,8 @@ export const say = words(
       mode: { label: '发售方式' },
       requirePayment: { label: '订单需要付款', hint: '不勾选则订单生成后即视为已付款。' },
       metadata: { label: '自定义数据', hint: '每行一项，格式为“名称 = 值”。买家看不到这些数据。' },
+      entriesCloseAt: { label: '报名截止时间', hint: '在抽签前留出审核报名者的时间。' },
+      lineClosesAt: { label: '排队截止时间', hint: '此后剩余商品先到先得。' },
       drawAt: { label: '抽签时间', hint: '抽签活动必填。' },
       beacon: { label: '公共随机源', hint: '可证明商家无法操纵抽签。结果会晚一分钟公布。' },
       ordersPerMinute: { label: '每分钟订单数', hint: '为排队者生成订单的最高速度。' },

@@ -8,6 +8,7 @@ import { activity } from './007-activity.ts';
 import { oldSales } from './008-old-sales.ts';
 import { codes } from './009-codes.ts';
 import { money } from './010-money.ts';
+import { entrants } from './011-entrants.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -23,4 +24,5 @@ export const MIGRATIONS: readonly Migration[] = [
   oldSales,
   codes,
   money,
+  entrants,
 ];
