@@ -60,6 +60,7 @@ export const Problem = Type.Object(
     allowance: Type.Optional(Type.Integer()),
     limit: Type.Optional(OneOf(LIMIT_KINDS)),
     available: Type.Optional(Type.Integer()),
+    next: Type.Optional(Type.String({ description: 'With `archived`: the cursor from which events are still kept.' })),
     shed: Type.Optional(Type.Boolean({ description: 'With `busy`: this call is known to have done nothing.' })),
   },
   { description: 'An RFC 9457 problem. Programs should go by `code`.' },

@@ -5,7 +5,7 @@ import { availableIn, countersIn, leastOf, stockOf } from '../sale/counters.ts';
 import { roundDueAt } from '../sale/line/beacon.ts';
 import type { Line } from '../sale/line/place.ts';
 import type * as model from '../sale/model.ts';
-import { BUYER, endOf, itemTermsIn, saleState } from '../sale/model.ts';
+import { BUYER, endOf, itemTermsIn, shownState } from '../sale/model.ts';
 import type { DrawState } from './draws.ts';
 import type { Order, OrderDetail, Refund, Result } from './orders.ts';
 import type { AdminSale, PublicSale } from './sales.ts';
@@ -130,7 +130,7 @@ export function adminSaleView(sale: StockedSale, allPaused: boolean, now: number
     id,
     revision,
     paused,
-    state: saleState({ ...sale, paused: paused || allPaused }, now),
+    state: shownState(sale, allPaused, now),
     serverTime: formatTime(now),
     startsAt: formatTime(terms.startsAt),
     endsAt: formatTime(endOf(sale)),

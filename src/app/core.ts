@@ -51,6 +51,7 @@ export async function createCore({ database, gate, notices }: Stores, telemetry:
     await blocks.catchUp(version);
   };
   const watcher = new Watcher(database, clock, { catchUp }, hub, quarantine);
+  watcher.onDeletion = () => catalog.noteDeletion();
   await watcher.tick();
   await catalog.warm();
   return { clock, settings, blocks, hub, watcher, catalog, committer, quarantine, sync };

@@ -1,5 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import { type Head, readEverySaleId, readHeads, readSale, type StockedSale } from '../ledger/sales.ts';
+import {
+  type Head,
+  ONLY_NAMED_SALES,
+  readEverySaleId,
+  readHeads,
+  readSale,
+  type StockedSale,
+} from '../ledger/sales.ts';
 import { Refreshing } from '../platform/refreshing.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { endOf } from '../sale/model.ts';
@@ -76,6 +83,14 @@ export class Catalog {
     this.#sales.peek(saleId)?.invalidate();
     // A failure here is met again, and reported, by the first request that needs the sale.
     Promise.resolve(this.get(saleId)).catch(() => {});
+  }
+
+  /** Some sale was deleted, perhaps by another instance. Those that the ledger lacks are read again when next asked for. */
+  async noteDeletion(): Promise<void> {
+    this.#listed.invalidate();
+    const missing = new Set(this.#sales.keys());
+    for (const { saleId } of await readHeads(this.#database, ONLY_NAMED_SALES, [...missing])) missing.delete(saleId);
+    for (const saleId of missing) this.#sales.peek(saleId)?.invalidate();
   }
 
   /** For a sale that was deleted. The next reader waits for the ledger's answer. */

@@ -1,7 +1,7 @@
 import { readPublicSales } from '../ledger/sale-lists.ts';
 import type { Database } from '../platform/sql/database.ts';
 import { compareSales, isSelected, type ListPosition, type Selection } from '../sale/listing.ts';
-import { endOf, type Sale, saleState } from '../sale/model.ts';
+import { endOf, type Sale, shownState } from '../sale/model.ts';
 
 export const LISTED_AFTER_END_MS = 24 * 3_600_000;
 
@@ -28,7 +28,7 @@ export class Listing {
   /** `allPaused` is the live setting that pauses every sale. */
   select(selection: Selection, allPaused: boolean, now: number): ListPosition[] {
     const selected = (selection.sort ? this.#byStart : this.#byId).filter((listed) => {
-      const state = saleState(allPaused ? { ...listed.sale, paused: true } : listed.sale, now);
+      const state = shownState(listed.sale, allPaused, now);
       return listed.endsAt > now - LISTED_AFTER_END_MS && isSelected(selection, listed, state);
     });
     return selection.sort === '-startsAt' ? selected.reverse() : selected;

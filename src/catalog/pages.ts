@@ -7,7 +7,7 @@ import type { Gate } from '../gate/gate.ts';
 import { readAvailable, type StockedSale } from '../ledger/sales.ts';
 import { Refreshing } from '../platform/refreshing.ts';
 import type { Database } from '../platform/sql/database.ts';
-import { type SaleState, saleState } from '../sale/model.ts';
+import { type SaleState, shownState } from '../sale/model.ts';
 
 /** Reservations change the stock figure without a commit, so it must also expire by time. */
 const STOCK_LIFETIME = { freshMs: 250, staleMs: 700 };
@@ -114,7 +114,7 @@ export class SalePages {
   }
 
   #render(cached: CachedPage, sale: StockedSale, onOffer: readonly number[], now: number): Rendering {
-    const state = saleState({ ...sale, paused: sale.paused || this.#settings.current.paused }, now);
+    const state = shownState(sale, this.#settings.current.paused, now);
     let page = cached.rendering;
     if (page && page.onOffer !== onOffer && isDeepStrictEqual(page.onOffer, onOffer)) page.onOffer = onOffer;
     if (page?.state !== state || page.onOffer !== onOffer) {

@@ -2,7 +2,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Tracing } from '../platform/telemetry/trace.ts';
 import { isRefusal, type Refusal } from '../sale/commands.ts';
-import type { RequestLine, Sale } from '../sale/model.ts';
+import { type RequestLine, type Sale, uniqueIdOf } from '../sale/model.ts';
 import type { Admission, Attempt, Progress } from './admission/admission.ts';
 import { type Buyer, checkBuyer, checkCodeOnly, mayEnter, personsOf } from './buyer.ts';
 import type { Entrance } from './entrance.ts';
@@ -54,7 +54,7 @@ export class Checkout {
     const sale = await catalog.visible(saleId);
     if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
     const grants = await entrance.check(sale, buyer, pass);
-    return isRefusal(grants) ? grants : tokens.issue(saleId, buyer.id, clock.now(), grants);
+    return isRefusal(grants) ? grants : tokens.issue(uniqueIdOf(sale), buyer.id, clock.now(), grants);
   }
 
   async buy(buyer: Buyer, purchase: Purchase): Promise<Accepted | Refusal> {
@@ -62,9 +62,10 @@ export class Checkout {
     const { saleId, lines, channel } = purchase;
     const sale = await catalog.visible(saleId);
     if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
-    const token = tokens.open(purchase.token, saleId, buyer.id);
+    const uniqueId = uniqueIdOf(sale);
+    const token = tokens.open(purchase.token, uniqueId, buyer.id);
     if (token === undefined) {
-      funnels.count(saleId, 'invalid_token');
+      funnels.count(uniqueId, 'invalid_token');
       return { refused: 'invalid_token', field: 'token' };
     }
 
@@ -83,10 +84,10 @@ export class Checkout {
     try {
       answer = await admission.buy(sale, checked, purchase.attempt);
     } catch (error) {
-      funnels.count(saleId, 'busy');
+      funnels.count(uniqueId, 'busy');
       throw error;
     }
-    funnels.count(saleId, isRefusal(answer) ? answer.refused : 'admitted');
+    funnels.count(uniqueId, isRefusal(answer) ? answer.refused : 'admitted');
 
     // The spans of a crowd of losers would fill the exporter's queue, so they are sent only if the caller has a trace.
     if (span && (purchase.trace !== '' || !isRefusal(answer))) {

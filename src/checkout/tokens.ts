@@ -1,9 +1,9 @@
 import { createHmac, createSecretKey, type KeyObject, randomFillSync, timingSafeEqual } from 'node:crypto';
+import { issuedAt, TIME_DIGITS } from '../sale/ids.ts';
 import type { Grants } from './entrance.ts';
 
 const LIFETIME_MS = 5 * 60_000;
 const ID_LENGTH = 32;
-const TIME_DIGITS = 12;
 const RANDOM_BYTES = (ID_LENGTH - TIME_DIGITS) / 2;
 /** Ends the token of a buyer who has redeemed an access code. */
 const CODE_MARK = '.code';
@@ -50,7 +50,7 @@ export class Tokens {
     const hasCode = token.endsWith(CODE_MARK) || undefined;
     const expected = Buffer.from(this.#sign(requestId, saleId, buyerId, hasCode));
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
-    return { requestId, hasCode, expiresAt: Number.parseInt(requestId.slice(0, TIME_DIGITS), 16) + LIFETIME_MS };
+    return { requestId, hasCode, expiresAt: issuedAt(requestId) + LIFETIME_MS };
   }
 
   /** A hash that only this deployment can make. No token's signature starts from the same text. */

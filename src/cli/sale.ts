@@ -14,6 +14,7 @@ const SWITCHES = [
   ['pause', 'stop selling for now', 'pauseSale'],
   ['resume', 'sell again after a pause', 'resumeSale'],
   ['end', 'end a sale now; unpaid orders can still be paid', 'endSale'],
+  ['archive', 'close an ended sale for good; its orders and payments stay', 'archiveSale'],
 ] as const;
 
 // Schemas and the YAML library are imported where they are needed: they would double the time that `pause` takes.
@@ -45,7 +46,7 @@ export function addSaleCommands(program: Command): void {
 
   operatorCommand(sale, 'list', 'list the sales that are on, are to come, or ended in the last 24 hours')
     .option('--all', 'list older sales too')
-    .option('--state <states>', 'only these, with commas between them: scheduled, open, paused, ended')
+    .option('--state <states>', 'only these, with commas between them: scheduled, open, paused, ended, archived')
     .option('--from <time>', "only sales that end after this time, or after this day begins in this machine's zone")
     .option('--to <time>', 'only sales that start before this time, or before this day is over')
     .action(async (options: ListOptions) => (await import('./sale/list.ts')).list(options));
@@ -59,6 +60,13 @@ export function addSaleCommands(program: Command): void {
     });
 
   addCancelCommand(sale);
+
+  operatorCommand(sale, 'delete <id>', 'delete a sale that never had an order or a place in line').action(
+    async (id: string, options: ServerOptions) => {
+      await connect(options).deleteSale(id);
+      report(options, { id, deleted: true }, [`${id} is deleted.`]);
+    },
+  );
 
   for (const [name, description, method] of SWITCHES) {
     operatorCommand(sale, `${name} <id>`, description).action(async (id: string, options: ServerOptions) => {

@@ -135,6 +135,16 @@ export class AdminClient {
     return this.#http.json('POST', path`/admin/sales/${id}/end`, options);
   }
 
+  /** For an ended sale with nothing unpaid. It cannot be undone. */
+  async archiveSale(id: string, options?: CallOptions): Promise<AdminSale> {
+    return this.#http.json('POST', path`/admin/sales/${id}/archive`, options);
+  }
+
+  /** For a sale that never had an order or a place. Sent once: the id may belong to a new sale by the second time. */
+  async deleteSale(id: string, options?: CallOptions): Promise<void> {
+    return this.#http.json('DELETE', path`/admin/sales/${id}`, { ...options, once: true });
+  }
+
   /** Gives a draw the signature of its beacon's round, for when the engine cannot fetch it. */
   async giveBeacon(id: string, signature: string, options?: CallOptions): Promise<DrawState> {
     return this.#http.json('POST', path`/admin/sales/${id}/draw/beacon`, { ...options, body: { signature } });

@@ -46,14 +46,25 @@ export function keyRange(saleId: string): [from: string, below: string] {
   return [`${saleId}:`, `${saleId};`];
 }
 
-/** The column `terms` holds the planned terms, and beside them the early end and the room's own values if there are any. */
-type StoredTerms = Terms & Pick<Sale, 'earlyEnd' | 'roomSeed' | 'roomMadeAt'>;
+/** The column `terms` holds the planned terms, and beside them those of these facts that the sale has. */
+type StoredTerms = Terms & Pick<Sale, 'earlyEnd' | 'roomSeed' | 'archivedAt' | 'reusedAfter' | 'roomMadeAt'>;
 
 export function toSale(row: SaleRow): Sale {
-  const { earlyEnd, roomSeed, roomMadeAt, ...terms }: StoredTerms = JSON.parse(row.terms);
+  const { earlyEnd, roomSeed, roomMadeAt, archivedAt, reusedAfter, ...terms }: StoredTerms = JSON.parse(row.terms);
   const draw = row.draw === null ? undefined : JSON.parse(row.draw);
   const { id, revision } = row;
-  return { id, revision, paused: row.paused === 1, terms, draw, earlyEnd, roomSeed, roomMadeAt };
+  return {
+    id,
+    revision,
+    paused: row.paused === 1,
+    terms,
+    draw,
+    earlyEnd,
+    roomSeed,
+    roomMadeAt,
+    archivedAt,
+    reusedAfter,
+  };
 }
 
 export type SaleColumns = Pick<
@@ -62,11 +73,18 @@ export type SaleColumns = Pick<
 >;
 
 export function fromSale(sale: Sale): SaleColumns {
-  const { earlyEnd, roomSeed, roomMadeAt } = sale;
+  const { earlyEnd, roomSeed, roomMadeAt, archivedAt, reusedAfter } = sale;
   return {
     revision: sale.revision,
     paused: Number(sale.paused),
-    terms: JSON.stringify({ ...sale.terms, earlyEnd, roomSeed, roomMadeAt } satisfies StoredTerms),
+    terms: JSON.stringify({
+      ...sale.terms,
+      earlyEnd,
+      roomSeed,
+      roomMadeAt,
+      archivedAt,
+      reusedAfter,
+    } satisfies StoredTerms),
     draw: sale.draw ? JSON.stringify(sale.draw) : null,
     visibility: sale.terms.visibility,
     starts_at: sale.terms.startsAt,

@@ -3,7 +3,7 @@ import { follow, type JournalPage } from '../journal/read.ts';
 import { keepLostOrders } from '../ledger/quarantine/lost-orders.ts';
 import { Quarantine } from '../ledger/quarantine/quarantine.ts';
 import type { Fate } from '../ledger/quarantine/store.ts';
-import { ONLY_NAMED_SALES, readHeads } from '../ledger/sales.ts';
+import { type Head, ONLY_NAMED_SALES, readHeads } from '../ledger/sales.ts';
 import { Batcher } from '../platform/batcher.ts';
 import { BusyError } from '../platform/errors.ts';
 import type { Database } from '../platform/sql/database.ts';
@@ -14,6 +14,8 @@ import type { Gate } from './gate.ts';
 const STEP = 1_000;
 /** A committer fills a gap of up to this many entries. The scheduler fills longer gaps, so few instances replay them. */
 const SMALL_GAP = 50;
+
+const isOver = ({ archived, endsAt }: Head, retiredBefore: number): boolean => archived || endsAt <= retiredBefore;
 
 /** Keeps each gate in step with its journal. This covers warm-up, results, returned stock and recovery. */
 export class GateSync {
@@ -56,17 +58,29 @@ export class GateSync {
     await this.sync(saleId);
   }
 
+  /** Takes the gate of an archived or deleted sale out of Redis. Resolves to false if it must be tried again. */
+  async drop(saleId: string): Promise<boolean> {
+    const at = await this.#gate.position(saleId);
+    const [head] = await readHeads(this.#database, ONLY_NAMED_SALES, [saleId]);
+    // The id belongs to a new sale by now, and so may the gate.
+    if (head && !head.archived) return true;
+    await this.#rescue(saleId, at);
+    return this.#gate.wipe(saleId, at, head ? 'retire' : 'forget');
+  }
+
   /** Retires the gates whose time is up. Returns the sales whose gate is missing or is not at the journal's head. */
   async survey(): Promise<string[]> {
     const cutoff = this.#retiredBefore();
     const present = await this.#gate.sales();
-    const heads = await readHeads(this.#database, cutoff, present);
+    const read = await readHeads(this.#database, cutoff, present);
+    const heads = read.filter(({ saleId, archived }) => !archived || present.includes(saleId));
     const checks = await Promise.allSettled(
-      heads.map(async ({ saleId, cursor, endsAt }) => {
+      heads.map(async (head) => {
+        const { saleId, cursor } = head;
         const at = await this.#gate.position(saleId);
         const atHead = at.id === cursor.id && at.number === cursor.number;
         // A gate that is elsewhere may know of lost commits, so it is synced before it is retired.
-        if (endsAt <= cutoff && atHead && (await this.#gate.wipe(saleId, at, 'retire'))) return [];
+        if (isOver(head, cutoff) && atHead && (await this.#gate.wipe(saleId, at, 'retire'))) return [];
         return at.ready && atHead ? [] : [saleId];
       }),
     );
@@ -103,13 +117,18 @@ export class GateSync {
   async #catchUp(saleId: string): Promise<void> {
     let at = await this.#gate.position(saleId);
     if (at.number === 0 && (await this.#retired(saleId))) return;
+    let forgotten = false;
     await follow(this.#database, saleId, at, async (page) => {
+      if (forgotten) return undefined;
       if (page.diverged && (await this.#rescue(saleId, at)) === 'kept') {
         throw new BusyError('the journal was read from a server that is behind the primary');
       }
-      if (page.cursor.number === 0) {
+      // A gate can be built only from a journal that still has its first entry.
+      const restarted = page.diverged && page.entries[0]?.number !== 1;
+      forgotten = page.cursor.number === 0 || page.archived || restarted;
+      if (forgotten) {
         await this.#gate.wipe(saleId, at, 'forget');
-        return START;
+        return undefined;
       }
       if (page.diverged) await this.#gate.wipe(saleId, at, 'rebuild');
       const position = await this.#apply(saleId, page);
@@ -137,7 +156,7 @@ export class GateSync {
   /** A late payment must not bring a whole sale back into Redis. */
   async #retired(saleId: string): Promise<boolean> {
     const [head] = await readHeads(this.#database, ONLY_NAMED_SALES, [saleId]);
-    return head !== undefined && head.endsAt <= this.#retiredBefore() && this.#gate.wipe(saleId, START, 'retire');
+    return head !== undefined && isOver(head, this.#retiredBefore()) && this.#gate.wipe(saleId, START, 'retire');
   }
 
   async #apply(saleId: string, { entries, atHead, cursor }: JournalPage): Promise<GatePosition> {

@@ -44,6 +44,7 @@ const PROBLEMS = {
   stock_below_held: [409, 'The stock is below what is taken.'],
   edit_refused: [409, 'This edit would wrong a buyer.'],
   cursor_diverged: [409, 'This cursor is from another history, as after a restored backup. Read again from the start.'],
+  archived: [409, 'This sale is archived. It cannot be edited, and no order can take its units.'],
   invalid_state: [409, 'That cannot be done in this state.'],
   already_paid: [409, 'Another payment has paid this order.'],
   too_many_changes: [409, 'This order has had too many changes.'],

@@ -24,6 +24,8 @@ export interface JournalPage {
   entries: Entry[];
   /** The cursor is not in this history, as after a restored backup. The entries then start from the first. */
   diverged: boolean;
+  /** The entries that followed the cursor were removed from an archived sale. The page starts at the first that is left. */
+  archived: boolean;
   /** Where the page ends. */
   cursor: Cursor;
   atHead: boolean;
@@ -38,16 +40,30 @@ export async function readPage(db: Db, saleId: string, after: Cursor): Promise<J
     .where('number', '<=', after.number + PAGE_ENTRIES + 1)
     .orderBy('number')
     .execute();
-  if (after.number > 0 && index.shift()?.id !== after.id) {
-    return { ...(await readPage(db, saleId, START)), diverged: true };
-  }
+  const found = after.number === 0 ? index[0]?.number === 1 : index[0]?.id === after.id;
+  if (!found) {
+    const start = await readStart(db, saleId);
+    if (start.id !== after.id) {
+      const archived = after.number < start.number;
+      return { ...(await readPage(db, saleId, start)), diverged: !archived, archived };
+    }
+  } else if (after.number > 0) index.shift();
   let count = 0;
   for (let size = 0; count < Math.min(index.length, PAGE_ENTRIES) && size < PAGE_CHARACTERS; count++) {
     size += index[count]?.size ?? 0;
   }
   const entries = count === 0 ? [] : await readEntries(db, saleId, after.number + 1, after.number + count);
+  // Entries were removed between the two statements.
+  if (entries.length < count) return readPage(db, saleId, after);
   const { number, id } = entries.at(-1) ?? after;
-  return { entries, diverged: false, cursor: { number, id }, atHead: count === index.length };
+  return { entries, diverged: false, archived: false, cursor: { number, id }, atHead: count === index.length };
+}
+
+/** The point just before the first entry that the journal still has. Entries are removed from the front only. */
+async function readStart(db: Db, saleId: string): Promise<Cursor> {
+  const entries = db.selectFrom('spillway_journal').select(['number', 'parent']).where('sale_id', '=', saleId);
+  const first = await entries.orderBy('number').limit(1).executeTakeFirst();
+  return first ? { number: first.number - 1, id: first.parent } : START;
 }
 
 /**

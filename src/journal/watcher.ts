@@ -21,12 +21,15 @@ interface Versioned {
 
 /** Learns what other instances have changed, with one statement a tick, and tells the hub. */
 export class Watcher {
+  /** A deleted sale has no head to announce, so this says only that there may be one. */
+  onDeletion: () => Promise<void> = async () => {};
   readonly #database: Database;
   readonly #clock: Clock;
   readonly #settings: Versioned;
   readonly #hub: Hub;
   readonly #quarantine: Quarantine;
   #heads = new Map<string, string>();
+  #deletions = 0;
   /** By the database's clock, and by this process's, which never jumps. */
   #lastSeenAt: number | undefined;
   #answeredAt = performance.now();
@@ -61,5 +64,7 @@ export class Watcher {
     await withTimeout.execute(() => check.finish(recent.quarantine, recent.seenKept));
     // Only now, because a new head replaces the entry that had to be checked.
     for (const head of recent.heads) this.#quarantine.note(headEntry(head));
+    if (recent.deletions !== this.#deletions) await withTimeout.execute(this.onDeletion);
+    this.#deletions = recent.deletions;
   }
 }

@@ -116,16 +116,18 @@ function selectRows(db: Db, request: PageRequest): Promise<SaleRow[]> {
     .execute();
 }
 
-/** `saleState` in SQL. Adding 0 leaves the choice of an index to the other conditions. */
+/** `shownState` in SQL. Adding 0 leaves the choice of an index to the other conditions. */
 function stateConditions({ now, allPaused }: PageRequest): Record<SaleState, RawBuilder<unknown>> {
   const ended = sql`(ends_at + 0 <= ${now})`;
   const paused = allPaused ? sql`(1 = 1)` : sql`(paused = 1)`;
+  const archived = sql`(archive_entry + 0 > 0)`;
   const started = sql`(starts_at + 0 <= ${now})`;
   return {
     SCHEDULED: sql`(not ${ended} and not ${paused} and not ${started})`,
     OPEN: sql`(not ${ended} and not ${paused} and ${started})`,
     PAUSED: sql`(not ${ended} and ${paused})`,
-    ENDED: ended,
+    ENDED: sql`(${ended} and not ${archived})`,
+    ARCHIVED: archived,
   };
 }
 

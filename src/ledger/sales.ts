@@ -62,16 +62,18 @@ export interface Head {
   cursor: Cursor;
   revision: number;
   endsAt: number;
+  archived: boolean;
   /** When the last entry was committed. */
   at: number;
 }
 
-const HEAD_COLUMNS = ['id', 'head_number', 'head_id', 'revision', 'ends_at', 'changed_at'] as const;
+const HEAD_COLUMNS = ['id', 'head_number', 'head_id', 'revision', 'ends_at', 'changed_at', 'archive_entry'] as const;
 type HeadRow = Pick<SaleRow, (typeof HEAD_COLUMNS)[number]>;
 
 function toHead(row: HeadRow): Head {
   const cursor = { number: row.head_number, id: row.head_id };
-  return { saleId: row.id, cursor, revision: row.revision, endsAt: row.ends_at, at: row.changed_at };
+  const archived = row.archive_entry > 0;
+  return { saleId: row.id, cursor, revision: row.revision, endsAt: row.ends_at, archived, at: row.changed_at };
 }
 
 export const headEntry = ({ saleId, cursor, at }: Head): SeenEntry => ({ saleId, ...cursor, at });
@@ -109,6 +111,8 @@ export interface RecentChanges {
   quarantine: ActiveQuarantine | undefined;
   /** How many of the seen entries the journal has. */
   seenKept: number;
+  /** Only its changes have a meaning: it changes when a sale is deleted. */
+  deletions: number;
 }
 
 /** All that an instance needs in order to keep up, in one statement: the clock, and what has changed lately. */
@@ -117,15 +121,18 @@ export async function readRecentChanges(
   changedSince: number,
   seen: readonly SeenEntry[],
 ): Promise<RecentChanges> {
-  type Row = { now: number; settings: number; quarantine: string | null; seen_kept: number } & (HeadRow | { id: null });
+  type Facts = { now: number; settings: number; quarantine: string | null; seen_kept: number; deletions: number };
+  type Row = Facts & (HeadRow | { id: null });
   const { rows } = await database.read((db) =>
     sql<Row>`select p.now, p.settings, s.id, s.head_number, s.head_id, s.revision, s.ends_at, s.changed_at,
-        ${ACTIVE_SQL} as quarantine, ${countKeptSql(seen)} as seen_kept
+        s.archive_entry, ${ACTIVE_SQL} as quarantine, ${countKeptSql(seen)} as seen_kept,
+        (select coalesce(sum(deleted_at % 1000003), 0) from spillway_deleted_sales
+          where deleted_at >= ${changedSince}) as deletions
       from (select ${database.dialect.now} as now, coalesce(max(version), 0) as settings from spillway_settings) as p
       left join spillway_sales as s
         on s.changed_minute >= ${minuteOf(changedSince)} and s.changed_at >= ${changedSince}`.execute(db),
   );
-  const [{ now, settings, quarantine, seen_kept }] = rows as [Row];
+  const [{ now, settings, quarantine, seen_kept, deletions }] = rows as [Row];
   const heads = rows.flatMap((row) => (row.id === null ? [] : toHead(row))).sort((a, b) => a.at - b.at);
-  return { now, settingsVersion: settings, heads, quarantine: parseActive(quarantine), seenKept: seen_kept };
+  return { now, settingsVersion: settings, heads, quarantine: parseActive(quarantine), seenKept: seen_kept, deletions };
 }

@@ -37,6 +37,8 @@ export const SALES = table('spillway_sales', {
    */
   changed_minute: 'integer',
   has_unpaid: 'integer?',
+  /** The number of the journal entry that archived the sale, or 0. The entries before it are removed. */
+  archive_entry: 'integer',
 });
 export type SaleRow = RowOf<typeof SALES>;
 
@@ -173,6 +175,15 @@ export const JOURNAL = table('spillway_journal', {
 });
 export type JournalRow = RowOf<typeof JOURNAL>;
 
+/** A sale whose rows are still to be removed. The row is written with the archiving or deletion, and goes last. */
+export const REMOVALS = table('spillway_removals', {
+  sale_id: 'key',
+  kind: 'key',
+  /** When a scheduler should next try. */
+  due_at: 'integer',
+});
+export type RemovalRow = RowOf<typeof REMOVALS> & { kind: 'archive' | 'delete' };
+
 /** The block lists, which hold for every sale. */
 export const BLOCKS = table('spillway_blocks', {
   /** The kind, a colon, and the buyer's id or the range. */
@@ -199,6 +210,7 @@ declare module '../platform/sql/table.ts' {
     spillway_places: PlaceRow;
     spillway_place_holders: PlaceHolderRow;
     spillway_journal: JournalRow;
+    spillway_removals: RemovalRow;
     spillway_blocks: BlockRow;
   }
 }

@@ -1,6 +1,7 @@
 import { atFault, sameLines } from './basket.ts';
 import type { Buy, Outcome, Refusal } from './commands.ts';
 import { checkLimits, checkStock, lacksPersons } from './fit.ts';
+import { issuedAt } from './ids.ts';
 import { nothingFreed, offer } from './line/offer.ts';
 import {
   awaitsDraw,
@@ -44,6 +45,8 @@ function judge(working: WorkingState, sale: Sale, { request, admitted, veto, ear
   const { lines } = request;
   if (!admitted && sale.terms.visibility === 'draft') return { refused: 'unknown_sale' };
   if (veto !== undefined) return { refused: veto };
+  // The gate of a deleted sale with this id admitted it, and it has waited in the queue since.
+  if (admitted && sale.reusedAfter && issuedAt(request.id) < sale.reusedAfter) return { refused: 'ended' };
   if (!admitted && lacksPersons(sale.terms, request)) return { refused: 'busy' };
   const unknown = lines.find(({ sku }) => working.item(sku) === undefined);
   if (unknown) return { refused: 'unknown_item', sku: atFault(lines, unknown.sku) };

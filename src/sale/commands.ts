@@ -46,6 +46,7 @@ export type RefusalCode =
   | 'unknown_order'
   | 'invalid_request'
   | 'invalid_state'
+  | 'archived'
   | 'already_paid'
   | 'amount_mismatch'
   | 'too_many_changes';
@@ -137,6 +138,11 @@ export interface End {
 export interface CancelItems {
   type: 'cancelItems';
   skus?: readonly string[] | undefined;
+}
+
+/** Closes an ended sale for good. Its journal and holdings are removed afterwards. */
+export interface Archive {
+  type: 'archive';
 }
 
 interface OnOrder {
@@ -294,6 +300,7 @@ export type Command =
   | Define
   | Switch
   | End
+  | Archive
   | CancelItems
   | OrderCommand
   | Reenter
@@ -329,6 +336,7 @@ interface Outcomes
   define: Edited;
   switch: Edited;
   end: Edited;
+  archive: { changed: boolean };
   cancelItems: { changed: boolean };
 }
 

@@ -1,3 +1,4 @@
+import { archive, refuseIfArchived } from './archive.ts';
 import { buy, fail, failById } from './buy.ts';
 import { cancelItems } from './cancel-items.ts';
 import type { Command, Outcome } from './commands.ts';
@@ -30,11 +31,11 @@ export const decide: Decide = (state, commands, now) => {
 };
 
 function run(working: WorkingState, command: Command): Outcome {
-  if (command.type === 'define') return define(working, command);
   const { sale } = working;
+  if (command.type === 'define') return (sale && refuseIfArchived(working, sale, command)) ?? define(working, command);
   if (sale === undefined) return { refused: 'unknown_sale' };
-  const heldBack = working.quarantined && holdBack(working, sale, command);
-  if (heldBack) return heldBack;
+  const stopped = (working.quarantined && holdBack(working, sale, command)) || refuseIfArchived(working, sale, command);
+  if (stopped) return stopped;
   switch (command.type) {
     case 'buy':
       return buy(working, sale, command);
@@ -50,6 +51,8 @@ function run(working: WorkingState, command: Command): Outcome {
       return endNow(working, sale);
     case 'cancelItems':
       return cancelItems(working, sale, command);
+    case 'archive':
+      return archive(working, sale);
     case 'join':
       return join(working, sale, command);
     case 'leave':

@@ -10,7 +10,10 @@ import type { WorkingState } from './working-state.ts';
 
 export function define(working: WorkingState, command: Define): Outcome<Define> {
   const { definition, earlyEnd } = command;
-  const sale = working.sale;
+  const { sale, deleted } = working;
+  if (deleted?.beingRemoved) {
+    return { refused: 'busy', detail: 'A deleted sale with this id is still being removed. Send the same sale again.' };
+  }
   const refusal = checkExpected(sale, command) ?? (sale && checkEdit(working, sale, command));
   if (refusal) return refusal;
 
@@ -25,7 +28,8 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
     return { created: false };
 
   const draw = drawAfter(sale, command);
-  const revision = (sale?.revision ?? 0) + 1;
+  // Revisions go on from a deleted sale's, so that no cache and no `If-Match` takes one sale for the other.
+  const revision = ((sale ?? deleted)?.revision ?? 0) + 1;
   const roomSeed = roomSeedAfter(sale, command, working.now);
   working.changes.sale = {
     id: command.saleId,
@@ -36,6 +40,7 @@ export function define(working: WorkingState, command: Define): Outcome<Define> 
     earlyEnd,
     roomSeed,
     roomMadeAt: sale?.roomMadeAt ?? (terms.room && working.now),
+    reusedAfter: sale ? sale.reusedAfter : deleted?.deletedAt,
   };
   // A faster pace applies at once, without waiting for the next order that the slower pace planned.
   const faster = (terms.ordersPerMinute ?? Infinity) > (sale?.terms.ordersPerMinute ?? Infinity);

@@ -15,3 +15,10 @@ export function isPlainText(value: string, maxBytes: number): boolean {
 export function isOpaqueId(value: unknown): value is string {
   return typeof value === 'string' && value !== '' && isPlainText(value, LIMITS.idBytes);
 }
+
+/** A request's id begins with this many hex digits of the time at which its token was issued. */
+export const TIME_DIGITS = 12;
+
+export function issuedAt(requestId: string): number {
+  return Number.parseInt(requestId.slice(0, TIME_DIGITS), 16);
+}

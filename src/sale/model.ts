@@ -135,6 +135,14 @@ export interface Sale {
   roomSeed?: string | undefined;
   /** When the sale first got a room. It tells this room from that of a deleted sale with the same id. */
   roomMadeAt?: number | undefined;
+  archivedAt?: number | undefined;
+  /** When an earlier sale with this id was deleted. What was issued before then belongs to that sale. */
+  reusedAfter?: number | undefined;
+}
+
+/** Like the id, but it differs between a deleted sale and a later one with the same id. */
+export function uniqueIdOf({ id, reusedAfter }: Sale): string {
+  return reusedAfter === undefined ? id : `${id}~${reusedAfter}`;
 }
 
 /** Units that are not available, by the reason. */
@@ -311,8 +319,10 @@ export interface Failure extends Request {
 export type Result = Order | Failure;
 export type ResultRecord = OrderRecord | Failure;
 
-export const SALE_STATES = ['SCHEDULED', 'OPEN', 'PAUSED', 'ENDED'] as const;
+export const SALE_STATES = ['SCHEDULED', 'OPEN', 'PAUSED', 'ENDED', 'ARCHIVED'] as const;
 export type SaleState = (typeof SALE_STATES)[number];
+/** For selling, an archived sale has simply ended. */
+export type SellingState = Exclude<SaleState, 'ARCHIVED'>;
 
 /** When the sale opens: for buyers of the presale if `early`, else for everyone. */
 export function opensAt(terms: Terms, early: boolean): number {
@@ -329,10 +339,16 @@ export function lineEndOf(sale: Sale): number {
   return Math.min(endOf(sale), sale.terms.lineClosesAt ?? Number.POSITIVE_INFINITY);
 }
 
-export function saleState(sale: Sale, now: number, early = false): SaleState {
+export function saleState(sale: Sale, now: number, early = false): SellingState {
   if (now >= endOf(sale)) return 'ENDED';
   if (sale.paused) return 'PAUSED';
   return now < opensAt(sale.terms, early) ? 'SCHEDULED' : 'OPEN';
+}
+
+/** The state that the API shows. `allPaused` is the live setting that pauses every sale. */
+export function shownState(sale: Sale, allPaused: boolean, now: number): SaleState {
+  if (sale.archivedAt !== undefined) return 'ARCHIVED';
+  return saleState(allPaused ? { ...sale, paused: true } : sale, now);
 }
 
 /** A sale that was ended before its start keeps its seed secret, as it may be taken up again. */

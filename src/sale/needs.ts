@@ -44,6 +44,7 @@ export function needsOf(commands: readonly Command[]): Needs {
     else if (command.type === 'abandonById') needs.ids.add(command.requestId);
     else if ('orderId' in command) needs.ids.add(command.orderId);
     needs.allItems ||= command.type === 'cancelItems';
+    needs.allItems ||= command.type === 'archive';
     needs.stretch ||= command.type === 'serve';
     needs.toClose ||= command.type === 'closeLine';
     needs.allItems ||= needs.stretch || needs.toClose || command.type === 'define' || command.type === 'finishDraw';

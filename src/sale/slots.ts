@@ -1,5 +1,5 @@
 // When an item sells. A slot's start and end are to its items what the sale's are to all.
-import { endOf, type ItemTerms, opensAt, type Sale, type SaleState, type Slot, type Terms } from './model.ts';
+import { endOf, type ItemTerms, opensAt, type Sale, type SellingState, type Slot, type Terms } from './model.ts';
 
 type Slotted = Pick<ItemTerms, 'slot' | 'cancelled'> | undefined;
 
@@ -29,7 +29,7 @@ export function lastSlotEndOf(terms: Terms, items: readonly Slotted[]): number {
 }
 
 /** Like `saleState`, for one item. */
-export function itemState(sale: Sale, item: Slotted, now: number, early = false): SaleState {
+export function itemState(sale: Sale, item: Slotted, now: number, early = false): SellingState {
   if (now >= itemEndOf(sale, item)) return 'ENDED';
   if (sale.paused) return 'PAUSED';
   return now < itemOpensAt(sale.terms, item, early) ? 'SCHEDULED' : 'OPEN';

@@ -16,6 +16,14 @@ import {
   type Sale,
 } from './model.ts';
 
+/** What is known of the last sale that had this id. */
+export interface DeletedSale {
+  deletedAt: number;
+  revision: number;
+  /** Some of its rows are still there. */
+  beingRemoved: boolean;
+}
+
 /** The part of one sale that a batch of commands needs. */
 export interface State {
   sale: Sale | undefined;
@@ -37,6 +45,13 @@ export interface State {
   blocked?: ReadonlySet<string>;
   /** The ledger may not be the one that buyers were answered from. */
   quarantined?: boolean;
+  /** Loaded for a `define` that finds no sale. */
+  deleted?: DeletedSale | undefined;
+}
+
+/** Goes by the loaded sale, so that all commands of the batch that archives it are treated alike. */
+export function keepsHoldings({ sale }: State): boolean {
+  return sale?.archivedAt === undefined;
 }
 
 /** The new values of whatever a batch changed. */
@@ -82,6 +97,10 @@ export class WorkingState {
 
   get quarantined(): boolean {
     return this.#state.quarantined === true;
+  }
+
+  get deleted(): DeletedSale | undefined {
+    return this.#state.deleted;
   }
 
   counter(name: string): Counter | undefined {
@@ -205,7 +224,7 @@ export class WorkingState {
       }
     }
     if (freed) offer(this, freed);
-    if (lapses !== 0 || moves.some(({ unpaid, paid }) => unpaid + paid !== 0)) {
+    if (keepsHoldings(this.#state) && (lapses !== 0 || moves.some(({ unpaid, paid }) => unpaid + paid !== 0))) {
       for (const holder of holdersOf(result)) this.#hold(holder, moves, lapses);
     }
     return result;

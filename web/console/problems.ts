@@ -78,6 +78,12 @@ const SENTENCES: readonly [RegExp, (first: string, second: string) => string][] 
   [/^This sale has no item with that sku/, () => faults.unknownSku],
   [/^The draw has not been held, so no order/, () => faults.notDrawnYet],
   [/^An order that is \w+ cannot be/, () => faults.orderChanged],
+  [/^The sale has not ended/, () => faults.notEnded],
+  [/has unpaid units: (\d+)/, faults.unpaidLeft],
+  [/line or draw is not finished/, () => faults.lineUnfinished],
+  [/are still being processed/, () => faults.stillProcessing],
+  [/so it cannot be deleted/, () => faults.saleUsed],
+  [/in quarantine, and may lack/, () => faults.quarantined],
   [/link-local or metadata/, () => faults.forbiddenHost],
   [/more than (\d+) webhooks/, faults.tooManyWebhooks],
 ];

@@ -25,7 +25,7 @@ export const itemOf = ({ items }: PublicSale, sku: string): Item | undefined => 
 export function phaseOf(sale: SaleFacts, now: number): Phase {
   const passed = (time: string | undefined): boolean => time !== undefined && now >= Date.parse(time);
   if (awaitsDraw(sale) && passed(sale.drawAt) && !drawCalledOff(sale)) return 'drawing';
-  if (sale.state === 'ENDED' || passed(sale.endsAt)) return 'ended';
+  if (sale.state === 'ENDED' || sale.state === 'ARCHIVED' || passed(sale.endsAt)) return 'ended';
   if (awaitsDraw(sale) && passed(sale.entriesCloseAt)) return 'review';
   if (sale.state === 'PAUSED') return 'paused';
   if (passed(sale.startsAt)) return 'open';

@@ -25,6 +25,7 @@ import { quarantineRoutes } from '../../features/quarantine/routes.ts';
 import { rehearsalRoutes } from '../../features/rehearsal/routes.ts';
 import { reportRoutes } from '../../features/reports/routes.ts';
 import { requestRoutes } from '../../features/requests/routes.ts';
+import { retentionRoutes } from '../../features/retention/routes.ts';
 import { adminRoomRoute } from '../../features/room/routes.ts';
 import { saleRoutes } from '../../features/sales/routes.ts';
 import { searchRoute } from '../../features/search/routes.ts';
@@ -55,7 +56,8 @@ export function addAdmin(
     scope.addHook('onRoute', (route) => {
       route.bodyLimit ??= LIMITS.adminBodyBytes;
     });
-    saleRoutes(scope, { database, committer, gate, settings, clock, beacon: { chain, key: signer.publicKey } });
+    saleRoutes(scope, { database, committer, gate, sync, settings, clock, beacon: { chain, key: signer.publicKey } });
+    retentionRoutes(scope, { database, committer, catalog, gate, sync }, clock);
     entrantRoutes(scope, { database, committer, clock, log });
     beaconRoute(scope, { database, committer });
     auditRoute(scope, createAuditor({ database, gate, sync, log, metrics }));

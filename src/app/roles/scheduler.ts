@@ -5,8 +5,9 @@ import { DrawSigner } from '../../features/draw/signer.ts';
 import { startExpiry } from '../../features/expiry/job.ts';
 import { startLines } from '../../features/line/job.ts';
 import { outsideQuarantine } from '../../features/quarantine/effects.ts';
+import { startRetention } from '../../features/retention/job.ts';
 import { startRooms } from '../../features/room/job.ts';
-import { startTopics } from '../../features/topics/job.ts';
+import { startTopics, TOPICS } from '../../features/topics/job.ts';
 import { startWebhooks } from '../../features/webhooks/job.ts';
 import { startCompensation } from '../../gate/compensate.ts';
 import type { RunnerNeeds } from '../../journal/subscriptions/runner.ts';
@@ -25,11 +26,13 @@ export function startScheduler(
 ): Running {
   const journals: RunnerNeeds = { database, hub, log, now: clock.now, sale: (saleId) => catalog.get(saleId) };
   const signer = new DrawSigner(deployment.tokenKey);
+  const subscriptions = broker ? [TOPICS] : [];
   const startActing = (): Running => {
     const acting = [
       startExpiry({ database, committer, clock, log }, takesPayments),
       startLines({ database, committer, gate, sync, settings, signer, beaconUrls, clock, log }),
       startTrimmingActivity(database, clock, log),
+      startRetention({ database, committer, catalog, gate, sync, settings, clock, log, subscriptions }),
       startWebhooks({ ...journals, metrics, tracing }),
     ];
     if (broker) acting.push(startTopics(broker, journals));

@@ -68,7 +68,8 @@ export class Auditor {
       const inLedger = whole
         ? [...(await recount(scope, sale, items)), ...(await recountLine(scope, sale, items))]
         : [];
-      const atGate = gate ? await compareGate(scope, sale, items, gate) : [];
+      // An archived sale's gate is on its way out, and the holdings that it would be compared with are gone.
+      const atGate = gate && sale.archive_entry === 0 ? await compareGate(scope, sale, items, gate) : [];
       // Sync mends a gate on another history by itself.
       if (atGate.some((finding) => finding.code === 'gate_mismatch')) this.#onWrongGate?.(saleId, atGate);
       return [...inLedger, ...atGate];

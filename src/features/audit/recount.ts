@@ -33,7 +33,7 @@ export function counterNamesIn(rows: readonly CounterRow[]): (sku: string) => st
 export async function recount(scope: Scope, sale: SaleRow, items: readonly CounterRow[]): Promise<Finding[]> {
   return [
     ...(await recountStock(scope, sale, items)),
-    ...(await recountHoldings(scope, sale)),
+    ...(sale.archive_entry === 0 ? await recountHoldings(scope, sale) : []),
     ...(await recountMoney(scope, sale)),
     ...checkCancelled(items),
     ...(await checkJournal(scope, sale)),
@@ -156,10 +156,11 @@ function checkCancelled(rows: readonly CounterRow[]): Finding[] {
 }
 
 async function checkJournal({ db, saleId }: Scope, sale: SaleRow): Promise<Finding[]> {
+  const first = Math.max(sale.archive_entry, 1);
   const { rows } = await sql<{ entries: number; last: number | null }>`select count(*) as entries, max(number) as last
-    from spillway_journal where sale_id = ${saleId}`.execute(db);
+    from spillway_journal where sale_id = ${saleId} and number >= ${first}`.execute(db);
   const { entries = 0, last = 0 } = rows[0] ?? {};
-  if (entries === sale.head_number && last === sale.head_number) return [];
+  if (entries === sale.head_number - first + 1 && last === sale.head_number) return [];
   return [
     {
       code: 'journal_gap',

@@ -1,6 +1,7 @@
 import { feedCursor, parseFeedCursor } from '../../formats/cursors.ts';
 import { readEntries, readPage } from '../../journal/read.ts';
 import type { EventCursor } from '../../journal/subscriptions/cursors.ts';
+import { saleRow } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import { START } from '../../sale/entry.ts';
@@ -11,14 +12,32 @@ import type { FeedEvent, FeedPage } from './schemas.ts';
 /** Bounds the work of a call whose types are rare in a long journal. */
 const MAX_PAGES = 20;
 
-/** Undefined if the cursor is not in this sale's history. */
-export async function findCursor(db: Db, saleId: string, cursor: string): Promise<EventCursor | undefined> {
+/** Why no events can be read from a cursor. */
+export interface CursorProblem {
+  code: 'cursor_diverged' | 'archived';
+  detail?: string;
+  next?: string;
+}
+
+const DIVERGED: CursorProblem = { code: 'cursor_diverged' };
+const ARCHIVED = 'This sale is archived, and these events are gone. Read its orders, and go on from `next`.';
+
+export async function findCursor(db: Db, saleId: string, cursor: string): Promise<EventCursor | CursorProblem> {
   const position = parseFeedCursor(cursor);
-  if (position === undefined) return undefined;
+  if (position === undefined) return DIVERGED;
   const { number, id } = position.entry;
+  // This goes by the sale and not by the entries that are left, so the answer does not change during their removal.
+  const kept = (await saleRow(db, saleId))?.archive_entry ?? 0;
+  const [first] = number < kept ? await readEntries(db, saleId, kept, kept) : [];
+  if (first) {
+    const after = { number: kept - 1, id: first.parent };
+    if (number === after.number && id !== after.id) return DIVERGED;
+    if (number === after.number && position.eventsRead === undefined) return { after, skipped: 0 };
+    return { code: 'archived', detail: ARCHIVED, next: feedCursor({ entry: after }) };
+  }
   if (number === START.number) return { after: START, skipped: 0 };
   const [entry] = await readEntries(db, saleId, number, number);
-  if (entry?.id !== id) return undefined;
+  if (entry?.id !== id) return DIVERGED;
   if (position.eventsRead === undefined) return { after: { number, id }, skipped: 0 };
   return { after: { number: number - 1, id: entry.parent }, skipped: position.eventsRead };
 }
@@ -29,11 +48,15 @@ export interface FeedRequest {
   types: readonly string[];
 }
 
-/** Undefined if the cursor is not in this sale's history. */
-export function readFeed(database: Database, sale: SaleWithItems, request: FeedRequest): Promise<FeedPage | undefined> {
+export function readFeed(
+  database: Database,
+  sale: SaleWithItems,
+  request: FeedRequest,
+): Promise<FeedPage | CursorProblem> {
   return database.snapshot(async (db) => {
-    let from = await findCursor(db, sale.id, request.cursor);
-    if (from === undefined) return undefined;
+    const found = await findCursor(db, sale.id, request.cursor);
+    if ('code' in found) return found;
+    let from = found;
     const events: FeedEvent[] = [];
     for (let pages = 1; ; pages++) {
       const page = await readPage(db, sale.id, from.after);

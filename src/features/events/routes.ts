@@ -21,7 +21,7 @@ export function eventRoutes(http: Http, { database, catalog }: { database: Datab
       const sale = couldExist(id) ? await catalog.get(id) : undefined;
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       const page = await readFeed(database, sale, { cursor, limit, types: events?.split(',') ?? DEFAULT_EVENT_TYPES });
-      return page ?? sendProblem(reply, 'cursor_diverged');
+      return 'code' in page ? sendProblem(reply, page.code, page) : page;
     },
   );
 }

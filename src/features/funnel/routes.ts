@@ -6,6 +6,7 @@ import { couldExist, type Http } from '../../http/routing.ts';
 import { readSale } from '../../ledger/sales.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { uniqueIdOf } from '../../sale/model.ts';
 import { listInstances } from '../instances/store.ts';
 import { Funnel } from './schemas.ts';
 
@@ -26,7 +27,7 @@ export function funnelRoute(http: Http, database: Database, clock: Clock): void 
       const total = (count: 'orders' | 'paid'): number => sale.items.reduce((sum, item) => sum + item[count], 0);
       return {
         serverTime: formatTime(clock.now()),
-        ...addUp(reports, id),
+        ...addUp(reports, uniqueIdOf(sale)),
         ordered: total('orders'),
         paid: total('paid'),
       };

@@ -11,7 +11,7 @@ export const MAX_LISTENERS_PER_BUYER = 20;
 
 export interface Listener {
   result(result: Result): void;
-  /** The ledger was restored, and what this listener was told may no longer hold. */
+  /** The ledger was restored, or entries were removed unread. What this listener was told may no longer hold. */
   lost(): void;
 }
 
@@ -51,8 +51,8 @@ class Feed {
     this.#reading = true;
     while (this.#behind && this.buyers.size > 0) {
       this.#behind = false;
-      await follow(this.#database, this.#saleId, this.#cursor, async ({ diverged, entries, cursor }) => {
-        if (diverged) for (const listener of [...this.buyers.values()].flat()) listener.lost();
+      await follow(this.#database, this.#saleId, this.#cursor, async ({ diverged, archived, entries, cursor }) => {
+        if (diverged || archived) for (const listener of [...this.buyers.values()].flat()) listener.lost();
         else for (const entry of entries) this.#deliver(entry);
         this.#cursor = cursor;
         return undefined;

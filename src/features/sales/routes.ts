@@ -7,6 +7,7 @@ import { formatTime } from '../../api/strings.ts';
 import { adminSaleView } from '../../api/views.ts';
 import { toSale } from '../../formats/rows.ts';
 import type { Gate } from '../../gate/gate.ts';
+import type { GateSync } from '../../gate/sync.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { type Answer, couldExist, type Http } from '../../http/routing.ts';
 import type { Committer } from '../../ledger/commit/committer.ts';
@@ -17,6 +18,7 @@ import { type Define, type End, isRefusal, type Switch } from '../../sale/comman
 import { endOf } from '../../sale/model.ts';
 import { newSeed } from '../draw/shuffle.ts';
 import { isRehearsalId } from '../rehearsal/schemas.ts';
+import { finishDeletion } from '../retention/sales.ts';
 import { hasBegunAdmitting } from '../room/store.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
 import { closeEndedLine, pendingSkus } from './before-edit.ts';
@@ -29,6 +31,7 @@ interface Needs {
   database: Database;
   committer: Committer;
   gate: Gate | undefined;
+  sync: GateSync | undefined;
   settings: LiveSettings;
   clock: Clock;
   /** The chain and the public key that a new draw with a beacon gets. */
@@ -41,7 +44,7 @@ const SWITCHES = [
   ['end', 'End a sale now', { type: 'end' }],
 ] as const;
 
-export function saleRoutes(http: Http, { database, committer, gate, settings, clock, beacon }: Needs): void {
+export function saleRoutes(http: Http, { database, committer, gate, sync, settings, clock, beacon }: Needs): void {
   const sendSale = async (reply: FastifyReply, id: string): Answer<AdminSale> => {
     const sale = couldExist(id) ? await readStockedSale(database, id) : undefined;
     if (sale === undefined) return sendProblem(reply, 'unknown_sale');
@@ -82,9 +85,10 @@ export function saleRoutes(http: Http, { database, committer, gate, settings, cl
     },
     async ({ params: { id }, body, headers }, reply) => {
       const stored = await readSale(database, id);
+      if (stored?.archivedAt !== undefined) return sendProblem(reply, 'archived');
       const change = { ...toEdit(body, stored), expect: expected(headers) };
       checkNewValues(body, stored && { ...stored.terms, items: stored.items.map((item) => item.terms) });
-      if (stored) await closeEndedLine(committer, stored);
+      await (stored ? closeEndedLine(committer, stored) : finishDeletion({ database, sync }, id));
       const pending = stored && (await pendingSkus(gate, stored));
       const roomAdmits = stored && (await hasBegunAdmitting(database, stored));
       const seeds = { seed: newSeed(), roomSeed: newSeed().seed };

@@ -41,6 +41,7 @@ export const Settings = Exact({
     openSeconds: Whole(1, 600),
   }),
   gateRetentionSeconds: Whole(0, 365 * 86_400, 'How long after its end a sale stays in Redis.'),
+  archiveAfterDays: Whole(0, 36_500, 'How many days after its end a sale is archived. With 0, none is.'),
   maxBacklogSeconds: Whole(1, 86_400, 'How old the oldest queued request may be before no more are admitted.'),
 });
 export type Settings = Static<typeof Settings>;
@@ -86,5 +87,6 @@ export const DEFAULT_SETTINGS: SettingValues = {
   maxSockets: 50_000,
   breaker: DEFAULT_BREAKER,
   gateRetentionSeconds: 86_400,
+  archiveAfterDays: 0,
   maxBacklogSeconds: 30,
 };

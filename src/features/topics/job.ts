@@ -6,14 +6,14 @@ import type { Database } from '../../platform/sql/database.ts';
 import type { Broker } from '../../queue/brokers/broker.ts';
 import { recordsOf } from './records.ts';
 
-const NAME = 'topics';
+export const TOPICS = 'topics';
 
 /** The first time that a broker is configured, what is already in the journals counts as published. */
 export function subscribeTopicsOnce(database: Database): Promise<void> {
   return database.write(async (db) => {
-    if (await db.selectFrom('spillway_meta').select('name').where('name', '=', NAME).executeTakeFirst()) return;
-    await db.insertInto('spillway_meta').values({ name: NAME, value: 'started' }).execute();
-    await subscribe(db, database.dialect, NAME);
+    if (await db.selectFrom('spillway_meta').select('name').where('name', '=', TOPICS).executeTakeFirst()) return;
+    await db.insertInto('spillway_meta').values({ name: TOPICS, value: 'started' }).execute();
+    await subscribe(db, database.dialect, TOPICS);
   });
 }
 
@@ -25,6 +25,6 @@ export function startTopics(broker: Broker, needs: RunnerNeeds): Running {
     }
     return needs.database.write(moveCursor);
   };
-  const subscription = { name: NAME, everyMs: 500, salesAtOnce: SHARDS.length, needsLease: true, handle };
+  const subscription = { name: TOPICS, everyMs: 500, salesAtOnce: SHARDS.length, needsLease: true, handle };
   return new SubscriptionRunner(subscription, needs);
 }

@@ -110,6 +110,34 @@ export async function countDeliveries(database: Database, webhookId: string): Pr
   return counts;
 }
 
+/** The deliveries that are still to be tried. */
+export async function countWaiting(database: Database, webhookId: string): Promise<number> {
+  const { total } = await database.read((db) =>
+    db
+      .selectFrom('spillway_deliveries')
+      .select((eb) => eb.fn.countAll().as('total'))
+      .where('webhook_id', '=', webhookId)
+      .where('state', 'in', ['new', 'retrying'])
+      .executeTakeFirstOrThrow(),
+  );
+  return Number(total);
+}
+
+/** Deletes some of the deliveries that were given up, other than the newest `kept`. Returns those that it deleted. */
+export async function dropOldFailures(database: Database, webhookId: string, kept: number): Promise<DeliveryRow[]> {
+  const { failed } = await countDeliveries(database, webhookId);
+  if (failed <= kept) return [];
+  const dropped = await withWebhook(database, webhookId, async (db) => {
+    const given = db.selectFrom('spillway_deliveries').selectAll().where('webhook_id', '=', webhookId);
+    const oldest = given.where('state', '=', 'failed').orderBy('due_at');
+    const rows = await oldest.limit(Math.min(failed - kept, CHUNK)).execute();
+    const ids = rows.map((row) => row.id);
+    await db.deleteFrom('spillway_deliveries').where(database.dialect.isIn('id', ids)).execute();
+    return rows;
+  });
+  return dropped ?? [];
+}
+
 /** Newest first, by the first failure, which later attempts do not move. */
 export function listFailures(
   database: Database,

@@ -181,7 +181,7 @@ function deliveryRoutes(http: Http, { database, catalog, clock }: Needs): void {
     async ({ params: { id }, body: { saleId, cursor = '0' } }, reply) => {
       if ((await catalog.get(saleId)) === undefined) return sendProblem(reply, 'unknown_sale');
       const from = await database.read((db) => findCursor(db, saleId, cursor));
-      if (from === undefined) return sendProblem(reply, 'cursor_diverged');
+      if ('code' in from) return sendProblem(reply, from.code, from);
       const found = couldExist(id) && (await replayFrom(database, id, saleId, from));
       return found ? reply.code(202).send({ saleId, cursor }) : sendProblem(reply, 'unknown_webhook');
     },

@@ -33,6 +33,8 @@ export interface Subscription {
   salesAtOnce: number;
   /** For work outside the database. One scheduler at a time then has a sale, so that the work is not done twice. */
   needsLease: boolean;
+  /** While this gives false, nothing is read, and the events wait in the journals. It is asked often. */
+  hasRoom?(): Promise<boolean>;
   /**
    * Does the work, and calls `moveCursor` in a transaction. Work in that same transaction happens exactly once, and work
    * before it at least once. `moveCursor` gives false if someone else has moved the cursor since the entries were read.
@@ -97,7 +99,11 @@ export class SubscriptionRunner implements Running {
       });
       for (const saleId of found) this.#behind.add(saleId);
     }
-    return [...this.#behind];
+    return this.#behind.size > 0 && (await this.#hasRoom()) ? [...this.#behind] : [];
+  }
+
+  async #hasRoom(): Promise<boolean> {
+    return (await this.#subscription.hasRoom?.()) ?? true;
   }
 
   async #catchUp(saleId: string, signal: AbortSignal): Promise<void> {
@@ -105,7 +111,7 @@ export class SubscriptionRunner implements Running {
     const sale = signal.aborted ? undefined : await this.#needs.sale(saleId);
     if (sale === undefined || sale.terms.rehearsal) return;
     let step: NextAction = 'more';
-    while (step === 'more' && !signal.aborted) step = await this.#handlePage(sale);
+    while (step === 'more' && !signal.aborted) step = (await this.#hasRoom()) ? await this.#handlePage(sale) : 'later';
     if (step === 'later') this.#behind.add(saleId);
   }
 
@@ -121,11 +127,15 @@ export class SubscriptionRunner implements Running {
     if ((await database.read(readQuarantines)).active) return 'later';
     if (needsLease && from.lease.until - now() < LEASE_MS / 2 && !(await this.#takeLease(key))) return 'later';
     if (page.diverged) log.warn({ subscription: name, saleId: sale.id }, 'the journal diverged: sending it again');
+    if (page.archived) log.warn({ subscription: name, saleId: sale.id }, 'the sale is archived: sending what is left');
 
-    const unread = { sale: await this.#latest(sale), entries: page.entries, skipped: page.diverged ? 0 : from.skipped };
+    const skipped = page.diverged || page.archived ? 0 : from.skipped;
+    const unread = { sale: await this.#latest(sale), entries: page.entries, skipped };
     const moved = await handle(unread, (db) =>
-      changeCursor(db, database.dialect, key, ({ after, skipped, lease }) =>
-        after.id === from.after.id && skipped === from.skipped ? { after: page.cursor, skipped: 0, lease } : undefined,
+      changeCursor(db, database.dialect, key, (stored) =>
+        stored.after.id === from.after.id && stored.skipped === from.skipped
+          ? { ...stored, after: page.cursor, skipped: 0 }
+          : undefined,
       ),
     );
     return !moved ? 'later' : page.atHead ? 'done' : 'more';

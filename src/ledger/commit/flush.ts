@@ -34,6 +34,7 @@ export async function flush(scope: Scope, plan: Plan): Promise<void> {
     updateRows(scope, PLACE_HOLDERS, placeHolders.changed, { where: 't.buyer_id = v.old_buyer_id' }),
     writeSale(scope, plan),
     appendEntry(scope.db, plan.entry),
+    plan.head.archive_entry === plan.entry.number && startRemoval(scope.db, plan.entry),
   ]);
 }
 
@@ -63,4 +64,8 @@ async function writeSale({ db, saleId }: Scope, { entry, head, sale }: Plan): Pr
 
 async function appendEntry(db: Db, entry: Entry): Promise<void> {
   await db.insertInto('spillway_journal').values(fromEntry(entry)).execute();
+}
+
+async function startRemoval(db: Db, { saleId, at }: Entry): Promise<void> {
+  await db.insertInto('spillway_removals').values({ sale_id: saleId, kind: 'archive', due_at: at }).execute();
 }

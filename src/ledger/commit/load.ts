@@ -6,10 +6,10 @@ import { isItem, poolName } from '../../sale/counters.ts';
 import { holdersOf } from '../../sale/holders.ts';
 import type { Counter, Holding, ResultRecord } from '../../sale/model.ts';
 import { needsOf, unscreenedBuyers } from '../../sale/needs.ts';
-import type { State } from '../../sale/working-state.ts';
+import type { DeletedSale, State } from '../../sale/working-state.ts';
 import { loadBlocked } from '../blocks.ts';
 import { loadPageToClose, loadPlaceHolders, loadPlaces, loadStretch } from '../places.ts';
-import { ACTIVE_SQL, countKeptSql, type Judgement, judge, type SeenEntry } from '../quarantine/store.ts';
+import { ACTIVE_SQL, countKeptSql, type Judgement, judge, readDeletion, type SeenEntry } from '../quarantine/store.ts';
 import type { CounterRow, SaleRow, Scope } from '../tables.ts';
 
 export interface Loaded {
@@ -38,6 +38,8 @@ export async function load(scope: Scope, commands: readonly Command[], seen?: Se
   ]);
   const judgement = seen && !seenIsKept ? await judge(scope.db, scope.dialect, [seen]) : undefined;
   const quarantined = active || judgement?.active !== undefined;
+  const creates = saleRow === undefined && commands.some(({ type }) => type === 'define');
+  const deleted = creates ? await loadDeleted(scope) : undefined;
   const line = saleRow && toLine(saleRow);
   const stretch = needs.stretch && line?.serving ? await loadStretch(scope, line, rows) : undefined;
   const pageToClose = needs.toClose && line ? await loadPageToClose(scope, line) : undefined;
@@ -70,12 +72,19 @@ export async function load(scope: Scope, commands: readonly Command[], seen?: Se
       pageToClose,
       blocked,
       quarantined,
+      deleted,
     },
     judgement,
     now,
     saleRow,
     counterRows,
   };
+}
+
+async function loadDeleted({ db, saleId }: Scope): Promise<DeletedSale | undefined> {
+  const deletion = await readDeletion(db, saleId);
+  const removal = db.selectFrom('spillway_removals').select('kind').where('sale_id', '=', saleId);
+  return deletion && { ...deletion, beingRemoved: (await removal.executeTakeFirst()) !== undefined };
 }
 
 function beyond(known: { has(name: string): boolean }, names: Iterable<string>): string[] {

@@ -3,7 +3,7 @@ import { GuardError } from '../../platform/sql/bulk.ts';
 import { counterNames, isItem, movement } from '../../sale/counters.ts';
 import { holdersOf } from '../../sale/holders.ts';
 import type { Taken } from '../../sale/model.ts';
-import type { Changes, State } from '../../sale/working-state.ts';
+import { type Changes, keepsHoldings, type State } from '../../sale/working-state.ts';
 
 export const NO_MOVE: Taken = { unpaid: 0, paid: 0, writtenOff: 0 };
 
@@ -22,7 +22,7 @@ export function movesOf(state: State, changes: Changes): Moves {
     for (const move of movement(state.results.get(result.id), result)) {
       addTo(bySku, move.sku, move);
       const held = move.unpaid + move.paid;
-      if (held === 0) continue;
+      if (held === 0 || !keepsHoldings(state)) continue;
       for (const holder of holdersOf(result)) {
         const units = moves.byHolder.get(holder) ?? new Map<string, number>();
         moves.byHolder.set(holder, units.set(move.sku, (units.get(move.sku) ?? 0) + held));

@@ -73,6 +73,7 @@ export function planWrites(
       ...fromActivity(entry.at, (saleRow?.unpaid ?? 0) + moves.unpaid),
       ...fromLine(sale, changes.line ?? state.line ?? EMPTY_LINE),
       ...entry.totals,
+      archive_entry: saleRow?.archive_entry || (sale.archivedAt === undefined ? 0 : entry.number),
     },
     sale: changes.sale && fromSale(changes.sale),
     orders: planOrders(sale.id, loaded, changes),

@@ -25,7 +25,7 @@ const LIFTED = 'quarantine_lifted';
 export type SeenEntry = Pick<Entry, 'saleId' | 'number' | 'id' | 'at'>;
 
 /**
- * What became of a seen entry. It is `deleted` if its sale was deleted later, and `accepted` if it is missing but an
+ * What became of a seen entry. It is `deleted` if its sale was deleted or archived later, and `accepted` if it is missing but an
  * operator has lifted a quarantine since it was committed.
  */
 export type Fate = 'kept' | 'deleted' | 'accepted' | 'lost';
@@ -112,17 +112,21 @@ export async function lift(db: Db, dialect: Dialect, liftedBy: string): Promise<
 }
 
 /**
- * Whoever deletes a sale's journal must call this first, or in the same transaction, and when no command can add to
- * that journal any more. Otherwise its entries count as lost.
+ * Whoever deletes journal entries must call this first, or in the same transaction, and only for entries that were
+ * committed before the call. Otherwise they count as lost.
  */
-export async function recordDeletion(db: Db, dialect: Dialect, saleId: string): Promise<void> {
-  const row = { id: hash('sha256', saleId), deleted_at: await readClock(db, dialect) };
+export async function recordDeletion(db: Db, dialect: Dialect, saleId: string, revision: number): Promise<void> {
+  const row = { id: hash('sha256', saleId), deleted_at: await readClock(db, dialect), revision };
   await db.deleteFrom('spillway_deleted_sales').where('id', '=', row.id).execute();
   await db.insertInto('spillway_deleted_sales').values(row).execute();
 }
 
+export function readDeletion(db: Db, saleId: string): Promise<{ deletedAt: number; revision: number } | undefined> {
+  const deletions = db.selectFrom('spillway_deleted_sales').select(['deleted_at as deletedAt', 'revision']);
+  return deletions.where('id', '=', hash('sha256', saleId)).executeTakeFirst();
+}
+
 async function wasDeletedSince(db: Db, { saleId, at }: SeenEntry): Promise<boolean> {
-  const query = db.selectFrom('spillway_deleted_sales').select('deleted_at').where('id', '=', hash('sha256', saleId));
-  const row = await query.executeTakeFirst();
-  return row !== undefined && at <= row.deleted_at;
+  const deletion = await readDeletion(db, saleId);
+  return deletion !== undefined && at <= deletion.deletedAt;
 }

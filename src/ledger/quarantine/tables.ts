@@ -9,8 +9,8 @@ export const LOST_ORDERS = table('spillway_lost_orders', {
   body: 'text',
 });
 
-/** When a sale was last deleted. The id is a hash of the sale's id, so that the sale leaves no name behind. */
-export const DELETED_SALES = table('spillway_deleted_sales', { id: 'key', deleted_at: 'integer' });
+/** When a sale, or an archived sale's journal, was last deleted. The id is a hash, so the sale leaves no name behind. */
+export const DELETED_SALES = table('spillway_deleted_sales', { id: 'key', deleted_at: 'integer', revision: 'integer' });
 
 /** It never changes. What the server knows about this table tells a replica from a restored dump. */
 export const ORIGIN = table('spillway_origin', { id: 'integer' });

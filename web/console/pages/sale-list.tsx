@@ -51,7 +51,7 @@ async function* currentSales(admin: AdminClient): AsyncGenerator<AdminSaleSummar
     yield sale;
   }
   const from = new Date(Date.now() - RECENT_MS).toISOString();
-  for await (const sale of admin.saleSummaries({ state: 'ENDED', from, sort: '-startsAt' })) {
+  for await (const sale of admin.saleSummaries({ state: ['ENDED', 'ARCHIVED'], from, sort: '-startsAt' })) {
     // A sale can end between the two calls.
     if (!shown.has(sale.id)) yield sale;
   }

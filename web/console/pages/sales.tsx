@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
 import type { AdminSale } from '../../../src/api/sales.ts';
+import { LIVE_STATES } from '../../../src/sale/listing.ts';
 import { Act, Ask } from '../forms/ask.tsx';
 import { useLoad } from '../loading.ts';
 import { count } from '../money.ts';
 import { CancelledItems, CancelSale } from '../sale/cancel.tsx';
 import { LiveFunnel } from '../sale/funnel.tsx';
+import { PutAway } from '../sale/put-away.tsx';
 import { Audit, Totals } from '../sale/reports.tsx';
 import { Room } from '../sale/room.tsx';
 import { Stock } from '../sale/stock.tsx';
@@ -31,6 +33,7 @@ export function Sale({ id }: { id: string }): VNode {
           )}
           <CancelledItems sale={sale} />
           {sale.room && <Room saleId={id} />}
+          {sale.state === 'ARCHIVED' && <p class="about">{say.archived}</p>}
           <LiveFunnel sale={sale} />
           <Stock sale={sale} onChange={loaded.reload} />
           <Totals sale={sale} />
@@ -57,7 +60,7 @@ function About({ sale }: { sale: AdminSale }): VNode {
     sale.entriesCloseAt && say.entriesCloseAt(when(sale.entriesCloseAt)),
     drawFact(sale),
     sale.lineClosesAt && say.lineClosesAt(when(sale.lineClosesAt)),
-    (sale.waitlist || sale.draw) && sale.state !== 'ENDED' && say.inLine(count(sale.waiting)),
+    (sale.waitlist || sale.draw) && LIVE_STATES.includes(sale.state) && say.inLine(count(sale.waiting)),
   ];
   return (
     <>
@@ -87,13 +90,15 @@ function Switches({ sale, done }: { sale: AdminSale; done(): void }): VNode | nu
   const lost = lostByEnding(sale);
   return (
     <>
-      <a class="button" href={`#/sales/${id}/edit`}>
-        {common.edit}
-      </a>
+      {state !== 'ARCHIVED' && (
+        <a class="button" href={`#/sales/${id}/edit`}>
+          {common.edit}
+        </a>
+      )}
       <a class="button" href={`#/sales/${id}/codes`}>
         {codeWords.title}
       </a>
-      {state !== 'ENDED' && (
+      {LIVE_STATES.includes(state) && (
         <>
           <Act
             label={paused ? say.resume : say.pause}
@@ -113,6 +118,7 @@ function Switches({ sale, done }: { sale: AdminSale; done(): void }): VNode | nu
         </>
       )}
       <CancelSale sale={sale} done={done} />
+      <PutAway sale={sale} done={done} />
     </>
   );
 }

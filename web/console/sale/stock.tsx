@@ -39,7 +39,7 @@ export function Stock({ sale, onChange }: { sale: AdminSale; onChange(): void })
   const { items, pools = [], slots = [] } = sale;
   const restock: Column<Counter> = [
     '',
-    (counter) => <Restock saleId={sale.id} counter={counter} onChange={onChange} />,
+    (counter) => sale.state !== 'ARCHIVED' && <Restock saleId={sale.id} counter={counter} onChange={onChange} />,
   ];
   const price: Column<Item> = [say.price, (item) => money(item.price, sale.currency), 'figure'];
   const { available, stock } = unitsIn(sale);

@@ -33,6 +33,7 @@ export const SECTIONS: readonly [title: string, fields: readonly Field[]][] = [
       { path: 'gateRetentionSeconds', kind: 'seconds', ...fields.gateRetentionSeconds },
     ],
   ],
+  [say.sections.oldSales, [{ path: 'archiveAfterDays', kind: 'whole', ...fields.archiveAfterDays }]],
 ];
 export const FIELDS: readonly Field[] = SECTIONS.flatMap(([, section]) => section);
 

@@ -45,6 +45,14 @@ export const say = words(
     endsDraw: (entries: string) => `The draw is called off, and nobody wins. Entries so far: ${entries}.`,
     endsLine: (places: string) =>
       `The line closes, and nobody who is still waiting gets a turn. Winners of a draw still get their orders. In line: ${places}.`,
+    archive: { label: 'Archive', confirm: 'Archive the sale' },
+    archiveTitle: (title: string) => `Archive ${title}?`,
+    archiveAbout:
+      'This cannot be undone. The sale can no longer be edited or reopened, and its past events cannot be sent again. Orders, payments and totals stay, and you can still record refunds.',
+    archived: 'This sale is archived. Its orders and totals stay, and you can still record refunds.',
+    remove: { label: 'Delete', confirm: 'Delete the sale' },
+    removeTitle: (title: string) => `Delete ${title}?`,
+    removeAbout: 'This cannot be undone. Its page and its access codes go too, and its id can be used again.',
     endsUnopened: 'It has not started yet, so it will not open at its planned time.',
   },
   {
@@ -89,6 +97,14 @@ export const say = words(
     endAbout: '买家将看到活动已结束，未付款订单的付款期限不变。如果只想暂时停止，请使用暂停。',
     endsDraw: (entries) => `抽签将被取消，无人中签。目前已有 ${entries} 人报名。`,
     endsLine: (places) => `排队将关闭，仍在候补的买家不会再轮到，已中签者仍会获得订单。目前有 ${places} 人排队。`,
+    archive: { label: '归档', confirm: '确认归档' },
+    archiveTitle: (title) => `归档“${title}”？`,
+    archiveAbout:
+      '此操作无法撤销。归档后活动不能再编辑或重新开启，历史事件也无法重发。订单、付款和汇总数据会保留，仍可登记退款。',
+    archived: '该活动已归档。订单和汇总数据仍然保留，也仍可登记退款。',
+    remove: { label: '删除', confirm: '确认删除' },
+    removeTitle: (title) => `删除“${title}”？`,
+    removeAbout: '此操作无法撤销。活动页面及其所有邀请码会一并删除，活动 ID 可以再次使用。',
     endsUnopened: '活动尚未开始，结束后将不会按计划开售。',
   },
 );

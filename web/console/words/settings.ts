@@ -26,6 +26,7 @@ export const say = words(
       rates: 'Rate limits',
       access: 'Access',
       overload: 'Overload and recovery',
+      oldSales: 'Old sales',
     },
     fields: {
       requests: { label: 'Purchases per buyer', hint: 'In one sale, within the window.' },
@@ -47,6 +48,10 @@ export const say = words(
       errorPercent: { label: 'Breaker opens at', hint: 'The percentage of calls to Redis or SQL that fail.' },
       openSeconds: { label: 'Seconds that it stays open' },
       gateRetentionSeconds: { label: 'Seconds in Redis', hint: 'How long after its end a sale stays there.' },
+      archiveAfterDays: {
+        label: 'Days until a sale is archived',
+        hint: 'Counted from its end. 0 means never. Archiving cannot be undone.',
+      },
     },
     blocks: {
       added: { buyer: 'Blocked buyers', range: 'Blocked addresses' },
@@ -78,6 +83,7 @@ export const say = words(
       rates: '限流',
       access: '访问控制',
       overload: '过载与恢复',
+      oldSales: '历史活动',
     },
     fields: {
       requests: { label: '每位买家的请求数', hint: '单场活动中，每个时间窗口内。' },
@@ -93,6 +99,7 @@ export const say = words(
       errorPercent: { label: '熔断阈值', hint: 'Redis 或 SQL 调用失败的百分比。' },
       openSeconds: { label: '熔断时长（秒）' },
       gateRetentionSeconds: { label: 'Redis 保留时间（秒）', hint: '活动结束后在 Redis 中保留多久。' },
+      archiveAfterDays: { label: '自动归档天数', hint: '从活动结束时算起，0 表示不自动归档。归档无法撤销。' },
     },
     blocks: {
       added: { buyer: '屏蔽买家', range: '屏蔽地址' },

@@ -9,6 +9,7 @@ import { oldSales } from './008-old-sales.ts';
 import { codes } from './009-codes.ts';
 import { money } from './010-money.ts';
 import { entrants } from './011-entrants.ts';
+import { archive } from './012-archive.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -25,4 +26,5 @@ export const MIGRATIONS: readonly Migration[] = [
   codes,
   money,
   entrants,
+  archive,
 ];
