@@ -65,7 +65,9 @@ export class GateSync {
     // The id belongs to a new sale by now, and so may the gate.
     if (head && !head.archived) return true;
     await this.#rescue(saleId, at);
-    return this.#gate.wipe(saleId, at, head ? 'retire' : 'forget');
+    if (await this.#gate.wipe(saleId, at, head ? 'retire' : 'forget')) return true;
+    // Another instance may have dropped it just now, or a sync may have moved it.
+    return (await this.#gate.position(saleId)).id !== at.id && this.drop(saleId);
   }
 
   /** Retires the gates whose time is up. Returns the sales whose gate is missing or is not at the journal's head. */
@@ -153,10 +155,11 @@ export class GateSync {
     return fate;
   }
 
-  /** A late payment must not bring a whole sale back into Redis. */
+  /** A late payment must not bring a whole sale back into Redis, and nor must the journal of a deleted sale. */
   async #retired(saleId: string): Promise<boolean> {
     const [head] = await readHeads(this.#database, ONLY_NAMED_SALES, [saleId]);
-    return head !== undefined && isOver(head, this.#retiredBefore()) && this.#gate.wipe(saleId, START, 'retire');
+    if (head === undefined) return this.#gate.wipe(saleId, START, 'forget');
+    return isOver(head, this.#retiredBefore()) && this.#gate.wipe(saleId, START, 'retire');
   }
 
   async #apply(saleId: string, { entries, atHead, cursor }: JournalPage): Promise<GatePosition> {

@@ -16,7 +16,8 @@ describeInBrowser('putting sales away', (openPage) => {
     await sees(page, 'This sale is archived');
     expect(await page.getByRole('link', { name: 'Edit' }).count()).toBe(0);
     await ask(page, 'Delete', 'Delete the sale');
-    await sees(page, 'Current sales');
+    await page.waitForURL(/#\/sales$/);
+    await sees(page, 'What is on, what is to come');
     bodyOf(await api.admin('GET', `/admin/sales/${first.id}`), 404);
 
     const options = { cwd: tempFolder(), env: { SPILLWAY_URL: engine().url, SPILLWAY_ADMIN_KEY: ADMIN_KEY } };

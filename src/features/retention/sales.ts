@@ -87,6 +87,6 @@ export async function finishDeletion(
   // The id stays taken until the gate is gone, or the next sale's buyers would be admitted by this one's rules.
   if (sync && !(await sync.drop(saleId))) throw new BusyError("a deleted sale's gate is still being changed");
   await removeRows(database, { sale_id: saleId, kind: 'delete' }, { signal });
-  // A sync that was under way may have brought it back.
+  // A sync that had already read the journal may have brought it back.
   await sync?.drop(saleId);
 }

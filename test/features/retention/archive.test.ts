@@ -106,9 +106,10 @@ eachSetup(
       await eventually(async () => expect(await api.orders(sale)).toHaveLength(1));
       bodyOf(await checkoutOf(api).pay((await api.orders(sale))[0]));
       bodyOf(await act(api, sale, 'end'));
-      const proof = async () => bodyOf(await api.get(`/seckill/sales/${sale.id}/draw`));
+      const proof = async () => (await fetch(`${instance.url}/seckill/sales/${sale.id}/draw`)).text();
       const kept = () => rowsOf(app.parts, 'select * from spillway_proofs');
       const before = [await proof(), await kept()];
+      expect(before[0]).toContain('spillway-draw');
 
       await eventually(async () => bodyOf(await act(api, sale, 'archive')));
       await untilRemoved(app.parts, sale.id);

@@ -7,7 +7,7 @@ import { deleteSaleRow } from '../../../src/features/retention/removal.ts';
 import { bodyOf, eventually, SKU } from '../../support/api.ts';
 import { buyOf } from '../../support/model.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
-import { runningRows, untilRemoved } from './support.ts';
+import { runningRows, startAdmin, untilRemoved } from './support.ts';
 
 /** Entries go a hundred at a time, so the step that removes this one is the second. */
 const HELD_ENTRY = 103;
@@ -17,7 +17,7 @@ eachSetup(
   'the removal of rows',
   ({ start, spawn, env, manyInstances }) => {
     it('goes on after kill -9 in the middle of a step', async () => {
-      const setup = await start({ SPILLWAY_ROLES: 'admin' });
+      const setup = await startAdmin({ start, manyInstances });
       const { database, committer } = setup.app.parts;
       const sale = await setup.api.createSale({ stock: ORDERS, requirePayment: false });
       const buy = (at: number) => committer.submit(sale.id, buyOf(`buyer-${at}`, { sku: SKU }));

@@ -6,6 +6,7 @@ import { buyOf, defineOf, requestOf } from '../../support/model.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
 import { TABLES } from '../../support/tables.ts';
 import { tablesNaming } from '../rehearsal/support.ts';
+import { startAdmin } from './support.ts';
 
 it("says of every table what becomes of a sale's rows", () => {
   const tables = TABLES.filter(({ name }) => name !== undefined);
@@ -70,7 +71,7 @@ eachSetup(
     });
 
     it('is finished by whoever comes next, and never touches the next sale', async () => {
-      const { api, app } = await start({ SPILLWAY_ROLES: 'admin' });
+      const { api, app } = await startAdmin({ start, manyInstances });
       const { database, committer } = app.parts;
       const [remade, retried] = [await api.createSale(), await api.createSale()];
       // All that an instance has done if it dies after the first commit.

@@ -9,13 +9,13 @@ import { keepDeadLetter } from '../../../src/queue/dead-letters.ts';
 import { bodyOf, eventually, SKU } from '../../support/api.ts';
 import { buyOf, requestOf } from '../../support/model.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
-import { rowsOf } from './support.ts';
+import { rowsOf, startAdmin } from './support.ts';
 
 eachSetup(
   'the logs',
-  ({ start }) => {
+  ({ start, manyInstances }) => {
     it('are bounded, and a full outbox loses no event', async () => {
-      const { api, app } = await start({ SPILLWAY_ROLES: 'admin' });
+      const { api, app } = await startAdmin({ start, manyInstances });
       const { database, committer, hub, catalog, quarantine } = app.parts;
       const log = { info: vi.fn(), warn: vi.fn(), error: vi.fn() };
       const column = async (query: string) => (await rowsOf(app.parts, query)).flatMap(Object.values);

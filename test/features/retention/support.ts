@@ -21,3 +21,9 @@ export const untilRemoved = (parts, saleId: string, entries = 1) =>
 /** Has the scheduler try its removals now, so that a test need not wait out their pauses. */
 export const hurry = ({ database }) =>
   database.write((db) => db.updateTable('spillway_removals').set({ due_at: 0 }).execute());
+
+/** An instance without a scheduler. It cannot make a SQLite ledger, so a whole instance does that first. */
+export async function startAdmin({ start, manyInstances }) {
+  if (!manyInstances) await (await start()).stop();
+  return start({ SPILLWAY_ROLES: 'admin' });
+}
