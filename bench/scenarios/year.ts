@@ -4,7 +4,7 @@ import pg from 'pg';
 import { createAdminClient } from '../../src/client/admin.ts';
 import { createClient } from '../../src/client/buyer.ts';
 import { Auditor } from '../../src/features/audit/auditor.ts';
-import { subscriptionName } from '../../src/features/webhooks/store.ts';
+import { subscriptionName } from '../../src/features/webhooks/lanes.ts';
 import { subscribe, unsubscribe } from '../../src/journal/subscriptions/cursors.ts';
 import { commitBatch } from '../../src/ledger/commit/commit-batch.ts';
 import type { Database } from '../../src/platform/sql/database.ts';

@@ -23,7 +23,7 @@ import type {
   RemovalInput,
   RemovalReport,
 } from '../features/entrants/schemas.ts';
-import type { EventBody, FeedPage } from '../features/events/schemas.ts';
+import type { BodyOf, EventBody, EventType, FeedPage } from '../features/events/schemas.ts';
 import type { Funnel } from '../features/funnel/schemas.ts';
 import type { Health } from '../features/health/schemas.ts';
 import type { Instance, InstanceList } from '../features/instances/schemas.ts';
@@ -76,11 +76,11 @@ export interface ExportOptions extends CallOptions {
   verbatim?: boolean | undefined;
 }
 
-export interface FeedOptions extends CallOptions {
+export interface FeedOptions<T extends EventType = EventBody['type']> extends CallOptions {
   /** The `next` of an earlier page. Without one, the feed starts at the beginning. */
   cursor?: string | undefined;
   limit?: number | undefined;
-  events?: readonly EventBody['type'][] | undefined;
+  events?: readonly T[] | undefined;
 }
 
 export function createAdminClient(options: AdminOptions): AdminClient {
@@ -455,7 +455,10 @@ export class AdminClient {
   }
 
   /** One page rather than an iterator, because the caller has to store `next` with what it did about the events. */
-  async events(saleId: string, { signal, ...query }: FeedOptions = {}): Promise<FeedPage> {
+  async events<T extends EventType = EventBody['type']>(
+    saleId: string,
+    { signal, ...query }: FeedOptions<T> = {},
+  ): Promise<FeedPage<BodyOf<T>>> {
     return this.#http.json('GET', path`/admin/sales/${saleId}/events`, { query, signal });
   }
 

@@ -19,7 +19,7 @@ export type { Block, BlockInput } from '../features/blocks/schemas.ts';
 export type { CancelInput, CancelReport } from '../features/cancellation/schemas.ts';
 export type { AccessCode, AddedCodes, CodesInput } from '../features/codes/schemas.ts';
 export type { Entrant, EntrantFilter, LineSummary, RemovalInput, RemovalReport } from '../features/entrants/schemas.ts';
-export type { EventBody, FeedEvent, FeedPage } from '../features/events/schemas.ts';
+export type { AnyEvent, EventBody, FeedEvent, FeedPage, PlaceEvent, SaleEvent } from '../features/events/schemas.ts';
 export type { Funnel } from '../features/funnel/schemas.ts';
 export type { Health } from '../features/health/schemas.ts';
 export type { Instance } from '../features/instances/schemas.ts';

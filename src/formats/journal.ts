@@ -3,6 +3,7 @@ import type { Tables } from '../platform/sql/table.ts';
 import { onlyLine } from '../sale/basket.ts';
 import type { Entry, Event, EventType } from '../sale/entry.ts';
 import type { RefundRecord, RequestLine, Result } from '../sale/model.ts';
+import type { News, PlaceNews, SaleNews } from '../sale/news.ts';
 import {
   type PackedHolding,
   type PackedResult,
@@ -16,6 +17,7 @@ type JournalRow = Tables['spillway_journal'];
 
 interface Body extends Pick<Entry, 'totals' | 'sale' | 'items' | 'removedSkus'> {
   holdings: [holder: string, holding: PackedHolding][];
+  news?: (PackedPlace | SaleNews)[] | undefined;
   events: [
     type: EventType,
     id: string,
@@ -40,6 +42,35 @@ function unpackReturned({ lines }: Result, returned: Returned): Event['returned'
   return returned === 0 ? undefined : lines.map(({ sku }) => ({ sku, quantity: returned }));
 }
 
+type PackedPlace = [
+  type: PlaceNews['type'],
+  id: string,
+  buyerId: string,
+  skus: readonly string[],
+  quantity: number,
+  channel: string,
+  trace: string,
+  joinedAt: number,
+  turn: number | null,
+  drawn: number | null,
+  reason: string,
+];
+
+function packNews(news: News): PackedPlace | SaleNews {
+  if (!('place' in news)) return news;
+  const { id, buyerId, skus, quantity, channel, trace, joinedAt, turn, drawn, reason = '' } = news.place;
+  return [news.type, id, buyerId, skus, quantity, channel, trace, joinedAt, turn, drawn, reason];
+}
+
+function unpackNews(packed: PackedPlace | SaleNews): News {
+  if (!Array.isArray(packed)) return packed;
+  const [type, id, buyerId, skus, quantity, channel, trace, joinedAt, turn, drawn, reason] = packed;
+  return {
+    type,
+    place: { id, buyerId, skus, quantity, channel, trace, joinedAt, turn, drawn, reason: reason || undefined },
+  };
+}
+
 export function fromEntry(entry: Entry): JournalRow {
   const { saleId, number, id, parent, at, totals, sale, items, removedSkus } = entry;
   const body = JSON.stringify({
@@ -54,6 +85,7 @@ export function fromEntry(entry: Entry): JournalRow {
       if (refund) packed.push(refund);
       return packed;
     }),
+    news: entry.news?.map(packNews),
   } satisfies Body);
   return { sale_id: saleId, number, id, parent, committed_at: at, size: body.length, body };
 }
@@ -67,6 +99,7 @@ export function toEntry(row: JournalRow): Entry {
     id: row.id,
     parent: row.parent,
     at: row.committed_at,
+    news: body.news?.map(unpackNews),
     holdings: body.holdings.map(([holder, holding]) => [holder, unpackHolding(holding)]),
     events: body.events.map(([type, id, trace, packed, returned, refund]) => {
       const result = unpackResult(id, packed, trace);

@@ -102,11 +102,11 @@ export function fromActivity(
   return { changed_at: at, changed_minute: minuteOf(at), unpaid, has_unpaid: unpaid > 0 ? 1 : null };
 }
 
-export function fromLine(sale: Sale, line: Line): Pick<SaleRow, 'line' | 'line_due'> {
-  const dueAt = lineDueAt(sale, line);
+export function fromLine(sale: Sale, line: Line, announceAt = Infinity): Pick<SaleRow, 'line' | 'line_due'> {
+  const dueAt = Math.min(lineDueAt(sale, line) ?? Infinity, announceAt);
   return {
     line: line === EMPTY_LINE ? null : JSON.stringify(line),
-    line_due: dueAt === null ? null : Math.ceil(dueAt),
+    line_due: dueAt === Infinity ? null : Math.ceil(dueAt),
   };
 }
 
@@ -131,6 +131,7 @@ export function toPlace(row: PlaceRow): Place {
     won,
     network: row.network ?? undefined,
     reason: row.reason ?? undefined,
+    lot: row.lot === null ? undefined : JSON.parse(row.lot),
   };
 }
 
@@ -167,6 +168,7 @@ export function fromPlace(saleId: string, place: Place): PlaceRow {
     persons: fromPersons(place.persons),
     network: place.network ?? null,
     reason: place.reason ?? null,
+    lot: place.lot ? JSON.stringify(place.lot) : null,
   };
 }
 

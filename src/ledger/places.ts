@@ -2,7 +2,15 @@ import { sql } from 'kysely';
 import { keyIn, keyRange, nameIn, skuMask, toPlace } from '../formats/rows.ts';
 import type { Db } from '../platform/sql/dialect.ts';
 import { isPoolName } from '../sale/counters.ts';
-import { type Line, type PageToClose, type Place, type Stretch, unitsInPass } from '../sale/line/place.ts';
+import {
+  type Line,
+  type Lot,
+  lotOf,
+  type PageToClose,
+  type Place,
+  type Stretch,
+  unitsInPass,
+} from '../sale/line/place.ts';
 import type { CounterRow, PlaceRow, Scope } from './tables.ts';
 
 /** One step of serving looks at this many turns, and loads at most this many places. */
@@ -69,6 +77,27 @@ export async function loadPageToClose({ db, saleId }: Scope, { closed }: Line): 
     .execute();
   const places = rows.filter((row) => row.sale_id === saleId).map(toPlace);
   return { places, last: places.length < CLOSING_PAGE };
+}
+
+/** What the draw gave each of its entrants, from the buyer `first` until just before `next`. */
+export async function loadLots(
+  db: Db,
+  saleId: string,
+  first: string,
+  next: string | undefined,
+): Promise<(Lot & { buyerId: string })[]> {
+  const rows = await db
+    .selectFrom('spillway_places')
+    .selectAll()
+    .where('id', '>=', keyIn(saleId, first))
+    .where('id', '<', next === undefined ? keyRange(saleId)[1] : keyIn(saleId, next))
+    .where((eb) => eb.or([eb('drawn', 'is not', null), eb('lot', 'is not', null)]))
+    .orderBy('id')
+    .execute();
+  return rows.map(toPlace).flatMap((place) => {
+    const lot = lotOf(place);
+    return lot ? { ...lot, buyerId: place.buyerId } : [];
+  });
 }
 
 export type PlaceFacts = Pick<PlaceRow, 'id' | 'place_id' | 'skus' | 'quantity' | 'status' | 'won'>;

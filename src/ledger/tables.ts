@@ -28,7 +28,7 @@ export const SALES = table('spillway_sales', {
   /** JSON, null for a sale that has no draw or has had nobody in line. */
   draw: 'text?',
   line: 'text?',
-  /** When the line next needs the scheduler. */
+  /** When the scheduler is next needed: for the line, or to announce the sale's start or end. */
   line_due: 'integer?',
   changed_at: 'integer',
   /**
@@ -157,6 +157,8 @@ export const PLACES = table('spillway_places', {
   persons: 'key?',
   network: 'key?',
   reason: 'text?',
+  /** JSON: the place as the draw left it, once the other columns no longer show that. */
+  lot: 'text?',
 });
 export type PlaceRow = RowOf<typeof PLACES>;
 

@@ -290,6 +290,8 @@ export interface FinishDraw {
   type: 'finishDraw';
   /** Units by SKU that the winners take. */
   allotted: ReadonlyMap<string, number>;
+  /** The first buyer of each page of entrants, in the order of their keys. */
+  pages: readonly string[];
 }
 
 export type OrderCommand = Pay | Reinstate | Cancel | Extend | Reduce | Refund | ReturnPayment | Withdraw | Expire;

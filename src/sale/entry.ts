@@ -8,6 +8,7 @@ import {
   type Result,
   type Sale,
 } from './model.ts';
+import type { News } from './news.ts';
 
 export const ORDER_EVENT_TYPES = [
   'order.created',
@@ -89,4 +90,6 @@ export interface Entry extends Cursor {
   removedSkus: string[];
   holdings: [holder: string, holding: Holding][];
   events: Event[];
+  /** Absent if there is none. */
+  news?: News[] | undefined;
 }

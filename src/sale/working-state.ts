@@ -3,7 +3,15 @@ import { counterNames, isItem, isPool, type LineMove, movement, nameOf } from '.
 import type { Event, EventType } from './entry.ts';
 import { holdersOf } from './holders.ts';
 import { offer } from './line/offer.ts';
-import { EMPTY_LINE, type Line, type PageToClose, type Place, type Stretch, withinBounds } from './line/place.ts';
+import {
+  EMPTY_LINE,
+  type Line,
+  lotOf,
+  type PageToClose,
+  type Place,
+  type Stretch,
+  withinBounds,
+} from './line/place.ts';
 import {
   type Counter,
   type Holding,
@@ -15,6 +23,7 @@ import {
   type ResultRecord,
   type Sale,
 } from './model.ts';
+import type { News } from './news.ts';
 
 /** What is known of the last sale that had this id. */
 export interface DeletedSale {
@@ -62,6 +71,7 @@ export interface Changes {
   holdings: Map<string, Holding>;
   results: Map<string, ResultRecord>;
   events: Event[];
+  news: News[];
   line: Line | undefined;
   places: Map<string, Place>;
   placeHolders: Map<string, string>;
@@ -79,6 +89,7 @@ export class WorkingState {
     holdings: new Map(),
     results: new Map(),
     events: [],
+    news: [],
     line: undefined,
     places: new Map(),
     placeHolders: new Map(),
@@ -176,6 +187,13 @@ export class WorkingState {
 
   isBlocked(buyerId: string): boolean {
     return this.#state.blocked?.has(buyerId) ?? false;
+  }
+
+  putPlace(place: Place): void {
+    const before = this.place(place.buyerId);
+    const hidesLot = before && (before.id !== place.id || before.won !== place.won);
+    const lot = hidesLot ? lotOf(before) : undefined;
+    this.changes.places.set(place.buyerId, lot ? { ...place, lot } : place);
   }
 
   putLine(change: Partial<Line>): void {

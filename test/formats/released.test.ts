@@ -28,7 +28,7 @@ const asReleased = (value) =>
 const migrated = {
   sales: (row) => ({ ...row, starts_at: JSON.parse(row.terms).startsAt }),
   holdings: (row) => ({ ...row, item_units: null, item_cap: null }),
-  places: (row) => ({ ...row, persons: null, network: null, reason: null }),
+  places: (row) => ({ ...row, persons: null, network: null, reason: null, lot: null }),
   orders: (row) => {
     const amounts = { amount: row.unit_price * row.quantity, refunded_amount: row.unit_price * row.refunded_quantity };
     return { ...row, ...amounts, basket: null, persons: null };

@@ -1,11 +1,12 @@
 import { formatTime } from '../../api/strings.ts';
-import { toSkus } from '../../formats/rows.ts';
+import { nameIn, toSkus } from '../../formats/rows.ts';
 import { pageOfPlaces } from '../../ledger/places.ts';
 import { readStockedSale, type StockedSale } from '../../ledger/sales.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { availableIn, countersIn, leastOf } from '../../sale/counters.ts';
 import type { DrawBeacon, DrawHead, Prizes } from '../../sale/line/beacon.ts';
 import type { Draw } from '../../sale/model.ts';
+import { LOTS_PER_PAGE } from '../../sale/news.ts';
 import { awaitRound, type BeaconNeeds } from './beacon.ts';
 import { randomnessOf } from './chain.ts';
 import {
@@ -71,7 +72,8 @@ export async function holdDraw(needs: DrawNeeds, saleId: string, signal: AbortSi
     const ranks = entrants.slice(from, from + STEP).map(({ key, rank, won }): Ranking => [key, rank, won]);
     await writeDrawStep(database, saleId, from / STEP + 1, lines, ranks);
   }
-  await committer.submit(saleId, { type: 'finishDraw', allotted });
+  const pages = entrants.filter((_, index) => index % LOTS_PER_PAGE === 0).map(({ key }) => nameIn(saleId, key));
+  await committer.submit(saleId, { type: 'finishDraw', allotted, pages });
 }
 
 function plainHeading(saleId: string, { seed, seedHash }: Draw, facts: Facts): Heading {

@@ -6,8 +6,8 @@ import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import { START } from '../../sale/entry.ts';
 import type { SaleWithItems } from '../../sale/model.ts';
-import { eventsOf } from './events.ts';
-import type { FeedEvent, FeedPage } from './schemas.ts';
+import { readEvents } from './events.ts';
+import type { AnyEvent, FeedEvent, FeedPage } from './schemas.ts';
 
 /** Bounds the work of a call whose types are rare in a long journal. */
 const MAX_PAGES = 20;
@@ -52,20 +52,22 @@ export function readFeed(
   database: Database,
   sale: SaleWithItems,
   request: FeedRequest,
-): Promise<FeedPage | CursorProblem> {
+): Promise<FeedPage<AnyEvent> | CursorProblem> {
   return database.snapshot(async (db) => {
     const found = await findCursor(db, sale.id, request.cursor);
     if ('code' in found) return found;
     let from = found;
-    const events: FeedEvent[] = [];
+    const events: FeedEvent<AnyEvent>[] = [];
     for (let pages = 1; ; pages++) {
       const page = await readPage(db, sale.id, from.after);
-      for (const { id, entry, index, body } of eventsOf(sale, page.entries, from.skipped, request.types)) {
+      const read = await readEvents(db, { sale, entries: page.entries, skipped: from.skipped, types: request.types });
+      for (const { id, entry, index, body } of read.events) {
         if (events.length === request.limit) {
           return { events, next: feedCursor({ entry, eventsRead: index }), more: true };
         }
         events.push({ id, ...body });
       }
+      if (read.stop) return { events, next: feedCursor(read.stop), more: true };
       if (page.atHead || pages === MAX_PAGES) {
         return { events, next: feedCursor({ entry: page.cursor }), more: !page.atHead };
       }

@@ -1,7 +1,7 @@
 import { DEFAULT_PAGE, IdParams } from '../../api/common.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import { sendProblem } from '../../http/problems.ts';
-import { couldExist, type Http } from '../../http/routing.ts';
+import { couldExist, type Http, sendJson } from '../../http/routing.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import { readFeed } from './feed.ts';
 import { DEFAULT_EVENT_TYPES, FeedPage, FeedQuery } from './schemas.ts';
@@ -21,7 +21,8 @@ export function eventRoutes(http: Http, { database, catalog }: { database: Datab
       const sale = couldExist(id) ? await catalog.get(id) : undefined;
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       const page = await readFeed(database, sale, { cursor, limit, types: events?.split(',') ?? DEFAULT_EVENT_TYPES });
-      return 'code' in page ? sendProblem(reply, page.code, page) : page;
+      // Written as a webhook's body is. The schema's own writer would validate each event to tell which kind it is.
+      return 'code' in page ? sendProblem(reply, page.code, page) : sendJson(reply, JSON.stringify(page));
     },
   );
 }

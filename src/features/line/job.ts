@@ -37,6 +37,7 @@ export function startLines(needs: Needs): Running {
       const hasWinners = sale.items.some((item) => item.allotted > 0);
       return (hasWinners && (await send(saleId, { type: 'serve' }))) || moreToClose;
     }
+    // Any commit announces a start or an end that has come, so these commands do that too, even in a sale with no line.
     if (awaitsDraw(sale)) return send(saleId, { type: 'closeDraw' });
     return !settings.current.paused && send(saleId, { type: 'serve', atGate: await readGate(needs, sale) });
   };

@@ -10,7 +10,8 @@ import type { Log } from '../../platform/telemetry/log.ts';
 import { isRefusal } from '../../sale/commands.ts';
 import { logByScheduler } from '../activity/by-scheduler.ts';
 import type { LiveSettings } from '../settings/live-settings.ts';
-import { listWebhooks, subscriptionName } from '../webhooks/store.ts';
+import { subscriptionsOf } from '../webhooks/lanes.ts';
+import { listWebhooks } from '../webhooks/store.ts';
 import { DAY_MS, KEPT, trimLogs } from './logs.ts';
 import { duringRemoval, type Removal, removeRows } from './removal.ts';
 import { archiveSale, finishDeletion, type RetentionNeeds } from './sales.ts';
@@ -132,7 +133,7 @@ async function findUnread(
   saleId: string,
   upTo: number,
 ): Promise<string | undefined> {
-  const webhooks = (await listWebhooks(database)).map(({ id }) => subscriptionName(id));
+  const webhooks = (await listWebhooks(database)).flatMap(subscriptionsOf);
   for (const subscription of [...subscriptions, ...webhooks]) {
     const { after } = await database.read((db) => readCursor(db, { subscription, saleId }));
     if (after.number < upTo) return subscription;

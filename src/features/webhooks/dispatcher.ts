@@ -1,6 +1,7 @@
 import { SubscriptionRunner } from '../../journal/subscriptions/runner.ts';
-import { loop, type Running, together } from '../../platform/loop.ts';
+import { loop, type Running } from '../../platform/loop.ts';
 import type { Context } from './context.ts';
+import { type Lane, MAIN_LANE, PLACES_LANE, wantsPlaces } from './lanes.ts';
 import { Sender } from './sender.ts';
 import { listWebhooks, releaseLeases, takeLeases } from './store.ts';
 import { fillOutbox } from './subscription.ts';
@@ -10,11 +11,16 @@ const LEASE_MS = 8_000;
 const RENEW_WITH_MS_LEFT = 5_000;
 const SEND_EVERY_MS = 100;
 
+interface ServedLane {
+  /** Absent while the webhook names no event of this lane. The sender still sends what the outbox has. */
+  runner?: SubscriptionRunner | undefined;
+  sender: Sender;
+  sending: Running;
+}
+
 interface Served {
   webhook: WebhookRow;
-  runner: SubscriptionRunner;
-  sender: Sender;
-  loops: Running;
+  lanes: Record<Lane, ServedLane>;
 }
 
 /** Serves the webhooks whose leases this scheduler holds, each with loops and connections of its own. */
@@ -36,9 +42,19 @@ export class Dispatcher {
     await Promise.all(lost.map((served) => this.#drop(served)));
     for (const webhook of held) {
       const served = this.#served.get(webhook.id) ?? this.#serve(webhook);
-      if (webhook.revision !== served.webhook.revision) served.runner.checkAll();
+      for (const lane of [MAIN_LANE, PLACES_LANE] as const) {
+        const part = served.lanes[lane];
+        if (webhook.revision !== served.webhook.revision) part.runner?.checkAll();
+        part.sender.update(webhook);
+        if (lane === MAIN_LANE || wantsPlaces(webhook)) {
+          const wake = (): void => part.sender.wake();
+          part.runner ??= new SubscriptionRunner(fillOutbox(this.#context, webhook.id, lane, wake), this.#context);
+        } else {
+          await part.runner?.stop();
+          part.runner = undefined;
+        }
+      }
       served.webhook = webhook;
-      served.sender.update(webhook);
     }
   }
 
@@ -64,20 +80,26 @@ export class Dispatcher {
 
   #serve(webhook: WebhookRow): Served {
     const log = this.#context.log.child({ webhookId: webhook.id });
-    const sender = new Sender(this.#context, webhook);
-    const subscription = fillOutbox(this.#context, webhook.id, () => sender.wake());
-    const runner = new SubscriptionRunner(subscription, this.#context);
-    const loops = together([runner, loop('send webhooks', SEND_EVERY_MS, log, () => sender.step())]);
-    const served = { webhook, runner, sender, loops };
+    const start = (lane: Lane): ServedLane => {
+      const sender = new Sender(this.#context, webhook, lane);
+      return { sender, sending: loop('send webhooks', SEND_EVERY_MS, log, () => sender.step()) };
+    };
+    const served = { webhook, lanes: { [MAIN_LANE]: start(MAIN_LANE), [PLACES_LANE]: start(PLACES_LANE) } };
     this.#served.set(webhook.id, served);
     return served;
   }
 
-  async #drop({ webhook, sender, loops }: Served): Promise<void> {
+  async #drop({ webhook, lanes }: Served): Promise<void> {
     this.#served.delete(webhook.id);
-    await loops.stop();
-    await sender.stop().catch((err: unknown) => {
-      this.#context.log.warn({ err, webhookId: webhook.id }, 'some webhooks were not recorded and will be sent again');
-    });
+    const stop = async ({ runner, sender, sending }: ServedLane): Promise<void> => {
+      await Promise.all([runner?.stop(), sending.stop()]);
+      await sender.stop().catch((err: unknown) => {
+        this.#context.log.warn(
+          { err, webhookId: webhook.id },
+          'some webhooks were not recorded and will be sent again',
+        );
+      });
+    };
+    await Promise.all(Object.values(lanes).map(stop));
   }
 }

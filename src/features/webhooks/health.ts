@@ -1,4 +1,5 @@
 import type { Database } from '../../platform/sql/database.ts';
+import { MAIN_LANE } from './lanes.ts';
 import { listFailures, readDeliveries } from './outbox.ts';
 import type { ListedWebhook, WebhookHealth } from './schemas.ts';
 import { listWebhooks } from './store.ts';
@@ -12,7 +13,7 @@ const LATE_AFTER_MS = 5_000;
 async function healthOf(database: Database, { id, disabled }: WebhookRow, now: number): Promise<WebhookHealth> {
   if (disabled === 1) return 'disabled';
   if ((await listFailures(database, id, undefined, 1)).length > 0) return 'failing';
-  const [oldest] = await readDeliveries(database, id, { state: 'new', order: 'asc', limit: 1 });
+  const [oldest] = await readDeliveries(database, id, { lane: MAIN_LANE, state: 'new', order: 'asc', limit: 1 });
   return oldest !== undefined && oldest.due_at < now - LATE_AFTER_MS ? 'late' : 'ok';
 }
 

@@ -5,6 +5,7 @@ import { keyIn } from '../../formats/rows.ts';
 import { insertRows, updateMatchingRows } from '../../platform/sql/bulk.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
+import { type Lane, MAIN_LANE } from './lanes.ts';
 import { CHUNK, revise, withWebhook } from './store.ts';
 import { DELIVERIES, type DeliveryRow, type DeliveryState } from './tables.ts';
 
@@ -21,6 +22,7 @@ export async function addDeliveries(
   db: Db,
   webhookId: string,
   deliveries: NewDelivery[],
+  lane: Lane = MAIN_LANE,
 ): Promise<void> {
   if (deliveries.length === 0) return;
   const ids = deliveries.map(({ eventId }) => keyIn(webhookId, eventId));
@@ -28,6 +30,7 @@ export async function addDeliveries(
   const rows = deliveries.map(({ eventId, traceparent, body, at }) => ({
     id: keyIn(webhookId, eventId),
     webhook_id: webhookId,
+    lane,
     event_id: eventId,
     traceparent,
     body,
@@ -45,18 +48,35 @@ export async function addDeliveries(
 export function readDeliveries(
   database: Database,
   webhookId: string,
-  { state, order, limit }: { state: DeliveryState; order: 'asc' | 'desc'; limit: number },
+  { lane, state, order, limit }: { lane: Lane; state: DeliveryState; order: 'asc' | 'desc'; limit: number },
 ): Promise<DeliveryRow[]> {
   return database.read((db) =>
     db
       .selectFrom('spillway_deliveries')
       .selectAll()
       .where('webhook_id', '=', webhookId)
+      .where('lane', '=', lane)
       .where('state', '=', state)
       .orderBy('due_at', order)
       .limit(limit)
       .execute(),
   );
+}
+
+/** Whether more than `count` deliveries of a lane have not been tried yet. */
+export async function hasBacklog(database: Database, webhookId: string, lane: Lane, count: number): Promise<boolean> {
+  const row = await database.read((db) =>
+    db
+      .selectFrom('spillway_deliveries')
+      .select('due_at')
+      .where('webhook_id', '=', webhookId)
+      .where('lane', '=', lane)
+      .where('state', '=', 'new')
+      .limit(1)
+      .offset(count)
+      .executeTakeFirst(),
+  );
+  return row !== undefined;
 }
 
 export interface DeliveryOutcome {
@@ -111,12 +131,13 @@ export async function countDeliveries(database: Database, webhookId: string): Pr
 }
 
 /** The deliveries that are still to be tried. */
-export async function countWaiting(database: Database, webhookId: string): Promise<number> {
+export async function countWaiting(database: Database, webhookId: string, lane: Lane = MAIN_LANE): Promise<number> {
   const { total } = await database.read((db) =>
     db
       .selectFrom('spillway_deliveries')
       .select((eb) => eb.fn.countAll().as('total'))
       .where('webhook_id', '=', webhookId)
+      .where('lane', '=', lane)
       .where('state', 'in', ['new', 'retrying'])
       .executeTakeFirstOrThrow(),
   );

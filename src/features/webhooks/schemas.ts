@@ -49,7 +49,7 @@ export const Failure = Type.Object({
   eventId: Type.String(),
   type: EventType,
   saleId: SaleId,
-  orderId: RequestId,
+  orderId: Type.Optional(RequestId),
   state: OneOf(['retrying', 'failed']),
   attempts: Type.Integer(),
   error: Type.String({ description: 'Of the last attempt: `HTTP 500`, `timeout`, or a code such as `ECONNREFUSED`.' }),

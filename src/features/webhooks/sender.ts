@@ -1,6 +1,7 @@
 import { waitAtMost } from '../../platform/loop.ts';
 import type { Context } from './context.ts';
 import { createAgent } from './destinations.ts';
+import { type Lane, MAIN_LANE } from './lanes.ts';
 import { type DeliveryOutcome, readDeliveries, recordAttempts } from './outbox.ts';
 import { GONE, send } from './post.ts';
 import { retryDelayMs } from './retries.ts';
@@ -16,9 +17,10 @@ const PROBE_EVERY_MS = 1_000;
 const RECORD_EVERY_MS = 250;
 const FINISH_WITHIN_MS = 2_000;
 
-/** Sends what is due in one webhook's outbox, and records the outcomes in batches. */
+/** Sends what is due in one lane of a webhook's outbox, and records the outcomes in batches. */
 export class Sender {
   readonly #context: Context;
+  readonly #lane: Lane;
   readonly #agent = createAgent();
   #webhook: WebhookRow;
   #waiting: DeliveryRow[] = [];
@@ -33,7 +35,8 @@ export class Sender {
   /** The webhook's revision when it answered 410. */
   #goneAt: number | undefined;
 
-  constructor(context: Context, webhook: WebhookRow) {
+  constructor(context: Context, webhook: WebhookRow, lane: Lane = MAIN_LANE) {
+    this.#lane = lane;
     this.#context = context;
     this.#webhook = webhook;
   }
@@ -93,7 +96,12 @@ export class Sender {
         const wanted = down ? 1 : READ_AHEAD[state];
         // A probe takes the newest event, so that a run of events that the shop rejects does not hold up later ones.
         const order = down && state === 'new' ? 'desc' : 'asc';
-        const rows = await readDeliveries(database, id, { state, order, limit: this.#inHand.size + wanted + 1 });
+        const rows = await readDeliveries(database, id, {
+          lane: this.#lane,
+          state,
+          order,
+          limit: this.#inHand.size + wanted + 1,
+        });
         const free = rows.filter((row) => !this.#inHand.has(row.id));
         const taken = free.filter((row) => state === 'new' || row.due_at <= now).slice(0, wanted);
         const next = free[taken.length];

@@ -6,12 +6,11 @@ import type { Database } from '../../platform/sql/database.ts';
 import { readClock } from '../../platform/sql/database.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import type { Tables } from '../../platform/sql/table.ts';
+import { PLACES_LANE, subscriptionName, wantsPlaces } from './lanes.ts';
 import type { WebhookRow } from './tables.ts';
 
 /** Rows that an operator's call changes in one transaction, so that orders do not wait long for the writer. */
 export const CHUNK = 1_000;
-
-export const subscriptionName = (webhookId: string): string => `webhook:${webhookId}`;
 
 export function listWebhooks(database: Database): Promise<WebhookRow[]> {
   return database.read((db) => db.selectFrom('spillway_webhooks').selectAll().orderBy('id').execute());
@@ -57,10 +56,13 @@ export function putWebhook(
   max: number,
 ): Promise<WebhookRow | undefined> {
   return database.write(async (db) => {
+    const places = subscriptionName(wanted.id, PLACES_LANE);
     const known = await lock(database, db, wanted.id);
     if (known) {
       const change = { url: wanted.url, event_types: wanted.event_types, disabled: 0 };
       await revise(db, known, change);
+      if (wantsPlaces(known) && !wantsPlaces(wanted)) await unsubscribe(db, places);
+      if (wantsPlaces(wanted) && !wantsPlaces(known)) await subscribe(db, database.dialect, places);
       return { ...known, ...change };
     }
     if ((await db.selectFrom('spillway_webhooks').select('id').execute()).length >= max) return undefined;
@@ -69,6 +71,7 @@ export function putWebhook(
     const webhook = { ...wanted, ...blank, revision: 1, created_at };
     await db.insertInto('spillway_webhooks').values(webhook).execute();
     await subscribe(db, database.dialect, subscriptionName(wanted.id));
+    if (wantsPlaces(wanted)) await subscribe(db, database.dialect, places);
     return webhook;
   });
 }
@@ -90,6 +93,8 @@ export function rotateSecret(
 export function replayFrom(database: Database, id: string, saleId: string, to: EventCursor): Promise<true | undefined> {
   return withWebhook(database, id, async (db, webhook) => {
     await rewind(db, database.dialect, { subscription: subscriptionName(id), saleId }, to);
+    const places = { subscription: subscriptionName(id, PLACES_LANE), saleId };
+    if (wantsPlaces(webhook)) await rewind(db, database.dialect, places, to);
     await revise(db, webhook);
     return true as const;
   });
@@ -107,6 +112,7 @@ export async function deleteWebhook(database: Database, id: string): Promise<boo
         return false;
       }
       await unsubscribe(db, subscriptionName(id));
+      await unsubscribe(db, subscriptionName(id, PLACES_LANE));
       await db.deleteFrom('spillway_webhooks').where('id', '=', id).execute();
       return true;
     });

@@ -1,23 +1,34 @@
 import type { Subscription } from '../../journal/subscriptions/runner.ts';
 import { traceparentOf } from '../../platform/telemetry/trace.ts';
-import { eventsOf } from '../events/events.ts';
+import { readEvents } from '../events/events.ts';
 import type { Context } from './context.ts';
-import { addDeliveries, countWaiting } from './outbox.ts';
-import { subscriptionName, withWebhook } from './store.ts';
+import { type Lane, PLACES_LANE, subscriptionName, typesIn, wantsPlaces } from './lanes.ts';
+import { addDeliveries, countWaiting, hasBacklog } from './outbox.ts';
+import { withWebhook } from './store.ts';
 
 /** A full outbox takes no more events. They stay in the journals, so none is lost. */
 const OUTBOX = { maxWaiting: 200_000, recountMs: 5_000 };
 
-/** Copies events from the journals into one webhook's outbox. The copies and the cursor commit together. */
-export function fillOutbox(context: Context, webhookId: string, onFilled: () => void, limits = OUTBOX): Subscription {
+/** The events of places are copied only this far ahead of the endpoint. The rest wait where they are, at no cost. */
+export const PLACES_AHEAD = 2_000;
+
+/** Copies events from the journals into one lane of a webhook's outbox. The copies and the cursor commit together. */
+export function fillOutbox(
+  context: Context,
+  webhookId: string,
+  lane: Lane,
+  onFilled: () => void,
+  limits = OUTBOX,
+): Subscription {
   const { database, owner, inTurn, log } = context;
   // Counting is slow, so this only rises between counts, and the rows are counted again once it reaches the limit.
   let waitingAtMost = Number.POSITIVE_INFINITY;
   let countAt = 0;
   let wasFull = false;
   const hasRoom = async (): Promise<boolean> => {
+    if (lane === PLACES_LANE && (await hasBacklog(database, webhookId, lane, PLACES_AHEAD))) return false;
     if (waitingAtMost >= limits.maxWaiting && performance.now() >= countAt) {
-      waitingAtMost = await countWaiting(database, webhookId);
+      waitingAtMost = await countWaiting(database, webhookId, lane);
       const full = waitingAtMost >= limits.maxWaiting;
       if (full) countAt = performance.now() + limits.recountMs;
       if (full && !wasFull) log.warn({ webhookId }, "a webhook's outbox is full, so later events wait in the journals");
@@ -25,15 +36,21 @@ export function fillOutbox(context: Context, webhookId: string, onFilled: () => 
     }
     return waitingAtMost < limits.maxWaiting;
   };
-  const handle: Subscription['handle'] = async ({ sale, entries, skipped }, moveCursor) => {
+  const handle: Subscription['handle'] = async (unread, moveCursor) => {
     const stored = await inTurn(() =>
       withWebhook(database, webhookId, async (db, webhook) => {
-        if (webhook.lease_owner !== owner || webhook.disabled || !(await moveCursor(db))) return false;
-        const events = eventsOf(sale, entries, skipped, JSON.parse(webhook.event_types));
-        const deliveries = Array.from(events, ({ id, entry, order, body }) => {
-          return { eventId: id, traceparent: traceparentOf(order), body: JSON.stringify(body), at: entry.at };
+        if (webhook.lease_owner !== owner || webhook.disabled || (lane === PLACES_LANE && !wantsPlaces(webhook)))
+          return false;
+        const { events, stop } = await readEvents(db, { ...unread, types: typesIn(webhook, lane) });
+        const to = stop && {
+          after: { number: stop.entry.number - 1, id: stop.entry.parent },
+          skipped: stop.eventsRead,
+        };
+        if (!(await moveCursor(db, to))) return false;
+        const deliveries = Array.from(events, ({ id, entry, traced, body }) => {
+          return { eventId: id, traceparent: traceparentOf(traced), body: JSON.stringify(body), at: entry.at };
         });
-        await addDeliveries(database, db, webhookId, deliveries);
+        await addDeliveries(database, db, webhookId, deliveries, lane);
         waitingAtMost += deliveries.length;
         return true;
       }),
@@ -41,5 +58,5 @@ export function fillOutbox(context: Context, webhookId: string, onFilled: () => 
     if (stored) onFilled();
     return stored === true;
   };
-  return { name: subscriptionName(webhookId), everyMs: 100, salesAtOnce: 1, needsLease: false, hasRoom, handle };
+  return { name: subscriptionName(webhookId, lane), everyMs: 100, salesAtOnce: 1, needsLease: false, hasRoom, handle };
 }

@@ -21,6 +21,7 @@ export type WebhookRow = RowOf<typeof WEBHOOKS>;
 export const DELIVERIES = table('spillway_deliveries', {
   id: 'key',
   webhook_id: 'key',
+  lane: 'integer',
   event_id: 'key',
   traceparent: 'key',
   body: 'text',

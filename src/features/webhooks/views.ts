@@ -1,5 +1,5 @@
 import { formatTime } from '../../api/strings.ts';
-import type { EventBody } from '../events/schemas.ts';
+import type { AnyEvent } from '../events/schemas.ts';
 import type { Failure, Webhook } from './schemas.ts';
 import type { DeliveryRow, WebhookRow } from './tables.ts';
 
@@ -15,13 +15,13 @@ export function webhookView(row: WebhookRow, now: number): Webhook {
 }
 
 export function failureView(row: DeliveryRow): Failure {
-  const { type, data }: EventBody = JSON.parse(row.body);
+  const { type, data }: AnyEvent = JSON.parse(row.body);
   const givenUp = row.state === 'failed';
   return {
     eventId: row.event_id,
     type,
     saleId: data.saleId,
-    orderId: data.id,
+    orderId: 'lines' in data ? data.id : undefined,
     state: givenUp ? 'failed' : 'retrying',
     attempts: row.attempts,
     error: row.last_error as string,

@@ -11,7 +11,7 @@ import type { Entry } from '../../sale/entry.ts';
 import type { SaleWithItems } from '../../sale/model.ts';
 import type { Hub } from '../hub.ts';
 import { readPage } from '../read.ts';
-import { type CursorKey, changeCursor, type Lease, readCursor, salesBehind } from './cursors.ts';
+import { type CursorKey, changeCursor, type EventCursor, type Lease, readCursor, salesBehind } from './cursors.ts';
 
 const LEASE_MS = 10_000;
 /** A check stores how far the subscription has read. Without regular ones, a start would check all since the last. */
@@ -38,9 +38,10 @@ export interface Subscription {
   /**
    * Does the work, and calls `moveCursor` in a transaction. Work in that same transaction happens exactly once, and work
    * before it at least once. `moveCursor` gives false if someone else has moved the cursor since the entries were read.
-   * Resolves to whether the cursor was moved. If not, the sale is looked at again in the next round.
+   * Resolves to whether the cursor was moved. If not, the sale is looked at again in the next round. `to` is for work that
+   * stopped before the end of the entries.
    */
-  handle(unread: Unread, moveCursor: (db: Db) => Promise<boolean>): Promise<boolean>;
+  handle(unread: Unread, moveCursor: (db: Db, to?: EventCursor) => Promise<boolean>): Promise<boolean>;
 }
 
 export interface RunnerNeeds {
@@ -131,14 +132,16 @@ export class SubscriptionRunner implements Running {
 
     const skipped = page.diverged || page.archived ? 0 : from.skipped;
     const unread = { sale: await this.#latest(sale), entries: page.entries, skipped };
-    const moved = await handle(unread, (db) =>
-      changeCursor(db, database.dialect, key, (stored) =>
+    let atHead = page.atHead;
+    const moved = await handle(unread, (db, to) => {
+      if (to) atHead = false;
+      return changeCursor(db, database.dialect, key, (stored) =>
         stored.after.id === from.after.id && stored.skipped === from.skipped
-          ? { ...stored, after: page.cursor, skipped: 0 }
+          ? { ...stored, ...(to ?? { after: page.cursor, skipped: 0 }) }
           : undefined,
-      ),
-    );
-    return !moved ? 'later' : page.atHead ? 'done' : 'more';
+      );
+    });
+    return !moved ? 'later' : atHead ? 'done' : 'more';
   }
 
   /** The sale in memory can be older than the page, and an event must not lack the metadata of an item just added. */

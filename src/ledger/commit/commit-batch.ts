@@ -8,6 +8,7 @@ import type { Judgement, SeenEntry } from '../quarantine/store.ts';
 import { flush } from './flush.ts';
 import { load } from './load.ts';
 import { planWrites } from './plan.ts';
+import { soldOut } from './sold-out.ts';
 
 export interface Commit {
   outcomes: Outcome[];
@@ -17,7 +18,7 @@ export interface Commit {
   judgement?: Judgement | undefined;
 }
 
-/** Runs a batch of commands for one sale in one transaction. Only `load` and `flush` use the database. */
+/** Runs a batch of commands for one sale in one transaction. Deciding and planning do not use the database. */
 export function commitBatch(
   database: Database,
   decide: Decide,
@@ -30,6 +31,7 @@ export function commitBatch(
     const loaded = await load(scope, commands, seen);
     const { judgement } = loaded;
     const { outcomes, changes } = decide(loaded.state, commands, loaded.now);
+    if (await soldOut(scope, loaded, changes)) changes.news.push({ type: 'sale.sold_out' });
     const plan = planWrites(loaded, commands, changes, randomBytes(8).toString('hex'));
     if (plan === undefined) return { outcomes, judgement };
     await flush(scope, plan);

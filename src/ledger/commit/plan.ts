@@ -25,6 +25,7 @@ import { type Entry, type ItemValue, itemValueOf, START } from '../../sale/entry
 import { EMPTY_LINE } from '../../sale/line/place.ts';
 import { NO_HOLDING, onSale, unitsHeld } from '../../sale/model.ts';
 import { moneyMoves } from '../../sale/money.ts';
+import { type News, nextStageAt, stageNews } from '../../sale/news.ts';
 import { type Changes, changesNothing } from '../../sale/working-state.ts';
 import type { COUNTERS, HOLDINGS, MoneyRow, ORDERS, PAYMENTS, PLACE_HOLDERS, PLACES, SaleRow } from '../tables.ts';
 import type { Loaded } from './load.ts';
@@ -52,7 +53,7 @@ export interface Plan {
   placeHolders: Writes<typeof PLACE_HOLDERS>;
 }
 
-/** Returns nothing if the batch changed nothing. */
+/** Returns nothing if the batch changed nothing, and the sale has neither opened nor ended since the last. */
 export function planWrites(
   loaded: Loaded,
   commands: readonly Command[],
@@ -61,17 +62,21 @@ export function planWrites(
 ): Plan | undefined {
   const { state, saleRow } = loaded;
   const sale = changes.sale ?? state.sale;
-  if (sale === undefined || changesNothing(changes)) return undefined;
+  if (sale === undefined) return undefined;
+  // A start or an end that was never scheduled is from before these events existed, and is not announced now.
+  const since = saleRow?.line_due === null ? loaded.now : (saleRow?.changed_at ?? 0);
+  const stages = stageNews(state.sale, since, sale, loaded.now);
+  if (changesNothing(changes) && (stages.length === 0 || state.quarantined)) return undefined;
 
   const moves = movesOf(state, changes);
-  const entry = entryOf(sale.id, entryId, loaded, changes);
+  const entry = entryOf(sale.id, entryId, loaded, changes, [...stages, ...changes.news]);
   return {
     entry,
     head: {
       head_number: entry.number,
       head_id: entry.id,
       ...fromActivity(entry.at, (saleRow?.unpaid ?? 0) + moves.unpaid),
-      ...fromLine(sale, changes.line ?? state.line ?? EMPTY_LINE),
+      ...fromLine(sale, changes.line ?? state.line ?? EMPTY_LINE, nextStageAt(sale, entry.at)),
       ...entry.totals,
       archive_entry: saleRow?.archive_entry || (sale.archivedAt === undefined ? 0 : entry.number),
     },
@@ -86,7 +91,7 @@ export function planWrites(
   };
 }
 
-function entryOf(saleId: string, id: string, { saleRow, state, now }: Loaded, changes: Changes): Entry {
+function entryOf(saleId: string, id: string, { saleRow, state, now }: Loaded, changes: Changes, news: News[]): Entry {
   const items: ItemValue[] = [];
   const removedSkus: string[] = [];
   for (const [name, counter] of changes.counters) {
@@ -109,6 +114,7 @@ function entryOf(saleId: string, id: string, { saleRow, state, now }: Loaded, ch
     removedSkus,
     holdings: [...changes.holdings],
     events: changes.events,
+    news: news.length > 0 ? news : undefined,
   };
 }
 

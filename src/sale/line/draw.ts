@@ -39,6 +39,8 @@ export function closeDraw(working: WorkingState, sale: Sale): Outcome<CloseDraw>
   const { draw } = sale;
   if (draw && working.now >= (closesAt(sale) ?? Number.POSITIVE_INFINITY)) {
     putDraw(working, sale, { ...draw, stage: 'closed' });
+    // With a beacon, the event waits for the signed head, which it carries.
+    if (!draw.beacon) working.changes.news.push({ type: 'draw.closed', places: working.line.waiting });
   }
   return { more: working.sale?.draw?.stage === 'closed' };
 }
@@ -48,6 +50,7 @@ export function publishHead(working: WorkingState, sale: Sale, { head }: Publish
   const { draw } = sale;
   if (draw?.stage === 'closed' && draw.seedHash === head.seedHash && draw.head === undefined) {
     putDraw(working, sale, { ...draw, head });
+    working.changes.news.push({ type: 'draw.closed', places: head.places });
   }
   return { more: true };
 }
@@ -62,9 +65,10 @@ export function takeRound(working: WorkingState, sale: Sale, { round, signature 
 }
 
 /** Every place has been given its turn. The winners' units are set aside, and the serving begins. */
-export function finishDraw(working: WorkingState, sale: Sale, { allotted }: FinishDraw): Outcome<FinishDraw> {
+export function finishDraw(working: WorkingState, sale: Sale, { allotted, pages }: FinishDraw): Outcome<FinishDraw> {
   if (sale.draw?.stage !== 'closed') return { more: true };
   putDraw(working, sale, { ...sale.draw, stage: 'drawn' });
+  working.changes.news.push({ type: 'draw.drawn', places: working.line.waiting, pages });
   for (const [sku, units] of allotted) {
     for (const counter of working.countersOf(sku)) {
       working.putCounter({ ...counter, kept: counter.allotted + units, allotted: counter.allotted + units });

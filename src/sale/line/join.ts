@@ -35,7 +35,8 @@ export function join(working: WorkingState, sale: Sale, command: Join): Outcome<
   const { waiting, lastTurn, largestQuantity: before } = working.line;
   const turn = awaitsDraw(sale) ? null : lastTurn + 1;
   const place: Place = { ...placeRequest, status: 'WAITING', joinedAt: working.now, turn, drawn: null, won: null };
-  working.changes.places.set(place.buyerId, place);
+  working.putPlace(place);
+  working.changes.news.push({ type: 'place.joined', place });
   for (const person of place.persons ?? []) working.changes.placeHolders.set(person, place.buyerId);
   const largestQuantity = waiting === 0 ? place.quantity : before && Math.max(before, place.quantity);
   const slotEndsAt = earliestEnd([working.line.slotEndsAt, slotsEndOf(working, sale, place)]);
@@ -180,7 +181,9 @@ export function takeOut(working: WorkingState, place: Place, status: Exclude<Pla
     working.putCounter({ ...counter, wanted: counter.wanted - place.quantity, allotted });
   }
   const out: Place = { ...place, status, turn: null, won: null };
-  working.changes.places.set(place.buyerId, out);
+  working.putPlace(out);
+  if (status === 'CLOSED') working.changes.news.push({ type: 'place.closed', place: out });
+  if (status === 'REMOVED') working.changes.news.push({ type: 'place.removed', place: out });
   working.putLine({ waiting: working.line.waiting - 1 });
   return out;
 }

@@ -25,6 +25,18 @@ export interface Place extends PlaceRequest {
   won: string | null;
   /** Why the shop removed it. */
   reason?: string | undefined;
+  /** What the draw gave this buyer, once the fields above no longer show it. Read it with `lotOf`. */
+  lot?: Lot | undefined;
+}
+
+/** A place as the draw left it. */
+export type Lot = Pick<Place, 'id' | 'skus' | 'quantity' | 'channel' | 'trace' | 'joinedAt' | 'won'> & {
+  drawn: number;
+};
+
+/** Undefined for a buyer who was not in the draw. It never changes, so the draw's events can be made from it later. */
+export function lotOf({ lot, id, skus, quantity, channel, trace, joinedAt, drawn, won }: Place): Lot | undefined {
+  return lot ?? (drawn === null ? undefined : { id, skus, quantity, channel, trace, joinedAt, drawn, won });
 }
 
 /** How far the serving of a sale's line has got. */

@@ -115,7 +115,7 @@ function choose(working: WorkingState, sale: Sale, place: Place): string | undef
 function forfeit(working: WorkingState, sale: Sale, place: Place, sku: string): void {
   if (working.now >= Math.min(lineEndOf(sale), slotsEndOf(working, sale, place))) takeOut(working, place, 'CLOSED');
   else {
-    working.changes.places.set(place.buyerId, { ...place, won: null });
+    working.putPlace({ ...place, won: null });
     for (const counter of working.countersOf(sku))
       working.putCounter({ ...counter, allotted: counter.allotted - place.quantity });
   }

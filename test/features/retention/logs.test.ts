@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { DAY_MS, KEPT, trimLogs } from '../../../src/features/retention/logs.ts';
+import { MAIN_LANE } from '../../../src/features/webhooks/lanes.ts';
 import { countWaiting } from '../../../src/features/webhooks/outbox.ts';
 import { takeLeases } from '../../../src/features/webhooks/store.ts';
 import { fillOutbox } from '../../../src/features/webhooks/subscription.ts';
@@ -34,7 +35,7 @@ eachSetup(
         owner: 'test',
         inTurn: (write) => write(),
       };
-      const subscription = fillOutbox(context, 'shop', () => {}, { maxWaiting: 2, recountMs: 0 });
+      const subscription = fillOutbox(context, 'shop', MAIN_LANE, () => {}, { maxWaiting: 2, recountMs: 0 });
       const asked = vi.spyOn(subscription, 'hasRoom');
       const runner = new SubscriptionRunner(subscription, context);
       onTestFinished(() => runner.stop());

@@ -1,14 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { DEFAULT_EVENT_TYPES } from '../../../src/features/events/schemas.ts';
+import { DEFAULT_EVENT_TYPES, EVENT_TYPES } from '../../../src/features/events/schemas.ts';
 import {
   DEFAULT_OVERLAP_SECONDS,
   type ListedWebhook as Hook,
   type WebhookInput,
 } from '../../../src/features/webhooks/schemas.ts';
-import { ORDER_EVENT_TYPES } from '../../../src/sale/entry.ts';
 import { Act, Ask } from '../forms/ask.tsx';
-import { type Field, FormError } from '../forms/fields.ts';
+import { type Field, FormError, get } from '../forms/fields.ts';
 import { useList, useLoad } from '../loading.ts';
 import { count } from '../money.ts';
 import { stepName } from '../order/changes.tsx';
@@ -21,22 +20,28 @@ import { say } from '../words/webhooks.ts';
 
 const EVERY_MS = 3_000;
 
-/** An event's type is a path, so its flag lands under `order`. */
-type Values = { id: string; url: string; order: Record<string, boolean> };
+/** An event's type is a path, so its flag lands under `order`, `place`, `draw` or `sale`. */
+type Values = { id: string; url: string };
+
+const nameOf = (type: string): string => say.eventNames[type as keyof typeof say.eventNames] ?? stepName(type);
 
 const ID: Field = { path: 'id', ...say.id };
 const FIELDS: readonly Field[] = [
   { path: 'url', label: say.url },
-  ...ORDER_EVENT_TYPES.map((type): Field => ({ path: type, label: stepName(type), hint: type, kind: 'flag' })),
+  ...EVENT_TYPES.map((type): Field => ({ path: type, label: nameOf(type), hint: type, kind: 'flag' })),
 ];
 
-const flagOf = (type: string): string => type.replace('order.', '');
-const flags = (events: readonly string[]): object => Object.fromEntries(events.map((type) => [flagOf(type), true]));
+function flags(events: readonly string[]): object {
+  const groups: Record<string, object> = {};
+  for (const [group = '', name = ''] of events.map((type) => type.split('.')))
+    groups[group] = { ...groups[group], [name]: true };
+  return groups;
+}
 
-function inputOf({ url, order }: Values): WebhookInput {
-  const events = ORDER_EVENT_TYPES.filter((type) => order[flagOf(type)]);
+function inputOf(values: Values): WebhookInput {
+  const events = EVENT_TYPES.filter((type) => get(values, type));
   if (events.length === 0) throw new Error(say.noEvents);
-  return { url, events };
+  return { url: values.url, events };
 }
 
 const stateOf = (hook: Hook): VNode => <Badge state={hook.health} />;
@@ -53,7 +58,7 @@ export function Webhooks(): VNode {
     setMade(await admin.putWebhook(values.id, inputOf(values)));
     hooks.reload();
   };
-  const start = { order: flags(DEFAULT_EVENT_TYPES) };
+  const start = flags(DEFAULT_EVENT_TYPES);
   const adding = hooks.value && <Ask {...say.add} tone="primary" fields={[ID, ...FIELDS]} start={start} run={add} />;
   return (
     <Page title={say.title} about={say.about} actions={adding}>
@@ -100,7 +105,7 @@ export function Webhook({ id }: { id: string }): VNode {
         title={say.editTitle(id)}
         confirm={hook.disabled ? say.saveAndEnable : say.save}
         fields={FIELDS}
-        start={{ url: hook.url, order: flags(hook.events) }}
+        start={{ url: hook.url, ...flags(hook.events) }}
         run={async (values) => {
           await expectUnchanged(hook);
           await admin.putWebhook(id, inputOf(values));
@@ -181,7 +186,10 @@ function Failures({ id, disabled }: { id: string; disabled: boolean }): VNode {
         keyOf={(failure) => failure.eventId}
         empty={say.noFailures}
         columns={[
-          [say.event, (failure) => <a href={`#/orders/${failure.orderId}`}>{failure.type}</a>],
+          [
+            say.event,
+            ({ orderId, saleId, type }) => <a href={orderId ? `#/orders/${orderId}` : `#/sales/${saleId}`}>{type}</a>,
+          ],
           [common.state, (failure) => <Badge state={failure.state} />],
           [common.error, (failure) => failure.error],
           [say.attempts, (failure) => failure.attempts, 'figure'],
