@@ -40,6 +40,7 @@ eachSetup(
       const books = () =>
         Promise.all(['orders', 'orders.csv', 'totals'].map((part) => read(`sales/${sale.id}/${part}`)));
       const before = await books();
+      const { entries } = await parts.database.read((db) => readPage(db, sale.id, START));
       for (const _twice of [1, 2]) expect(bodyOf(await act(api, sale, 'archive')).state).toBe('ARCHIVED');
 
       // The disabled webhook is still owed the payment, so the scheduler puts the removal off.
@@ -83,6 +84,9 @@ eachSetup(
       expect(await api.stock(sale)).toMatchObject({ available: 10, paid: 0 });
       expect((await runningRows(parts, sale.id)).holdings).toBe(0);
       expect((await parts.gate?.sales()) ?? []).toEqual([]);
+      // A Redis that went back in time has a gate at an entry that is gone. That is no loss.
+      await parts.gate?.apply(sale.id, entries.slice(0, 2), entries[1].id);
+      await eventually(async () => expect((await parts.gate?.sales()) ?? []).toEqual([]));
       await api.cleanAudit(sale);
       expect((await read('quarantine')).active).toBe(false);
       const { activity } = await read(`activity?saleId=${sale.id}`);
