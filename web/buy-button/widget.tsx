@@ -9,7 +9,8 @@ import { Answers } from '../shared/parts/answers.tsx';
 import { BasketCard } from '../shared/parts/basket-card.tsx';
 import { CodeEntry } from '../shared/parts/code-entry.tsx';
 import { Orders } from '../shared/parts/order-card.tsx';
-import { Papers, PlaceCard } from '../shared/parts/place-card.tsx';
+import { Papers } from '../shared/parts/papers.tsx';
+import { PlaceCard } from '../shared/parts/place-card.tsx';
 import { RoomPanel } from '../shared/parts/room-panel.tsx';
 import { Timer } from '../shared/parts/time.tsx';
 import { roomView } from '../shared/room.ts';
@@ -34,7 +35,7 @@ export function Widget({ item }: { item: Item }): VNode {
       <Remarks messages={[...deedAbout(scene, subjects), ...standingMessages(scene, offerOf(scene, item))]} />
       <Orders orders={orders} />
       {buyer.place?.skus.includes(item.sku) && <PlaceCard />}
-      <Papers />
+      <Papers sku={item.sku} />
       <Announcer sku={item.sku} />
     </>
   );

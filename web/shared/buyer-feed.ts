@@ -4,6 +4,7 @@ import type { Order, Place, Receipt, RoomProgress } from '../../src/client/index
 import { sleep } from '../../src/client/timing.ts';
 import { type BuyerState, NEW_BUYER, type Reading } from './buyer-state.ts';
 import { CodeKeeper, offered } from './codes.ts';
+import { receiptToKeep } from './evidence.ts';
 import type { Login } from './login.ts';
 import { jittered, repeat } from './repeat.ts';
 import { awaitsTurn, isWaiting } from './rules.ts';
@@ -43,7 +44,7 @@ export class BuyerFeed extends Store<BuyerState> {
     this.client = createClient({ url: feed.url, jwt: login.jwt });
     until.addEventListener('abort', () => this.#stop.abort());
     this.started = sleep(startAfterMs, this.signal).catch(() => {});
-    this.set({ receipt: onDevice.load<Receipt>(this.keyOf('receipt')) });
+    this.set(this.#keptReceipt());
 
     repeat(() => this.#checkLogin(), this.signal);
     const tell = (news: Partial<BuyerState>): void => this.#heardOfCode(news);
@@ -146,6 +147,8 @@ export class BuyerFeed extends Store<BuyerState> {
       }
       if (!was.sale || (was.phase === 'ended' && is.phase !== 'ended')) this.refreshAll();
       else if (was.sale.draw?.stage !== is.sale.draw?.stage && is.sale.draw?.stage === 'drawn') this.refresh.place();
+      // From now on, the receipt names the head.
+      else if (!was.keptHead && is.keptHead && this.state.receipt) this.refresh.place();
     }, this.signal);
   }
 
@@ -247,12 +250,23 @@ export class BuyerFeed extends Store<BuyerState> {
   }
 
   protected keepPlace(place: Place | null): void {
-    const withdrawn = place?.status === 'LEFT' && this.feed.state.sale?.draw?.stage === 'open';
-    const receipt = withdrawn ? undefined : (place?.receipt ?? this.state.receipt);
+    const { draw } = this.feed.state.sale ?? {};
+    const kept = this.#keptReceipt();
+    const receipt = receiptToKeep(kept.receipt, place, draw?.stage);
+    const early = receipt?.ticket === kept.receipt?.ticket ? kept.receiptIsEarly : receipt && draw?.stage === 'open';
     onDevice.save(this.keyOf('receipt'), receipt);
-    this.set({ place, receipt });
+    onDevice.save(this.keyOf('receipt-is-early'), early);
+    this.set({ place, receipt, receiptIsEarly: early });
     if (isWaiting(place)) this.listen();
     if (place?.status === 'SERVED' && !this.state.orders.some(({ id }) => id === place.id)) this.refresh.orders();
+  }
+
+  /** The device comes first, because another tab may have kept an earlier one. */
+  #keptReceipt(): Pick<BuyerState, 'receipt' | 'receiptIsEarly'> {
+    return {
+      receipt: onDevice.load<Receipt>(this.keyOf('receipt')) ?? this.state.receipt,
+      receiptIsEarly: onDevice.load<boolean>(this.keyOf('receipt-is-early')) ?? this.state.receiptIsEarly,
+    };
   }
 
   /** Most of a crowd wins nothing, so only a buyer with something to hear opens a socket. */

@@ -54,6 +54,8 @@ export interface BuyerState {
   place?: Place | null;
   /** It outlasts its place, which a later join replaces. */
   receipt?: Receipt | undefined;
+  /** This device had the receipt before the draw closed. */
+  receiptIsEarly?: boolean | undefined;
   /** The readings whose last attempt failed. */
   failing: readonly Reading[];
   barred?: 'unauthenticated' | 'blocked';

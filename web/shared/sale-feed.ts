@@ -2,8 +2,10 @@ import { type Client, createClient } from '../../src/client/buyer.ts';
 import { SpillwayError } from '../../src/client/error.ts';
 import type { PublicSale } from '../../src/client/index.ts';
 import type { Phase } from './buyer-state.ts';
+import { headToKeep, type KeptHead } from './evidence.ts';
 import { repeat } from './repeat.ts';
 import { changesAround, phaseOf } from './rules.ts';
+import { onDevice } from './saved.ts';
 import { Store } from './store.ts';
 
 const REFRESH_MS: Record<Phase, number> = {
@@ -28,6 +30,7 @@ export interface SaleState {
   /** When this copy of the sale was asked for, by `performance.now()`. */
   askedAt: number;
   trouble?: 'missing' | 'offline' | undefined;
+  keptHead?: KeptHead | undefined;
 }
 
 /** One sale as everybody sees it, kept fresh, and the server's clock. */
@@ -73,6 +76,7 @@ export class SaleFeed extends Store<SaleState> {
         reached: changesAround(sale, now).reached,
         askedAt,
         trouble: undefined,
+        keptHead: sale.draw && this.#keepHead(sale),
       });
       this.#tick();
       return REFRESH_MS[this.state.phase];
@@ -84,6 +88,15 @@ export class SaleFeed extends Store<SaleState> {
       this.set({ trouble: 'offline' });
       throw error;
     }
+  }
+
+  #keepHead(sale: PublicSale): KeptHead | undefined {
+    const key = ['head', this.url, this.saleId];
+    const before = onDevice.load<KeptHead>(key) ?? this.state.keptHead;
+    // The later of the two clocks, so that the shop's clock cannot make a late head look early.
+    const kept = headToKeep(before, sale, Math.max(Date.now(), this.now()));
+    if (kept !== before) onDevice.save(key, kept);
+    return kept;
   }
 
   /** At least each second, because a long timer stands still while a phone sleeps. */

@@ -65,7 +65,14 @@ export async function pageRoutes(
         .header('cache-control', 'no-store')
         .redirect(pageAfterLogin(params.id, String(query.returnUrl), settings.current.corsOrigins), 303),
     );
-    for (const file of ['storefront.js', 'storefront.css', 'buy-button.js', 'sale-list.js', 'sale-list.css'])
+    for (const file of [
+      'storefront.js',
+      'storefront.css',
+      'buy-button.js',
+      'draw-check.js',
+      'sale-list.js',
+      'sale-list.css',
+    ])
       serve(`/assets/${file}`, file);
   }
   if (roles.has('admin')) {

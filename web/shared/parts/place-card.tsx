@@ -38,28 +38,3 @@ export function PlaceCard(): VNode | null {
     </Card>
   );
 }
-
-/** A draw's receipt and its proof, whatever has become of the place. The proof is for everyone. */
-export function Papers(): VNode | null {
-  const { sale, feed, buyer, visit, say } = useScene();
-  const receipt = visit && buyer.receipt;
-  const drawn = sale.draw?.stage === 'drawn';
-  if (!receipt && !drawn) return null;
-  return (
-    <p class="papers">
-      {receipt && (
-        <a
-          download={`${sale.id}-receipt.json`}
-          href={`data:application/json,${encodeURIComponent(JSON.stringify(receipt, null, 2))}`}
-        >
-          {say.receipt}
-        </a>
-      )}
-      {drawn && (
-        <a download={`${sale.id}-proof.jsonl`} href={`${feed.url}/seckill/sales/${sale.id}/draw`}>
-          {say.proof}
-        </a>
-      )}
-    </p>
-  );
-}

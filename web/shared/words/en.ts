@@ -271,7 +271,15 @@ export const en = {
   position: 'Your place in line',
   leave: { ask: 'Leave', warning: 'Give up your place?', yes: 'Yes, leave', no: 'Stay' },
   receipt: 'Download receipt',
+  head: 'Download signed list summary',
   proof: 'Download draw proof',
+  check: {
+    stay: 'To check later that nobody steered the draw, have this page open in the minute after the draw time.',
+    hint: 'This device can repeat the draw from the public list of entries. A large draw is a large download.',
+    start: 'Check the draw',
+    running: 'Repeating the draw on this device…',
+    failed: 'We couldn’t load or read the proof, so nothing was checked. Please try again.',
+  },
 
   onlyLeft: (units: number) => `Only ${units} left. Choose a smaller quantity.`,
   tooFewLeft: 'There aren’t that many left. Choose a smaller quantity.',
