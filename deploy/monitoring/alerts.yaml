@@ -48,6 +48,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Requests have been PROCESSING for over ten seconds.
+      - alert: SpillwayBeaconAway
+        expr: >-
+          max(spillway_beacon_wait_seconds) > 60
+        labels: { severity: warning }
+        annotations:
+          summary: A draw is waiting for its beacon. Check SPILLWAY_BEACON_URL, or paste the round's signature.
       - alert: SpillwayShedding
         expr: >-
           sum(rate(spillway_http_request_duration_seconds_count{outcome="busy"}[1m])) / sum(rate(spillway_http_request_duration_seconds_count[1m])) > 0.05

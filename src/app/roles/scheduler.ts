@@ -30,7 +30,7 @@ export function startScheduler(
   const startActing = (): Running => {
     const acting = [
       startExpiry({ database, committer, clock, log }, takesPayments),
-      startLines({ database, committer, gate, sync, settings, signer, beaconUrls, clock, log }),
+      startLines({ database, committer, gate, sync, settings, signer, beaconUrls, clock, log, metrics }),
       startTrimmingActivity(database, clock, log),
       startRetention({ database, committer, catalog, gate, sync, settings, clock, log, subscriptions }),
       startWebhooks({ ...journals, metrics, tracing }),

@@ -6,6 +6,7 @@ import { saleRow } from '../../ledger/sales.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
+import type { Metrics } from '../../platform/telemetry/metrics.ts';
 import { type DrawBeacon, roundDueAt } from '../../sale/line/beacon.ts';
 import { isSignatureOf } from './chain.ts';
 import { isRecord, parseJson } from './shape.ts';
@@ -24,11 +25,16 @@ export interface BeaconNeeds {
   beaconUrls: readonly string[];
   clock: Clock;
   log: Log;
+  metrics: Metrics;
 }
 
 /** Waits for the round's signature for as long as it takes. Gives nothing if stopped, or if the draw was finished. */
-export async function awaitRound(needs: BeaconNeeds, saleId: string, signal: AbortSignal): Promise<string | undefined> {
-  const { database, committer, beaconUrls, clock, log } = needs;
+export function awaitRound(needs: BeaconNeeds, saleId: string, signal: AbortSignal): Promise<string | undefined> {
+  return pollRound(needs, saleId, signal).finally(() => needs.metrics.beaconWaits.delete(saleId));
+}
+
+async function pollRound(needs: BeaconNeeds, saleId: string, signal: AbortSignal): Promise<string | undefined> {
+  const { database, committer, beaconUrls, clock, log, metrics } = needs;
   let [failures, retryAt] = [0, 0];
   while (!signal.aborted) {
     const row = await database.read((db) => saleRow(db, saleId));
@@ -36,6 +42,7 @@ export async function awaitRound(needs: BeaconNeeds, saleId: string, signal: Abo
     if (draw?.stage !== 'closed' || draw.beacon === undefined) return undefined;
     const { chain, round, signature } = draw.beacon;
     if (signature !== undefined) return signature;
+    metrics.beaconWaits.set(saleId, clock.now() - roundDueAt(chain, round));
     if (clock.now() >= Math.max(roundDueAt(chain, round), retryAt)) {
       const fetched = await fetchRound(beaconUrls, draw.beacon, signal);
       if (typeof fetched === 'string') {

@@ -86,8 +86,15 @@ export class Metrics {
   });
   /** By sale, as the scheduler last saw them. Only their sum is published. */
   readonly longPending = new Map<string, number>();
+  /** By sale, for the draws that wait for their beacon: the milliseconds since the round was due. */
+  readonly beaconWaits = new Map<string, number>();
 
   constructor() {
+    this.gauge(
+      'spillway_beacon_wait_seconds',
+      'How long ago the round was due, for the draw that has waited longest for its beacon.',
+      () => Math.max(0, ...this.beaconWaits.values()) / 1_000,
+    );
     this.gauge('spillway_long_pending_requests', 'Reservations older than ten seconds, in the pages last read.', () =>
       [...this.longPending.values()].reduce((sum, count) => sum + count, 0),
     );

@@ -5,6 +5,7 @@ import { verifyDraw } from '../../../src/features/draw/verify/index.ts';
 import { commitBatch } from '../../../src/ledger/commit/commit-batch.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
 import { decide } from '../../../src/sale/decide.ts';
+import { figureOf, scrape } from '../../platform/telemetry/scrape.ts';
 import {
   ADMIN_KEY,
   bodyOf,
@@ -75,6 +76,9 @@ eachSetup(
       const { head } = await drawWhen(api, sale, HAS_HEAD);
       expect(head).toMatchObject({ places: 5, removed: 1, round: beacon.round, pools: [{ id: 'hall', units: 2 }] });
       await eventually(() => expect(relay.asked.length).toBeGreaterThan(0));
+      const waited = async () => figureOf(await scrape(api), 'spillway_beacon_wait_seconds');
+      // The round was due a minute after `drawAt`, which was two minutes ago.
+      expect(await waited()).toBeGreaterThan(55);
       const page = await pageOf(api, sale);
       expect(page).toMatchObject({ beacon: 'drand', draw: { stage: 'closed' } });
       expect(JSON.stringify(page)).not.toContain((await readStockedSale(app.parts.database, sale.id)).draw.seed);
@@ -86,6 +90,7 @@ eachSetup(
 
       relay.comeBack();
       await drawWhen(api, sale, { stage: 'drawn', head });
+      expect(await waited()).toBe(0);
       expect(new Set(relay.asked)).toEqual(new Set([`/${CHAIN.hash}/public/${beacon.round}`]));
       const proof = await proofOf(url, sale);
       const [heading, ...list] = toRows(proof);

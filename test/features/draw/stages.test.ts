@@ -3,6 +3,7 @@ import { holdDraw } from '../../../src/features/draw/hold.ts';
 import { DrawSigner } from '../../../src/features/draw/signer.ts';
 import { verifyDraw } from '../../../src/features/draw/verify/index.ts';
 import { readStockedSale } from '../../../src/ledger/sales.ts';
+import { Metrics } from '../../../src/platform/telemetry/metrics.ts';
 import { uniqueId } from '../../support/api.ts';
 import { eachLedger } from '../../support/ledgers.ts';
 import { defineOf } from '../../support/model.ts';
@@ -45,7 +46,7 @@ eachLedger('the stages of a draw', (ledger) => {
     const snapshot = (work) => ledger.database.snapshot(work);
     const database = { dialect, read, snapshot, write: (work) => mortal(ledger.database.write(work)) };
     const committer = { submit: (id, command) => mortal(ledger.run(id, command)) };
-    const needs = { database, committer, signer, beaconUrls, clock: Date };
+    const needs = { database, committer, signer, beaconUrls, clock: Date, metrics: new Metrics() };
     return holdDraw(needs, saleId, new AbortController().signal);
   }
 
