@@ -4,8 +4,17 @@ import { REQUEST_ID_PATTERN, SALE_ID_PATTERN } from '../sale/ids.ts';
 import { LIMITS } from '../sale/limits.ts';
 
 /** An object that refuses unknown fields, so that a misspelt one is an error rather than a silent default. */
-export function Exact<P extends TProperties>(properties: P): TObject<P> {
-  return Type.Object(properties, { additionalProperties: false });
+export function Exact<P extends TProperties>(properties: P, title?: string): TObject<P> {
+  return Type.Object(properties, { additionalProperties: false, ...(title && { title }) });
+}
+
+/** An object whose `title` names its class in generated clients. A released name must not change. */
+export function Named<P extends TProperties>(
+  title: string,
+  properties: P,
+  options?: { description: string },
+): TObject<P> {
+  return Type.Object(properties, { title, ...options });
 }
 
 export function OneOf<const V extends string>(values: readonly V[]): TUnsafe<V> {
@@ -48,12 +57,13 @@ export const PageQuery = {
 };
 export const Next = OrNull(Type.String({ description: 'The cursor of the next page, or null after the last.' }));
 
-export const Problem = Type.Object(
+export const Problem = Named(
+  'Problem',
   {
     type: Type.String(),
     title: Type.String(),
     status: Type.Integer(),
-    code: Type.String(),
+    code: Type.String({ description: 'Each call lists its codes. More may be added.' }),
     detail: Type.String(),
     field: Type.Optional(Type.String()),
     sku: Type.Optional(Type.String({ description: 'The line at fault, in a purchase with `lines`.' })),

@@ -1,6 +1,6 @@
 // What a sale shows of its draw. docs/draw-proofs.md says what each part proves.
 import Type, { type Static } from 'typebox';
-import { OneOf, OpaqueId, SaleId, Time } from './common.ts';
+import { Named, OneOf, OpaqueId, SaleId, Time } from './common.ts';
 
 const Count = Type.Integer();
 const Key = Type.String({ description: "The shop's public Ed25519 key, in hex." });
@@ -14,7 +14,7 @@ export const Signed = Type.Object({
   signature: Type.String(),
 });
 
-export const DrawHead = Type.Object({
+export const DrawHead = Named('DrawHead', {
   saleId: SaleId,
   seedHash: Type.String(),
   listHash: Type.String(),
@@ -26,7 +26,7 @@ export const DrawHead = Type.Object({
   ...Signed.properties,
 });
 
-export const DrawState = Type.Object({
+export const DrawState = Named('DrawState', {
   stage: OneOf(['open', 'closed', 'drawn']),
   seedHash: Type.String({ description: 'SHA-256 of the secret seed, which the proof reveals.' }),
   beacon: Type.Optional(

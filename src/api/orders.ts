@@ -4,6 +4,7 @@ import { ORDER_STATUSES } from '../sale/model.ts';
 import {
   Exact,
   Metadata,
+  Named,
   Next,
   OneOf,
   OpaqueId,
@@ -18,7 +19,7 @@ import {
 
 export const OrderStatus = OneOf(ORDER_STATUSES);
 
-const Payment = Type.Object({
+const Payment = Named('Payment', {
   paymentId: OpaqueId,
   amount: Type.Integer(),
   applied: Type.Boolean(),
@@ -27,10 +28,10 @@ const Payment = Type.Object({
   returned: Type.Optional(Type.Boolean({ description: 'It was not applied, and the shop has given it back.' })),
 });
 
-const Line = Exact({ sku: OpaqueId, quantity: Quantity });
+export const Line = Exact({ sku: OpaqueId, quantity: Quantity }, 'Line');
 const MAX_LINES = 2 * LIMITS.linesPerOrder;
 
-const OrderLine = Type.Object({
+const OrderLine = Named('OrderLine', {
   sku: OpaqueId,
   quantity: Quantity,
   refundedQuantity: Type.Integer(),
@@ -39,7 +40,7 @@ const OrderLine = Type.Object({
   metadata: Type.Optional(Metadata),
 });
 
-export const Order = Type.Object({
+export const Order = Named('Order', {
   id: RequestId,
   version: Type.Integer({ description: 'Rises with each change.' }),
   saleId: SaleId,
@@ -61,19 +62,19 @@ export const Order = Type.Object({
 });
 export type Order = Static<typeof Order>;
 
-export const OrderList = Type.Object({
+export const OrderList = Named('OrderList', {
   orders: Type.Array(Order),
   lapsesLeft: Type.Optional(
     Type.Integer({ description: 'With `saleId`: after this many more lapses, the buyer can no longer order.' }),
   ),
 });
 export type OrderList = Static<typeof OrderList>;
-export const OrderPage = Type.Object({ orders: Type.Array(Order), next: Next });
+export const OrderPage = Named('OrderPage', { orders: Type.Array(Order), next: Next });
 export type OrderPage = Static<typeof OrderPage>;
 
 const Fee = Type.Integer({ description: "What the shop kept of the refunded units' price." });
 
-export const Refund = Type.Object({
+export const Refund = Named('Refund', {
   refundId: OpaqueId,
   lines: Type.Array(Line),
   amount: Type.Integer({ description: 'The money returned.' }),
@@ -82,7 +83,7 @@ export const Refund = Type.Object({
 });
 export type Refund = Static<typeof Refund>;
 
-const Step = Type.Object({
+const Step = Named('OrderStep', {
   type: Type.String({ description: 'The type of the event, such as `order.paid`.' }),
   at: Time,
   actor: Type.String({ description: '`buyer`, `scheduler`, `admin` (the master key) or `key:<name>`.' }),
@@ -99,7 +100,11 @@ const Step = Type.Object({
   reason: Type.Optional(Type.String({ description: 'Why the shop cancelled the sale or the item.' })),
 });
 
-export const OrderDetail = Type.Object({ ...Order.properties, traceId: Type.String(), timeline: Type.Array(Step) });
+export const OrderDetail = Named('OrderDetail', {
+  ...Order.properties,
+  traceId: Type.String(),
+  timeline: Type.Array(Step),
+});
 export type OrderDetail = Static<typeof OrderDetail>;
 
 export const PayInput = Exact({
@@ -115,25 +120,29 @@ export const PayManyInput = Exact({
 });
 export type OrderPayment = Static<typeof PayManyInput>['payments'][number];
 
-const PayResult = Type.Object(
+const PayResult = Named(
+  'PayResult',
   { orderId: OrderId, paymentId: OpaqueId, order: Type.Optional(Order), problem: Type.Optional(Problem) },
   { description: 'Has either the `order` or the `problem` that a call for this payment alone would have given.' },
 );
 export type PayResult = Static<typeof PayResult>;
 
-export const PayResults = Type.Object({ results: Type.Array(PayResult) });
+export const PayResults = Named('PayResults', { results: Type.Array(PayResult) });
 
 export const ReturnInput = Exact({ paymentId: OpaqueId });
 
 export const ExtendInput = Exact({ payBy: Time });
 
-export const ReduceInput = Exact({
-  lines: Type.Array(Exact({ sku: OpaqueId, quantity: Whole(0, LIMITS.quantity) }), {
-    minItems: 1,
-    maxItems: MAX_LINES,
-    description: 'What to keep. A line that is left out, or has the quantity 0, is given back.',
-  }),
-});
+export const ReduceInput = Exact(
+  {
+    lines: Type.Array(Exact({ sku: OpaqueId, quantity: Whole(0, LIMITS.quantity) }), {
+      minItems: 1,
+      maxItems: MAX_LINES,
+      description: 'What to keep. A line that is left out, or has the quantity 0, is given back.',
+    }),
+  },
+  'ReduceOrder',
+);
 export type ReduceInput = Static<typeof ReduceInput>;
 
 export const RefundInput = Exact({
@@ -152,7 +161,7 @@ export type RefundInput = Static<typeof RefundInput>;
 export const Pass = Type.String({ maxLength: 1_000, description: 'From the waiting room, or for an access code.' });
 
 export const TokenInput = Exact({ saleId: SaleId, pass: Type.Optional(Pass) });
-export const Token = Type.Object({ token: Type.String(), requestId: RequestId, expiresAt: Time });
+export const Token = Named('Token', { token: Type.String(), requestId: RequestId, expiresAt: Time });
 export type Token = Static<typeof Token>;
 
 export const PurchaseInput = Exact({
@@ -175,7 +184,7 @@ export const PurchaseInput = Exact({
 });
 export type PurchaseInput = Static<typeof PurchaseInput>;
 
-export const Result = Type.Object({
+export const Result = Named('PurchaseResult', {
   requestId: RequestId,
   status: OneOf(['PROCESSING', 'SUCCESS', 'FAILED']),
   order: Type.Optional(Order),

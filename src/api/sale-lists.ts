@@ -2,7 +2,7 @@
 import Type, { type Static } from 'typebox';
 import { SALE_SORTS, type SaleSort, type Selection } from '../sale/listing.ts';
 import { SALE_STATES, type SaleState } from '../sale/model.ts';
-import { InvalidInput, Next, OneOf, PageQuery, Time } from './common.ts';
+import { InvalidInput, Named, Next, OneOf, PageQuery, Time } from './common.ts';
 import { AdminSale, PublicSale } from './sales.ts';
 import { parseTime } from './strings.ts';
 
@@ -43,7 +43,7 @@ const Shared = Type.Integer({ description: 'Units that items share in a pool cou
 
 const AdminSums = Type.Object({
   itemCount: Count,
-  units: Type.Object({ stock: Shared, available: Shared, unpaid: Count, paid: Count }),
+  units: Named('SaleUnits', { stock: Shared, available: Shared, unpaid: Count, paid: Count }),
 });
 export type AdminSaleSummary = Omit<AdminSale, 'items' | 'pools'> & Static<typeof AdminSums>;
 
@@ -60,9 +60,10 @@ const LISTED = {
   description: 'With `view=summary`, a sale has `itemCount` and the fields after it in place of `items`.',
 };
 
-export const AdminSalePage = Type.Object({
+export const AdminSalePage = Named('AdminSalePage', {
   sales: Type.Array(
-    Type.Object(
+    Named(
+      'ListedSale',
       {
         ...AdminSale.properties,
         items: Type.Optional(AdminSale.properties.items),
@@ -74,9 +75,10 @@ export const AdminSalePage = Type.Object({
   next: Next,
 });
 
-export const PublicSalePage = Type.Object({
+export const PublicSalePage = Named('PublicSalePage', {
   sales: Type.Array(
-    Type.Object(
+    Named(
+      'ListedPublicSale',
       {
         ...PublicSale.properties,
         items: Type.Optional(PublicSale.properties.items),

@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from '../sale/limits.ts';
 import { SALE_STATES } from '../sale/model.ts';
-import { Exact, Metadata, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
+import { Exact, Metadata, Named, OneOf, OpaqueId, SaleId, Time, Whole } from './common.ts';
 import { DrawState } from './draws.ts';
 
 const Title = Type.String({ format: 'prose', minLength: 1, maxLength: LIMITS.titleLength });
@@ -14,7 +14,7 @@ const LinesPerOrder = Type.Optional(Whole(1, LIMITS.linesPerOrder, 'Different SK
 const Mode = OneOf(['first-come', 'draw']);
 
 const Slots = Type.Optional(
-  Type.Array(Exact({ id: OpaqueId, title: Type.Optional(Title), startsAt: Time, endsAt: Time }), {
+  Type.Array(Exact({ id: OpaqueId, title: Type.Optional(Title), startsAt: Time, endsAt: Time }, 'Slot'), {
     maxItems: LIMITS.slotsPerSale,
     description: "Parts of the sale's time, such as a day's rounds. They may overlap.",
   }),
@@ -51,7 +51,7 @@ const ItemInput = Exact({
   metadata: Type.Optional(Metadata),
 });
 
-const PoolInput = Exact({ id: OpaqueId, title: Type.Optional(Title), stock: Stock });
+const PoolInput = Exact({ id: OpaqueId, title: Type.Optional(Title), stock: Stock }, 'Pool');
 
 const required = {
   title: Title,
@@ -107,7 +107,7 @@ const LoginUrl = Type.Optional(
 );
 
 export const AdmitPerMinute = Whole(1, 6_000_000, 'How many buyers the waiting room lets through.');
-const Room = Type.Optional(Exact({ opensAt: Time, admitPerMinute: AdmitPerMinute }));
+const Room = Type.Optional(Exact({ opensAt: Time, admitPerMinute: AdmitPerMinute }, 'Room'));
 
 const optional = {
   linesPerOrder: LinesPerOrder,
@@ -125,8 +125,8 @@ const optional = {
   lineClosesAt: Type.Optional(Time),
   beacon: Beacon,
   ordersPerMinute: Type.Optional(Whole(1, 6_000_000, 'The fastest that the line is served.')),
-  eligibility: Type.Optional(Exact(claimRule)),
-  presale: Type.Optional(Exact({ ...claimRule, startsAt: Time })),
+  eligibility: Type.Optional(Exact(claimRule, 'Eligibility')),
+  presale: Type.Optional(Exact({ ...claimRule, startsAt: Time }, 'Presale')),
   checkoutUrl: Type.Optional(Type.String({ format: 'checkout-url' })),
   metadata: Type.Optional(Metadata),
 };
@@ -156,7 +156,7 @@ const counts = {
 
 const cancelled = Type.Optional(Type.Boolean({ description: 'The shop has cancelled the item, for good.' }));
 
-export const AdminSale = Type.Object({
+export const AdminSale = Named('AdminSale', {
   id: SaleId,
   revision: Type.Integer(),
   state: State,
@@ -168,13 +168,13 @@ export const AdminSale = Type.Object({
   ...required,
   ...defaulted.properties,
   ...optional,
-  pools: Type.Optional(Type.Array(Type.Object({ ...PoolInput.properties, ...counts }))),
-  items: Type.Array(Type.Object({ ...ItemInput.properties, ...counts, cancelled })),
+  pools: Type.Optional(Type.Array(Named('AdminPool', { ...PoolInput.properties, ...counts }))),
+  items: Type.Array(Named('AdminItem', { ...ItemInput.properties, ...counts, cancelled })),
 });
 export type AdminSale = Static<typeof AdminSale>;
 
 /** A sale as buyers see it. */
-export const PublicSale = Type.Object({
+export const PublicSale = Named('PublicSale', {
   id: SaleId,
   state: State,
   serverTime: Time,
@@ -197,7 +197,7 @@ export const PublicSale = Type.Object({
   limitBy: Type.Optional(Type.Array(Type.String(), { description: "The claims that a buyer's JWT must have." })),
   restricted: Type.Boolean({ description: 'Whether only some buyers are eligible.' }),
   items: Type.Array(
-    Type.Object({
+    Named('PublicItem', {
       ...publicItem,
       stock: Type.Optional(Count),
       available: Type.Optional(Type.Integer({ description: 'Left out, with `stock`, if the sale hides its stock.' })),
@@ -208,7 +208,7 @@ export const PublicSale = Type.Object({
 });
 export type PublicSale = Static<typeof PublicSale>;
 
-export const AuditReport = Type.Object({
+export const AuditReport = Named('AuditReport', {
   ok: Type.Boolean(),
   pending: Type.Integer({ description: 'Reservations that the ledger has not yet answered.' }),
   findings: Type.Array(Type.Object({ code: Type.String(), detail: Type.String() })),

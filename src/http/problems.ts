@@ -57,6 +57,7 @@ const PROBLEMS = {
 } as const satisfies Record<string, readonly [status: number, detail: string]>;
 
 export type ProblemCode = keyof typeof PROBLEMS;
+export const PROBLEM_CODES = Object.keys(PROBLEMS) as ProblemCode[];
 type Extra = Partial<Omit<Problem, 'code'>>;
 
 export function problemOf(code: ProblemCode, extra?: Extra): Problem {

@@ -5,7 +5,7 @@ import { LIMITS } from '../sale/limits.ts';
 import { Connections, SERVER_OPTIONS } from './connections.ts';
 import { allowOrigin, type CorsSettings, useCors } from './cors.ts';
 import { measureRequests } from './measuring.ts';
-import { describeScope, useOpenApi } from './openapi.ts';
+import { describeScope, useOpenApi } from './openapi/document.ts';
 import { limitPipelining } from './pipelining.ts';
 import { errorHandler, sendProblem } from './problems.ts';
 import type { Http } from './routing.ts';

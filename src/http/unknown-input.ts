@@ -1,18 +1,12 @@
 // Input that a route would ignore is refused. No route has to ask for this, so none can forget it.
 import type { FastifyRequest, preValidationHookHandler, RouteOptions } from 'fastify';
 import { InvalidInput } from '../api/common.ts';
+import type { Schema } from './body-schema.ts';
 
 const API_PATH = /^\/(admin|seckill)(\/|$)/;
 const MAX_NAME_LENGTH = 200;
 /** A GET's body is never parsed. One of this length can only be a client's way to write nothing, such as `{}`. */
 const EMPTY_BODY_BYTES = 'null'.length;
-
-interface Schema {
-  properties?: Record<string, Schema>;
-  additionalProperties?: unknown;
-  items?: Schema;
-  anyOf?: Schema[];
-}
 
 /** An `onRoute` hook. Buyers' queries may have more, because browsers, CDNs and campaign links add their own. */
 export function refuseUnknownInput(route: RouteOptions): void {

@@ -3,6 +3,7 @@ import type { ErrorObject } from 'ajv';
 import type { FastifyInstance, FastifySchemaValidationError } from 'fastify';
 import { InvalidInput } from '../api/common.ts';
 import { createAjv, violationOf } from '../api/validation.ts';
+import { dropNullLists, type Schema } from './body-schema.ts';
 import { refuseUnknownInput, repeatedField } from './unknown-input.ts';
 
 /** Bodies are JSON and must have the right types. Only a query, which is all text, is converted. */
@@ -10,10 +11,13 @@ export function useValidation(http: FastifyInstance): void {
   http.addHook('onRoute', refuseUnknownInput);
   const bodies = createAjv({});
   const queries = createAjv({ coerceTypes: true });
-  // A query is checked twice, because Ajv lets `Infinity` past the range on the pass that converts it from text.
-  http.setValidatorCompiler(({ schema, httpPart }) =>
-    httpPart === 'body' ? bodies.compile(schema) : queries.compile({ allOf: [schema, schema] }),
-  );
+  http.setValidatorCompiler<Schema>(({ schema, httpPart }) => {
+    // A query is checked twice, because Ajv lets `Infinity` past the range on the pass that converts it from text.
+    if (httpPart !== 'body') return queries.compile({ allOf: [schema, schema] });
+    const check = bodies.compile(schema);
+    // Nulls are looked for only after a failure, so a body without them pays nothing.
+    return (body) => check(body) || (dropNullLists(schema, body) && check(body)) || { error: check.errors ?? [] };
+  });
   http.setSchemaErrorFormatter((errors: FastifySchemaValidationError[]) => {
     const { field, fault } = violationOf(errors[0] as ErrorObject);
     return new InvalidInput(field || 'body', fault);

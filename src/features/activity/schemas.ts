@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OpaqueId, OrNull, PageQuery, SaleId, Time } from '../../api/common.ts';
+import { Exact, Named, Next, OpaqueId, OrNull, PageQuery, SaleId, Time } from '../../api/common.ts';
 
-export const LoggedChange = Type.Object({
+export const LoggedChange = Named('LoggedChange', {
   field: Type.String(),
   from: Type.Optional(Type.Unknown({ description: 'Absent if the field was added, or is an input of the call.' })),
   to: Type.Optional(Type.Unknown({ description: 'Absent if the field was removed.' })),
@@ -9,7 +9,7 @@ export const LoggedChange = Type.Object({
 });
 export type LoggedChange = Static<typeof LoggedChange>;
 
-export const Activity = Type.Object({
+export const Activity = Named('Activity', {
   id: Type.String(),
   at: Time,
   actor: Type.String({ description: '`admin` (the master key) or `key:<name>`.' }),
@@ -25,5 +25,5 @@ export type Activity = Static<typeof Activity>;
 export const ActivityQuery = Exact({ saleId: Type.Optional(SaleId), actor: Type.Optional(OpaqueId), ...PageQuery });
 export type ActivityQuery = Static<typeof ActivityQuery>;
 
-export const ActivityPage = Type.Object({ activity: Type.Array(Activity), next: Next });
+export const ActivityPage = Named('ActivityPage', { activity: Type.Array(Activity), next: Next });
 export type ActivityPage = Static<typeof ActivityPage>;

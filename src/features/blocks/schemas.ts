@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OneOf, OpaqueId, PageQuery, Time } from '../../api/common.ts';
+import { Exact, Named, Next, OneOf, OpaqueId, PageQuery, Time } from '../../api/common.ts';
 
 /** For each of the two lists. */
 export const MAX_BLOCKS = 100_000;
@@ -9,7 +9,10 @@ const Kind = OneOf(['buyer', 'range']);
 export const BlockedBuyers = Type.Array(OpaqueId, { maxItems: MAX_BLOCKS });
 export const BlockedRanges = Type.Array(Type.String({ format: 'ip-range' }), { maxItems: MAX_BLOCKS });
 
-export const BlockInput = Exact({ buyers: Type.Optional(BlockedBuyers), ranges: Type.Optional(BlockedRanges) });
+export const BlockInput = Exact(
+  { buyers: Type.Optional(BlockedBuyers), ranges: Type.Optional(BlockedRanges) },
+  'Blocks',
+);
 export type BlockInput = Static<typeof BlockInput>;
 
 export const BlockQuery = Exact({
@@ -22,14 +25,14 @@ export const BlockQuery = Exact({
 });
 export type BlockQuery = Static<typeof BlockQuery>;
 
-export const Block = Type.Object({ kind: Kind, value: Type.String(), at: Time, actor: Type.String() });
+export const Block = Named('Block', { kind: Kind, value: Type.String(), at: Time, actor: Type.String() });
 export type Block = Static<typeof Block>;
 
-export const BlockPage = Type.Object({ blocks: Type.Array(Block), next: Next });
+export const BlockPage = Named('BlockPage', { blocks: Type.Array(Block), next: Next });
 export type BlockPage = Static<typeof BlockPage>;
 
 /** What the settings' log keeps of a change to one list. */
-export const BlockSummary = Type.Object({
+export const BlockSummary = Named('BlockSummary', {
   kind: Kind,
   action: OneOf(['added', 'removed']),
   count: Type.Integer(),

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, OpaqueId } from '../../api/common.ts';
+import { Exact, Named, OpaqueId } from '../../api/common.ts';
 import { LIMITS } from '../../sale/limits.ts';
 
 export const CancelInput = Exact({
@@ -16,7 +16,8 @@ export const CancelInput = Exact({
 });
 export type CancelInput = Static<typeof CancelInput>;
 
-export const CancelReport = Type.Object(
+export const CancelReport = Named(
+  'CancelReport',
   {
     dryRun: Type.Boolean(),
     done: Type.Boolean({ description: 'False if orders may be left. Send the same call again.' }),

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OneOf, PageQuery, SaleId, Time, Whole } from '../../api/common.ts';
+import { Exact, Named, Next, OneOf, PageQuery, SaleId, Time, Whole } from '../../api/common.ts';
 import { Pass } from '../../api/orders.ts';
 
 export const CODE_LIMITS = { bytes: 100, uses: 1_000_000_000, perCall: 100_000, perSale: 1_000_000 } as const;
@@ -15,7 +15,7 @@ export const CodesInput = Exact({
 });
 export type CodesInput = Static<typeof CodesInput>;
 
-export const AddedCodes = Type.Object({
+export const AddedCodes = Named('AddedCodes', {
   codes: Type.Array(Type.String()),
   added: Type.Integer({ description: 'Those that the sale did not have yet.' }),
 });
@@ -27,7 +27,7 @@ export const Revoked = Type.Object({ revoked: Type.Integer({ description: 'Those
 export const CodeQuery = Exact({ code: Type.Optional(Typed), ...PageQuery });
 export type CodeQuery = Static<typeof CodeQuery>;
 
-export const AccessCode = Type.Object({
+export const AccessCode = Named('AccessCode', {
   code: Type.String(),
   status: OneOf(['ACTIVE', 'USED_UP', 'REVOKED']),
   uses: Type.Integer(),
@@ -36,7 +36,7 @@ export const AccessCode = Type.Object({
 });
 export type AccessCode = Static<typeof AccessCode>;
 
-export const CodePage = Type.Object({ codes: Type.Array(AccessCode), next: Next });
+export const CodePage = Named('CodePage', { codes: Type.Array(AccessCode), next: Next });
 export type CodePage = Static<typeof CodePage>;
 
 export const RedeemInput = Exact({ saleId: SaleId, code: Typed, pass: Type.Optional(Pass) });

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Metadata, OneOf, OpaqueId, OrNull, PageQuery, SaleId, Time } from '../../api/common.ts';
+import { Metadata, Named, OneOf, OpaqueId, OrNull, PageQuery, SaleId, Time } from '../../api/common.ts';
 import { DrawHead } from '../../api/draws.ts';
 import { Order, Refund } from '../../api/orders.ts';
 import { FEED_CURSOR_PATTERN } from '../../formats/cursors.ts';
@@ -22,7 +22,7 @@ export const EventType = OneOf(EVENT_TYPES);
 export type EventType = Static<typeof EventType>;
 
 /** The body of a webhook about an order. */
-export const EventBody = Type.Object({
+export const EventBody = Named('OrderEvent', {
   type: OneOf(ORDER_EVENT_TYPES),
   timestamp: Time,
   data: Order,
@@ -30,10 +30,10 @@ export const EventBody = Type.Object({
 });
 export type EventBody = Static<typeof EventBody>;
 
-export const PlaceEvent = Type.Object({
+export const PlaceEvent = Named('PlaceEvent', {
   type: OneOf(PLACE_EVENT_TYPES),
   timestamp: Time,
-  data: Type.Object({
+  data: Named('EventPlace', {
     ...Type.Omit(Place, ['position', 'receipt']).properties,
     buyerId: OpaqueId,
     channel: OrNull(Type.String()),
@@ -43,10 +43,10 @@ export const PlaceEvent = Type.Object({
 });
 export type PlaceEvent = Static<typeof PlaceEvent>;
 
-export const SaleEvent = Type.Object({
+export const SaleEvent = Named('SaleEvent', {
   type: OneOf(SALE_EVENT_TYPES),
   timestamp: Time,
-  data: Type.Object({
+  data: Named('EventSale', {
     saleId: SaleId,
     title: Type.String(),
     startsAt: Time,
@@ -71,7 +71,12 @@ export type BodyOf<T extends EventType> = T extends OrderEventType
 
 const EventId = Type.String({ description: "The same as the webhook's `webhook-id`." });
 const FeedEvent = Type.Union(
-  [EventBody, PlaceEvent, SaleEvent].map(({ properties }) => Type.Object({ id: EventId, ...properties })),
+  [
+    Named('OrderFeedEvent', { id: EventId, ...EventBody.properties }),
+    Named('PlaceFeedEvent', { id: EventId, ...PlaceEvent.properties }),
+    Named('SaleFeedEvent', { id: EventId, ...SaleEvent.properties }),
+  ],
+  { title: 'FeedEvent' },
 );
 export type FeedEvent<Body = EventBody> = Body & { id: string };
 
@@ -93,7 +98,7 @@ export const FeedQuery = Type.Object({
   ),
 });
 
-export const FeedPage = Type.Object({
+export const FeedPage = Named('FeedPage', {
   events: Type.Array(FeedEvent),
   next: Type.String({ description: 'Where to go on from, now or later. Never null.' }),
   more: Type.Boolean({ description: 'False once the end of the journal is reached.' }),

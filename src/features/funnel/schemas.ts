@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { Time } from '../../api/common.ts';
+import { Named, Time } from '../../api/common.ts';
 
-export const Funnel = Type.Object({
+export const Funnel = Named('Funnel', {
   serverTime: Time,
   arrived: Type.Integer({
     description: 'Purchases with a login, resends too, at the instances that are running now. The sum of the next six.',

@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { OneOf, OrNull } from '../../api/common.ts';
+import { Named, OneOf, OrNull } from '../../api/common.ts';
 
-export const Health = Type.Object({
+export const Health = Named('Health', {
   database: OneOf(['up', 'no writes', 'down']),
   redis: OneOf(['up', 'down', 'not configured']),
   troubledWebhooks: OrNull(

@@ -1,8 +1,8 @@
 import Type, { type Static } from 'typebox';
-import { OneOf, Time } from '../../api/common.ts';
+import { Named, OneOf, Time } from '../../api/common.ts';
 import { ROLES } from '../../platform/roles.ts';
 
-export const Instance = Type.Object({
+export const Instance = Named('Instance', {
   id: Type.String({ description: 'New at each start of a process' }),
   host: Type.String(),
   pid: Type.Integer(),
@@ -13,5 +13,5 @@ export const Instance = Type.Object({
 });
 export type Instance = Static<typeof Instance>;
 
-export const InstanceList = Type.Object({ instances: Type.Array(Instance) });
+export const InstanceList = Named('InstanceList', { instances: Type.Array(Instance) });
 export type InstanceList = Static<typeof InstanceList>;

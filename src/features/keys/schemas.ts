@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, OneOf, SaleId, Time } from '../../api/common.ts';
+import { Exact, Named, OneOf, SaleId, Time } from '../../api/common.ts';
 
 /** Each allows all that those before it do. */
 export const KEY_SCOPES = ['metrics', 'read', 'orders', 'admin'] as const;
@@ -22,7 +22,7 @@ const KeyLimits = Type.Object({
 });
 export type KeyLimits = Static<typeof KeyLimits>;
 
-export const Caller = Type.Object({
+export const Caller = Named('Caller', {
   actor: Type.String({ description: '`admin` (the master key) or `key:<name>`.' }),
   scope: OneOf(KEY_SCOPES),
   ...KeyLimits.properties,
@@ -33,7 +33,7 @@ export type Caller = Static<typeof Caller>;
 export const KeyInput = Exact({ name: SaleId, scope: OneOf(KEY_SCOPES), ...KeyLimits.properties });
 export type KeyInput = Static<typeof KeyInput>;
 
-export const ApiKey = Type.Object({
+export const ApiKey = Named('ApiKey', {
   ...KeyInput.properties,
   expired: Type.Boolean(),
   createdAt: Time,
@@ -41,11 +41,11 @@ export const ApiKey = Type.Object({
 });
 export type ApiKey = Static<typeof ApiKey>;
 
-export const NewApiKey = Type.Object({
+export const NewApiKey = Named('NewApiKey', {
   ...ApiKey.properties,
   key: Type.String({ description: 'Shown this once. Only its hash is stored.' }),
 });
 export type NewApiKey = Static<typeof NewApiKey>;
 
-export const ApiKeyList = Type.Object({ keys: Type.Array(ApiKey) });
+export const ApiKeyList = Named('ApiKeyList', { keys: Type.Array(ApiKey) });
 export type ApiKeyList = Static<typeof ApiKeyList>;

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time } from '../../api/common.ts';
+import { Exact, Named, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time } from '../../api/common.ts';
 import { Signed } from '../../api/draws.ts';
 import { Pass, PurchaseInput } from '../../api/orders.ts';
 import { LIMITS } from '../../sale/limits.ts';
@@ -19,7 +19,7 @@ export const JoinInput = Exact({
 export type JoinInput = Static<typeof JoinInput>;
 
 /** What an entrant keeps, to check the draw against. */
-export const Receipt = Type.Object({
+export const Receipt = Named('Receipt', {
   saleId: SaleId,
   seedHash: Type.String(),
   ticket: Type.String({ description: "The place's name in the public proof." }),
@@ -34,7 +34,7 @@ export type Receipt = Static<typeof Receipt>;
 
 export const PLACE_STATUSES = ['ENTERED', 'WAITING', 'WON', 'SERVED', 'LEFT', 'CLOSED', 'REMOVED'] as const;
 
-export const Place = Type.Object({
+export const Place = Named('Place', {
   id: RequestId,
   saleId: SaleId,
   skus: Type.Array(OpaqueId),

@@ -46,14 +46,17 @@ export function quarantineRoutes(http: Http, needs: Needs): void {
     '/admin/quarantine',
     {
       config: { activity: { action: 'quarantine.lift' } },
-      schema: { summary: 'Lift the quarantine, and accept the ledger as it is' },
+      schema: {
+        summary: 'Lift the quarantine, and accept the ledger as it is',
+        response: { 204: Type.Null({ description: 'Lifted' }) },
+      },
     },
     async (request, reply) => {
       const { actor } = request;
       const lifted = await quarantine.lift(actor);
       if (lifted) log.warn({ actor }, 'an operator has lifted the quarantine');
       request.changes = lifted ? [{ field: 'active', from: true, to: false }] : [];
-      return reply.code(204).send();
+      return reply.code(204).send(null);
     },
   );
 

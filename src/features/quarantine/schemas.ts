@@ -1,9 +1,21 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OneOf, OpaqueId, OrNull, Quantity, RequestId, SaleId, Time, Whole } from '../../api/common.ts';
+import {
+  Exact,
+  Named,
+  Next,
+  OneOf,
+  OpaqueId,
+  OrNull,
+  Quantity,
+  RequestId,
+  SaleId,
+  Time,
+  Whole,
+} from '../../api/common.ts';
 import { Order, OrderStatus } from '../../api/orders.ts';
 import { LIMITS } from '../../sale/limits.ts';
 
-export const QuarantineState = Type.Object({
+export const QuarantineState = Named('QuarantineState', {
   active: Type.Boolean(),
   reason: OrNull(Type.String({ description: '`history_lost` or `database_moved`.' })),
   since: OrNull(Time),
@@ -12,7 +24,7 @@ export type QuarantineState =
   | { active: true; reason: 'history_lost' | 'database_moved'; since: string }
   | { active: false; reason: null; since: null };
 
-const LostOrder = Type.Object({
+const LostOrder = Named('LostOrder', {
   ...Order.properties,
   ledgerStatus: OrNull(
     Type.String({ description: 'The status that the ledger has now, or null if it lacks the order.' }),
@@ -20,7 +32,7 @@ const LostOrder = Type.Object({
 });
 export type LostOrder = Static<typeof LostOrder>;
 
-export const LostOrderPage = Type.Object({ orders: Type.Array(LostOrder), next: Next });
+export const LostOrderPage = Named('LostOrderPage', { orders: Type.Array(LostOrder), next: Next });
 export type LostOrderPage = Static<typeof LostOrderPage>;
 
 const PaymentEntry = Exact({
@@ -78,7 +90,7 @@ export type OrderEntry = Static<typeof OrderEntry>;
 
 export const EntryInput = Exact({ orders: Type.Array(OrderEntry, { maxItems: LIMITS.page }) });
 
-export const EntryReport = Type.Object({
+export const EntryReport = Named('EntryReport', {
   entered: Type.Integer({ description: 'Orders that the ledger now has. Those that it had already count too.' }),
   refused: Type.Array(Type.Object({ id: RequestId, code: Type.String(), detail: Type.String() })),
   refundsToRepeat: Type.Array(RequestId, { description: 'Entered orders that had a refund which the ledger lacks.' }),

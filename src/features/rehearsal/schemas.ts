@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, SaleId, Time, Whole } from '../../api/common.ts';
+import { Exact, Named, SaleId, Time, Whole } from '../../api/common.ts';
 import { AdmitPerMinute } from '../../api/sales.ts';
 import { LIMITS } from '../../sale/limits.ts';
 
@@ -47,7 +47,7 @@ export const RehearsalInput = Exact({
 });
 export type RehearsalInput = Static<typeof RehearsalInput>;
 
-export const Rehearsal = Type.Object({
+export const Rehearsal = Named('Rehearsal', {
   id: SaleId,
   sku: Type.String({ description: 'The first of `skus`.' }),
   skus: Type.Array(Type.String()),

@@ -1,5 +1,5 @@
 import Type, { type Static, type TInteger } from 'typebox';
-import { Exact, OneOf, OpaqueId, PageQuery, SaleId, Time } from '../../api/common.ts';
+import { Exact, Named, OneOf, OpaqueId, PageQuery, SaleId, Time } from '../../api/common.ts';
 import { OrderStatus } from '../../api/orders.ts';
 
 /** A misspelt filter is an error: ignored, it would show everyone's orders as one buyer's. */
@@ -29,13 +29,13 @@ export type MoneyQuery = Static<typeof MoneyQuery>;
 
 const Money = (description: string): TInteger => Type.Integer({ description });
 
-const StatusTotal = Type.Object({
+const StatusTotal = Named('StatusTotal', {
   orders: Type.Integer(),
   units: Type.Integer({ description: 'As ordered, before refunds.' }),
   amount: Money('As ordered, before refunds.'),
 });
 
-export const SaleTotals = Type.Object({
+export const SaleTotals = Named('SaleTotals', {
   saleId: SaleId,
   currency: Type.String(),
   byStatus: Type.Object({

@@ -1,13 +1,14 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OneOf, OpaqueId, OrNull, RequestId, SaleId, Time } from '../../api/common.ts';
+import { Exact, Named, Next, OneOf, OpaqueId, OrNull, RequestId, SaleId, Time } from '../../api/common.ts';
+import { Line } from '../../api/orders.ts';
 
 const asked = {
   sku: OrNull(Type.String({ description: 'Null for a basket, which has `lines`.' })),
   quantity: Type.Integer(),
-  lines: Type.Optional(Type.Array(Type.Object({ sku: Type.String(), quantity: Type.Integer() }))),
+  lines: Type.Optional(Type.Array(Line)),
 };
 
-export const DeadLetter = Type.Object({
+export const DeadLetter = Named('DeadLetter', {
   requestId: RequestId,
   saleId: SaleId,
   buyerId: Type.String(),
@@ -18,11 +19,11 @@ export const DeadLetter = Type.Object({
 });
 export type DeadLetter = Static<typeof DeadLetter>;
 
-export const DeadLetterPage = Type.Object({ deadLetters: Type.Array(DeadLetter), next: Next });
+export const DeadLetterPage = Named('DeadLetterPage', { deadLetters: Type.Array(DeadLetter), next: Next });
 export type DeadLetterPage = Static<typeof DeadLetterPage>;
 
 /** What became of a purchase, as an operator sees it. */
-export const RequestReport = Type.Object({
+export const RequestReport = Named('RequestReport', {
   requestId: RequestId,
   saleId: SaleId,
   status: OneOf(['PROCESSING', 'SUCCESS', 'FAILED']),
@@ -36,7 +37,7 @@ export type RequestReport = Static<typeof RequestReport>;
 
 export const RequestSearch = Exact({ buyerId: OpaqueId });
 
-export const RequestList = Type.Object({
+export const RequestList = Named('RequestList', {
   requests: Type.Array(RequestReport),
   complete: Type.Boolean({ description: 'False if Redis did not answer, or there was too much to search.' }),
 });

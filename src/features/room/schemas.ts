@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, OneOf, OrNull, SaleId, Time } from '../../api/common.ts';
+import { Exact, Named, OneOf, OrNull, SaleId, Time } from '../../api/common.ts';
 import { Pass } from '../../api/orders.ts';
 import type { Curve } from '../../client/standing.ts';
 
@@ -10,7 +10,7 @@ const SoldOut = Type.Boolean({
 
 export const EnterInput = Exact({ saleId: SaleId, pass: Type.Optional(Pass) });
 
-export const RoomPlace = Type.Object({
+export const RoomPlace = Named('RoomPlace', {
   pass: Type.String({ description: 'Keep the latest. Sending it back keeps the place.' }),
   admitted: Type.Boolean(),
   position: OrNull(Count('From 1. It is 0 once admitted, and null before the start.')),
@@ -35,7 +35,7 @@ const shared = {
   waiting: Count('An estimate, which includes those who have walked away.'),
 };
 
-export const PublicRoom = Type.Object({
+export const PublicRoom = Named('PublicRoom', {
   ...shared,
   crowd: Type.Unsafe<Curve>({
     type: 'array',
@@ -48,7 +48,7 @@ export const PublicRoom = Type.Object({
 });
 export type PublicRoom = Static<typeof PublicRoom>;
 
-export const AdminRoom = Type.Object({
+export const AdminRoom = Named('AdminRoom', {
   ...shared,
   entered: Count('An estimate of all who have entered.'),
   admitted: Count('The buyers who came through at their turn.'),

@@ -1,12 +1,12 @@
 import Type, { type Static } from 'typebox';
-import { Exact, OpaqueId } from '../../api/common.ts';
+import { Exact, Named, OpaqueId } from '../../api/common.ts';
 import { Order } from '../../api/orders.ts';
 import { Place } from '../line/schemas.ts';
 import { RequestReport } from '../requests/schemas.ts';
 
 export const SearchQuery = Exact({ id: OpaqueId });
 
-export const Findings = Type.Object({
+export const Findings = Named('Findings', {
   orders: Type.Array(Order),
   places: Type.Array(Type.Object({ ...Place.properties, buyerId: OpaqueId })),
   requests: Type.Array(RequestReport, { description: 'Purchases that are processing or have failed.' }),

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, Time, Whole } from '../../api/common.ts';
+import { Exact, Named, Next, Time, Whole } from '../../api/common.ts';
 import { DEFAULT_BREAKER } from '../../platform/breaker.ts';
 import { BlockedBuyers, BlockedRanges, BlockSummary } from '../blocks/schemas.ts';
 
@@ -19,7 +19,7 @@ export const BURST_SECONDS = 4;
 const PerSecond = Whole(1, MAX_RATE, 'Purchases a second, for each sale.');
 const Burst = Whole(1, BURST_SECONDS * MAX_RATE, `The most at once. ${BURST_SECONDS} times the rate unless given.`);
 
-export const Settings = Exact({
+export const Settings = Named('Settings', {
   paused: Type.Boolean({ description: 'Refuses purchases in every sale.' }),
   corsOrigins: Type.Array(Origin, {
     maxItems: MAX_ORIGINS,
@@ -27,19 +27,25 @@ export const Settings = Exact({
   }),
   blockedBuyers: BlockedBuyers,
   blockedRanges: BlockedRanges,
-  buyerRate: Exact({
-    requests: Whole(1, MAX_RATE, 'Purchases by one buyer in one sale, within any window of this length.'),
-    windowSeconds: Whole(1, 3_600),
-  }),
+  buyerRate: Exact(
+    {
+      requests: Whole(1, MAX_RATE, 'Purchases by one buyer in one sale, within any window of this length.'),
+      windowSeconds: Whole(1, 3_600),
+    },
+    'BuyerRate',
+  ),
   saleRate: Exact({ perSecond: PerSecond, burst: Burst }),
   maxInFlight: Whole(1, 1_000_000, "Buyers' requests being served by one process."),
   maxDelayMs: Whole(1, 60_000, 'How far a process may fall behind before it sheds.'),
   maxConnections: Whole(1, 1_000_000, 'HTTP connections to one process.'),
   maxSockets: Whole(0, 1_000_000, 'WebSockets to one process.'),
-  breaker: Exact({
-    errorPercent: Whole(1, 99, 'The share of failed calls to Redis or SQL that opens its breaker.'),
-    openSeconds: Whole(1, 600),
-  }),
+  breaker: Exact(
+    {
+      errorPercent: Whole(1, 99, 'The share of failed calls to Redis or SQL that opens its breaker.'),
+      openSeconds: Whole(1, 600),
+    },
+    'Breaker',
+  ),
   gateRetentionSeconds: Whole(0, 365 * 86_400, 'How long after its end a sale stays in Redis.'),
   archiveAfterDays: Whole(0, 36_500, 'How many days after its end a sale is archived. With 0, none is.'),
   maxBacklogSeconds: Whole(1, 86_400, 'How old the oldest queued request may be before no more are admitted.'),
@@ -62,7 +68,7 @@ export function completePatch({ saleRate, ...patch }: Omit<SettingsPatch, ListNa
   return { ...patch, saleRate: { perSecond, burst } };
 }
 
-export const SettingsLog = Type.Object({
+export const SettingsLog = Named('SettingsLog', {
   changes: Type.Array(
     Type.Object({
       version: Type.Integer(),

@@ -10,6 +10,7 @@ import { findCursor } from '../events/feed.ts';
 import { DEFAULT_EVENT_TYPES } from '../events/schemas.ts';
 import { isForbidden } from './destinations.ts';
 import { listWithHealth, withHealth } from './health.ts';
+import { WEBHOOK_CALLS } from './openapi.ts';
 import { countDeliveries, listFailures, replayFailures } from './outbox.ts';
 import { newSecret } from './post.ts';
 import {
@@ -50,7 +51,7 @@ function endpointRoutes(http: Http, { database, clock }: Needs): void {
   http.put(
     '/admin/webhooks/:id',
     {
-      config: { activity: { read } },
+      config: { activity: { read }, webhooks: WEBHOOK_CALLS },
       schema: {
         summary: 'Create a webhook, or change and enable one',
         params: Type.Object({ id: WebhookId }),

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OneOf, OrNull, RequestId, SaleId, Time, Whole } from '../../api/common.ts';
+import { Exact, Named, Next, OneOf, OrNull, RequestId, SaleId, Time, Whole } from '../../api/common.ts';
 import { EventType, FeedCursor } from '../events/schemas.ts';
 
 export const MAX_WEBHOOKS = 32;
@@ -27,15 +27,15 @@ export type Webhook = Static<typeof Webhook>;
 export const WebhookHealth = OneOf(['disabled', 'failing', 'late', 'ok']);
 export type WebhookHealth = Static<typeof WebhookHealth>;
 
-export const ListedWebhook = Type.Object({ ...Webhook.properties, health: WebhookHealth });
+export const ListedWebhook = Named('ListedWebhook', { ...Webhook.properties, health: WebhookHealth });
 export type ListedWebhook = Static<typeof ListedWebhook>;
 
-export const WebhookList = Type.Object({ webhooks: Type.Array(ListedWebhook) });
+export const WebhookList = Named('WebhookList', { webhooks: Type.Array(ListedWebhook) });
 
-export const WebhookWithSecret = Type.Object({ ...Webhook.properties, secret: Type.String() });
+export const WebhookWithSecret = Named('WebhookWithSecret', { ...Webhook.properties, secret: Type.String() });
 export type WebhookWithSecret = Static<typeof WebhookWithSecret>;
 
-export const WebhookDetail = Type.Object({
+export const WebhookDetail = Named('WebhookDetail', {
   ...ListedWebhook.properties,
   deliveries: Type.Object({ new: Type.Integer(), retrying: Type.Integer(), failed: Type.Integer() }),
 });
@@ -45,7 +45,7 @@ export const RotateInput = Exact({
   overlapSeconds: Type.Optional(Whole(0, 30 * 86_400, 'How long the old secret signs too. A day by default.')),
 });
 
-export const Failure = Type.Object({
+export const Failure = Named('WebhookFailure', {
   eventId: Type.String(),
   type: EventType,
   saleId: SaleId,
@@ -59,9 +59,9 @@ export const Failure = Type.Object({
 });
 export type Failure = Static<typeof Failure>;
 
-export const FailurePage = Type.Object({ failures: Type.Array(Failure), next: Next });
+export const FailurePage = Named('WebhookFailurePage', { failures: Type.Array(Failure), next: Next });
 export type FailurePage = Static<typeof FailurePage>;
 
-export const Replayed = Type.Object({ replayed: Type.Integer() });
+export const Replayed = Named('Replayed', { replayed: Type.Integer() });
 
 export const ReplayInput = Exact({ saleId: SaleId, cursor: Type.Optional(FeedCursor) });
