@@ -13,6 +13,8 @@ export interface Schema {
   additionalProperties?: boolean | Schema;
   items?: Schema;
   anyOf?: Schema[];
+  oneOf?: Schema[];
+  discriminator?: { propertyName: string; mapping: Record<string, string> };
   $ref?: string;
   'x-extensible-enum'?: unknown[];
 }

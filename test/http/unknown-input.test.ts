@@ -8,17 +8,18 @@ import { checkoutOf } from '../support/orders.ts';
 import { eachSetup } from '../support/setups.ts';
 
 /** Every object that a schema describes, at any depth. */
-const objectsIn = (schema: Json): Json[] => [
-  ...(schema.properties ? [schema] : []),
-  ...[...Object.values(schema.properties ?? {}), schema.items ?? [], schema.anyOf ?? []].flat().flatMap(objectsIn),
-];
+function objectsIn(schema: Json, named: Json): Json[] {
+  if (schema.$ref) return objectsIn(named[schema.$ref.split('/').pop()], named);
+  const inner = [...Object.values(schema.properties ?? {}), schema.items ?? [], schema.oneOf ?? []].flat();
+  return [...(schema.properties ? [schema] : []), ...inner.flatMap((each) => objectsIn(each, named))];
+}
 
 eachSetup(
   'input that would be ignored',
   ({ start }) => {
     it('is refused on every route', async () => {
       const { api } = await start();
-      const { paths } = bodyOf(await api.get('/openapi.json'));
+      const { paths, components } = bodyOf(await api.get('/openapi.json'));
       const walked = [];
       for (const [route, methods] of Object.entries<Json>(paths)) {
         if (!/^\/(admin|seckill)/.test(route)) continue;
@@ -35,7 +36,8 @@ eachSetup(
           const { body } = await api.call(method, path, { bearer, body: { colour: 'red' } });
           expect(body, name).toMatchObject({ status: 400, code: 'invalid_request' });
           const schema = requestBody?.content['application/json'].schema;
-          if (schema) for (const each of objectsIn(schema)) expect(each.additionalProperties, name).toBe(false);
+          const objects = schema ? objectsIn(schema, components.schemas) : [];
+          if (schema) for (const each of objects) expect(each.additionalProperties, name).toBe(false);
           else expect(body.field, name).toBe(method === 'GET' ? 'body' : 'colour');
         }
       }

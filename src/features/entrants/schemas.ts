@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { Exact, Next, OneOf, OpaqueId, OrNull, PageQuery } from '../../api/common.ts';
+import { Exact, Named, Next, OneOf, OpaqueId, OrNull, PageQuery } from '../../api/common.ts';
 import { LIMITS } from '../../sale/limits.ts';
 import { PLACE_STATUSES, Place } from '../line/schemas.ts';
 
@@ -12,7 +12,7 @@ const Network = Type.String({
 });
 
 /** A place as the shop sees it. */
-export const Entrant = Type.Object({
+export const Entrant = Named('Entrant', {
   ...Type.Omit(Place, ['receipt']).properties,
   buyerId: OpaqueId,
   channel: OrNull(Type.String()),
@@ -38,12 +38,12 @@ export const EntrantQuery = Type.Object({
 
 export const EntrantExportQuery = Type.Object({ ...EntrantFilter.properties, verbatim: Type.Optional(Type.Boolean()) });
 
-export const EntrantPage = Type.Object({ places: Type.Array(Entrant), next: Next });
+export const EntrantPage = Named('EntrantPage', { places: Type.Array(Entrant), next: Next });
 export type EntrantPage = Static<typeof EntrantPage>;
 
-export const LineSummary = Type.Object({
+export const LineSummary = Named('LineSummary', {
   byStatus: Type.Unsafe<Record<Place['status'], number>>(
-    Type.Object(Object.fromEntries(PLACE_STATUSES.map((status) => [status, Count]))),
+    Named('PlaceCounts', Object.fromEntries(PLACE_STATUSES.map((status) => [status, Count]))),
   ),
   items: Type.Array(Type.Object({ sku: OpaqueId, places: Count, firstChoice: Count, units: Count }), {
     description: 'The places in line that name each item, those that name it first, and the units that they ask for.',
@@ -60,7 +60,7 @@ export const RemovalInput = Exact({
 });
 export type RemovalInput = Static<typeof RemovalInput>;
 
-export const RemovalReport = Type.Object({
+export const RemovalReport = Named('RemovalReport', {
   removed: Count,
   alreadyRemoved: Count,
   unmatched: Type.Array(OpaqueId, { description: 'The buyers who never had a place in this line.' }),

@@ -1,7 +1,6 @@
 // The calls that the engine makes to a shop, for the OpenAPI document.
-import type { Schema } from '../../http/body-schema.ts';
 import type { Operation } from '../../http/openapi/document.ts';
-import { EventBody } from '../events/schemas.ts';
+import { EventBody, PlaceEvent, SaleEvent } from '../events/schemas.ts';
 
 const HEADERS = {
   'webhook-id': 'The same on every attempt, so a repeat can be recognised.',
@@ -9,7 +8,7 @@ const HEADERS = {
   'webhook-signature': 'As Standard Webhooks defines it. Verify it on the raw body.',
 };
 
-function callWith(summary: string, schema: Schema): Operation {
+function callWith(summary: string, schema: object): Operation {
   return {
     summary,
     description: 'Events can arrive twice, and in any order.',
@@ -25,4 +24,8 @@ function callWith(summary: string, schema: Schema): Operation {
   };
 }
 
-export const WEBHOOK_CALLS = { orderEvent: callWith('An order was made, or has changed', EventBody) };
+export const WEBHOOK_CALLS = {
+  orderEvent: callWith('An order was made, or has changed', EventBody),
+  placeEvent: callWith('A place in line was taken, or has changed', PlaceEvent),
+  saleEvent: callWith('A sale or its draw has reached a new stage', SaleEvent),
+};

@@ -27,7 +27,7 @@ export class Components {
     const schema = side === 'input' ? asInput(portable(original)) : asAnswer(portable(original));
     const { title: name = place, properties, items, additionalProperties: values, anyOf } = schema;
     if (items) schema.items = this.refer(items, side, place.replace(/(?<!s)s$/, ''));
-    if (anyOf) schema.anyOf = anyOf.map((each, index) => this.refer(each, side, `${place}${index + 1}`));
+    if (anyOf) return this.#add(name, this.#choice(anyOf, side, name));
     if (typeof values === 'object') schema.additionalProperties = this.refer(values, side, `${place}Value`);
     if (properties === undefined) return schema;
 
@@ -39,6 +39,17 @@ export class Components {
     });
     const { title: _, ...rest } = schema;
     return this.#add(side === 'input' ? `${name}Input` : name, { ...rest, properties: Object.fromEntries(fields) });
+  }
+
+  /** The members of a union are objects that differ in `type`. A client picks the class by that. */
+  #choice(members: Schema[], side: Side, name: string): Schema {
+    const mapping: Record<string, string> = {};
+    const oneOf = members.map((member, index) => {
+      const referred = this.refer(member, side, `${name}${index + 1}`);
+      for (const value of member.properties?.type?.enum ?? []) mapping[String(value)] = referred.$ref ?? '';
+      return referred;
+    });
+    return { oneOf, discriminator: { propertyName: 'type', mapping } };
   }
 
   #add(name: string, schema: Schema): Schema {

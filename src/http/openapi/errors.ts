@@ -43,7 +43,6 @@ export function errorResponses(route: RouteOptions, own: readonly ProblemCode[])
 function responseWith(status: number, codes: ProblemCode[]): object {
   return {
     description: `${STATUS_CODES[status]}: ${codes.join(', ')}`,
-    'x-problem-codes': codes,
     ...((status === 429 || status === 503) && { headers: RETRY_AFTER }),
     content: { 'application/problem+json': { schema: Problem } },
   };
