@@ -51,7 +51,7 @@ export class Traffic implements Witnessed {
         buyers,
         perSecond,
         selectionOf,
-        habits: { pay: 0.5, cancel: 0.35, reduce: inParts, refund: inParts, wait: 0.5, repeat: 0.3 },
+        habits: { pay: 0.5, cancel: 0.35, reduce: inParts, refund: inParts, wait: 0.5, repeat: 0.3, poll: 0.5 },
         pace: { pollMs: 120, thinkMs: 500, lineMs: 1_500, patienceMs: 2 * DEADLINE_MS },
         signal: this.#stopping.signal,
       });

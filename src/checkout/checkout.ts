@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Clock } from '../platform/clock.ts';
+import { SlidingWindows } from '../platform/sliding-windows.ts';
 import type { Tracing } from '../platform/telemetry/trace.ts';
 import { isRefusal, type Refusal } from '../sale/commands.ts';
 import { type RequestLine, type Sale, uniqueIdOf } from '../sale/model.ts';
@@ -9,6 +10,9 @@ import type { Entrance } from './entrance.ts';
 import type { Funnels } from './funnels.ts';
 import type { TokenFacts, Tokens } from './tokens.ts';
 
+/** A blocked buyer's purchases without `retry` that the stores are asked about, as each may be a resend all the same. */
+const WHILE_BLOCKED = { limit: 10, windowMs: 10_000 };
+
 export interface Purchase {
   saleId: string;
   token: string;
@@ -16,6 +20,8 @@ export interface Purchase {
   lines: readonly RequestLine[];
   channel: string;
   attempt: Attempt;
+  /** The buyer or the address is on a block list. An attempt that was admitted before the block still stands. */
+  blocked: boolean;
   /** The caller's W3C `traceparent`, or empty. */
   trace: string;
 }
@@ -40,6 +46,7 @@ export interface CheckoutNeeds {
 /** The three things that a buyer does to get an order: fetch a token, buy, and poll for the result. */
 export class Checkout {
   readonly #needs: CheckoutNeeds;
+  readonly #blockedAttempts = new SlidingWindows();
 
   constructor(needs: CheckoutNeeds) {
     this.#needs = needs;
@@ -59,14 +66,19 @@ export class Checkout {
 
   async buy(buyer: Buyer, purchase: Purchase): Promise<Accepted | Refusal> {
     const { catalog, tokens, admission, funnels, settings, clock, tracing } = this.#needs;
-    const { saleId, lines, channel } = purchase;
+    const { saleId, lines, channel, attempt, blocked } = purchase;
+    const { limit, windowMs } = WHILE_BLOCKED;
+    if (blocked && attempt === 'first' && this.#blockedAttempts.take(buyer.id, limit, windowMs, clock.now()) > 0) {
+      return { refused: 'blocked' };
+    }
     const sale = await catalog.visible(saleId);
+    // Not `blocked`, which tells a resend that it has no result.
     if (sale === undefined || !mayEnter(sale, buyer)) return { refused: 'unknown_sale' };
     const uniqueId = uniqueIdOf(sale);
     const token = tokens.open(purchase.token, uniqueId, buyer.id);
     if (token === undefined) {
       funnels.count(uniqueId, 'invalid_token');
-      return { refused: 'invalid_token', field: 'token' };
+      return blocked ? { refused: 'blocked' } : { refused: 'invalid_token', field: 'token' };
     }
 
     const now = clock.now();
@@ -79,10 +91,11 @@ export class Checkout {
     const needsCode = checkCodeOnly(sale, lines, token);
     // As a veto, so that a winner who resends still gets the order after `linesPerOrder` is lowered.
     const objection = lines.length > linesPerOrder ? 'invalid_request' : needsCode ? 'not_eligible' : veto;
-    const checked = { request, veto: now >= token.expiresAt ? 'token_expired' : objection, early } as const;
+    const expired = now >= token.expiresAt;
+    const checked = { request, veto: blocked ? 'blocked' : expired ? 'token_expired' : objection, early } as const;
     let answer: Progress | Refusal;
     try {
-      answer = await admission.buy(sale, checked, purchase.attempt);
+      answer = await admission.buy(sale, checked, attempt);
     } catch (error) {
       funnels.count(uniqueId, 'busy');
       throw error;

@@ -7,9 +7,12 @@ import type { CallOptions, Transport } from './transport.ts';
 import { type FinalResult, waitForResult } from './wait.ts';
 
 const DEADLINE_MS = 60_000;
+/** How long the engine may hold a winner's answer, to send the result in it. Under a backlog, polling costs it less. */
+const WAIT_SECONDS = 2;
 
 /** Refusals that the engine gives only after finding that the request has no result. With `inDoubt` it never will. */
 const GIVEN_AFTER_REPLAY_CHECK: ReadonlySet<string> = new Set([
+  'blocked',
   'not_eligible',
   'not_started',
   'ended',
@@ -139,10 +142,15 @@ export class Buying {
     const history = { retry: this.#sent || undefined, inDoubt: doubtedBefore || undefined };
     const body = { saleId, sku, quantity, lines, channel, token: token.token, ...history };
     this.#sent = this.#inDoubt = true;
-    const result = await this.#http.json<Result>('POST', '/seckill', { ...call, body }).catch((error: unknown) => {
-      if (error instanceof SpillwayError && !error.outcomeUnknown) this.#inDoubt = doubtedBefore;
-      throw error;
-    });
+    // The other half of the timeout is for the network.
+    const seconds = Math.min(WAIT_SECONDS, Math.floor(this.#http.timeoutMs / 2_000));
+    const headers = seconds > 0 ? { prefer: `wait=${seconds}` } : undefined;
+    const result = await this.#http
+      .json<Result>('POST', '/seckill', { ...call, body, headers })
+      .catch((error: unknown) => {
+        if (error instanceof SpillwayError && !error.outcomeUnknown) this.#inDoubt = doubtedBefore;
+        throw error;
+      });
     if (result.status !== 'PROCESSING') return result;
     return waitForResult(this.#http, { saleId, requestId: result.requestId }, signal);
   }

@@ -31,7 +31,7 @@ export interface CallOptions {
 export interface Call extends CallOptions {
   query?: object;
   body?: object;
-  headers?: Record<string, string>;
+  headers?: Record<string, string> | undefined;
   /** Never repeated here: it is not safe to, or the caller has its own way. */
   once?: boolean;
 }

@@ -12,7 +12,7 @@ const POLL_BESIDE_SOCKET_MS = 5_000;
 
 export type FinalResult = Exclude<Result, { status: 'PROCESSING' }>;
 
-/** Waits for a request that the engine took to end. Undefined when the engine lost it, and it must be sent again. */
+/** Waits for a request that the engine took to end. Undefined when it must be sent again, as when the engine lost it. */
 export async function waitForResult(
   http: Transport,
   query: { saleId: string; requestId: string },
@@ -63,7 +63,8 @@ export async function waitForResult(
       } catch (error) {
         if (pushed) return pushed;
         if (!(error instanceof SpillwayError)) throw error;
-        if (error.code === 'unknown_request') return undefined;
+        // A buyer who was blocked meanwhile cannot poll, but a resend is still answered.
+        if (error.code === 'unknown_request' || error.code === 'blocked') return undefined;
         if (!error.transient) throw error;
         pauseMs = backoffMs(failures++, Math.max(POLL_EVERY_MS, error.retryAfterMs));
       }

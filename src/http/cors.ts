@@ -9,7 +9,7 @@ const BUYER_PATH = /^\/seckill(?:[/?]|$)/;
 const PREFLIGHT = {
   'access-control-allow-methods': 'GET, POST, DELETE',
   // The wildcard admits a shop's tracing headers. It does not cover Authorization.
-  'access-control-allow-headers': 'authorization, content-type, *',
+  'access-control-allow-headers': 'authorization, content-type, prefer, *',
   // The longest that Chromium honours.
   'access-control-max-age': '7200',
 };
@@ -24,7 +24,9 @@ export function allowOrigin(request: FastifyRequest, reply: FastifyReply, origin
   if (origin === undefined) return false;
   const allowed = origins.includes('*') ? '*' : origins.find((each) => each === origin);
   if (allowed === undefined) return false;
-  reply.header('access-control-allow-origin', allowed).header('access-control-expose-headers', 'Retry-After, Date');
+  reply
+    .header('access-control-allow-origin', allowed)
+    .header('access-control-expose-headers', 'Retry-After, Date, Preference-Applied');
   return true;
 }
 

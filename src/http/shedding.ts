@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Connections } from './connections.ts';
 import { Lane } from './lane.ts';
 import { FILE_SHARES } from './open-files.ts';
@@ -85,16 +85,32 @@ export class Shedder {
       done();
     });
     scope.addHook('onSend', (request, _reply, _payload, done) => {
-      if (request.inFlight) this.#inFlight--;
-      request.inFlight = false;
+      this.#leave(request);
       done();
     });
+  }
+
+  /** Whether a request may keep its connection just to wait. If so, it no longer counts as in flight. */
+  letWait(request: FastifyRequest): boolean {
+    if (this.#connectionsScarce) return false;
+    this.#leave(request);
+    return true;
+  }
+
+  #leave(request: FastifyRequest): void {
+    if (request.inFlight) this.#inFlight--;
+    request.inFlight = false;
+  }
+
+  get #connectionsScarce(): boolean {
+    const { size, fileShare } = this.#connections;
+    return size / this.#settings.current.maxConnections > KEPT_ALIVE || fileShare > FILE_SHARES.keepAlive;
   }
 
   #enter(reply: FastifyReply, start: () => void): void {
     const taken = this.#connections.size / this.#settings.current.maxConnections;
     const { fileShare } = this.#connections;
-    if (taken > KEPT_ALIVE || fileShare > FILE_SHARES.keepAlive) reply.header('connection', 'close');
+    if (this.#connectionsScarce) reply.header('connection', 'close');
     if (taken > 1 || fileShare > FILE_SHARES.buyers || this.overloaded) this.#refuse(reply);
     else this.#waiting.run(start);
   }

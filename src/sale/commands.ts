@@ -20,6 +20,7 @@ export type RefusalCode =
   | 'token_reused'
   | 'token_expired'
   | 'not_eligible'
+  | 'blocked'
   | 'no_room'
   | 'not_admitted'
   | 'invalid_pass'

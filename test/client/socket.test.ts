@@ -1,8 +1,9 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { Checkout } from '../../src/checkout/checkout.ts';
+import { Waiters } from '../../src/checkout/waiters.ts';
 import { type ClientOptions, createClient } from '../../src/client/index.ts';
-import { Feeds } from '../../src/features/push/feeds.ts';
+import { Feeds } from '../../src/journal/feeds.ts';
 import { eventually, mintJwt, SKU } from '../support/api.ts';
 import { startProxy } from '../support/proxy.ts';
 import { eachSetup, WITH_REDIS } from '../support/setups.ts';
@@ -25,6 +26,8 @@ eachSetup(
       const proxy = await startProxy(url);
       const client = createClient({ url: proxy.url, jwt: mintJwt('ann'), WebSocket: Tracked, ...options });
       const poll = vi.spyOn(Checkout.prototype, 'poll');
+      // As on a gateway where no more purchases may wait.
+      vi.spyOn(Waiters.prototype, 'wait').mockReturnValue(undefined);
       onTestFinished(() => void vi.restoreAllMocks());
       return { api, app, sale, proxy, client, sockets, poll, purchase: { saleId: sale.id, sku: SKU } };
     }

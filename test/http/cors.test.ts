@@ -40,7 +40,7 @@ eachSetup(
       ['GET', '/seckill/sales/%E0%A4%A', 400],
     ])('lets a listed origin read %s %s', async (method, path, status) => {
       bodyOf(await patch([SHOP]));
-      const headers = { [ALLOW]: SHOP, 'access-control-expose-headers': 'Retry-After, Date' };
+      const headers = { [ALLOW]: SHOP, 'access-control-expose-headers': 'Retry-After, Date, Preference-Applied' };
       expect(await from(SHOP, method, path)).toMatchObject({ status, headers });
     });
 

@@ -6,6 +6,7 @@ import { PurchaseRates } from '../../checkout/admission/rates.ts';
 import { Checkout } from '../../checkout/checkout.ts';
 import type { Funnels } from '../../checkout/funnels.ts';
 import { Tokens } from '../../checkout/tokens.ts';
+import { Waiters } from '../../checkout/waiters.ts';
 import { Codes } from '../../features/codes/codes.ts';
 import { Redemptions } from '../../features/codes/redemptions.ts';
 import { redeemRoute } from '../../features/codes/routes.ts';
@@ -22,6 +23,7 @@ import { enterRoute } from '../../features/room/routes.ts';
 import { type BuyerChecks, requireBuyer } from '../../http/identity/require-buyer.ts';
 import { checkoutRoutes } from '../../http/routes/checkout.ts';
 import type { Server } from '../../http/server.ts';
+import type { Feeds } from '../../journal/feeds.ts';
 import { MAX_SILENCE_MS } from '../../journal/watcher.ts';
 import { Screen } from '../../ledger/commit/screen.ts';
 import { loop, type Running, together } from '../../platform/loop.ts';
@@ -37,6 +39,7 @@ interface Shared {
   funnels: Funnels;
   passes: Passes;
   boards: Boards;
+  feeds: Feeds;
 }
 
 /** All that a buyer does with a login over HTTP: the waiting room, the checkout, their orders, and their place in line. */
@@ -45,7 +48,7 @@ export function startGateway(
   { database, deployment, gate, queue }: Stores,
   { catalog, committer: unscreened, settings, clock, watcher }: Core,
   { log, metrics, tracing }: Telemetry,
-  { buyerChecks, funnels, passes, boards }: Shared,
+  { buyerChecks, funnels, passes, boards, feeds }: Shared,
 ): Running {
   const committer = new Screen(database, unscreened);
   const tokens = new Tokens(deployment.tokenKey);
@@ -59,6 +62,8 @@ export function startGateway(
     gate && new ByGate(gate, flow, metrics),
     new InProcess({ database, committer, rates: new PurchaseRates(settings), clock, metrics }),
   );
+  const waiters = new Waiters(feeds, admission);
+  server.http.addHook('preClose', async () => waiters.drain());
   const reporter = new Reporter(database);
   const codes = new Codes({ redemptions: new Redemptions(database, clock.now), passes, clock });
   const entrance = new Rooms({ passes, codes, boards, reporter, clock });
@@ -69,7 +74,7 @@ export function startGateway(
     requireBuyer(scope, buyerChecks);
     enterRoute(scope, catalog, entrance);
     redeemRoute(scope, catalog, codes);
-    checkoutRoutes(scope, checkout);
+    checkoutRoutes(scope, { checkout, waiters, shedder: server.shedder });
     buyerOrderRoutes(scope, { database, catalog, orders: new Orders(database, committer) });
     lineRoutes(scope, {
       blocking: buyerChecks.blocking,

@@ -17,6 +17,7 @@ import { healthRoutes } from '../../http/routes/health.ts';
 import { metricsRoute } from '../../http/routes/metrics.ts';
 import { pageRoutes } from '../../http/routes/pages.ts';
 import { createServer } from '../../http/server.ts';
+import { Feeds } from '../../journal/feeds.ts';
 import { WATCH_EVERY_MS } from '../../journal/watcher.ts';
 import { loop, type Running, together } from '../../platform/loop.ts';
 import { startWorker } from '../../queue/worker.ts';
@@ -27,7 +28,7 @@ import type { Stores } from '../stores.ts';
 import { addAdmin } from './admin.ts';
 import { addCatalog } from './catalog.ts';
 import { startGateway } from './gateway.ts';
-import { startPush } from './push.ts';
+import { addPush } from './push.ts';
 import { startScheduler } from './scheduler.ts';
 
 /** While the database rejects every order, this is how soon its mending is noticed. */
@@ -40,7 +41,7 @@ export async function startRoles(
   core: Core,
   telemetry: Telemetry,
 ): Promise<{ http: FastifyInstance; jobs: Running }> {
-  const { database, deployment, gate, queue } = stores;
+  const { database, deployment, gate, queue, notices } = stores;
   const { settings, clock, watcher, committer } = core;
   const { log, metrics } = telemetry;
   const server = await createServer(settings, metrics, log);
@@ -48,6 +49,9 @@ export async function startRoles(
   const funnels = new Funnels();
   const pages = new SalePages(database, gate, settings);
   core.hub.listen(({ saleId, headId }) => pages.noteHead(saleId, headId));
+  const feeds = new Feeds(database);
+  core.hub.listen(({ saleId, headId, entry }) => feeds.wake(saleId, headId, entry));
+  server.http.addHook('onClose', async () => feeds.closeAll());
   const boards = new Boards(database, pages, clock.now);
   const passes = new Passes(await Signer.open(database, 'pass', clock.now));
   const blocking = new Blocking(core.blocks, trustedProxies, log);
@@ -75,8 +79,10 @@ export async function startRoles(
 
   if (roles.has('catalog')) addCatalog(server, stores, core, { pages, boards });
   if (roles.has('gateway') && buyerChecks)
-    jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels, passes, boards }));
-  if (roles.has('push') && buyerChecks) jobs.push(startPush(server, stores, core, buyerChecks));
+    jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels, passes, boards, feeds }));
+  if (roles.has('push') && buyerChecks) addPush(server, core, { buyerChecks, feeds });
+  if (notices && (roles.has('gateway') || roles.has('push')))
+    jobs.push(notices.listen((saleId, headId) => core.hub.announce({ saleId, headId })));
   if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys, blocking, chain: beacon.chain });
   if (roles.has('admin')) jobs.push(startRecordingUptime(database, log));
   if (roles.has('worker') && queue) jobs.push(startWorker(queue, { database, committer, clock, log, metrics }));

@@ -7,8 +7,8 @@ import { Unauthenticated } from '../../http/identity/claims.ts';
 import type { BuyerChecks } from '../../http/identity/require-buyer.ts';
 import { type ProblemCode, problemOf } from '../../http/problems.ts';
 import { couldExist } from '../../http/routing.ts';
+import type { Feeds, Listener } from '../../journal/feeds.ts';
 import type { Result, Sale } from '../../sale/model.ts';
-import type { Feeds, Listener } from './feeds.ts';
 
 const LOGIN_MS = 5_000;
 /** Hundreds of results, beyond what the kernel holds. A reader that far behind is dropped, and polls instead. */

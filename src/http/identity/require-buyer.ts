@@ -9,10 +9,14 @@ declare module 'fastify' {
   interface FastifyRequest {
     /** On buyers' routes. */
     buyer: Buyer;
+    /** On a route that `answersBlocked`. */
+    blocked: boolean;
   }
   interface FastifyContextConfig {
     /** The allowance that a buyer's call counts against. Purchases have their own, at the gate. */
     limitedAs?: CallKind;
+    /** The route itself answers a blocked buyer, because the call may repeat one that was taken before the block. */
+    answersBlocked?: true;
   }
 }
 
@@ -32,16 +36,21 @@ export interface BuyerChecks {
 /** Every route of this scope needs a buyer's JWT. It is checked before the body is read. */
 export function requireBuyer(scope: FastifyInstance, { identity, blocking, calls, now }: BuyerChecks): void {
   scope.decorateRequest('buyer');
+  scope.decorateRequest('blocked', false);
   scope.addHook('onRequest', (request, reply, done) => {
-    if (blocking.blocksAddressOf(request.raw)) return void sendProblem(reply, 'blocked');
+    const { limitedAs, answersBlocked } = request.routeOptions.config;
     const jwt = bearer(request);
+    const byAddress = blocking.blocksAddressOf(request.raw);
+    // A connection that was reset only counts as blocked, so no refusal may be stored for it.
+    if (byAddress && (!answersBlocked || jwt === undefined || request.socket.remoteAddress === undefined))
+      return void sendProblem(reply, 'blocked');
     if (jwt === undefined)
       return void sendProblem(reply, 'unauthenticated', { detail: 'Send "Authorization: Bearer <JWT>".' });
     const admit = (buyer: Buyer): void => {
-      const kind = request.routeOptions.config.limitedAs;
-      const retryAfterMs = kind === undefined ? 0 : calls.take(kind, buyer.id, now());
+      const retryAfterMs = limitedAs === undefined ? 0 : calls.take(limitedAs, buyer.id, now());
       request.buyer = buyer;
-      if (blocking.blocksBuyer(buyer.id)) sendProblem(reply, 'blocked');
+      request.blocked = byAddress || blocking.blocksBuyer(buyer.id);
+      if (request.blocked && !answersBlocked) sendProblem(reply, 'blocked');
       else if (retryAfterMs > 0) sendRefusal(reply, { refused: 'rate_limited', retryAfterMs });
       else done();
     };

@@ -5,10 +5,13 @@ import { PurchaseInput, Result, Token, TokenInput } from '../../api/orders.ts';
 import { formatTime } from '../../api/strings.ts';
 import { resultView } from '../../api/views.ts';
 import type { Checkout } from '../../checkout/checkout.ts';
+import type { Waiters } from '../../checkout/waiters.ts';
 import { traceFrom } from '../../platform/telemetry/trace.ts';
 import { isRefusal } from '../../sale/commands.ts';
+import { preferredWaitSeconds } from '../prefer.ts';
 import { sendRefusal } from '../problems.ts';
 import type { Http } from '../routing.ts';
+import type { Shedder } from '../shedding.ts';
 
 /** The refusals that one item can cause. */
 const ABOUT_AN_ITEM: ReadonlySet<string> = new Set([
@@ -19,7 +22,13 @@ const ABOUT_AN_ITEM: ReadonlySet<string> = new Set([
   'sold_out',
 ]);
 
-export function checkoutRoutes(http: Http, checkout: Checkout): void {
+interface Needs {
+  checkout: Checkout;
+  waiters: Waiters;
+  shedder: Shedder;
+}
+
+export function checkoutRoutes(http: Http, { checkout, waiters, shedder }: Needs): void {
   http.post(
     '/seckill/token',
     {
@@ -34,22 +43,38 @@ export function checkoutRoutes(http: Http, checkout: Checkout): void {
 
   http.post(
     '/seckill',
-    { schema: { summary: 'Buy', body: PurchaseInput, response: { 200: Result, 202: Result } } },
-    async ({ body, buyer, headers }, reply) => {
+    {
+      config: { answersBlocked: true },
+      schema: {
+        summary: 'Buy',
+        description: 'With `Prefer: wait=N`, a winner waits up to N seconds, and at most 5, for the result.',
+        body: PurchaseInput,
+        response: { 200: Result, 202: Result },
+      },
+    },
+    async (request, reply) => {
+      const { body, buyer, blocked, headers } = request;
       const { saleId, token, channel = '' } = body;
       const lines = readLines(body);
       const attempt = body.inDoubt ? 'in doubt' : body.retry ? 'retry' : 'first';
       const trace = traceFrom(headers.traceparent);
-      const answer = await checkout.buy(buyer, { saleId, token, lines, channel, attempt, trace });
+      const answer = await checkout.buy(buyer, { saleId, token, lines, channel, attempt, blocked, trace });
       if (isRefusal(answer)) {
         // A caller who sends `lines` finds the SKU in the same place, however many lines there were.
         const alone = body.lines !== undefined && lines.length === 1 && ABOUT_AN_ITEM.has(answer.refused);
         return sendRefusal(reply, alone ? { ...answer, sku: lines[0]?.sku } : answer);
       }
-      const { status } = answer.progress;
+      let { progress } = answer;
+      const seconds = preferredWaitSeconds(headers.prefer);
+      if (seconds > 0 && progress.status === 'PROCESSING' && shedder.letWait(request)) {
+        const waiting = waiters.wait(saleId, buyer.id, progress.id, seconds * 1_000);
+        if (waiting) reply.header('preference-applied', `wait=${seconds}`);
+        progress = (await waiting) ?? progress;
+      } else if (seconds > 0 && progress.status !== 'PROCESSING') reply.header('preference-applied', `wait=${seconds}`);
+      const { status } = progress;
       reply.outcome = status === 'PROCESSING' ? 'processing' : status === 'FAILED' ? 'failed' : 'success';
       reply.code(status === 'PROCESSING' ? 202 : 200);
-      return resultView(answer.sale, answer.progress);
+      return resultView(answer.sale, progress);
     },
   );
 

@@ -44,7 +44,7 @@ export async function runCrowd(options: CrowdOptions): Promise<number> {
 }
 
 function settingOf(options: CrowdOptions): Setting {
-  const habits = { pay: 0, cancel: 0, reduce: 0, refund: 0, wait: 0, repeat: 0, ...options.habits };
+  const habits = { pay: 0, cancel: 0, reduce: 0, refund: 0, wait: 0, repeat: 0, poll: 0, ...options.habits };
   if (options.gateways.length === 0) throw new RangeError('A crowd needs at least one gateway.');
   if (!(options.perSecond > 0)) throw new RangeError("A crowd's perSecond must be above 0.");
   if (habits.pay > 0 && options.checkout === undefined) throw new RangeError('A crowd that pays needs a checkout.');

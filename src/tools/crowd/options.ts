@@ -14,6 +14,8 @@ export interface Habits {
   wait: number;
   /** Of those who are told `SUCCESS`: they send the same request again, as after a reload. */
   repeat: number;
+  /** Of all: they send no `Prefer: wait`, so they poll for every result. */
+  poll: number;
 }
 
 export interface Pace {

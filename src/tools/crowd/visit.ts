@@ -113,7 +113,12 @@ export class Visit {
       const lines = this.#selection;
       const purchase = { saleId, ...(lines.length > 1 ? { lines } : lines[0]), token: issued.token };
       this.#inDoubt = false;
-      const first: Call = { method: 'POST', path: '/seckill', body: purchase };
+      const first: Call = {
+        method: 'POST',
+        path: '/seckill',
+        body: purchase,
+        mayWait: !this.#chance('poll', habits.poll),
+      };
       const again = (): Call => ({ ...first, body: { ...purchase, retry: true, inDoubt: this.#inDoubt || undefined } });
 
       let reply = await this.#call('buy', first, again);
