@@ -7,6 +7,7 @@ import type { Breach, Evidence, OrderRow, Terms } from './checker/evidence.ts';
 import { compareGate, readDeadLetters, readQuarantine, readRows } from './checker/read.ts';
 import { freeUnits, itemsAtTheEnd } from './checker/stock.ts';
 import type { Fault, Scene } from './faults/fault.ts';
+import { resendAmongLosers, startFollowing } from './losers.ts';
 import { FAULTS, type Plan } from './plan.ts';
 import { HOUR_MS, SECOND_SLOT_AFTER_MS, termsOf } from './sale.ts';
 import type { Stage } from './stage/stage.ts';
@@ -47,6 +48,7 @@ export async function runDrill(stage: Stage, plan: Plan, options: Options = {}):
   await stage.operate('PATCH', '/admin/settings', { breaker, gateRetentionSeconds: 0 });
   await define(1);
   await untilKnown(stage, saleId);
+  await startFollowing(stage, saleId);
 
   const harms = faults.flatMap((fault) => fault.harms);
   // The drill's operator enters lost orders and payments again, but no reductions or refunds.
@@ -155,7 +157,8 @@ async function sellOut(scene: Scene, withinMs: number): Promise<string[]> {
     'late',
     terms.items.map(({ sku }) => [{ sku, quantity: 1 }]),
   );
-  return agree(scene, withinMs);
+  const atTheEnd = await agree(scene, withinMs);
+  return atTheEnd.length > 0 ? atTheEnd : resendAmongLosers(scene);
 }
 
 /** Purchases that all fit, and together take every unit. */

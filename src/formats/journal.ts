@@ -109,9 +109,11 @@ export function toEntry(row: JournalRow): Entry {
 }
 
 /** The pub/sub message by which one instance tells the others of a new entry. */
-export const noticeValue = (saleId: string, entryId: string): string => `${saleId} ${entryId}`;
+export function noticeValue(saleId: string, entryId: string, opens: boolean): string {
+  return `${saleId} ${entryId}${opens ? ' opens' : ''}`;
+}
 
-export function parseNotice(value: string): [saleId: string, entryId: string] {
-  const [saleId = '', entryId = ''] = value.split(' ');
-  return [saleId, entryId];
+export function parseNotice(value: string): [saleId: string, entryId: string, opens: boolean] {
+  const [saleId = '', entryId = '', mark] = value.split(' ');
+  return [saleId, entryId, mark === 'opens'];
 }

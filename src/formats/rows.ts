@@ -140,7 +140,7 @@ function fromPersons(persons: readonly string[] | undefined): string | null {
   return persons?.join('') ?? null;
 }
 
-function toPersons(column: string | null): string[] | undefined {
+export function toPersons(column: string | null): string[] | undefined {
   if (!column) return undefined;
   const starts = Array.from({ length: column.length / PERSON_LENGTH }, (_, index) => index * PERSON_LENGTH);
   return starts.map((start) => column.slice(start, start + PERSON_LENGTH));

@@ -8,6 +8,8 @@ export interface NewHead {
   revision?: number | undefined;
   /** Given when this process committed it, which saves reading it back. */
   entry?: Entry;
+  /** The entry may let purchases win that had to be refused. The watcher cannot tell. */
+  opens?: boolean;
 }
 
 /**

@@ -9,6 +9,8 @@ const RESUBSCRIBE_MS = 2_000;
  * find the entry a moment later.
  */
 export class CommitNotices {
+  /** Whether this process is subscribed at the moment. */
+  listening = false;
   readonly #redis: RedisClient;
   readonly #connect: () => RedisClient;
   readonly #channel: string;
@@ -20,15 +22,19 @@ export class CommitNotices {
     this.#channel = channel;
   }
 
-  publish(saleId: string, entryId: string): void {
+  publish(saleId: string, entryId: string, opens: boolean): void {
     // A Cluster passes a message from any node to all, but ioredis would pick the dead ones too.
     const server = primaries(this.#redis).find(isOpen);
-    server?.publish(this.#channel, noticeValue(saleId, entryId)).catch(() => {});
+    server?.publish(this.#channel, noticeValue(saleId, entryId, opens)).catch(() => {});
   }
 
-  listen(listener: (saleId: string, entryId: string) => void): Running {
+  listen(listener: (saleId: string, entryId: string, opens: boolean) => void): Running {
     const client = this.#connect();
-    const subscribe = (): unknown => client.subscribe(this.#channel).catch(() => {});
+    const note = (listening: boolean) => (): void => {
+      this.listening = listening;
+    };
+    const subscribe = (): unknown => client.subscribe(this.#channel).then(note(true), note(false));
+    client.on('close', note(false));
     client.on('ready', subscribe);
     // A listener sends nothing else, and would never find out that its server has gone silent.
     const timer = setInterval(subscribe, RESUBSCRIBE_MS);

@@ -1,6 +1,6 @@
-import { toOrder } from '../formats/rows.ts';
+import { toOrder, toPersons } from '../formats/rows.ts';
 import type { Database } from '../platform/sql/database.ts';
-import type { OrderRecord, ResultRecord } from '../sale/model.ts';
+import type { Holders, OrderRecord, ResultRecord } from '../sale/model.ts';
 import { loadHoldings, loadResults } from './commit/load.ts';
 import type { OrderRow } from './tables.ts';
 
@@ -17,6 +17,29 @@ export function toSaleOrder(row: OrderRow): SaleOrder {
 
 export function readResults(database: Database, saleId: string, ids: string[]): Promise<Map<string, ResultRecord>> {
   return database.read((db) => loadResults({ db, dialect: database.dialect, saleId }, ids));
+}
+
+export interface ResultHolders extends Holders {
+  id: string;
+}
+
+/** Whose the results are that come after number `after`, up to and including number `to`. */
+export async function readResultHolders(
+  database: Database,
+  saleId: string,
+  after: number,
+  to: number,
+): Promise<ResultHolders[]> {
+  const rows = await database.read((db) =>
+    db
+      .selectFrom('spillway_orders')
+      .select(['id', 'buyer_id', 'persons'])
+      .where('sale_id', '=', saleId)
+      .where('number', '>', after)
+      .where('number', '<=', to)
+      .execute(),
+  );
+  return rows.map((row) => ({ id: row.id, buyerId: row.buyer_id, persons: toPersons(row.persons) }));
 }
 
 export async function readOrder(database: Database, id: string): Promise<SaleOrder | undefined> {

@@ -28,7 +28,7 @@ export function buy(working: WorkingState, sale: Sale, command: Buy): Outcome<Bu
   const known = working.result(request.id);
   if (known !== undefined) return replay(known, request);
 
-  const refusal = judge(working, sale, command);
+  const refusal = judgePurchase(working, sale, command);
   if (refusal === undefined) return placeOrder(working, sale, request);
   return command.admitted ? fail(working, request, refusal.refused) : refusal;
 }
@@ -41,7 +41,12 @@ export function replay<K extends Request & Pick<Order, 'asked'>>(known: K, reque
   return sameLines({ lines: known.asked ?? known.lines }, request) ? known : { refused: 'token_reused' };
 }
 
-function judge(working: WorkingState, sale: Sale, { request, admitted, veto, early }: Buy): Refusal | undefined {
+/** Why a request that has no result cannot become an order, if it cannot. It changes nothing. */
+export function judgePurchase(
+  working: WorkingState,
+  sale: Sale,
+  { request, admitted, veto, early }: Buy,
+): Refusal | undefined {
   const { lines } = request;
   if (!admitted && sale.terms.visibility === 'draft') return { refused: 'unknown_sale' };
   if (veto !== undefined) return { refused: veto };

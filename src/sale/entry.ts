@@ -93,3 +93,8 @@ export interface Entry extends Cursor {
   /** Absent if there is none. */
   news?: News[] | undefined;
 }
+
+/** Whether a purchase that had to be refused before this entry may win after it: the sale changed, or units came back. */
+export function mayOpen({ sale, items }: Entry): boolean {
+  return sale !== undefined || items.some(({ was, available }) => was === 0 && available > 0);
+}

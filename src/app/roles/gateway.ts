@@ -1,6 +1,7 @@
 import { Admission } from '../../checkout/admission/admission.ts';
 import { ByGate } from '../../checkout/admission/by-gate.ts';
 import { FlowControl } from '../../checkout/admission/flow.ts';
+import { FromMemory } from '../../checkout/admission/from-memory.ts';
 import { InProcess } from '../../checkout/admission/in-process.ts';
 import { PurchaseRates } from '../../checkout/admission/rates.ts';
 import { Checkout } from '../../checkout/checkout.ts';
@@ -32,6 +33,7 @@ import { observeBacklog, type Telemetry } from '../observe.ts';
 import type { Stores } from '../stores.ts';
 
 const BACKLOG_EVERY_MS = 500;
+const FORGET_EVERY_MS = 5_000;
 
 /** What the gateway shares with the process's other roles. */
 interface Shared {
@@ -45,8 +47,8 @@ interface Shared {
 /** All that a buyer does with a login over HTTP: the waiting room, the checkout, their orders, and their place in line. */
 export function startGateway(
   server: Server,
-  { database, deployment, gate, queue }: Stores,
-  { catalog, committer: unscreened, settings, clock, watcher }: Core,
+  { database, deployment, gate, queue, notices }: Stores,
+  { catalog, committer: unscreened, settings, clock, watcher, hub, quarantine }: Core,
   { log, metrics, tracing }: Telemetry,
   { buyerChecks, funnels, passes, boards, feeds }: Shared,
 ): Running {
@@ -58,9 +60,16 @@ export function startGateway(
     () => database.state !== 'up' || watcher.silenceMs > MAX_SILENCE_MS,
   );
   observeBacklog(flow, metrics);
+  const rates = new PurchaseRates(settings);
+  // Only one process can use a SQLite ledger, so that process makes every commit.
+  const hearsOpenings = (): boolean => database.dialect.name === 'sqlite' || notices?.listening === true;
+  const fromMemory = new FromMemory({ database, gate, hearsOpenings, rates, clock, metrics });
+  hub.listen((head) => fromMemory.noteHead(head));
+  quarantine.listen(() => fromMemory.forgetAll());
   const admission = new Admission(
     gate && new ByGate(gate, flow, metrics),
-    new InProcess({ database, committer, rates: new PurchaseRates(settings), clock, metrics }),
+    new InProcess({ database, committer, rates, clock, metrics }),
+    fromMemory,
   );
   const waiters = new Waiters(feeds, admission);
   server.http.addHook('preClose', async () => waiters.drain());
@@ -88,7 +97,7 @@ export function startGateway(
       clock,
     });
   });
-  const jobs = [reporter.start(log)];
+  const jobs = [reporter.start(log), loop('outlooks', FORGET_EVERY_MS, log, async () => fromMemory.forgetIdle())];
   if (queue) jobs.push(loop('backlog', BACKLOG_EVERY_MS, log, () => flow.measure(queue)));
   return together(jobs);
 }

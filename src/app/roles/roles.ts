@@ -82,7 +82,7 @@ export async function startRoles(
     jobs.push(startGateway(server, stores, core, telemetry, { buyerChecks, funnels, passes, boards, feeds }));
   if (roles.has('push') && buyerChecks) addPush(server, core, { buyerChecks, feeds });
   if (notices && (roles.has('gateway') || roles.has('push')))
-    jobs.push(notices.listen((saleId, headId) => core.hub.announce({ saleId, headId })));
+    jobs.push(notices.listen((saleId, headId, opens) => core.hub.announce({ saleId, headId, opens })));
   if (roles.has('admin')) addAdmin(server, stores, core, telemetry, { adminKey, keys, blocking, chain: beacon.chain });
   if (roles.has('admin')) jobs.push(startRecordingUptime(database, log));
   if (roles.has('worker') && queue) jobs.push(startWorker(queue, { database, committer, clock, log, metrics }));

@@ -3,6 +3,7 @@ import { isIdOnly, replay } from '../../sale/buy.ts';
 import { type CheckedRequest, isRefusal, type Refusal } from '../../sale/commands.ts';
 import type { Result, SaleWithItems } from '../../sale/model.ts';
 import type { ByGate } from './by-gate.ts';
+import type { FromMemory } from './from-memory.ts';
 import type { InProcess } from './in-process.ts';
 
 /** What a buyer is told of a request that was taken. */
@@ -20,17 +21,27 @@ const isFinal = ({ refused }: Refusal): boolean => !NOT_FINAL.has(refused);
 export class Admission {
   readonly #gate: ByGate | undefined;
   readonly #direct: InProcess;
+  readonly #memory: FromMemory;
 
-  constructor(gate: ByGate | undefined, direct: InProcess) {
+  constructor(gate: ByGate | undefined, direct: InProcess, memory: FromMemory) {
+    this.#memory = memory;
     this.#gate = gate;
     this.#direct = direct;
+  }
+
+  async buy(sale: SaleWithItems, checked: CheckedRequest, attempt: Attempt): Promise<Progress | Refusal> {
+    const refusal = attempt === 'first' ? this.#memory.refusal(sale, checked) : undefined;
+    if (refusal) return refusal;
+    const answer = await this.#askStores(sale, checked, attempt);
+    this.#memory.noteAnswer(sale.id, checked.request, answer);
+    return answer;
   }
 
   /**
    * An earlier attempt may still be on its way: in a gate that cannot be reached, in a broker, or in a process that
    * has stalled. Only a stored result stops it, so a refusal is stored where there may be one, and nowhere else.
    */
-  async buy(sale: SaleWithItems, checked: CheckedRequest, attempt: Attempt): Promise<Progress | Refusal> {
+  async #askStores(sale: SaleWithItems, checked: CheckedRequest, attempt: Attempt): Promise<Progress | Refusal> {
     const { request, veto } = checked;
     const retry = attempt !== 'first';
     // After `token_expired` the client buys with a new token, so an earlier attempt would make a second order.

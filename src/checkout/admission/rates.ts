@@ -32,15 +32,21 @@ export class PurchaseRates {
 
   /** 0, or the milliseconds to wait. */
   take(saleId: string, buyerId: string, now: number): number {
-    const { buyerRate, saleRate } = this.#settings.current;
+    const { saleRate } = this.#settings.current;
     const bucket = this.#buckets.get(saleId) ?? { level: saleRate.burst, at: now };
     bucket.level = Math.min(saleRate.burst, bucket.level + (Math.max(now - bucket.at, 0) * saleRate.perSecond) / 1_000);
     bucket.at = now;
     this.#buckets.set(saleId, bucket);
     if (bucket.level < 1) return Math.ceil(((1 - bucket.level) * 1_000) / saleRate.perSecond);
-    const waitMs = this.#buyers.take(`${saleId}:${buyerId}`, buyerRate.requests, buyerRate.windowSeconds * 1_000, now);
+    const waitMs = this.takeOfBuyer(saleId, buyerId, now);
     if (waitMs === 0) bucket.level--;
     return waitMs;
+  }
+
+  /** Like `take`, for a purchase that does not count against the sale's rate. */
+  takeOfBuyer(saleId: string, buyerId: string, now: number): number {
+    const { requests, windowSeconds } = this.#settings.current.buyerRate;
+    return this.#buyers.take(`${saleId}:${buyerId}`, requests, windowSeconds * 1_000, now);
   }
 
   /** For a read of the ledger that `take` does not count, such as for an early click. 0, or the milliseconds to wait. */

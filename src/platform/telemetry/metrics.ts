@@ -20,6 +20,12 @@ export class Metrics {
     labels: ['outcome'],
     series: ['admitted', 'sold_out', 'rate_limited', 'direct'],
   });
+  readonly memoryRefusals = new Counter(this.registry, {
+    name: 'spillway_memory_refusals_total',
+    help: 'Purchases that a gateway refused without asking Redis or SQL.',
+    labels: ['outcome'],
+    series: ['sold_out'],
+  });
   readonly scripts = this.#seconds(QUICK_MS, {
     name: 'spillway_gate_script_duration_seconds',
     help: 'Round trips of the Lua scripts.',

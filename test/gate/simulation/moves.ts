@@ -111,6 +111,7 @@ async function restore(world: World, snapshot: [string, Buffer | null][]) {
   const { redis } = world.parts;
   await redis.del(Object.values(world.keys));
   for (const [key, dump] of snapshot) if (dump) await redis.restore(key, 0, dump);
+  world.gateway.noteRedisLoss(world.promised);
   world.promised.clear();
 }
 
@@ -119,6 +120,8 @@ export const MOVES: Record<string, [weight: number, move: (world: World) => Prom
   buy: [16, (world) => buy(world, someRequest(world))],
   buyDirect: [3, (world) => buyDirect(world, someRequest(world))],
   resend: [6, resend],
+  look: [10, (world) => world.gateway.look(world.below(3) === 0 ? 1 : 4)],
+  catchUpAndLook: [4, (world) => world.parts.sync.sync(world.saleId).then(() => world.gateway.look(4))],
   deliver: [
     8,
     async (world) => {

@@ -39,6 +39,10 @@ async function check(world: World) {
     'forgotten requests',
   ).toEqual([]);
   expect((await world.parts.audit(world.saleId))?.findings).toEqual([]);
+  const strangers = SKUS.map((sku, index) =>
+    requestOf('stranger', { id: String(index).padStart(32, 'f'), persons: personsOf('stranger'), sku }),
+  );
+  await world.gateway.probe([...world.requests, ...strangers]);
   // The ledger loses nothing here, so no order of steps may look like a loss.
   expect((await world.ledger.database.read(readQuarantines)).active, 'the quarantine').toBeUndefined();
   return free;
@@ -78,6 +82,10 @@ async function converge(world: World) {
   expect(await drain()).toEqual({ x: 0, y: free.y, pool: 0 });
   const { items, pools } = (await readStockedSale(world.ledger.database, saleId)) as Json;
   expect([items[0], items[1], pools[0]].map(({ available }) => available)).toEqual([0, free.y, 0]);
+  const before = world.gateway.refused.sold_out ?? 0;
+  for (let checks = 0; checks < 2; checks++) await world.gateway.look(4);
+  await check(world);
+  expect(world.gateway.refused.sold_out, 'refusals from memory').toBeGreaterThanOrEqual(before + SKUS.length);
 }
 
 describeWith(['redis'], 'the real rules and scripts, under reordered, repeated and dropped steps', () => {

@@ -15,6 +15,7 @@ import { type Json, uniqueId } from '../../support/api.ts';
 import { FREE_FLOW, type useGate } from '../../support/gates.ts';
 import type { Ledger } from '../../support/ledgers.ts';
 import { defineOf } from '../../support/model.ts';
+import { Gateway } from './losers.ts';
 import { startTask, type Task } from './tasks.ts';
 
 export const SKUS = ['x', 'y', 'z'];
@@ -42,6 +43,7 @@ export class World {
   /** Work that was begun earlier and may arrive at any time, any number of times. */
   readonly late: Command[][] = [];
   readonly snapshots: [key: string, dump: Buffer | null][][] = [];
+  readonly gateway: Gateway;
   readonly #seed: number;
   #draws = 0;
   #ids = 0;
@@ -50,6 +52,7 @@ export class World {
     this.#seed = seed;
     this.ledger = ledger;
     this.parts = parts;
+    this.gateway = new Gateway(this);
   }
 
   below(bound: number) {
@@ -100,6 +103,7 @@ export class World {
         expect(made, "orders after the slot's end").toEqual([]);
       }
       this.entries.push(entry);
+      this.gateway.hear(entry);
       await this.begin((sync) => sync.publish(entry));
     }
     return outcomes;
@@ -123,7 +127,7 @@ export class World {
       clock: { now: () => this.now },
       metrics: { timeToOrder: { observe() {} } },
     });
-    return new Admission(byGate, direct);
+    return new Admission(byGate, direct, { refusal() {}, noteAnswer() {} });
   }
 
   /** Each task has a GateSync of its own, as if it ran in another process. */
