@@ -17,6 +17,7 @@ import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
 import { footprint } from './scenarios/footprint.ts';
 import { latency } from './scenarios/latency.ts';
+import { losers } from './scenarios/losers.ts';
 import { migration } from './scenarios/migration.ts';
 import { million } from './scenarios/million.ts';
 import { mariadb, orders } from './scenarios/orders.ts';
@@ -26,13 +27,16 @@ import { reads } from './scenarios/reads.ts';
 import { recovery } from './scenarios/recovery.ts';
 import { removal } from './scenarios/removal.ts';
 import { room, roomPace } from './scenarios/room.ts';
+import { visit } from './scenarios/visit.ts';
 import { year } from './scenarios/year.ts';
 
 const scenarios = {
+  visit,
   orders,
   mariadb,
   drain,
   reads,
+  losers,
   million,
   latency,
   footprint,

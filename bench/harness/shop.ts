@@ -6,7 +6,7 @@ import type { Tokens } from '../../src/checkout/tokens.ts';
 import type { Programs } from './cpu.ts';
 import type { BuyerRequest } from './wrk.ts';
 
-const SKU = 'hot-item';
+export const SKU = 'hot-item';
 const HOUR_MS = 3_600_000;
 const TOKEN_FETCHERS = 32;
 const WATCH_INTERVAL_MS = 20;

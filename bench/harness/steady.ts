@@ -9,8 +9,8 @@ export interface Steady {
   answers: Burst['answers'];
   /** By request, on the clock of `performance.now()`. */
   dueAt: number[];
-  /** From when each accepted request was due, so that a wait for a connection or for the generator counts too. */
-  delaysMs: number[];
+  /** From when each request was due, so that a wait for a connection or for the generator counts too. */
+  delays: { kind: string; ms: number }[];
 }
 
 export async function sendSteadily(url: string, requests: BuyerRequest[], perSecond: number): Promise<Steady> {
@@ -21,7 +21,7 @@ export async function sendSteadily(url: string, requests: BuyerRequest[], perSec
 
   const startAt = performance.now() + 100;
   const dueAt = requests.map((_, index) => startAt + (index * 1000) / perSecond);
-  const run: Steady = { answers: {}, dueAt, delaysMs: [] };
+  const run: Steady = { answers: {}, dueAt, delays: [] };
   const idle = [...sockets];
   const dueOn = new Map<Socket, number>();
   let [sent, answered] = [0, 0];
@@ -43,7 +43,7 @@ export async function sendSteadily(url: string, requests: BuyerRequest[], perSec
       for (const socket of sockets) {
         socket.on('error', reject).on('close', giveUp);
         onAnswer(socket, (kind) => {
-          if (kind.startsWith('2')) run.delaysMs.push(performance.now() - (dueOn.get(socket) as number));
+          run.delays.push({ kind, ms: performance.now() - (dueOn.get(socket) as number) });
           run.answers[kind] = (run.answers[kind] ?? 0) + 1;
           idle.push(socket);
           if (++answered === requests.length) resolve(run);

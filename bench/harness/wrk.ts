@@ -16,6 +16,8 @@ export interface BuyerRequest {
   method: 'GET' | 'POST';
   path: string;
   jwt?: string;
+  /** Sent as `Prefer: wait`. */
+  waitSeconds?: number;
   body?: unknown;
 }
 
@@ -38,7 +40,13 @@ export interface Flood {
 
 /** Sends each request once, as fast as the server answers, and returns after the last answer. */
 export function sendOnce(url: string, requests: BuyerRequest[]): Promise<Burst> {
-  return withFile(url, requests, (file) => wrk('send-once.lua', url, CONNECTIONS, LIMIT_SECONDS, [file]));
+  return withFile(listOf(url, requests), (file) => wrk('send-once.lua', url, CONNECTIONS, LIMIT_SECONDS, [file]));
+}
+
+/** One whole visit for each JWT, each on a new connection. A visit is counted by its last answer. */
+export function sendVisits(url: string, saleId: string, sku: string, jwts: string[]): Promise<Burst> {
+  const args = [saleId, sku, String(CONNECTIONS), String(LIMIT_SECONDS)];
+  return withFile(jwts.join('\n'), (file) => wrk('visit.lua', url, CONNECTIONS, LIMIT_SECONDS, [file, ...args]));
 }
 
 /** Keeps `depth` requests outstanding on each connection, and starts `meanwhile` together with them. */
@@ -48,7 +56,7 @@ export function flood<T>(
   { connections, depth, seconds }: { connections: number; depth: number; seconds: number },
   meanwhile: () => Promise<T>,
 ): Promise<[Flood, T]> {
-  return withFile(url, requests, (file) =>
+  return withFile(listOf(url, requests), (file) =>
     Promise.all([wrk<Flood>('flood.lua', url, connections, seconds, [file, String(depth)]), meanwhile()]),
   );
 }
@@ -62,20 +70,26 @@ async function wrk<T>(script: string, url: string, connections: number, seconds:
   return JSON.parse(summary);
 }
 
-async function withFile<T>(url: string, requests: BuyerRequest[], use: (file: string) => Promise<T>): Promise<T> {
+function listOf(url: string, requests: BuyerRequest[]): string {
+  const { host } = new URL(url);
+  return requests.map((request) => `${toHttp(host, request)}\0`).join('');
+}
+
+async function withFile<T>(content: string, use: (file: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'spillway-wrk-'));
   try {
     const file = join(folder, 'requests');
-    const { host } = new URL(url);
-    await writeFile(file, requests.map((request) => `${toHttp(host, request)}\0`).join(''));
+    await writeFile(file, content);
     return await use(file);
   } finally {
     await rm(folder, { recursive: true });
   }
 }
 
-export function toHttp(host: string, { method, path, jwt, body }: BuyerRequest): string {
-  const head = `${method} ${path} HTTP/1.1\r\nHost: ${host}\r\n${jwt ? `Authorization: Bearer ${jwt}\r\n` : ''}`;
+export function toHttp(host: string, { method, path, jwt, waitSeconds, body }: BuyerRequest): string {
+  const login = jwt ? `Authorization: Bearer ${jwt}\r\n` : '';
+  const prefer = waitSeconds ? `Prefer: wait=${waitSeconds}\r\n` : '';
+  const head = `${method} ${path} HTTP/1.1\r\nHost: ${host}\r\n${login}${prefer}`;
   if (body === undefined) return `${head}\r\n`;
   const json = JSON.stringify(body);
   return `${head}Content-Type: application/json\r\nContent-Length: ${Buffer.byteLength(json)}\r\n\r\n${json}`;

@@ -3,12 +3,16 @@ import { whole } from '../harness/report.ts';
 import { ACCEPTED, checkOrders, MINTED_NOTE, sellOut, tally } from '../harness/selling.ts';
 import { type Shop, waitForCount } from '../harness/shop.ts';
 import { openSockets } from '../harness/sockets.ts';
-import { sendSteadily } from '../harness/steady.ts';
+import { type Steady, sendSteadily } from '../harness/steady.ts';
+import type { BuyerRequest } from '../harness/wrk.ts';
 
 const PER_SECOND = 2_000;
 const BUYERS_PER_SOCKET = 4;
+/** As in the client. */
+const WAIT_SECONDS = 2;
 
 interface Delays {
+  success: number[];
   answer: number[];
   push: number[];
 }
@@ -19,15 +23,20 @@ export const latency: Scenario = {
   size: 10_000,
   notes: [
     MINTED_NOTE,
-    `One buyer in ${BUYERS_PER_SOCKET} holds a socket, opened before the run.`,
+    `As in the client, a purchase has \`Prefer: wait=${WAIT_SECONDS}\`. One whose answer is not SUCCESS counts as endless.`,
+    `The figures without waiting are from runs of their own. There, one buyer in ${BUYERS_PER_SOCKET} holds a socket, opened before the run.`,
     'The generator is the benchmark itself, on a timer of 1 ms. Its own lateness counts against the engine.',
   ],
   async run(stage, { size, repeats }) {
     const shop = await stage.startSpillway('redis-postgres');
     await sellOut(shop, 2 * size);
-    await sellSteadily(shop, Math.ceil(size / 2));
+    const measure = async (buyers: number): Promise<Delays> => ({
+      success: await sellToWaiters(shop, buyers),
+      ...(await sellWithSockets(shop, buyers)),
+    });
+    await measure(Math.ceil(size / 2));
     const runs: Delays[] = [];
-    for (let repeat = 0; repeat < repeats; repeat++) runs.push(await sellSteadily(shop, size));
+    for (let repeat = 0; repeat < repeats; repeat++) runs.push(await measure(size));
 
     const figure = (name: string, of: keyof Delays, percent: number, aim?: number): Figure => ({
       name: `${name}, p${percent}`,
@@ -36,16 +45,36 @@ export const latency: Scenario = {
       aim,
     });
     const figures = [
-      figure('To the answer', 'answer', 50),
-      figure('To the answer', 'answer', 99, 25),
-      figure('To the pushed SUCCESS', 'push', 50),
-      figure('To the pushed SUCCESS', 'push', 99, 150),
+      figure('From the click to SUCCESS', 'success', 50),
+      figure('From the click to SUCCESS', 'success', 99, 30),
+      figure('Without waiting, to the answer', 'answer', 50),
+      figure('Without waiting, to the answer', 'answer', 99, 25),
+      figure('Without waiting, to the pushed SUCCESS', 'push', 50),
+      figure('Without waiting, to the pushed SUCCESS', 'push', 99, 150),
     ];
     return { results: [], figures };
   },
 };
 
-async function sellSteadily(shop: Shop, buyers: number): Promise<Delays> {
+async function sellSteadily(shop: Shop, saleId: string, purchases: BuyerRequest[]): Promise<Steady> {
+  const run = await sendSteadily(shop.url, purchases, PER_SECOND);
+  const counted = tally(run.answers, purchases.length, ACCEPTED);
+  // Percentiles of the rest would leave out those who fared worst.
+  if (counted.shed > 0) throw new Error(`The engine did not keep up: ${JSON.stringify(run.answers)}`);
+  checkOrders(await shop.waitForOrders(saleId, counted.accepted), counted);
+  return run;
+}
+
+async function sellToWaiters(shop: Shop, buyers: number): Promise<number[]> {
+  const saleId = await shop.openSale(buyers);
+  const purchases = await shop.preparePurchases(saleId, buyers);
+  const waiting = purchases.map((purchase) => ({ ...purchase, waitSeconds: WAIT_SECONDS }));
+  const { delays } = await sellSteadily(shop, saleId, waiting);
+  await shop.audit(saleId);
+  return delays.map(({ kind, ms }) => (kind === '200 SUCCESS' ? ms : Number.POSITIVE_INFINITY));
+}
+
+async function sellWithSockets(shop: Shop, buyers: number): Promise<Omit<Delays, 'success'>> {
   const saleId = await shop.openSale(buyers);
   const purchases = await shop.preparePurchases(saleId, buyers);
   const jwts = purchases.filter((_, index) => index % BUYERS_PER_SOCKET === 0).map(({ jwt }) => jwt);
@@ -54,15 +83,11 @@ async function sellSteadily(shop: Shop, buyers: number): Promise<Delays> {
     if (!pushedAt.has(index)) pushedAt.set(index, performance.now());
   });
   try {
-    const { answers, dueAt, delaysMs } = await sendSteadily(shop.url, purchases, PER_SECOND);
-    const counted = tally(answers, buyers, ACCEPTED);
-    // Percentiles of the rest would leave out those who fared worst.
-    if (counted.shed > 0) throw new Error(`The engine did not keep up: ${JSON.stringify(answers)}`);
+    const { dueAt, delays } = await sellSteadily(shop, saleId, purchases);
     await waitForCount('Pushed results', () => pushedAt.size, jwts.length);
     await shop.audit(saleId);
-    checkOrders(await shop.countOrders(saleId), counted);
     const push = [...pushedAt].map(([index, at]) => at - (dueAt[index * BUYERS_PER_SOCKET] as number));
-    return { answer: delaysMs, push };
+    return { answer: delays.map(({ ms }) => ms), push };
   } finally {
     sockets.close();
   }

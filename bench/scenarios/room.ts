@@ -7,7 +7,7 @@ import { measureAloud, type Sample, type Scenario } from '../harness/compare.ts'
 import { whole } from '../harness/report.ts';
 import { timeAnswers } from '../harness/selling.ts';
 import type { Shop } from '../harness/shop.ts';
-import type { Stage } from '../harness/stage.ts';
+import { countWork } from '../harness/work.ts';
 import type { BuyerRequest } from '../harness/wrk.ts';
 
 const HOUR_MS = 3_600_000;
@@ -52,25 +52,6 @@ async function post<T>(url: string, jwt: string | undefined, body: unknown): Pro
   } catch {
     return undefined;
   }
-}
-
-interface Work {
-  sql: number;
-  redis: number;
-}
-
-/** Adds to `total` all that the stores are asked during `run`, the engine's background work included. */
-async function countWork<T>(stage: Stage, shop: Shop, total: Work, run: () => Promise<T>): Promise<T> {
-  const count = async (sign: number): Promise<void> => {
-    const { body } = await request(`${shop.url}/metrics`, { headers: { authorization: `Bearer ${shop.adminKey}` } });
-    const series = (await body.text()).matchAll(/^spillway_sql_duration_seconds_count\S* (\d+)/gm);
-    for (const [, calls] of series) total.sql += sign * Number(calls);
-    total.redis += sign * Number(/total_commands_processed:(\d+)/.exec(await stage.redis.info('stats'))?.[1]);
-  };
-  await count(-1);
-  const result = await run();
-  await count(1);
-  return result;
 }
 
 export const room: Scenario = {
