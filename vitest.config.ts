@@ -1,7 +1,13 @@
 import { defineConfig } from 'vitest/config';
+import { bunModules, bunPool } from './test/support/bun/pool.ts';
+import { chosenRuntime } from './test/support/runtimes.ts';
+
+const onBun = chosenRuntime() === 'bun';
 
 export default defineConfig({
+  plugins: onBun ? [bunModules] : [],
   test: {
+    pool: onBun ? bunPool : 'forks',
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
     tags: [{ name: 'slow', description: '`npm run test:all` runs it, and `npm test` does not.' }],

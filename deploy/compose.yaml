@@ -43,7 +43,10 @@ x-confined: &confined
 
 x-role: &role
   <<: *confined
-  build: ..
+  build:
+    context: ..
+    args:
+      RUNTIME: ${RUNTIME:-node}
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }

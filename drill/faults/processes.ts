@@ -112,8 +112,8 @@ export const clockWrong: Fault = {
     // Further than a token lasts.
     const offsetMs = (random() < 0.5 ? -1 : 1) * (6 + Math.floor(random() * 24)) * 60_000;
     await gateway.kill();
-    const preload = new URL('../stage/wrong-clock.mjs', import.meta.url).href;
-    await gateway.start({ NODE_OPTIONS: `--import=${preload}`, DRILL_CLOCK_MS: String(offsetMs) });
+    const preload = `--import=${new URL('../stage/wrong-clock.mjs', import.meta.url)}`;
+    await gateway.start({ NODE_OPTIONS: preload, BUN_OPTIONS: preload, DRILL_CLOCK_MS: String(offsetMs) });
     confirm(Math.abs(gateway.listenedAt - offsetMs - Date.now()) < 60_000, "the gateway's log to show the wrong time");
     const since = Date.now();
     await until('the gateway to take a purchase', () =>

@@ -4,6 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { pathOf } from '../../test/support/runtimes.ts';
 import { type Reaper, startReaper } from '../../test/support/servers/reaper.ts';
 import { until } from '../until.ts';
 
@@ -81,7 +82,7 @@ export class Instance {
   #spawn(extraEnv: Env): void {
     this.listenedAt = 0;
     const env = { ...this.#env, ...extraEnv, SPILLWAY_PORT: this.url ? new URL(this.url).port : '0' };
-    const child = spawn(process.execPath, [this.#program, 'serve'], { cwd: this.#folder, env, stdio: 'pipe' });
+    const child = spawn(pathOf(), [this.#program, 'serve'], { cwd: this.#folder, env, stdio: 'pipe' });
     this.#child = child;
     this.#reaper.watch(child.pid);
     child.once('exit', () => this.#reaper.watch());

@@ -8,6 +8,7 @@ import { Metrics } from '../platform/telemetry/metrics.ts';
 import type { Config } from './config.ts';
 import { type Core, createCore } from './core.ts';
 import { observeStores } from './observe.ts';
+import { RUNTIME } from './process.ts';
 import { startRoles } from './roles/roles.ts';
 import { openStores, type Stores } from './stores.ts';
 
@@ -67,6 +68,9 @@ async function listen(http: FastifyInstance, { host, port, roles, processes }: C
     );
   });
   // Of several processes, the parent says `listening`, once they all are.
-  log.info({ url, ...openFiles(), roles: [...roles] }, processes === 1 ? 'listening' : 'a process is ready');
+  log.info(
+    { url, runtime: RUNTIME, ...openFiles(), roles: [...roles] },
+    processes === 1 ? 'listening' : 'a process is ready',
+  );
   return url;
 }

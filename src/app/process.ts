@@ -1,9 +1,21 @@
-// Settings and signals of the Node process.
+// Settings and signals of the process, on Node or on Bun.
 import { setFlagsFromString } from 'node:v8';
+import { StartError } from '../platform/errors.ts';
+
+/** For the log. Bun also reports a version of Node: the one that it imitates. */
+export const RUNTIME = process.versions.bun ? `bun ${process.versions.bun}` : `node ${process.versions.node}`;
+
+const OLDEST_BUN = '1.5';
+
+/** The bounds on connections rely on details of `node:http`, which have been tested on no older Bun. */
+export function checkRuntime(bun = process.versions.bun): void {
+  if (bun === undefined || bun.localeCompare(OLDEST_BUN, 'en', { numeric: true }) >= 0) return;
+  throw new StartError(`This is Bun ${bun}, and Spillway needs ${OLDEST_BUN} or later. Upgrade Bun, or use Node.`);
+}
 
 /**
  * Requests wait for their batch, so V8 may decide that they live long and allocate all later ones in the old
- * generation. There they stay as garbage, and keep alive everything that they point to.
+ * generation. There they stay as garbage, and keep alive everything that they point to. Bun ignores the flag.
  */
 export function keepRequestsYoung(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');

@@ -1,6 +1,6 @@
 import { type App, buildApp } from './app.ts';
 import type { Config } from './config.ts';
-import { DRAIN_DEADLINE_MS, keepRequestsYoung, nextStopSignal } from './process.ts';
+import { checkRuntime, DRAIN_DEADLINE_MS, keepRequestsYoung, nextStopSignal } from './process.ts';
 
 /** Builds the app, has `start` make it listen, and on SIGTERM or SIGINT drains it and ends the process. */
 export async function runUntilStopped(config: Config, start: (app: App) => Promise<unknown>): Promise<never> {
@@ -8,6 +8,7 @@ export async function runUntilStopped(config: Config, start: (app: App) => Promi
   const stopSignal = nextStopSignal();
   void stopSignal.then(() => setTimeout(giveUp, DRAIN_DEADLINE_MS));
 
+  checkRuntime();
   keepRequestsYoung();
   const app = await buildApp(config);
   try {

@@ -15,15 +15,17 @@ const GRACE_MS = 1_000;
 const SEARCH_LENGTH = 64;
 const WARN_EVERY_MS = 60_000;
 
+const isForSocket = ({ url }: IncomingMessage): boolean => url?.split('?')[0] === SOCKET_PATH;
+
 /**
  * Once a server listens for upgrades, Node hands it every request with an `Upgrade` header. Java's HTTP client puts
- * one on ordinary calls, which must stay ordinary.
+ * one on ordinary calls, which must stay ordinary. Node 20 lacks `shouldUpgradeCallback`, and reads this getter instead.
  */
 class Request extends IncomingMessage {
   declare wantsUpgrade: boolean | null;
 
   get upgrade(): boolean {
-    return this.wantsUpgrade === true && (this.method === 'CONNECT' || this.url?.split('?')[0] === SOCKET_PATH);
+    return this.wantsUpgrade === true && (this.method === 'CONNECT' || isForSocket(this));
   }
 
   set upgrade(value: boolean | null) {
@@ -68,6 +70,10 @@ export class Connections {
       if (this.fileShare > FILE_SHARES.keepAlive) this.#warn();
       if (this.fileShare > FILE_SHARES.idle) this.#makeRoom();
       plain.set(socket.on('close', forget), performance.now());
+    });
+    Object.assign(http.server, {
+      shouldUpgradeCallback: (request: IncomingMessage): boolean =>
+        isForSocket(request) && http.server.listenerCount('upgrade') > 0,
     });
     http.addHook('preClose', async () => this.#drain(http));
   }

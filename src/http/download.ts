@@ -1,4 +1,5 @@
 // Large answers. They are written a piece at a time, so they neither fill the memory nor hold up the small ones.
+import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
@@ -56,7 +57,7 @@ export function watchDownload(file: Readable, socket: Socket): void {
 /** Limits the downloads that anybody may start. Readers who stall cannot keep the others out. */
 export class Downloads {
   /** With the time when each last had to wait for its reader. */
-  readonly #running = new Map<Socket, { pausedAt: number }>();
+  readonly #running = new Map<Socket, { response: ServerResponse; pausedAt: number }>();
   readonly #max: number;
   readonly #stalledAfterMs: number;
 
@@ -66,10 +67,11 @@ export class Downloads {
   }
 
   /** Undefined if every place is taken by a reader who is reading. */
-  start(socket: Socket, parts: AsyncIterable<Buffer>): Readable | undefined {
+  start(response: ServerResponse, parts: AsyncIterable<Buffer>): Readable | undefined {
     if (this.#running.size >= this.#max && !this.#dropStalled()) return undefined;
     const file = streamShared(parts);
-    const download = { pausedAt: performance.now() };
+    const { socket } = response.req;
+    const download = { response, pausedAt: performance.now() };
     this.#running.set(socket, download);
     file.on('pause', () => {
       download.pausedAt = performance.now();
@@ -83,8 +85,9 @@ export class Downloads {
   #dropStalled(): boolean {
     let worst: Socket | undefined;
     let since = performance.now() - this.#stalledAfterMs;
-    for (const [socket, { pausedAt }] of this.#running) {
-      if (socket.writableNeedDrain && pausedAt < since) [worst, since] = [socket, pausedAt];
+    for (const [socket, { response, pausedAt }] of this.#running) {
+      // On Bun, the socket does not know that its reader is behind.
+      if (response.writableNeedDrain && pausedAt < since) [worst, since] = [socket, pausedAt];
     }
     return worst !== undefined && this.#running.delete(worst.resetAndDestroy());
   }

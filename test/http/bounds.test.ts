@@ -42,7 +42,7 @@ eachSetup(
     });
 
     it('stay under the limit on open files, which the log names', { tags: 'slow' }, async () => {
-      const { api, url, output, kill } = await spawnEngine(env, undefined, 1_024);
+      const { api, url, output, kill } = await spawnEngine(env, { openFiles: 1_024 });
       onTestFinished(async () => void (await kill()));
       expect(output()).toContain('"openFilesLimit":1024,"connectionsLimit":747');
       const sale = await api.createSale();
@@ -78,7 +78,7 @@ it('gives the place of a stalled download to a new reader, and keeps one that is
   const sockets: Record<string, Json> = {};
   const server = createServer(({ socket, url }, response) => {
     sockets[String(url)] = socket;
-    const file = downloads.start(socket, partsOf(url));
+    const file = downloads.start(response, partsOf(url));
     if (file) file.pipe(response);
     else response.writeHead(503).end();
   });

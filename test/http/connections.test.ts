@@ -8,9 +8,10 @@ eachSetup(
   'an instance',
   ({ start }) => {
     it('closes, as it stops, a connection that never sent anything', async () => {
-      const { url, stop } = await start();
+      const { app, url, stop } = await start();
       const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
-      await once(socket, 'connect');
+      // For Bun, the kernel holds a silent connection back for a second.
+      await once(app.http.server, 'connection');
       // The clock stands still, so the time limit for stalled clients cannot be what closes the connection.
       vi.spyOn(performance, 'now').mockReturnValue(performance.now());
       await Promise.all([stop(), new Promise((resolve) => socket.resume().on('close', resolve))]);

@@ -5,6 +5,7 @@ import { buildApp } from '../../src/app/app.ts';
 import { readConfig } from '../../src/app/config.ts';
 import { Tokens } from '../../src/checkout/tokens.ts';
 import { ADMIN_KEY, apiAt, JWT_SECRET } from './api.ts';
+import { pathOf, type Runtime } from './runtimes.ts';
 
 /** Settings for an engine. `undefined` takes one of the tests' defaults away. */
 export type Env = Record<string, string | undefined>;
@@ -48,10 +49,16 @@ export async function startEngine(env: Env) {
   }
 }
 
+interface Spawning {
+  program?: string;
+  openFiles?: number;
+  runtime?: Runtime;
+}
+
 /** Runs the built `spillway serve` as a process of its own, for tests that kill it. */
-export async function spawnEngine(env: Env, program = PROGRAM, openFiles?: number) {
+export async function spawnEngine(env: Env, { program = PROGRAM, openFiles, runtime }: Spawning = {}) {
   const limited = openFiles === undefined ? [] : ['sh', '-c', `ulimit -n ${openFiles} && exec "$@"`, 'sh'];
-  const [command, ...args] = [...limited, process.execPath, '--import', DIE_WITH_PARENT, program, 'serve'];
+  const [command, ...args] = [...limited, pathOf(runtime), '--import', DIE_WITH_PARENT, program, 'serve'];
   const child = spawn(command, args, {
     env: { PATH: process.env.PATH, ...DEFAULTS, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
+import { chosenRuntime, pathOf } from './runtimes.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const BUILT_PROGRAM = join(ROOT, 'dist/cli/main.js');
@@ -34,9 +35,10 @@ interface Launch {
   program?: string;
 }
 
-/** Runs the program as a user's shell would, by its shebang, and ends it with the test. */
+/** Runs the program as a user's shell would, by its shebang or through Bun, and ends it with the test. */
 export function launch(args: string[], { cwd, env, program = BUILT_PROGRAM }: Launch) {
-  const child = spawn(program, args, {
+  const onBun = program === BUILT_PROGRAM && chosenRuntime() === 'bun';
+  const child = spawn(onBun ? pathOf('bun') : program, onBun ? [program, ...args] : args, {
     cwd,
     env: { PATH: process.env.PATH, SPILLWAY_PORT: '0', ...env },
     timeout: MAX_LIFETIME_MS,

@@ -12,6 +12,8 @@ const BUN_FOLDER = inCache(`bun-${BUN_VERSION}`);
 export const bunProgram: Program = {
   name: 'bun',
   folders: [join(BUN_FOLDER, 'node_modules/.bin')],
+  // A Bun on PATH may be of any version.
+  skipPath: true,
   install: `npm install --prefix ${BUN_FOLDER} bun@${BUN_VERSION}`,
 };
 

@@ -67,7 +67,10 @@ for (const kind of KINDS) {
       const redis = new Redis(sharedRedisUrl());
       onTestFinished(() => redis.disconnect());
       const startReleased = async (roles?: string) => {
-        const instance = await spawnEngine({ ...env, SPILLWAY_ROLES: roles }, join(released, 'dist/cli/main.js'));
+        const instance = await spawnEngine(
+          { ...env, SPILLWAY_ROLES: roles },
+          { program: join(released, 'dist/cli/main.js'), runtime: 'node' },
+        );
         onTestFinished(async () => void (await instance.kill()));
         return instance;
       };

@@ -44,11 +44,11 @@ export function proofRoute(http: Http, { catalog, database }: { catalog: Catalog
         },
       },
     },
-    async ({ params: { id }, socket }, reply) => {
+    async ({ params: { id } }, reply) => {
       const sale = couldExist(id) ? await catalog.visible(id) : undefined;
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       if (sale.draw?.stage !== 'drawn') return sendProblem(reply, 'not_drawn');
-      const file = downloads.start(socket, proofOf(id, sale.draw.seedHash));
+      const file = downloads.start(reply.raw, proofOf(id, sale.draw.seedHash));
       if (file === undefined) return sendProblem(reply, 'busy');
       // A draw that nobody entered can be held again, with another proof.
       const caching = sale.line.lastTurn > 0 ? 'public, max-age=3600' : 'no-cache';

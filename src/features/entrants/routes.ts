@@ -88,10 +88,10 @@ export function entrantRoutes(http: Http, { database, committer, clock, log }: N
         response: { 200: { description: 'The places', content: { 'text/csv': { schema: Type.Unknown() } } } },
       },
     },
-    async ({ params: { id }, query: { verbatim = false, ...filter }, socket }, reply) => {
+    async ({ params: { id }, query: { verbatim = false, ...filter } }, reply) => {
       const review = await reviewOf(id);
       if (review === undefined) return sendProblem(reply, 'unknown_sale');
-      const file = downloads.start(socket, entrantsCsv(matchingEntrants(review, filter), verbatim));
+      const file = downloads.start(reply.raw, entrantsCsv(matchingEntrants(review, filter), verbatim));
       if (file === undefined) {
         return sendProblem(reply, 'busy', { detail: `${MAX_EXPORTS} exports are running. Try again when one ends.` });
       }

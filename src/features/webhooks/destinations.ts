@@ -1,7 +1,8 @@
 // A cloud's metadata service hands the machine's credentials to whoever asks from inside it. So no webhook goes there.
 import { promises as dns, type LookupAddress, type LookupOptions } from 'node:dns';
 import type { LookupFunction } from 'node:net';
-import { Agent, buildConnector } from 'undici';
+// By the bare name, Bun gives its own stand-in, which ignores an agent and so would check no address.
+import { Agent, buildConnector } from 'undici/index.js';
 import { RangeSet, withoutBrackets } from '../../platform/addresses.ts';
 
 const FORBIDDEN = new RangeSet([

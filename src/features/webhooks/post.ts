@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
-import { type Dispatcher, request } from 'undici';
+import { type Dispatcher, request } from 'undici/index.js';
 import { VERSION } from '../../platform/version.ts';
 import type { DeliveryRow, WebhookRow } from './tables.ts';
 

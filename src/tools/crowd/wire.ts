@@ -1,4 +1,4 @@
-import { Pool } from 'undici';
+import { Pool } from 'undici/index.js';
 import type { Answer, Reply } from './record.ts';
 
 /** Longer than any of the engine's own timeouts on a write. */

@@ -31,7 +31,8 @@ export function startReaper(folder: string, signal: NodeJS.Signals): Reaper {
   });
   const exited = once(shell, 'exit');
   shell.unref();
-  (shell.stdin as Socket).unref();
+  // On Bun, the pipe is not a socket.
+  (shell.stdin as Partial<Socket>).unref?.();
   return {
     watch(pid) {
       if (shell.stdin.writable) shell.stdin.write(`${pid ?? ''}\n`);
