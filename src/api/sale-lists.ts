@@ -1,5 +1,6 @@
 // The two lists of sales: what can be asked of them, and their answers.
 import Type, { type Static } from 'typebox';
+import { buyable } from '../sale/add-ons.ts';
 import { SALE_SORTS, type SaleSort, type Selection } from '../sale/listing.ts';
 import { SALE_STATES, type SaleState } from '../sale/model.ts';
 import { InvalidInput, Named, Next, OneOf, PageQuery, Time } from './common.ts';
@@ -90,10 +91,13 @@ export const PublicSalePage = Named('PublicSalePage', {
   next: Next,
 });
 
-export function publicSummaryView({
-  items,
-  ...sale
-}: Omit<PublicSale, 'serverTime'>): Omit<PublicSaleSummary, 'serverTime'> {
+export function publicSummaryView(
+  { items, ...sale }: Omit<PublicSale, 'serverTime'>,
+  endedSlots: ReadonlySet<string | undefined>,
+): Omit<PublicSaleSummary, 'serverTime'> {
+  // Once every slot has ended, the summary says whether all was sold.
+  const live = items.filter((item) => !endedSlots.has(item.slot));
+  const stocked = (live.length > 0 ? live : items).filter((item) => !item.soldOut);
   const prices = items.map((item) => item.price);
   return {
     ...sale,
@@ -101,6 +105,6 @@ export function publicSummaryView({
     lowestPrice: Math.min(...prices),
     highestPrice: Math.max(...prices),
     imageUrl: items.find((item) => item.imageUrl)?.imageUrl,
-    soldOut: items.every((item) => item.soldOut),
+    soldOut: buyable(stocked).length === 0,
   };
 }

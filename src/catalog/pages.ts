@@ -36,7 +36,7 @@ interface Rendering extends SalePage {
   /** The JSON after its opening brace. */
   rest: Buffer;
   /** The same for the summary, once a list has asked for it. */
-  summary?: Buffer;
+  summary?: { rest: Buffer; endedSlots: number };
   at: number;
 }
 
@@ -82,8 +82,12 @@ export class SalePages {
     const page = await this.#renderingOf(sale, now);
     if (!summary) return page;
     const { state, onOffer } = page;
-    page.summary ??= afterBrace(publicSummaryView(publicSaleView(sale, state, onOffer)));
-    return { state, body: [opening(now), page.summary] };
+    const ended = new Set(sale.terms.slots?.filter(({ endsAt }) => now >= endsAt).map(({ id }) => id));
+    if (page.summary?.endedSlots !== ended.size) {
+      const rest = afterBrace(publicSummaryView(publicSaleView(sale, state, onOffer), ended));
+      page.summary = { rest, endedSlots: ended.size };
+    }
+    return { state, body: [opening(now), page.summary.rest] };
   }
 
   #renderingOf(sale: StockedSale, now: number): Rendering | Promise<Rendering> {

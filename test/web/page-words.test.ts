@@ -104,6 +104,14 @@ describe('a basket', () => {
     expect(basketOffer(holding(units)).action).toBe(fault ? undefined : 'buy');
   });
 
+  it('is sold out when only add-ons are left, unless they can go with each other', () => {
+    const [adult, child] = [itemOf('adult', 0), items[1]];
+    const toy = itemOf('toy', 5, { requires: ['child'] });
+    expect(headline(sceneAt(11, { items: [adult, child, toy] }))).toBe('soldOut');
+    expect(headline(sceneAt(11, { items: [adult, { ...child, requires: ['adult', 'toy'] }, toy] }))).toBe('open');
+    expect(headline(sceneAt(11, { items }), [child])).toBe('open');
+  });
+
   it('takes no more than an order can have, and is absent from a simple sale', () => {
     expect(offerOf(holding({ adult: 1, child: 1 }), items[3], true)).toEqual({ label: 'Basket is full' });
     expect(offerOf(holding({ adult: 3 }), items[3], true)).toMatchObject({ action: 'add', most: 1 });

@@ -1,5 +1,6 @@
 // Which words go with a state. The screen and the live region both take them from here.
 import type { Order, Place } from '../../src/client/index.ts';
+import { buyable } from '../../src/sale/add-ons.ts';
 import type { Goods } from './buyer-state.ts';
 import { awaitsDraw, hasOpenLine, type Item, itemOf, placeInLine, wouldBeSkipped } from './rules.ts';
 import type { Scene } from './scene.ts';
@@ -15,8 +16,14 @@ export function headline(scene: Scene, items: readonly Item[] = scene.sale.items
   if (started.length === 0) return 'scheduled';
   if (phase !== 'open') return phase;
   if (awaitsDraw(sale)) return 'entering';
-  if (started.some((item) => !item.soldOut)) return 'open';
-  return live.some((item) => !item.soldOut) ? 'scheduled' : 'soldOut';
+  // What an add-on requires may be outside a widget's own items.
+  const stocked = sale.items.filter((item) => !item.soldOut && phaseOfItem(scene, item) !== 'ended');
+  const anyToBuy = (among: readonly Item[]): boolean => {
+    const skus = new Set(buyable(among).map(({ sku }) => sku));
+    return items.some(({ sku }) => skus.has(sku));
+  };
+  if (anyToBuy(stocked.filter((item) => phaseOfItem(scene, item) !== 'scheduled'))) return 'open';
+  return anyToBuy(stocked) ? 'scheduled' : 'soldOut';
 }
 
 export interface Milestone {

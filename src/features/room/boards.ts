@@ -4,6 +4,7 @@ import type { StockedSale } from '../../ledger/sales.ts';
 import { waitAtMost } from '../../platform/loop.ts';
 import { Refreshing } from '../../platform/refreshing.ts';
 import type { Database } from '../../platform/sql/database.ts';
+import { buyable } from '../../sale/add-ons.ts';
 import { slotEndOf } from '../../sale/slots.ts';
 import { totalOf } from './curve.ts';
 import { type Board, EMPTY_BOARD, frontierAt } from './progress.ts';
@@ -51,9 +52,11 @@ export class Boards {
     const readStock = async (): Promise<void> => {
       const now = this.#now();
       const { onOffer } = await this.#pages.of(sale, now);
-      const left = sale.items.filter((item, index) => onOffer[index] !== 0 && now < slotEndOf(sale.terms, item.terms));
-      last.soldOut = left.every((item) => item.terms.codeOnly);
-      last.soldOutWithCode = left.length === 0;
+      const left = sale.items
+        .map((item) => item.terms)
+        .filter((item, index) => onOffer[index] !== 0 && now < slotEndOf(sale.terms, item));
+      last.soldOut = buyable(left.filter((item) => !item.codeOnly)).length === 0;
+      last.soldOutWithCode = buyable(left).length === 0;
     };
     return async () => {
       const stock = waitAtMost(STOCK_PATIENCE_MS, readStock());

@@ -5,7 +5,7 @@ import type { Curve } from '../../client/standing.ts';
 
 const Count = (description: string): ReturnType<typeof Type.Integer> => Type.Integer({ description });
 const SoldOut = Type.Boolean({
-  description: 'No unit is on sale at the moment, apart from those that need an access code.',
+  description: 'Nothing is left to buy without an access code, now or in a later slot.',
 });
 
 export const EnterInput = Exact({ saleId: SaleId, pass: Type.Optional(Pass) });

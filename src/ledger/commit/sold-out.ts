@@ -1,8 +1,9 @@
 // Whether a batch took a sale's last unit. A batch loads only its own counters, so the others are read, but only at
 // the moment when one of its own runs out.
 import { keyRange, toCounter } from '../../formats/rows.ts';
+import { buyable } from '../../sale/add-ons.ts';
 import { counterNames, isItem } from '../../sale/counters.ts';
-import type { Counter } from '../../sale/model.ts';
+import type { Counter, Item } from '../../sale/model.ts';
 import { stageOf } from '../../sale/news.ts';
 import { slotEndOf } from '../../sale/slots.ts';
 import type { Changes } from '../../sale/working-state.ts';
@@ -22,13 +23,14 @@ export async function soldOut({ db, saleId }: Scope, { state, now }: Loaded, cha
 
   const anyLeft = (others: readonly (readonly [string, Counter])[]): boolean => {
     const counters = new Map<string, Counter | null>([...others, ...state.counters, ...changes.counters]);
-    return [...counters.values()].some(
-      (counter) =>
-        counter &&
+    const stocked = [...counters.values()].filter(
+      (counter): counter is Item =>
+        counter !== null &&
         isItem(counter) &&
         now < slotEndOf(sale.terms, counter.terms) &&
         counterNames(counter.terms).every((name) => hasUnits(counters.get(name))),
     );
+    return buyable(stocked.map((item) => item.terms)).length > 0;
   };
   if (anyLeft([])) return false;
   const [from, below] = keyRange(saleId);

@@ -4,19 +4,20 @@ import { parseSaleFile } from '../../../src/cli/sale/file.ts';
 import { saleDetails } from '../../../src/cli/sale/tables.ts';
 import { definitionOf } from '../../../src/features/sales/shape.ts';
 import { unitsIn } from '../../../src/sale/units.ts';
-import { bodyOf } from '../../support/api.ts';
+import { bodyOf, eventually, item, secondsFromNow } from '../../support/api.ts';
 import { festivalFields } from '../../support/festival-sale.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
+import { publicRoom } from '../room/calls.ts';
 
 it('counts shared units once, and no unit that no item can sell', () => {
-  const item = (available: number, ...pools: string[]) => ({ available, pools, unpaid: 1, paid: 2, writtenOff: 3 });
+  const figures = (available: number, ...pools: string[]) => ({ available, pools, unpaid: 1, paid: 2, writtenOff: 3 });
   const pools = ['sat', 'sun', 'unused'].map((id) => ({ id, available: 10 }));
   const available = (...items) => unitsIn({ items, pools }).available;
-  expect(available(item(10, 'sat'), item(10, 'sat'))).toBe(10);
-  expect(available(item(3, 'sat'), item(4, 'sat'), item(5))).toBe(12);
-  expect(available(item(10, 'sat', 'sun'))).toBe(10);
-  expect(available(item(10, 'sat', 'sun'), item(10, 'sat'), item(10, 'sun'))).toBe(20);
-  expect(unitsIn({ items: [item(4), item(0)] })).toEqual({ stock: 16, available: 4, unpaid: 2, paid: 4 });
+  expect(available(figures(10, 'sat'), figures(10, 'sat'))).toBe(10);
+  expect(available(figures(3, 'sat'), figures(4, 'sat'), figures(5))).toBe(12);
+  expect(available(figures(10, 'sat', 'sun'))).toBe(10);
+  expect(available(figures(10, 'sat', 'sun'), figures(10, 'sat'), figures(10, 'sun'))).toBe(20);
+  expect(unitsIn({ items: [figures(4), figures(0)] })).toEqual({ stock: 16, available: 4, unpaid: 2, paid: 4 });
 });
 
 eachSetup(
@@ -40,4 +41,31 @@ eachSetup(
     });
   },
   { only: EVERY_DATABASE },
+);
+
+eachSetup(
+  'a sale whose last units nobody can buy',
+  ({ api }) => {
+    it('is sold out in its room, in the list and in its events', async () => {
+      const startsAt = secondsFromNow(-60);
+      const sale = await api.createSale({
+        startsAt,
+        visibility: 'public',
+        limitPerBuyer: 2,
+        linesPerOrder: 2,
+        slots: [{ id: 'early', startsAt, endsAt: secondsFromNow(-30) }],
+        items: [item('adult', { stock: 1 }), item('early', { slot: 'early' }), item('car', { requires: ['adult'] })],
+      });
+      const listed = async () =>
+        bodyOf(await api.get('/seckill/sales?view=summary')).sales.find(({ id }) => id === sale.id)?.soldOut;
+      await eventually(async () => expect(await listed()).toBe(false));
+      await api.buyer().order(sale, { sku: 'adult' });
+      const { events } = bodyOf(await api.admin('GET', `/admin/sales/${sale.id}/events?events=sale.sold_out`));
+      expect(events).toHaveLength(1);
+      await eventually(async () => expect(await listed()).toBe(true));
+      await api.updateSale(sale, { room: { opensAt: startsAt, admitPerMinute: 60 } });
+      await eventually(async () => expect((await publicRoom(api, sale)).soldOut).toBe(true));
+    });
+  },
+  { only: ['embedded'] },
 );
