@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { bodyOf, expectProblem, item, type Json, saleDefinition, uniqueId } from '../support/api.ts';
+import { bodyOf, expectProblem, item, type Json, saleDefinition, secondsFromNow, uniqueId } from '../support/api.ts';
 import { linesOf, newId } from '../support/model.ts';
 import { checkoutOf } from '../support/orders.ts';
 import { eachSetup } from '../support/setups.ts';
@@ -137,6 +137,11 @@ eachSetup('baskets and pools', ({ api }) => {
   it('refuses a definition that makes no sense, by its field', async () => {
     const hall = { id: 'hall', stock: 1 };
     const needs = (sku, ...requires) => item(sku, { requires });
+    const [ten, noon, two] = [10, 20, 30].map((seconds) => secondsFromNow(seconds));
+    const slots = [
+      { id: 'am', startsAt: ten, endsAt: noon },
+      { id: 'pm', startsAt: noon, endsAt: two },
+    ];
     const faults: Json[] = [
       ['linesPerOrder', { linesPerOrder: 51 }],
       ['limitBy', { limitBy: ['a', 'b', 'c', 'd'] }],
@@ -149,6 +154,7 @@ eachSetup('baskets and pools', ({ api }) => {
       ['items[0].requires', { items: [needs('a', 'b')] }],
       ['items[0].requires', { items: [needs('a', 'a')] }],
       ['items[0].requires', { items: [needs('a', 'b'), needs('b', 'a')] }],
+      ['items[1].requires', { slots, items: [item('a', { slot: 'am' }), { ...needs('b', 'a'), slot: 'pm' }] }],
       ['items[2].requires', { linesPerOrder: undefined }],
       ['items[2].requires', { limitPerBuyer: 1 }],
       ['items[2].requires', { linesPerOrder: 2, items: [item('a'), needs('b', 'a'), needs('c', 'b')] }],

@@ -73,7 +73,7 @@ export function toDefinition(input: SaleInput): Definition {
       codeOnly: item.codeOnly || undefined,
     };
   });
-  checkRequires(items, Math.min(sale.linesPerOrder ?? 1, sale.limitPerBuyer));
+  checkRequires(items, slots, Math.min(sale.linesPerOrder ?? 1, sale.limitPerBuyer));
   return {
     terms: {
       title: sale.title,

@@ -2,7 +2,7 @@
 import { InvalidInput } from '../../api/common.ts';
 import type { SaleInput } from '../../api/sales.ts';
 import { LIMITS } from '../../sale/limits.ts';
-import type { ItemTerms, PoolTerms } from '../../sale/model.ts';
+import type { ItemTerms, PoolTerms, Slot } from '../../sale/model.ts';
 
 /** An empty list is stored as none. */
 export function distinct(names: string[] | undefined, field: string): string[] | undefined {
@@ -33,16 +33,32 @@ export function toPools({ pools = [], items }: SaleInput): PoolTerms[] {
   return pools.map(({ id, title, stock }) => ({ id, title, stock }));
 }
 
+/** An item without a slot sells during the whole sale. */
+function overlap(a: Slot | undefined, b: Slot | undefined): boolean {
+  return a === undefined || b === undefined || (a.startsAt < b.endsAt && b.startsAt < a.endsAt);
+}
+
 /** Refuses an item that no order could have. `mostLines` is the most SKUs that the sale's limits allow in one. */
-export function checkRequires(items: readonly ItemTerms[], mostLines: number): void {
-  const skus = new Set(items.map(({ sku }) => sku));
+export function checkRequires(
+  items: readonly ItemTerms[],
+  slots: readonly Slot[] | undefined,
+  mostLines: number,
+): void {
+  const slotsById = new Map<string | undefined, Slot>(slots?.map((slot) => [slot.id, slot]));
+  const slotsBySku = new Map(items.map(({ sku, slot }) => [sku, slotsById.get(slot)]));
   const requiredBy = new Map<string, string[]>();
   for (const [index, { sku, requires = [] }] of items.entries()) {
     for (const other of requires) {
-      if (other === sku || !skus.has(other)) {
+      if (other === sku || !slotsBySku.has(other)) {
         const fault = `has ${JSON.stringify(other)}, which is not the sku of another item`;
         throw new InvalidInput(`items[${index}].requires`, fault);
       }
+    }
+    const together = requires.filter((other) => overlap(slotsBySku.get(sku), slotsBySku.get(other)));
+    if (requires.length > 0 && together.length === 0) {
+      throw new InvalidInput(`items[${index}].requires`, "has no item that is on sale during this item's slot");
+    }
+    for (const other of together) {
       if (!requiredBy.has(other)) requiredBy.set(other, []);
       requiredBy.get(other)?.push(sku);
     }
