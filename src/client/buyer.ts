@@ -85,8 +85,22 @@ export class Client {
 
   /** Redeems an access code. Later calls send its pass by themselves. Repeating it, as after a reload, costs no use. */
   async redeemCode(saleId: string, code: string, options?: CallOptions): Promise<{ pass: string }> {
-    const body = { saleId, code, pass: this.#passes.held(saleId) ?? (await this.#passes.stored(saleId)) };
-    const { pass, buyerId } = await this.#http.json<Redeemed>('POST', '/seckill/code', { ...options, body });
+    const redeem = (pass: string | undefined): Promise<Redeemed> =>
+      this.#http.json<Redeemed>('POST', '/seckill/code', { ...options, body: { saleId, code, pass } });
+    const redeemWith = (pass: string | undefined): Promise<Redeemed | undefined> =>
+      redeem(pass).catch((error: unknown) => {
+        if (error instanceof SpillwayError && error.problem.field === 'pass') return undefined;
+        throw error;
+      });
+    const sent = this.#passes.held(saleId) ?? (await this.#passes.stored(saleId));
+    let redeemed = await redeemWith(sent);
+    if (redeemed === undefined) {
+      // The pass may be another login's. Only the answer tells who this buyer is, and so which place to keep.
+      redeemed = await redeem(undefined);
+      const own = await this.#passes.stored(saleId, redeemed.buyerId);
+      if (own !== undefined && own !== sent) redeemed = (await redeemWith(own)) ?? redeemed;
+    }
+    const { pass, buyerId } = redeemed;
     await this.#passes.keepFromCode(saleId, buyerId, pass);
     return { pass };
   }

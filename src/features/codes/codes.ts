@@ -35,6 +35,8 @@ export class Codes {
     // A buyer who could not buy even with a code must not spend one of its uses.
     const { veto } = checkBuyer(sale, buyer, false, clock.now(), { hasCode: true });
     if (veto) return { refused: veto };
+    const earlier = given === undefined ? undefined : await passes.open(given, sale, buyer.id);
+    if (earlier && isRefusal(earlier)) return earlier;
 
     const use = { codeId: codeId(sale.id, code), buyerId: buyer.id };
     const standing = await redemptions.standing(sale.id, use);
@@ -49,8 +51,6 @@ export class Codes {
     if (outcome === 'quarantined') return { refused: 'paused' };
 
     // The buyer's place in the room goes into the new pass, where it still counts if the code is revoked.
-    const opened = given === undefined ? undefined : await passes.open(given, sale, buyer.id);
-    const earlier = opened && !isRefusal(opened) ? opened : undefined;
     const grants = [...(earlier?.grants.filter((grant) => !grant.startsWith(GRANT)) ?? []), GRANT + use.codeId];
     const arrivedAt = earlier?.arrivedAt ?? clock.now();
     return { pass: await passes.issue({ saleId: sale.id, buyerId: buyer.id, arrivedAt, grants }), buyerId: buyer.id };

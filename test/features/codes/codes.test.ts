@@ -17,7 +17,7 @@ import {
 import { times } from '../../support/crowds.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
 import { openRehearsal, tablesNaming } from '../rehearsal/support.ts';
-import { publicRoom, roomSale } from '../room/calls.ts';
+import { entrant, publicRoom, roomSale } from '../room/calls.ts';
 
 const tryAdd = (api, { id }, body) => api.admin('POST', `/admin/sales/${id}/codes`, body);
 const add = async (api, sale, body) => bodyOf(await tryAdd(api, sale, body), 201);
@@ -184,6 +184,21 @@ eachSetup(
       const { activity } = bodyOf(await api.admin('GET', `/admin/activity?saleId=${sale.id}`));
       expect(activity.map(({ action }) => action)).toEqual(['sale.end', 'code.revoke', 'code.add', 'sale.create']);
       expect(JSON.stringify(activity)).not.toMatch(/hush/i);
+    });
+
+    it("refuse another buyer's pass, and keep each buyer's own place on a shared device", async () => {
+      const { api, url } = await start();
+      const sale = await roomSale(api, 1);
+      await add(api, sale, { codes: ['friends'] });
+      const [ann, bob] = [await entrant(api, sale), await entrant(api, sale)];
+      expectProblem(await redeem(ann, sale, 'friends', bob.first.pass), 403, 'invalid_pass');
+      expect((await list(api, sale)).codes[0].used).toBe(0);
+
+      const kept = JSON.stringify([bob, ann].map(({ id, first }) => [id, first.pass]));
+      const client = createClient({ url, jwt: ann.jwt, storage: { getItem: () => kept, setItem() {} } });
+      const { pass } = await client.redeemCode(sale.id, 'friends');
+      const place = (text: string) => text.split('.').slice(2, 5);
+      expect(place(pass)).toEqual(place(ann.first.pass));
     });
 
     it('let a client that is waiting in the room into the presale, and keep its place after a revocation', async () => {
