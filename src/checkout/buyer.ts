@@ -33,9 +33,20 @@ export function checkBuyer(
   const { claims } = buyer;
   const early = terms.presale !== undefined && (hasCode || meets(claims, terms.presale));
   if (terms.eligibility && !hasCode && !meets(claims, terms.eligibility)) return { veto: 'not_eligible', early };
-  if (terms.limitBy?.some((claim) => personalValue(claims[claim]) === undefined))
-    return { veto: 'not_eligible', early };
+  if (missingClaim(sale, buyer) !== undefined) return { veto: 'not_eligible', early };
   return { veto: allPaused && now < endOf(sale) ? 'paused' : undefined, early };
+}
+
+function missingClaim({ terms }: Sale, { claims }: Buyer): string | undefined {
+  return terms.limitBy?.find((claim) => personalValue(claims[claim]) === undefined);
+}
+
+/** Names the claim that a buyer lacks for `limitBy`, which the sale's page shows anyway. */
+export function explained(refusal: Refusal, sale: Sale, buyer: Buyer): Refusal {
+  const claim = refusal.refused === 'not_eligible' ? missingClaim(sale, buyer) : undefined;
+  if (claim === undefined) return refusal;
+  const detail = `This sale's limitBy needs the JWT claim ${JSON.stringify(claim)}, as text or a whole number below 2^53.`;
+  return { ...refusal, detail };
 }
 
 /** The refusal for the first of these items that needs an access code, if the buyer has none. */

@@ -5,7 +5,7 @@ import type { Tracing } from '../platform/telemetry/trace.ts';
 import { isRefusal, type Refusal } from '../sale/commands.ts';
 import { type RequestLine, type Sale, uniqueIdOf } from '../sale/model.ts';
 import type { Admission, Attempt, Progress } from './admission/admission.ts';
-import { type Buyer, checkBuyer, checkCodeOnly, mayEnter, personsOf } from './buyer.ts';
+import { type Buyer, checkBuyer, checkCodeOnly, explained, mayEnter, personsOf } from './buyer.ts';
 import type { Entrance } from './entrance.ts';
 import type { Funnels } from './funnels.ts';
 import type { TokenFacts, Tokens } from './tokens.ts';
@@ -108,7 +108,7 @@ export class Checkout {
       span.end({ 'spillway.sale': saleId, 'spillway.request': request.id, 'spillway.outcome': outcome });
     }
     if (!isRefusal(answer)) return { sale, progress: answer };
-    if (answer.refused === 'not_eligible') return needsCode ?? answer;
+    if (answer.refused === 'not_eligible') return needsCode ?? explained(answer, sale, buyer);
     if (answer.refused === 'invalid_request') {
       const detail = `lines has ${lines.length} different SKUs, but this sale's linesPerOrder is ${linesPerOrder}.`;
       return { ...answer, field: 'lines', detail };

@@ -39,7 +39,9 @@ eachSetup('limits per person', ({ api }) => {
     }
     await account(api, { phone: 'c1', card: '13800138000' }).order(sale);
     for (const card of [undefined, null, '', ' ', true, ['c9'], 2 ** 60]) {
-      expectProblem(await account(api, { phone: '137', card }).buy(sale), 403, 'not_eligible');
+      expectProblem(await account(api, { phone: '137', card }).buy(sale), 403, 'not_eligible', {
+        detail: expect.stringContaining('"card"'),
+      });
     }
 
     bodyOf(await shop.cancelAsBuyer(first));
@@ -70,7 +72,9 @@ eachSetup('limits per person', ({ api }) => {
     const sale = await api.createSale({ limitBy: ['phone'], waitlist: true, stock: 1 });
     const order = await account(api, { phone: 'a' }).order(sale);
     const [one, two] = [1, 2].map(() => account(api, { phone: 'b' }));
-    expectProblem(await account(api, {}).join(sale), 403, 'not_eligible');
+    expectProblem(await account(api, {}).join(sale), 403, 'not_eligible', {
+      detail: expect.stringContaining('"phone"'),
+    });
     expectProblem(await account(api, { phone: 'a' }).join(sale), 409, 'limit_reached', { limit: 'person' });
     bodyOf(await one.join(sale));
     expectProblem(await two.join(sale), 409, 'limit_reached', { limit: 'person' });

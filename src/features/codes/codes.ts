@@ -1,4 +1,4 @@
-import { type Buyer, checkBuyer, mayEnter } from '../../checkout/buyer.ts';
+import { type Buyer, checkBuyer, explained, mayEnter } from '../../checkout/buyer.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { SlidingWindows } from '../../platform/sliding-windows.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
@@ -34,7 +34,7 @@ export class Codes {
     if (clock.now() >= endOf(sale)) return { refused: 'ended' };
     // A buyer who could not buy even with a code must not spend one of its uses.
     const { veto } = checkBuyer(sale, buyer, false, clock.now(), { hasCode: true });
-    if (veto) return { refused: veto };
+    if (veto) return explained({ refused: veto }, sale, buyer);
     const earlier = given === undefined ? undefined : await passes.open(given, sale, buyer.id);
     if (earlier && isRefusal(earlier)) return earlier;
 

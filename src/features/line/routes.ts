@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { SaleId } from '../../api/common.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
-import { checkBuyer, checkCodeOnly, personsOf } from '../../checkout/buyer.ts';
+import { checkBuyer, checkCodeOnly, explained, personsOf } from '../../checkout/buyer.ts';
 import type { Entrance } from '../../checkout/entrance.ts';
 import type { Tokens } from '../../checkout/tokens.ts';
 import type { Blocking } from '../../http/identity/blocking.ts';
@@ -68,7 +68,8 @@ export function lineRoutes(http: Http, needs: Needs): void {
         ...(needsCode && { veto: 'not_eligible' }),
       });
       if (needsCode && isRefusal(outcome) && outcome.refused === 'not_eligible') return sendRefusal(reply, needsCode);
-      return isRefusal(outcome) ? sendRefusal(reply, outcome) : placeView(sale, outcome, now, signer);
+      if (isRefusal(outcome)) return sendRefusal(reply, explained(outcome, sale, buyer));
+      return placeView(sale, outcome, now, signer);
     },
   );
 

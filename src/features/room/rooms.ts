@@ -1,5 +1,5 @@
 import { formatTime } from '../../api/strings.ts';
-import { type Buyer, checkBuyer, mayEnter } from '../../checkout/buyer.ts';
+import { type Buyer, checkBuyer, explained, mayEnter } from '../../checkout/buyer.ts';
 import type { Entrance, Grants } from '../../checkout/entrance.ts';
 import { standingOf } from '../../client/standing.ts';
 import type { StockedSale } from '../../ledger/sales.ts';
@@ -56,7 +56,7 @@ export class Rooms implements Entrance {
     const now = clock.now();
     if (now >= endOf(sale)) return { refused: 'ended' };
     const { veto, early } = checkBuyer(sale, buyer, false, now, grants);
-    if (veto) return { refused: veto };
+    if (veto) return explained({ refused: veto }, sale, buyer);
     const skips = early || grants.hasCode;
     const placed = withPlace(sale, held);
     if (!skips && !placed && now < room.opensAt) {
