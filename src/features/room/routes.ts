@@ -84,6 +84,12 @@ export function adminRoomRoute(http: Http, { database, settings, clock }: Needs 
       if (sale === undefined) return sendProblem(reply, 'unknown_sale');
       const room = roomOf(sale);
       if (room === undefined) return sendProblem(reply, 'no_room');
+      if (sale.archivedAt !== undefined) {
+        return sendRefusal(reply, {
+          refused: 'archived',
+          detail: "An archived sale does not keep its room's figures.",
+        });
+      }
       const { counts, progress } = await readStored(database, room);
       const now = clock.now();
       return {

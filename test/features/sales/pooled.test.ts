@@ -4,10 +4,10 @@ import { parseSaleFile } from '../../../src/cli/sale/file.ts';
 import { saleDetails } from '../../../src/cli/sale/tables.ts';
 import { definitionOf } from '../../../src/features/sales/shape.ts';
 import { unitsIn } from '../../../src/sale/units.ts';
-import { bodyOf, eventually, item, secondsFromNow } from '../../support/api.ts';
+import { bodyOf, eventually, expectProblem, item, secondsFromNow } from '../../support/api.ts';
 import { festivalFields } from '../../support/festival-sale.ts';
 import { EVERY_DATABASE, eachSetup } from '../../support/setups.ts';
-import { publicRoom } from '../room/calls.ts';
+import { publicRoom, roomSale } from '../room/calls.ts';
 
 it('counts shared units once, and no unit that no item can sell', () => {
   const figures = (available: number, ...pools: string[]) => ({ available, pools, unpaid: 1, paid: 2, writtenOff: 3 });
@@ -44,9 +44,9 @@ eachSetup(
 );
 
 eachSetup(
-  'a sale whose last units nobody can buy',
+  'a sale that has nothing more to sell',
   ({ api }) => {
-    it('is sold out in its room, in the list and in its events', async () => {
+    it('is sold out in its room, the list and its events, though add-ons and an ended slot have units', async () => {
       const startsAt = secondsFromNow(-60);
       const sale = await api.createSale({
         startsAt,
@@ -65,6 +65,12 @@ eachSetup(
       await eventually(async () => expect(await listed()).toBe(true));
       await api.updateSale(sale, { room: { opensAt: startsAt, admitPerMinute: 60 } });
       await eventually(async () => expect((await publicRoom(api, sale)).soldOut).toBe(true));
+    });
+
+    it('gives no figures for its room once it is archived', async () => {
+      const sale = await roomSale(api, 60);
+      for (const step of ['end', 'archive']) bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/${step}`));
+      expectProblem(await api.admin('GET', `/admin/sales/${sale.id}/room`), 409, 'archived');
     });
   },
   { only: ['embedded'] },

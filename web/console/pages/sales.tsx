@@ -32,7 +32,7 @@ export function Sale({ id }: { id: string }): VNode {
             </Notice>
           )}
           <CancelledItems sale={sale} />
-          {sale.room && <Room saleId={id} />}
+          {sale.room && sale.state !== 'ARCHIVED' && <Room saleId={id} />}
           {sale.state === 'ARCHIVED' && <p class="about">{say.archived}</p>}
           <LiveFunnel sale={sale} />
           <Stock sale={sale} onChange={loaded.reload} />
