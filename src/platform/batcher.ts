@@ -11,7 +11,20 @@ export interface BatcherOptions<In, Out> {
    * `handOver` lets the next batch start before this one has ended, and resolves once it has had the chance.
    */
   run(key: string, inputs: In[], handOver: () => Promise<void>): Promise<(Out | Promise<Out>)[]>;
+  sharing?: Sharing<In, Out>;
 }
+
+/** Lets the small batches of several keys run as one, of at most `maxBatch` inputs. One such run is under way at a time. */
+export interface Sharing<In, Out> {
+  maxKeys: number;
+  /** A key with more inputs waiting than this runs alone. */
+  maxInputs: number;
+  accepts(input: In): boolean;
+  run(batches: Map<string, In[]>): Promise<Map<string, Shared<Out>>>;
+}
+
+/** A key's outputs. Or else its inputs were not run, and wait for another turn: a shared one, or one of their own. */
+export type Shared<Out> = Promise<Out[]> | 'again' | 'alone';
 
 interface Waiter<In, Out> {
   input: In;
@@ -25,8 +38,13 @@ export class Batcher<In, Out> {
   readonly #options: BatcherOptions<In, Out>;
   /** A key is here from its first input until it is idle again. */
   readonly #waiting = new Map<string, Waiter<In, Out>[]>();
-  readonly #turns: string[] = [];
+  /** The keys whose next batch must not be shared. */
+  readonly #alone = new Set<string>();
+  /** The keys that wait for their turn, in order. */
+  readonly #turns = new Set<string>();
   #running = 0;
+  #sharedIsRunning = false;
+  #startIsDue = false;
 
   constructor(options: BatcherOptions<In, Out>) {
     this.#options = options;
@@ -40,7 +58,7 @@ export class Batcher<In, Out> {
       if (waiting === undefined) {
         this.#waiting.set(key, [waiter]);
         this.#queueTurn(key);
-      } else if (urgent) waiting.splice(waiting.findLastIndex((other) => other.urgent) + 1, 0, waiter);
+      } else if (urgent) waiting.splice(afterUrgent(waiting), 0, waiter);
       else if (waiting.length < this.#options.maxWaiting) waiting.push(waiter);
       else reject(new BusyError('too many requests are waiting'));
     });
@@ -48,21 +66,71 @@ export class Batcher<In, Out> {
 
   // Starting after this turn of the event loop lets the sockets that are readable now share a batch.
   #queueTurn(key: string): void {
-    this.#turns.push(key);
-    setImmediate(() => this.#startTurns());
+    this.#turns.add(key);
+    if (this.#startIsDue) return;
+    this.#startIsDue = true;
+    setImmediate(() => {
+      this.#startIsDue = false;
+      this.#startTurns();
+    });
   }
 
   #startTurns(): void {
-    while (this.#running < this.#options.maxRunning) {
-      const key = this.#turns.shift();
-      if (key === undefined) return;
-      void this.#runBatch(key);
+    const { maxRunning, sharing } = this.#options;
+    for (const key of this.#turns) {
+      if (this.#running >= maxRunning) return;
+      const shares = sharing !== undefined && this.#canShare(key, sharing);
+      if (shares && this.#sharedIsRunning) continue;
+      const keys = shares ? this.#gather(sharing) : [key];
+      for (const each of keys) this.#turns.delete(each);
+      void (shares && keys.length > 1 ? this.#runShared(keys, sharing) : this.#runBatch(key));
     }
+  }
+
+  #canShare(key: string, { maxInputs, accepts }: Sharing<In, Out>): boolean {
+    const waiting = this.#waiting.get(key) ?? [];
+    if (this.#alone.has(key) || waiting.length > maxInputs) return false;
+    return waiting.every(({ input, urgent }) => !urgent && accepts(input));
+  }
+
+  #gather(sharing: Sharing<In, Out>): string[] {
+    const keys: string[] = [];
+    let inputs = 0;
+    for (const key of this.#turns) {
+      if (!this.#canShare(key, sharing)) continue;
+      inputs += this.#waiting.get(key)?.length ?? 0;
+      if (keys.length > 0 && inputs > this.#options.maxBatch) break;
+      if (keys.push(key) === sharing.maxKeys) break;
+    }
+    return keys;
+  }
+
+  async #runShared(keys: string[], sharing: Sharing<In, Out>): Promise<void> {
+    const batches = keys.map((key) => {
+      const waiting = this.#waiting.get(key) ?? [];
+      return { key, waiting, batch: waiting.splice(0) };
+    });
+    this.#running++;
+    this.#sharedIsRunning = true;
+    const running = sharing.run(new Map(batches.map(({ key, batch }) => [key, batch.map(({ input }) => input)])));
+    const results = await running.catch(() => undefined);
+    this.#running--;
+    this.#sharedIsRunning = false;
+    for (const { key, waiting, batch } of batches) {
+      const result = results ? (results.get(key) ?? 'alone') : (running as Promise<never>);
+      if (result === 'alone') this.#alone.add(key);
+      if (typeof result === 'string') waiting.splice(afterUrgent(waiting), 0, ...batch);
+      else void answer(batch, result);
+      if (waiting.length > 0) this.#turns.add(key);
+      else this.#waiting.delete(key);
+    }
+    this.#startTurns();
   }
 
   async #runBatch(key: string): Promise<void> {
     const waiting = this.#waiting.get(key) ?? [];
     const batch = waiting.splice(0, this.#options.maxBatch);
+    this.#alone.delete(key);
     let holding = true;
     const release = (): void => {
       if (holding) this.#release(key, waiting);
@@ -92,4 +160,19 @@ export class Batcher<In, Out> {
       this.#startTurns();
     }
   }
+}
+
+function afterUrgent(waiting: readonly { urgent: boolean }[]): number {
+  return waiting.findLastIndex(({ urgent }) => urgent) + 1;
+}
+
+function answer<In, Out>(batch: readonly Waiter<In, Out>[], outputs: Promise<Out[]>): Promise<void> {
+  return outputs.then(
+    (values) => {
+      for (const [index, waiter] of batch.entries()) waiter.resolve(values[index] as Out);
+    },
+    (error: unknown) => {
+      for (const waiter of batch) waiter.reject(error);
+    },
+  );
 }

@@ -1,4 +1,4 @@
-import { Batcher } from '../../platform/batcher.ts';
+import { Batcher, type Shared } from '../../platform/batcher.ts';
 import { BusyError, isOutage, NotSentError } from '../../platform/errors.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Command, Outcome } from '../../sale/commands.ts';
@@ -6,6 +6,7 @@ import { decide } from '../../sale/decide.ts';
 import type { Entry } from '../../sale/entry.ts';
 import { Quarantine } from '../quarantine/quarantine.ts';
 import { commitBatch } from './commit-batch.ts';
+import { commitShared } from './commit-shared.ts';
 import { runTrial } from './trial.ts';
 
 export const LEDGER_BATCH = 1_000;
@@ -14,6 +15,11 @@ const REJECTING = 'the database rejects every order or every payment';
 
 /** An operator's commands go ahead of the crowd. So does `serve`, which works only at the front of a batch. */
 const URGENT: ReadonlySet<Command['type']> = new Set(['define', 'switch', 'end', 'cancelItems', 'remove', 'serve']);
+
+/** The commands of a crowd, which each take little time. Small batches of them share a transaction with other sales. */
+const SHARED: ReadonlySet<Command['type']> = new Set(['buy', 'pay', 'cancel', 'expire']);
+const MAX_SHARING_SALES = 250;
+const MAX_SHARED_BATCH = 250;
 
 type Outcomes = (Outcome | Promise<Outcome>)[];
 
@@ -40,6 +46,12 @@ export class Committer {
       maxRunning: database.dialect.maxWriters,
       maxWaiting: MAX_WAITING,
       run: (saleId, commands, handOver) => this.#run(saleId, commands, handOver),
+      sharing: {
+        maxKeys: MAX_SHARING_SALES,
+        maxInputs: MAX_SHARED_BATCH,
+        accepts: (command) => SHARED.has(command.type),
+        run: (batches) => this.#runShared(batches),
+      },
     });
   }
 
@@ -71,6 +83,29 @@ export class Committer {
     await handOver();
     await Promise.all(entries.map(this.#afterCommit));
     return outcomes;
+  }
+
+  /** If the database rejects the transaction, each sale runs alone, which finds the sale and the command at fault. */
+  async #runShared(batches: Map<string, Command[]>): Promise<Map<string, Shared<Outcome>>> {
+    const sales = new Map([...batches].map(([id, commands]) => [id, { commands, seen: this.#quarantine.seen(id) }]));
+    const commits = await commitShared(this.#database, decide, sales).catch((error: unknown) => {
+      if (isOutage(error)) throw error;
+    });
+    const results = new Map<string, Shared<Outcome>>();
+    let skipped = 0;
+    for (const [saleId, commands] of batches) {
+      const commit = commits?.get(saleId);
+      if (commit === undefined) {
+        // One skipped sale waits for its lock. Another instance may hold all the others too, and free them together.
+        results.set(saleId, commits && skipped++ > 0 ? 'again' : 'alone');
+        continue;
+      }
+      const { entry, outcomes } = commit;
+      this.onBatch(commands.length);
+      if (entry) this.#quarantine.note(entry);
+      results.set(saleId, entry ? this.#afterCommit(entry).then(() => outcomes) : Promise.resolve(outcomes));
+    }
+    return results;
   }
 
   /** Adds what it commits to `entries`. */

@@ -11,6 +11,7 @@ import { loadBlocked } from '../blocks.ts';
 import { loadPageToClose, loadPlaceHolders, loadPlaces, loadStretch } from '../places.ts';
 import { ACTIVE_SQL, countKeptSql, type Judgement, judge, readDeletion, type SeenEntry } from '../quarantine/store.ts';
 import type { CounterRow, SaleRow, Scope } from '../tables.ts';
+import { type ReadScope, rowsById } from './rows-by-id.ts';
 
 export interface Loaded {
   state: State;
@@ -25,11 +26,21 @@ export interface Loaded {
  * Locks the sale's row, which is the only lock a command takes, and reads what the commands need. `seen` is the
  * sale's last entry that this process has seen.
  */
-export async function load(scope: Scope, commands: readonly Command[], seen?: SeenEntry): Promise<Loaded> {
+export function load(scope: Scope, commands: readonly Command[], seen?: SeenEntry): Promise<Loaded> {
+  return loadBehind(lockSale(scope, seen), scope, commands, seen);
+}
+
+/** Reads what the commands need. The statement that takes the sale's lock must have been started. */
+export async function loadBehind(
+  lock: Locked | Promise<Locked>,
+  scope: ReadScope,
+  commands: readonly Command[],
+  seen?: SeenEntry,
+): Promise<Loaded> {
   const needs = needsOf(commands);
   // A connection runs statements in the order in which they were started, so the reads follow the lock.
   const [{ saleRow, now, active, seenIsKept }, places, placeHolders, results, holdings, rows] = await Promise.all([
-    lockSale(scope, seen),
+    lock,
     loadPlaces(scope, [...needs.placesOf]),
     loadPlaceHolders(scope, [...needs.joining]),
     loadResults(scope, [...needs.ids]),
@@ -94,7 +105,7 @@ function beyond(known: { has(name: string): boolean }, names: Iterable<string>):
 type Counters = Pick<State, 'counters'> & Pick<Loaded, 'counterRows'>;
 
 /** Adds the pools of these items. A unit that returns to a pool may serve any place, so also what the line wants. */
-async function withPools(scope: Scope, rows: readonly CounterRow[], whole: boolean): Promise<Counters> {
+async function withPools(scope: ReadScope, rows: readonly CounterRow[], whole: boolean): Promise<Counters> {
   const counterRows = new Map<string, CounterRow>();
   const counters = new Map<string, Counter>();
   const add = (more: readonly CounterRow[]): Counter[] =>
@@ -112,7 +123,7 @@ async function withPools(scope: Scope, rows: readonly CounterRow[], whole: boole
   return { counters, counterRows };
 }
 
-type Locked = Pick<Loaded, 'saleRow' | 'now'> & { active: boolean; seenIsKept: boolean };
+export type Locked = Pick<Loaded, 'saleRow' | 'now'> & { active: boolean; seenIsKept: boolean };
 
 // The clock is read outside the subquery, and so after any wait for the lock. The quarantine is read in the same
 // statement, so that it costs no round trip.
@@ -126,39 +137,28 @@ async function lockSale({ db, dialect, saleId }: Scope, seen: SeenEntry | undefi
   return { saleRow, now, active: Boolean(saleRow?.quarantine), seenIsKept: saleRow?.seen_kept === 1 };
 }
 
-export async function loadResults({ db, dialect, saleId }: Scope, ids: string[]): Promise<Map<string, ResultRecord>> {
+export async function loadResults(scope: ReadScope, ids: string[]): Promise<Map<string, ResultRecord>> {
   if (ids.length === 0) return new Map();
   // The sale is checked here rather than in SQL, which leaves the planner only the primary key.
-  const rows = await db.selectFrom('spillway_orders').selectAll().where(dialect.isIn('id', ids)).execute();
-  return new Map(rows.filter((row) => row.sale_id === saleId).map((row) => [row.id, toResult(row)]));
+  const rows = await rowsById(scope, 'spillway_orders', ids);
+  return new Map(rows.filter((row) => row.sale_id === scope.saleId).map((row) => [row.id, toResult(row)]));
 }
 
-export async function loadHoldings({ db, dialect, saleId }: Scope, holders: string[]): Promise<Map<string, Holding>> {
+export async function loadHoldings(scope: ReadScope, holders: string[]): Promise<Map<string, Holding>> {
   if (holders.length === 0) return new Map();
-  const keys = holders.map((holder) => keyIn(saleId, holder));
-  const rows = await db
-    .selectFrom('spillway_holdings')
-    .select(['id', 'detail'])
-    .where(dialect.isIn('id', keys))
-    .execute();
-  return new Map(rows.map((row) => [nameIn(saleId, row.id), toHolding(row)]));
+  const keys = holders.map((holder) => keyIn(scope.saleId, holder));
+  const rows = await rowsById(scope, 'spillway_holdings', keys);
+  return new Map(rows.map((row) => [nameIn(scope.saleId, row.id), toHolding(row)]));
 }
 
-export async function loadCounters(
-  { db, dialect, saleId }: Scope,
-  names: string[] | 'all' | 'wanted',
-): Promise<CounterRow[]> {
+export async function loadCounters(scope: ReadScope, names: string[] | 'all' | 'wanted'): Promise<CounterRow[]> {
   if (names.length === 0) return [];
+  const { db, saleId } = scope;
+  if (typeof names !== 'string') {
+    const keys = names.map((name) => keyIn(saleId, name));
+    return rowsById(scope, 'spillway_items', keys);
+  }
   const query = db.selectFrom('spillway_items').selectAll();
-  if (typeof names !== 'string')
-    return query
-      .where(
-        dialect.isIn(
-          'id',
-          names.map((name) => keyIn(saleId, name)),
-        ),
-      )
-      .execute();
   const [from, below] = keyRange(saleId);
   const inSale = query.where('id', '>=', from).where('id', '<', below);
   return (names === 'all' ? inSale.orderBy('ordinal') : inSale.where('wanted', '>', 0)).execute();

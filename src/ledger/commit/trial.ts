@@ -48,7 +48,7 @@ async function tryWith(database: Database, names: Names): Promise<Error | undefi
         // A quarantine would hold the purchases back, and the trial would pass without writing them.
         const state = { ...loaded.state, quarantined: false };
         const plan = planWrites(loaded, [command], decide(state, [command], loaded.now).changes, randomId(8));
-        if (plan) await flush(scope, plan);
+        if (plan) await flush(scope, [plan]);
       }
       if (dialect.checkDeferred) await sql.raw(dialect.checkDeferred).execute(db);
       throw ROLL_BACK;

@@ -32,7 +32,7 @@ export type RowUpdate<T extends Table> = { id: string } & Partial<RowOf<T>> & {
   };
 
 /** SQL over the stored row `t` and the given row `v`. */
-interface UpdateSql {
+export interface UpdateSql {
   /** A column that is not named here is set to the given value. */
   set?: Readonly<Record<string, string>>;
   where: string;

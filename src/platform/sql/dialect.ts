@@ -54,6 +54,8 @@ export interface Dialect {
   /** The server's clock in milliseconds, read when evaluated rather than when the transaction began. */
   now: RawBuilder<number>;
   forUpdate: RawBuilder<unknown>;
+  /** Locks like `forUpdate`, but leaves out the rows that it would have to wait for. */
+  forUpdateOrSkip: RawBuilder<unknown>;
   isIn(column: string, keys: readonly string[]): RawBuilder<boolean>;
   insert(table: string, rows: Rows): RawBuilder<unknown>;
   /** Updates table `t` from rows `v`, matched on the first column. `set` and `where` are SQL over the two. */

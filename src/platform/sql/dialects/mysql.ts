@@ -48,6 +48,7 @@ export function openMysql(url: string): Dialect {
     // now() would be the time at which the statement began.
     now: sql<number>`cast(unix_timestamp(sysdate(3)) * 1000 as signed)`,
     forUpdate: sql`for update`,
+    forUpdateOrSkip: sql`for update skip locked`,
     // The driver writes an array as a list, and an array of arrays as a list of rows.
     isIn: (column, keys) => (keys.length === 0 ? sql<boolean>`false` : sql<boolean>`${sql.ref(column)} in (${keys})`),
     insert: (table, { columns, values }) =>

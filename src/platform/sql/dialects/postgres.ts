@@ -81,6 +81,7 @@ export function openPostgres(url: string): Dialect {
     checkDeferred: 'set constraints all immediate',
     now: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
     forUpdate: sql`for update`,
+    forUpdateOrSkip: sql`for update skip locked`,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${arrayOf(keys)}::text[])`,
     ...bulkStatements((columns) => {
       const arrays = columns.map(({ sqlType, values }) => sql`${arrayOf(values)}::${sql.raw(sqlType)}[]`);

@@ -32,6 +32,7 @@ export function openSqlite(dataDir: string): Dialect {
     now: sql<number>`cast(round(unixepoch('subsec') * 1000) as integer)`,
     // `begin immediate` has locked the whole file.
     forUpdate: sql``,
+    forUpdateOrSkip: sql``,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} in (select value from json_each(${JSON.stringify(keys)}))`,
     ...bulkStatements((columns) => {
       const fields = columns.map(({ name }, index) => `value ->> ${index} as ${name}`);
