@@ -5,6 +5,7 @@ import { addActivityCommand } from './activity.ts';
 import { addAuditCommand } from './audit.ts';
 import { addBackupCommand } from './backup.ts';
 import { addBlockCommands } from './blocks.ts';
+import { addBuyerCommands } from './buyers.ts';
 import { addCodeCommands } from './codes.ts';
 import { addDrawCommands } from './draw.ts';
 import { explainFailure } from './failure.ts';
@@ -45,6 +46,7 @@ addBackupCommand(program);
 
 for (const add of [addSaleCommands, addOrderCommands, addDrawCommands, addAuditCommand, addKeyCommands]) add(program);
 for (const add of [addBlockCommands, addSettingsCommands, addWebhookCommands, addActivityCommand]) add(program);
+addBuyerCommands(program);
 addCodeCommands(program);
 addMoneyCommand(program);
 addLineCommands(program);

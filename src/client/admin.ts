@@ -13,6 +13,7 @@ import type { AdminSaleSummary, SaleFilter } from '../api/sale-lists.ts';
 import type { AdminSale, AuditReport, SaleInput } from '../api/sales.ts';
 import type { Activity, ActivityPage, ActivityQuery } from '../features/activity/schemas.ts';
 import type { Block, BlockInput, BlockPage, BlockQuery } from '../features/blocks/schemas.ts';
+import type { BuyerExport, ErasureReport } from '../features/buyers/schemas.ts';
 import type { CancelInput, CancelReport } from '../features/cancellation/schemas.ts';
 import type { AccessCode, AddedCodes, CodePage, CodesInput } from '../features/codes/schemas.ts';
 import type {
@@ -288,6 +289,16 @@ export class AdminClient {
   /** The orders, places and purchases of a buyer's id, or of the id of a payment, an order, a request or a place. */
   search(id: string, options?: CallOptions): Promise<Findings> {
     return this.#http.json('GET', '/admin/search', { ...options, query: { id } });
+  }
+
+  /** All that is kept about a buyer. */
+  async exportBuyer(id: string, options?: CallOptions): Promise<BuyerExport> {
+    return this.#http.json('GET', path`/admin/buyers/${id}`, options);
+  }
+
+  /** Puts a random pseudonym in the place of the id. Sent once: a second call would find nothing, and report that. */
+  async eraseBuyer(id: string, options?: CallOptions): Promise<ErasureReport> {
+    return this.#http.json('DELETE', path`/admin/buyers/${id}`, { ...options, once: true });
   }
 
   /** Check the order's `status`: a late payment can leave it `REFUND_DUE`. */

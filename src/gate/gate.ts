@@ -106,6 +106,12 @@ export class Gate {
     return (await this.#script<number>('wipe', saleId, [saleId, seen === 'anywhere' ? seen : seen.id, mode])) === 1;
   }
 
+  /** Takes a buyer out of the sale's rate counters. */
+  async forgetAttempts(saleId: string, buyerId: string): Promise<void> {
+    const { attempts0, attempts1 } = this.#keys.sale(saleId);
+    await this.#call(() => Promise.all([attempts0, attempts1].map((key) => this.#redis.hdel(key, buyerId))));
+  }
+
   async position(saleId: string): Promise<GatePosition> {
     const { state } = this.#keys.sale(saleId);
     return parsePosition(await this.#call(() => this.#redis.hmget(state, ...POSITION_FIELDS)));

@@ -2,6 +2,9 @@ import type { BlockRow, Scope } from './tables.ts';
 
 export type BlockKind = 'buyer' | 'range';
 
+/** The kind of a lifted block whose buyer was erased. It no longer says whom to unblock. */
+export const ERASED_BLOCK = 'erased';
+
 export function blockId(kind: BlockKind, value: string): string {
   return `${kind}:${value}`;
 }

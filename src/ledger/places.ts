@@ -11,6 +11,7 @@ import {
   type Stretch,
   unitsInPass,
 } from '../sale/line/place.ts';
+import { LOTS_PER_PAGE, type SaleNews } from '../sale/news.ts';
 import type { CounterRow, PlaceRow, Scope } from './tables.ts';
 
 /** One step of serving looks at this many turns, and loads at most this many places. */
@@ -79,21 +80,29 @@ export async function loadPageToClose({ db, saleId }: Scope, { closed }: Line): 
   return { places, last: places.length < CLOSING_PAGE };
 }
 
-/** What the draw gave each of its entrants, from the buyer `first` until just before `next`. */
+/** What the draw gave each entrant of one page. An erased entrant stays where the buyer's id stood. */
 export async function loadLots(
   db: Db,
   saleId: string,
-  first: string,
-  next: string | undefined,
+  { pages = [], erased = [] }: Pick<SaleNews, 'pages' | 'erased'>,
+  page: number,
 ): Promise<(Lot & { buyerId: string })[]> {
-  const rows = await db
-    .selectFrom('spillway_places')
-    .selectAll()
-    .where('id', '>=', keyIn(saleId, first))
-    .where('id', '<', next === undefined ? keyRange(saleId)[1] : keyIn(saleId, next))
+  const keyOf = (first: string | null | undefined): string => (first ? keyIn(saleId, first) : keyRange(saleId)[1]);
+  const places = db.selectFrom('spillway_places').selectAll();
+  const inRange = await places
+    .where('id', '>=', keyOf(pages[page]))
+    .where('id', '<', keyOf(pages[page + 1]))
     .where((eb) => eb.or([eb('drawn', 'is not', null), eb('lot', 'is not', null)]))
     .orderBy('id')
     .execute();
+  const erasedKeys = new Set(erased.map(([, buyerId]) => keyOf(buyerId)));
+  const rows = inRange.filter(({ id }) => !erasedKeys.has(id));
+  const own = erased.filter(([index]) => Math.floor(index / LOTS_PER_PAGE) === page);
+  const ownKeys = own.map(([, buyerId]) => keyOf(buyerId));
+  const ownRows = own.length === 0 ? [] : await places.where('id', 'in', ownKeys).execute();
+  for (const [index, buyerId] of own) {
+    rows.splice(index % LOTS_PER_PAGE, 0, ...ownRows.filter(({ id }) => id === keyOf(buyerId)));
+  }
   return rows.map(toPlace).flatMap((place) => {
     const lot = lotOf(place);
     return lot ? { ...lot, buyerId: place.buyerId } : [];

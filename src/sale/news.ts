@@ -21,9 +21,12 @@ export interface SaleNews {
   places?: number;
   /**
    * With `draw.drawn`: the first buyer of each page of entrants. Wins and losses are not written to the journal. They
-   * are read from the places, a page at a time, and only for a reader who asks for them.
+   * are read from the places, a page at a time, and only for a reader who asks for them. An erasure
+   * moves a page's start to the next entrant, or to null if there is none.
    */
-  pages?: readonly string[] | undefined;
+  pages?: readonly (string | null)[] | undefined;
+  /** With `draw.drawn`: the index of each erased entrant among all entrants, and its pseudonym. Lowest index first. */
+  erased?: readonly (readonly [index: number, buyerId: string])[] | undefined;
 }
 
 export type News = PlaceNews | SaleNews;

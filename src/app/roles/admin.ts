@@ -4,6 +4,7 @@ import { activityRoute } from '../../features/activity/routes.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { auditRoute } from '../../features/audit/routes.ts';
 import { blockRoutes } from '../../features/blocks/routes.ts';
+import { buyerRoutes } from '../../features/buyers/routes.ts';
 import { cancellationRoute } from '../../features/cancellation/routes.ts';
 import { codeRoutes } from '../../features/codes/routes.ts';
 import { beaconRoute } from '../../features/draw/admin-routes.ts';
@@ -75,6 +76,7 @@ export function addAdmin(
       signer,
       lines: new Lines(database, committer, gate),
     });
+    buyerRoutes(scope, { database, gate, sync, catalog, clock });
     healthRoute(scope, { database, gate, watcher, clock });
     webhookRoutes(scope, { database, catalog, clock });
     eventRoutes(scope, { database, catalog });

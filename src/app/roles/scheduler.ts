@@ -1,6 +1,7 @@
 import { startTrimmingActivity } from '../../features/activity/trim.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { startSpotChecks } from '../../features/audit/spot-checks.ts';
+import { startErasures } from '../../features/buyers/job.ts';
 import { DrawSigner } from '../../features/draw/signer.ts';
 import { startExpiry } from '../../features/expiry/job.ts';
 import { startLines } from '../../features/line/job.ts';
@@ -33,6 +34,7 @@ export function startScheduler(
       startLines({ database, committer, gate, sync, settings, signer, beaconUrls, clock, log, metrics }),
       startTrimmingActivity(database, clock, log),
       startRetention({ database, committer, catalog, gate, sync, settings, clock, log, subscriptions }),
+      startErasures({ database, gate, sync, clock, log }),
       startWebhooks({ ...journals, metrics, tracing }),
     ];
     if (broker) acting.push(startTopics(broker, journals));

@@ -105,6 +105,13 @@ function activityView({ id, actor, sale_id, body }: ActivityRow): Activity {
   return { id, at, actor, saleId: sale_id || null, ...(JSON.parse(body) as Body) };
 }
 
+/** The entries that name this buyer, oldest first. */
+export async function activityNaming(db: Db, buyerId: string): Promise<Activity[]> {
+  const naming = db.selectFrom('spillway_activity_buyers').select('entry_id').where('buyer_id', '=', buyerId);
+  const entries = db.selectFrom('spillway_activity').selectAll().where('id', 'in', naming);
+  return (await entries.orderBy('id').execute()).map(activityView);
+}
+
 /** Puts a pseudonym wherever the log names this buyer, within the caller's transaction. Safe to repeat. */
 export async function replaceBuyerInActivity(db: Db, buyerId: string, pseudonym: string): Promise<void> {
   const naming = db.selectFrom('spillway_activity_buyers').select('entry_id').where('buyer_id', '=', buyerId);

@@ -1,4 +1,4 @@
-import { blockedValue } from '../../ledger/blocks.ts';
+import { blockedValue, ERASED_BLOCK } from '../../ledger/blocks.ts';
 import type { BlockRow } from '../../ledger/tables.ts';
 import { RangeSet } from '../../platform/addresses.ts';
 import type { Database } from '../../platform/sql/database.ts';
@@ -66,9 +66,10 @@ async function readUpdate(db: Db, known: Version): Promise<Update> {
     .limit(2)
     .execute();
   const sameHistory = same?.version === known.version && same.changed_at === known.changed_at;
-  if (!sameHistory || next.changed_at < upTo.changed_at - LIFTED_KEPT_MS) {
+  const readWhole = async (): Promise<Update> => {
     return { upTo, whole: { buyers: await wholeList(db, 'buyer'), ranges: await wholeList(db, 'range') } };
-  }
+  };
+  if (!sameHistory || next.changed_at < upTo.changed_at - LIFTED_KEPT_MS) return readWhole();
   const changed = await db
     .selectFrom('spillway_blocks')
     .select(['id', 'kind', 'lifted_at'])
@@ -76,5 +77,5 @@ async function readUpdate(db: Db, known: Version): Promise<Update> {
     .orderBy('version')
     .orderBy('ordinal')
     .execute();
-  return { upTo, changed };
+  return changed.some(({ kind }) => kind === ERASED_BLOCK) ? readWhole() : { upTo, changed };
 }

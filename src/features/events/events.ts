@@ -5,7 +5,7 @@ import { loadLots } from '../../ledger/places.ts';
 import type { Db } from '../../platform/sql/dialect.ts';
 import type { Entry } from '../../sale/entry.ts';
 import type { SaleWithItems } from '../../sale/model.ts';
-import { LOTS_PER_PAGE } from '../../sale/news.ts';
+import { LOTS_PER_PAGE, type SaleNews } from '../../sale/news.ts';
 import type { AnyEvent } from './schemas.ts';
 import { lotView, newsView } from './views.ts';
 
@@ -43,19 +43,19 @@ export async function readEvents(db: Db, wanted: Wanted): Promise<EventsRead> {
   const { sale, entries, skipped, types } = wanted;
   if (sale.terms.rehearsal) return { events: [] };
   const wantsLots = types.includes('place.won') || types.includes('place.lost');
-  const at = wantsLots ? entries.findIndex((entry) => pagesIn(entry).length > 0) : -1;
+  const at = wantsLots ? entries.findIndex((entry) => drawIn(entry) !== undefined) : -1;
   const entry = entries[at];
   if (entry === undefined) return { events: writtenEvents(wanted) };
 
   const first = entry.events.length + (entry.news?.length ?? 0);
   const from = Math.max(at === 0 ? skipped : 0, first);
   const page = Math.floor((from - first) / LOTS_PER_PAGE);
-  const [firstBuyer, nextBuyer] = pagesIn(entry).slice(page);
-  if (firstBuyer === undefined) return { events: writtenEvents(wanted) };
+  const draw = drawIn(entry);
+  if (draw?.pages?.[page] === undefined) return { events: writtenEvents(wanted) };
 
   const start = first + page * LOTS_PER_PAGE;
   const timestamp = formatTime(entry.at);
-  const lots = (await loadLots(db, sale.id, firstBuyer, nextBuyer)).flatMap((lot, offset): ShopEvent[] => {
+  const lots = (await loadLots(db, sale.id, draw, page)).flatMap((lot, offset): ShopEvent[] => {
     const body = lotView(sale, lot, timestamp);
     if (start + offset < from || !types.includes(body.type)) return [];
     return [{ id: eventId(entry, first + lot.drawn - 1), entry, index: start + offset, traced: lot, body }];
@@ -66,8 +66,9 @@ export async function readEvents(db: Db, wanted: Wanted): Promise<EventsRead> {
   };
 }
 
-function pagesIn({ news }: Entry): readonly string[] {
-  return news?.flatMap((each) => (each.type === 'draw.drawn' && each.pages) || []) ?? [];
+/** The news of a draw that had entrants. */
+function drawIn({ news }: Entry): SaleNews | undefined {
+  return news?.find((each): each is SaleNews => each.type === 'draw.drawn' && Boolean(each.pages?.length));
 }
 
 function* writtenEvents({ sale, entries, skipped, types }: Wanted): Generator<ShopEvent> {

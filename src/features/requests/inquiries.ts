@@ -59,7 +59,7 @@ export async function inquireForBuyer({ database, gate }: InquiryNeeds, buyerId:
   };
 }
 
-async function reservationsOf(gate: Gate, buyerId: string): Promise<RequestList> {
+export async function reservationsOf(gate: Gate, buyerId: string): Promise<RequestList> {
   const requests: RequestReport[] = [];
   let read = 0;
   try {
@@ -84,7 +84,7 @@ function processing(saleId: string, request: Request): RequestReport {
   return { requestId: request.id, saleId, status: 'PROCESSING', buyerId: request.buyerId, ...askedView(request) };
 }
 
-function ended({ saleId, result }: SaleResult, letter: DeadLetter | undefined): RequestReport {
+export function ended({ saleId, result }: SaleResult, letter: DeadLetter | undefined): RequestReport {
   const report = { ...processing(saleId, letter?.request ?? result), endedAt: formatTime(result.createdAt) };
   if (result.status !== 'FAILED') return { ...report, status: 'SUCCESS' };
   const deadLetter = letter && { attempts: letter.attempts, error: letter.error };

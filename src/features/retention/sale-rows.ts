@@ -85,6 +85,7 @@ export const SALE_ROWS: Readonly<Record<TableName, Rule>> = {
   spillway_lost_orders: 'outlives the sale',
 
   spillway_blocks: 'no rows of a sale',
+  spillway_erasures: 'no rows of a sale',
   spillway_instances: 'no rows of a sale',
   spillway_keys: 'no rows of a sale',
   spillway_meta: 'no rows of a sale',

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/sql/database.ts';
 import { readClock } from '../../platform/sql/database.ts';
-import type { Db } from '../../platform/sql/dialect.ts';
+import type { Db, Dialect } from '../../platform/sql/dialect.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
 import { type BlockChange, MAX_LOGGED, planBlocks, summaryOf, writeBlocks } from '../blocks/change.ts';
 import type { BlockSummary } from '../blocks/schemas.ts';
@@ -22,6 +22,11 @@ export function readSettings(database: Database): Promise<StoredSettings> {
   return database.read(latest);
 }
 
+/** Changes take turns, so each sees the one before it. This row is the lock because it always exists. */
+export async function lockSettings(db: Db, dialect: Dialect): Promise<void> {
+  await sql`select name from spillway_meta where name = 'deployment' ${dialect.forUpdate}`.execute(db);
+}
+
 /** Changes the settings and the block lists together, as one version. */
 export function changeSettings(
   database: Database,
@@ -31,8 +36,7 @@ export function changeSettings(
 ): Promise<(StoredSettings & { before: StoredSettings['values']; blocks: BlockSummary[] }) | Refusal> {
   const { dialect } = database;
   return database.write(async (db) => {
-    // Changes take turns, so each sees the one before it. This row is the lock because it always exists.
-    await sql`select name from spillway_meta where name = 'deployment' ${dialect.forUpdate}`.execute(db);
+    await lockSettings(db, dialect);
     const current = await latest(db);
     const differences = await planBlocks({ db, dialect }, lists);
     if (isRefusal(differences)) return differences;

@@ -1,5 +1,8 @@
-import type { Subscription } from '../../journal/subscriptions/runner.ts';
+import { readEntries } from '../../journal/read.ts';
+import type { Subscription, Unread } from '../../journal/subscriptions/runner.ts';
+import type { Db, Dialect } from '../../platform/sql/dialect.ts';
 import { traceparentOf } from '../../platform/telemetry/trace.ts';
+import type { Entry } from '../../sale/entry.ts';
 import { readEvents } from '../events/events.ts';
 import type { Context } from './context.ts';
 import { type Lane, PLACES_LANE, subscriptionName, typesIn, wantsPlaces } from './lanes.ts';
@@ -11,6 +14,13 @@ const OUTBOX = { maxWaiting: 200_000, recountMs: 5_000 };
 
 /** The events of places are copied only this far ahead of the endpoint. The rest wait where they are, at no cost. */
 export const PLACES_AHEAD = 2_000;
+
+/** Once a sale has ended, an erasure may have rewritten the entries since they were read. They are then read again. */
+async function afterErasures(db: Db, dialect: Dialect, { sale, entries }: Unread): Promise<readonly Entry[]> {
+  const sales = db.selectFrom('spillway_sales').select('id').where('id', '=', sale.id);
+  if (!(await sales.where('ends_at', '<=', dialect.now).executeTakeFirst())) return entries;
+  return readEntries(db, sale.id, entries[0]?.number ?? 0, entries.at(-1)?.number ?? 0);
+}
 
 /** Copies events from the journals into one lane of a webhook's outbox. The copies and the cursor commit together. */
 export function fillOutbox(
@@ -41,7 +51,8 @@ export function fillOutbox(
       withWebhook(database, webhookId, async (db, webhook) => {
         if (webhook.lease_owner !== owner || webhook.disabled || (lane === PLACES_LANE && !wantsPlaces(webhook)))
           return false;
-        const { events, stop } = await readEvents(db, { ...unread, types: typesIn(webhook, lane) });
+        const entries = await afterErasures(db, database.dialect, unread);
+        const { events, stop } = await readEvents(db, { ...unread, entries, types: typesIn(webhook, lane) });
         const to = stop && {
           after: { number: stop.entry.number - 1, id: stop.entry.parent },
           skipped: stop.eventsRead,

@@ -99,6 +99,8 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
   'POST /admin/orders/:id/return-payment': ['returnPayment', 'invalid_state'],
 
   'GET /admin/search': ['search'],
+  'GET /admin/buyers/:id': ['exportBuyer'],
+  'DELETE /admin/buyers/:id': ['eraseBuyer', 'invalid_state'],
   'GET /admin/requests': ['listRequests'],
   'GET /admin/requests/:id': ['getRequest', 'unknown_request'],
   'GET /admin/dead-letters': ['listDeadLetters'],

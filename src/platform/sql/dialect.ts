@@ -30,6 +30,15 @@ export interface Remote {
   disconnect(): void;
 }
 
+/** What a database has if it is a file of this process. */
+export interface LocalFile {
+  bytes(): Promise<number>;
+  /** Leaves no deleted byte in the file or its log. Writes wait meanwhile. False if a reader still needs the log. */
+  rewrite(): Promise<boolean>;
+  /** The names of the copies that migrations have left beside it. */
+  copies(): Promise<string[]>;
+}
+
 /**
  * All that differs between databases. Its driver throws BusyError for whatever is the server's or the network's
  * trouble, DeniedError for a missing grant or table, and ConflictError for a lost race. It passes other errors on.
@@ -39,6 +48,7 @@ export interface Dialect {
   writer: Db;
   reader: Db;
   remote?: Remote;
+  file?: LocalFile;
   poolSizes: { reader: number; writer: number };
   /** The writer can be sent statements ahead of their replies, and runs none of them after one has failed. */
   pipelines: boolean;

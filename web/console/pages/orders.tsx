@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Order } from '../../../src/api/orders.ts';
 import type { AdminClient, OrderFilter } from '../../../src/client/admin.ts';
+import type { ErasureReport } from '../../../src/features/buyers/schemas.ts';
 import type { Findings } from '../../../src/features/search/schemas.ts';
 import { ORDER_STATUSES } from '../../../src/sale/model.ts';
 import { type Field, PLAIN, type Texts, textOf } from '../forms/fields.ts';
@@ -10,6 +11,7 @@ import { trimPasted } from '../forms/lists.ts';
 import { useList, useLoad } from '../loading.ts';
 import { count, money } from '../money.ts';
 import { ExportBooks } from '../order/books.tsx';
+import { BuyerCard, Erased } from '../order/buyer.tsx';
 import { PlaceCard, RequestCard } from '../order/findings.tsx';
 import { searchLink } from '../route.ts';
 import { when } from '../time.ts';
@@ -55,6 +57,12 @@ async function findAll(admin: AdminClient, q: string): Promise<Findings> {
     blocked: all.some((found) => found.blocked),
     complete: all.every((found) => found.complete),
   };
+}
+
+/** The spellings of the id that are a buyer's. An id that found nothing may be one too, and be only in the logs. */
+function buyersAmong(q: string, found: readonly { buyerId: string }[]): string[] {
+  if (found.length === 0) return [trimPasted(q)];
+  return [...new Set([q, trimPasted(q)])].filter((id) => found.some(({ buyerId }) => buyerId === id));
 }
 
 function matches(order: Order, { saleId, status, payment }: OrderFilter): boolean {
@@ -107,6 +115,8 @@ function Listing({ filter }: { filter: OrderFilter }): VNode {
 
 function Found({ q, filter }: { q: string; filter: OrderFilter }): VNode {
   const found = useLoad((admin) => findAll(admin, q));
+  const [erased, setErased] = useState<ErasureReport>();
+  if (erased) return <Erased report={erased} />;
   return (
     <Show of={found}>
       {({ orders, places, requests, blocked, complete }) => (
@@ -128,6 +138,9 @@ function Found({ q, filter }: { q: string; filter: OrderFilter }): VNode {
             <Table rows={orders.filter((order) => matches(order, filter))} {...TABLE} />
             {asOf(found.at)}
           </Card>
+          {buyersAmong(q, [...orders, ...places, ...requests]).map((id) => (
+            <BuyerCard key={id} id={id} onErased={setErased} />
+          ))}
         </>
       )}
     </Show>

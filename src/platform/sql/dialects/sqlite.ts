@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
 import Database from 'libsql';
@@ -25,6 +25,11 @@ export function openSqlite(dataDir: string): Dialect {
     name: 'sqlite',
     writer,
     reader,
+    file: {
+      bytes: async () => (await stat(file)).size,
+      rewrite: () => rewrite(writer),
+      copies: async () => (await readdir(dataDir)).filter((name) => name.startsWith('spillway.schema-')).sort(),
+    },
     poolSizes: { reader: READERS, writer: 1 },
     pipelines: true,
     maxWriters: 1,
@@ -57,6 +62,17 @@ export function openSqlite(dataDir: string): Dialect {
       unlock();
     },
   };
+}
+
+/** `secure_delete` would not do: it misses what was deleted before it was set, and every commit would pay for it. */
+function rewrite(writer: Db): Promise<boolean> {
+  return writer.connection().execute(async (db) => {
+    // The new file is built on disk, as it may not fit in memory.
+    await sql`pragma temp_store = file`.execute(db);
+    await sql`vacuum`.execute(db).finally(() => sql`pragma temp_store = default`.execute(db));
+    const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db);
+    return rows[0]?.busy === 0;
+  });
 }
 
 /** The copy gets its name only when it is whole and on disk. */

@@ -10,6 +10,7 @@ import { codes } from './009-codes.ts';
 import { money } from './010-money.ts';
 import { entrants } from './011-entrants.ts';
 import { archive } from './012-archive.ts';
+import { erasures } from './013-erasures.ts';
 import type { Migration } from './steps.ts';
 
 /** A migration's place in this list is its number, and the schema's version once it has run. Add only at the end. */
@@ -27,4 +28,5 @@ export const MIGRATIONS: readonly Migration[] = [
   money,
   entrants,
   archive,
+  erasures,
 ];
