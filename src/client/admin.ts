@@ -50,11 +50,14 @@ import type {
   WebhookInput,
   WebhookWithSecret,
 } from '../features/webhooks/schemas.ts';
-import { LIMITS } from '../sale/limits.ts';
+import type { LIMITS } from '../sale/limits.ts';
 import { inEntryOrder } from './entry-order.ts';
 import { type CallOptions, type Connection, paged, pagedSales, path, Transport } from './transport.ts';
 
 export { SpillwayError } from './error.ts';
+
+/** The built client imports only its own files, so this is a copy. Its type keeps the two equal. */
+const PLACES_PER_REMOVAL: typeof LIMITS.placesPerRemoval = 10_000;
 
 const PAGE = 1_000;
 
@@ -192,7 +195,7 @@ export class AdminClient {
     const total: RemovalReport = { removed: 0, alreadyRemoved: 0, unmatched: [], notWaiting: [] };
     const rest = [...new Set(buyerIds)];
     while (rest.length > 0) {
-      const body = { buyerIds: rest.splice(0, LIMITS.placesPerRemoval), reason };
+      const body = { buyerIds: rest.splice(0, PLACES_PER_REMOVAL), reason };
       const report = await this.#http.json<RemovalReport>('POST', route, { ...options, body });
       total.removed += report.removed;
       total.alreadyRemoved += report.alreadyRemoved;
