@@ -2,6 +2,7 @@ import { startTrimmingActivity } from '../../features/activity/trim.ts';
 import { createAuditor } from '../../features/audit/auditor.ts';
 import { startSpotChecks } from '../../features/audit/spot-checks.ts';
 import { startErasures } from '../../features/buyers/job.ts';
+import { startFinishingCancels } from '../../features/cancellation/job.ts';
 import { DrawSigner } from '../../features/draw/signer.ts';
 import { startExpiry } from '../../features/expiry/job.ts';
 import { startLines } from '../../features/line/job.ts';
@@ -32,6 +33,7 @@ export function startScheduler(
     const acting = [
       startExpiry({ database, committer, clock, log }, takesPayments),
       startLines({ database, committer, gate, sync, settings, signer, beaconUrls, clock, log, metrics }),
+      startFinishingCancels({ database, committer, clock, log }),
       startTrimmingActivity(database, clock, log),
       startRetention({ database, committer, catalog, gate, sync, settings, clock, log, subscriptions }),
       startErasures({ database, gate, sync, clock, log }),

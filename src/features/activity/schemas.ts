@@ -12,7 +12,7 @@ export type LoggedChange = Static<typeof LoggedChange>;
 export const Activity = Named('Activity', {
   id: Type.String(),
   at: Time,
-  actor: Type.String({ description: '`admin` (the master key) or `key:<name>`.' }),
+  actor: Type.String({ description: '`admin` (the master key), `key:<name>` or `scheduler`.' }),
   action: Type.String({ description: 'Such as `sale.pause` or `order.refund`.' }),
   saleId: OrNull(Type.String()),
   target: OrNull(Type.String({ description: "The order's or the webhook's id, or the key's name." })),

@@ -1,5 +1,5 @@
 // Marks the items as cancelled, and then withdraws their orders a page at a time. What is left to do follows from the
-// orders themselves, so a call that was cut off needs no record: the next one goes on with the orders that remain.
+// orders themselves, so after a call that was cut off, the next call or a scheduler goes on with those that remain.
 import { toOrder } from '../../formats/rows.ts';
 import { LEDGER_BATCH, type Submitter } from '../../ledger/commit/committer.ts';
 import { readSale, saleRow } from '../../ledger/sales.ts';
@@ -9,6 +9,7 @@ import { checkCancel, withdrawnStatus } from '../../sale/cancel-items.ts';
 import { isRefusal, type Refusal } from '../../sale/commands.ts';
 import { itemTermsIn, type OrderRecord } from '../../sale/model.ts';
 import type { CancelInput, CancelReport } from './schemas.ts';
+import { type Cancellation, forgetCancellation, rememberCancellation } from './store.ts';
 
 /** Well below the time after which clients and proxies give up. */
 const WORK_MS = 10_000;
@@ -21,19 +22,34 @@ export interface CancelNeeds {
 }
 
 export async function cancelSale(
-  { database, committer, workMs = WORK_MS }: CancelNeeds,
+  needs: CancelNeeds,
   saleId: string,
   { reason, skus, dryRun = false }: CancelInput,
   actor: string,
 ): Promise<{ report: CancelReport; changed: boolean } | Refusal> {
+  const { database, committer, workMs = WORK_MS } = needs;
   const until = performance.now() + workMs;
   const sale = await readSale(database, saleId);
   if (sale === undefined) return { refused: 'unknown_sale' };
-  const marked = dryRun
-    ? (checkCancel(sale, skus, (sku) => itemTermsIn(sale, sku) !== undefined) ?? { changed: false })
-    : await committer.submit(saleId, { type: 'cancelItems', skus });
+  const refusal = checkCancel(sale, skus, (sku) => itemTermsIn(sale, sku) !== undefined);
+  if (refusal) return refusal;
+  const cancellation = { saleId, skus, actor, reason };
+  // First, so that no item is marked without a scheduler knowing of it.
+  if (!dryRun) await rememberCancellation(database, cancellation);
+  const marked = dryRun ? { changed: false } : await committer.submit(saleId, { type: 'cancelItems', skus });
   if (isRefusal(marked)) return marked;
 
+  const counts = await withdrawOrders(needs, cancellation, { dryRun, goesOn: () => performance.now() < until });
+  if (!dryRun && counts.done) await forgetCancellation(database, cancellation);
+  const changed = !dryRun && (marked.changed || counts.cancelled + counts.refundDue > 0);
+  return { report: { dryRun, ...counts, currency: sale.terms.currency }, changed };
+}
+
+export async function withdrawOrders(
+  { database, committer }: CancelNeeds,
+  { saleId, skus, actor, reason }: Cancellation,
+  { dryRun, goesOn }: { dryRun: boolean; goesOn(): boolean },
+): Promise<Omit<CancelReport, 'dryRun' | 'currency'>> {
   const named = skus && new Set(skus);
   const isNamed = ({ sku }: { sku: string }): boolean => named?.has(sku) ?? true;
   const withdraw = async ({ id: orderId }: OrderRecord): Promise<OrderRecord[]> => {
@@ -41,8 +57,7 @@ export async function cancelSale(
     // It may have expired, or been refunded or reduced, since it was read.
     return isRefusal(outcome) || outcome.steps.at(-1)?.reason === undefined ? [] : [outcome];
   };
-  const { currency } = sale.terms;
-  const report = { dryRun, done: true, cancelled: 0, refundDue: 0, withOtherItems: 0, amountDue: 0, currency };
+  const report = { done: true, cancelled: 0, refundDue: 0, withOtherItems: 0, amountDue: 0 };
   const results = (await database.read((db) => saleRow(db, saleId)))?.results ?? 0;
   for (let after = 0; after < results && report.done; after += LEDGER_BATCH) {
     const found = (await ordersWithUnits(database, saleId, after)).filter((order) => linesLeft(order).some(isNamed));
@@ -55,9 +70,9 @@ export async function cancelSale(
       }
     }
     // Only a page with work ends the call, so each call gets further than the last.
-    report.done = dryRun || found.length === 0 || after + LEDGER_BATCH >= results || performance.now() < until;
+    report.done = dryRun || found.length === 0 || after + LEDGER_BATCH >= results || goesOn();
   }
-  return { report, changed: !dryRun && (marked.changed || report.cancelled + report.refundDue > 0) };
+  return report;
 }
 
 async function ordersWithUnits(database: Database, saleId: string, after: number): Promise<OrderRecord[]> {

@@ -69,6 +69,7 @@ export const SALE_ROWS: Readonly<Record<TableName, Rule>> = {
   spillway_codes: { goesWhen: 'deleted', step: bySaleId },
   spillway_redemptions: { goesWhen: 'deleted', step: bySaleId },
   spillway_dead_letters: { goesWhen: 'deleted', step: bySaleId },
+  spillway_cancellations: { goesWhen: 'deleted', step: atOnce },
   spillway_holdings: { goesWhen: 'archived', step: byKey },
   spillway_place_holders: { goesWhen: 'archived', step: byKey },
   spillway_rooms: { goesWhen: 'archived', step: atOnce },

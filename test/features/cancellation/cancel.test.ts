@@ -122,6 +122,32 @@ eachSetup(
       expect(tally(await api.orders(sale))).toEqual({ CANCELLED: 1_002, REFUND_DUE: 1 });
       await api.cleanAudit(sale);
     });
+
+    it('is finished by a scheduler after a crash, unless no item was marked', { tags: 'slow' }, async () => {
+      const { database, committer } = instance.app.parts;
+      const [marked, untouched] = [await api.createSale(), await api.createSale()];
+      for (const [sale, dyingAt] of [
+        [marked, 'withdraw'],
+        [untouched, 'cancelItems'],
+      ]) {
+        bodyOf(await shop.pay(await api.buyer().order(sale)));
+        const submit = (saleId, command) =>
+          command.type === dyingAt ? Promise.reject(new Error('crash')) : committer.submit(saleId, command);
+        const call = cancelSale({ database, committer: { submit } }, sale.id, { reason: 'Rain' }, 'key:night');
+        await expect(call).rejects.toThrow('crash');
+      }
+      const unfinished = () => database.read((db) => db.selectFrom('spillway_cancellations').selectAll().execute());
+      expect(await unfinished()).toHaveLength(2);
+      await database.write((db) => db.updateTable('spillway_cancellations').set({ due_at: 0 }).execute());
+      await eventually(async () => expect(await unfinished()).toEqual([]));
+
+      expect([await statuses(marked), await statuses(untouched)]).toEqual([['REFUND_DUE'], ['PAID']]);
+      const [order] = await api.orders(marked);
+      expect((await shop.read(order)).timeline.at(-1)).toMatchObject({ actor: 'key:night', reason: 'Rain' });
+      const { activity } = await get(`activity?saleId=${marked.id}&actor=scheduler`);
+      expect(activity).toMatchObject([{ changes: expect.arrayContaining([{ field: 'refundDue', to: 1 }]) }]);
+      await api.cleanAudit(marked);
+    });
   },
   { autostart: false, only: EVERY_DATABASE },
 );

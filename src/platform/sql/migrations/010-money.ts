@@ -1,4 +1,4 @@
-// The books. They start with the payments and refunds that the orders' timelines hold.
+// The books, and the cancels that are under way. The books start with the payments and refunds that the orders' timelines hold.
 import { createTable, deriveRows, type Migration, type Row } from './steps.ts';
 
 type OrderRow = { id: string; sale_id: string; currency: string; detail: string };
@@ -60,6 +60,11 @@ export const money: Migration = [
     columns: COLUMNS,
     primaryKey: ['id'],
     indexes: { by_time: ['moved_at', 'id'], by_sale: ['sale_id', 'moved_at'] },
+  }),
+  createTable({
+    name: 'spillway_cancellations',
+    columns: { id: 'key', sale_id: 'key', skus: 'text?', actor: 'key', reason: 'text', due_at: 'integer' },
+    primaryKey: ['id'],
   }),
   deriveRows<OrderRow>(
     'spillway_orders',
