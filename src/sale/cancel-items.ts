@@ -15,7 +15,11 @@ export function checkCancel(
 ): Refusal | undefined {
   if (skus === undefined) return undefined;
   const unknown = skus.findIndex((sku) => !exists(sku));
-  if (unknown >= 0) return { refused: 'unknown_item', field: `skus[${unknown}]`, sku: skus[unknown] };
+  if (unknown >= 0) {
+    const sku = skus[unknown];
+    const detail = `This sale has no item with the sku ${JSON.stringify(sku)}.`;
+    return { refused: 'unknown_item', field: `skus[${unknown}]`, sku, detail };
+  }
   if (!awaitsDraw(sale)) return undefined;
   // The item's winners would get nothing, and would have lost the chance of their other choices.
   const detail =

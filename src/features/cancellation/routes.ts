@@ -1,4 +1,4 @@
-import { IdParams } from '../../api/common.ts';
+import { IdParams, InvalidInput } from '../../api/common.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { couldExist, type Http } from '../../http/routing.ts';
 import { isRefusal } from '../../sale/commands.ts';
@@ -21,6 +21,7 @@ export function cancellationRoute(http: Http, needs: CancelNeeds): void {
     },
     async (request, reply) => {
       const { params, body, actor } = request;
+      if (body.reason.trim() === '') throw new InvalidInput('reason', 'must not be empty');
       if (!couldExist(params.id)) return sendProblem(reply, 'unknown_sale');
       const outcome = await cancelSale(needs, params.id, body, actor);
       if (isRefusal(outcome)) return sendRefusal(reply, outcome);

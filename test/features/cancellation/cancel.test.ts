@@ -44,7 +44,9 @@ eachSetup(
       const [adult, , paid, family, lapsed] = orders;
       for (const order of [family, lapsed]) bodyOf(await shop.cancelAsBuyer(order));
       for (const order of [adult, paid, family]) bodyOf(await shop.pay(order));
-      expectProblem(await cancel(sale, { skus: ['child', 'dog'] }), 404, 'unknown_item', { field: 'skus[1]' });
+      const unknown = { field: 'skus[1]', detail: expect.stringContaining('"dog"') };
+      expectProblem(await cancel(sale, { skus: ['child', 'dog'] }), 404, 'unknown_item', unknown);
+      expectProblem(await cancel(sale, { reason: ' ' }), 400, 'invalid_request', { field: 'reason' });
       expectProblem(await cancel(sale, { skus: [] }), 400, 'invalid_request', { field: 'skus' });
       expectProblem(await cancel({ id: 'none' }), 404, 'unknown_sale');
 
