@@ -122,8 +122,10 @@ export function entrantRoutes(http: Http, { database, committer, clock, log }: N
       if (!couldExist(id)) return sendProblem(reply, 'unknown_sale');
       const outcome = await committer.submit(id, { type: 'remove', buyerIds, reason });
       if (isRefusal(outcome)) return sendRefusal(reply, outcome);
-      const { removed } = outcome;
-      request.changes = removed === 0 ? [] : inputsOf({ removed, reason, buyerIds });
+      const { removed, unmatched, notWaiting } = outcome;
+      const missed = new Set([...unmatched, ...notWaiting]);
+      const barred = [...new Set(buyerIds)].filter((buyerId) => !missed.has(buyerId));
+      request.changes = removed === 0 ? [] : inputsOf({ removed, reason, buyerIds: barred });
       return outcome;
     },
   );

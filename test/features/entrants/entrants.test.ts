@@ -88,6 +88,7 @@ eachSetup(
       const { activity } = bodyOf(await api.admin('GET', `/admin/activity?saleId=${sale.id}`));
       expect(activity.map(({ action }) => action)).toEqual(['sale.line.remove', 'sale.create']);
       expect(activity[0].changes).toContainEqual({ field: 'reason', to: 'a bot' });
+      expect(activity[0].changes.find(({ field }) => field === 'buyerIds').to).toEqual(['=bot ', 'bot-2']);
       expect(await line.read('.csv?status=REMOVED')).toMatch(
         /buyerId,id,.*\r\n'=bot ',.*,REMOVED,.*,a bot\r\nbot-2,.*\r\n$/,
       );
