@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { describeChange } from '../api/changes.ts';
+import { actorMeant } from '../features/activity/actors.ts';
 import type { Activity, LoggedChange } from '../features/activity/schemas.ts';
 import { pasted } from './arguments.ts';
 import { connect } from './connect.ts';
@@ -9,11 +10,9 @@ import { counted } from './terminal.ts';
 export function addActivityCommand(program: Command): void {
   listCommand(program, 'activity', 'show who changed what, newest first')
     .option('--sale <id>', 'only changes to this sale and its orders', pasted)
-    .option('--actor <actor>', 'only changes by admin (the master key) or key:NAME', pasted)
+    .option('--actor <actor>', 'only changes by admin (the master key), scheduler or key:NAME', pasted)
     .action((options: ListOptions & { sale?: string; actor?: string }) => {
-      const { sale: saleId, actor: typed } = options;
-      const actor = typed === undefined || typed === 'admin' || typed.startsWith('key:') ? typed : `key:${typed}`;
-      const entries = connect(options).activity({ saleId, actor });
+      const entries = connect(options).activity({ saleId: options.sale, actor: actorMeant(options.actor) });
       return reportList(options, 'activity', entries, (rows) => rows.flatMap(entryLines));
     });
 }

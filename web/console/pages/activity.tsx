@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { actorMeant } from '../../../src/features/activity/actors.ts';
 import type { Activity as Entry, LoggedChange } from '../../../src/features/activity/schemas.ts';
 import type { Field, Texts } from '../forms/fields.ts';
 import { Inputs } from '../forms/inputs.tsx';
@@ -23,7 +24,7 @@ const FILTERS: readonly Field[] = [
 export function Activity(): VNode {
   const [typed, setTyped] = useState<Texts>({});
   const [saleId, key] = [typed.saleId, typed.key].map((text) => trimPasted(text ?? '').toLowerCase() || undefined);
-  const actor = key === undefined || key === 'admin' || key.startsWith('key:') ? key : `key:${key}`;
+  const actor = actorMeant(key);
   return (
     <Page title={say.title} about={say.about}>
       <div class="card">
