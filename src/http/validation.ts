@@ -18,9 +18,13 @@ export function useValidation(http: FastifyInstance): void {
     // Nulls are looked for only after a failure, so a body without them pays nothing.
     return (body) => check(body) || (dropNullLists(schema, body) && check(body)) || { error: check.errors ?? [] };
   });
-  http.setSchemaErrorFormatter((errors: FastifySchemaValidationError[]) => {
-    const { field, fault } = violationOf(errors[0] as ErrorObject);
-    return new InvalidInput(field || 'body', fault);
+  http.setSchemaErrorFormatter((errors: FastifySchemaValidationError[], part) => {
+    const error = errors[0] as ErrorObject;
+    const { field, fault } = violationOf(error);
+    // A + in a query arrives as a space, so the caller's time looks just like the example in the message.
+    const lostPlus =
+      part === 'querystring' && error.params.format === 'date-time' && / \d\d:\d\d$/.test(`${error.data}`);
+    return new InvalidInput(field || 'body', lostPlus ? `${fault}. In a URL, write + as %2B` : fault);
   });
 
   // Many clients name a content type on every POST, with a body or without.

@@ -61,6 +61,7 @@ eachSetup(
       for (const list of lists) {
         for (const [query, field] of Object.entries(faults))
           expectProblem(await list(query), 400, 'invalid_request', { field });
+        expect(bodyOf(await list('from=2027-02-06T20:00:00+08:00'), 400).detail).toContain('write + as %2B');
       }
 
       await api.buyer().order({ id: 'b', definition: {} });
