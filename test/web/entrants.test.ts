@@ -1,7 +1,8 @@
 // @module-tag slow
 import { expect, it } from 'vitest';
+import { reachDrawTime } from '../features/draw/draw-time.ts';
 import { inLine } from '../features/line/calls.ts';
-import { secondsFromNow } from '../support/api.ts';
+import { eventually, secondsFromNow } from '../support/api.ts';
 import { describeInBrowser } from '../support/browser.ts';
 import { heading } from './buyers.ts';
 import { fill, follow, press, sees, sharedConsole } from './operators.ts';
@@ -35,5 +36,14 @@ describeInBrowser('the review of a draw', (openPage) => {
     await heading(page, 'The shop removed your place').waitFor();
     await sees(page, 'The shop is checking the entries');
     await sees(page, 'Draw in');
+  });
+
+  it('shows the number that an entrant drew', async () => {
+    const sale = await api.createSale({ mode: 'draw', drawAt: secondsFromNow(600) });
+    await inLine(api, sale, 'ann').join();
+    await reachDrawTime(engine(), sale);
+    await eventually(async () => expect(await api.orders(sale)).toHaveLength(1));
+    const page = await open(`sales/${sale.id}/line`);
+    await page.getByRole('row', { name: /^ann/ }).getByRole('cell', { name: '1', exact: true }).waitFor();
   });
 });

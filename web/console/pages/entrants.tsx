@@ -169,6 +169,7 @@ function Places({ id, filter, remover }: { id: string; filter: EntrantFilter; re
             ),
             'long',
           ],
+          [say.rank, ({ rank }) => rank && count(rank), 'figure'],
           [say.position, ({ position }) => position && count(position), 'figure'],
           [common.item, (place) => `${count(place.quantity)} × ${place.skus.join(common.comma)}`, 'long'],
           [
