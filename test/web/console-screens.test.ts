@@ -1,7 +1,8 @@
 // @module-tag slow
 // Every page of the console on the narrowest phone, in both languages.
 import { expect, it } from 'vitest';
-import { bodyOf, item, SKU } from '../support/api.ts';
+import { inLine } from '../features/line/calls.ts';
+import { bodyOf, item, SKU, secondsFromNow } from '../support/api.ts';
 import { describeInBrowser, expectAccessible } from '../support/browser.ts';
 import { startProxy } from '../support/proxy.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -9,7 +10,7 @@ import { eachSetup } from '../support/setups.ts';
 import { faultAt, field, fill, follow, press, sees, sharedConsole, touchPhone, visit } from './operators.ts';
 
 /** Names that are the same in every language. */
-const UNTRANSLATED = /^(Webhook|English|)$/;
+const UNTRANSLATED = /^(Webhook|English|SKU|)$/;
 const WIDER_THAN_ITS_BOX = `[document.documentElement, ...document.querySelectorAll('.table, dd')]
   .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.className || box.tagName)`;
 
@@ -28,6 +29,9 @@ describeInBrowser("the console's screens", (openPage) => {
     bodyOf(await api.admin('POST', '/admin/keys', { name: 'till', scope: 'orders' }), 201);
     const routes = ['sales', `sales/${sale.id}`, 'new-sale', 'orders?q=ann', `orders/${order.id}`, 'blocks'];
     routes.push('settings', 'webhooks', `webhooks/${receiver.id}`, 'keys', 'system');
+    const draw = await api.createSale({ mode: 'draw', drawAt: secondsFromNow(600) });
+    for (const buyerId of ['bob', 'cy']) await inLine(api, draw, buyerId).join();
+    routes.push(`sales/${draw.id}/line`, 'activity');
 
     const page = await open('system', { ...touchPhone(320), at: `${engine().url}/console/` });
     for (const language of ['en-GB', 'zh-CN']) {
