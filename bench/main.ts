@@ -22,6 +22,7 @@ import { migration } from './scenarios/migration.ts';
 import { million } from './scenarios/million.ts';
 import { mariadb, orders } from './scenarios/orders.ts';
 import { overload } from './scenarios/overload.ts';
+import { payments } from './scenarios/payments.ts';
 import { places } from './scenarios/places.ts';
 import { reads } from './scenarios/reads.ts';
 import { recovery } from './scenarios/recovery.ts';
@@ -41,6 +42,7 @@ const scenarios = {
   latency,
   footprint,
   breadth,
+  payments,
   baskets,
   expiry,
   export: exportOrders,

@@ -39,8 +39,8 @@ export interface Flood {
 }
 
 /** Sends each request once, as fast as the server answers, and returns after the last answer. */
-export function sendOnce(url: string, requests: BuyerRequest[]): Promise<Burst> {
-  return withFile(listOf(url, requests), (file) => wrk('send-once.lua', url, CONNECTIONS, LIMIT_SECONDS, [file]));
+export function sendOnce(url: string, requests: BuyerRequest[], connections = CONNECTIONS): Promise<Burst> {
+  return withFile(listOf(url, requests), (file) => wrk('send-once.lua', url, connections, LIMIT_SECONDS, [file]));
 }
 
 /** One whole visit for each JWT, each on a new connection. A visit is counted by its last answer. */

@@ -15,7 +15,7 @@ const IDLE_MS = 5_000;
 const spreads = contest([
   spread({ id: 'hot' }, 'One hot item', 1, 1),
   spread({ id: 'items', against: 'hot' }, 'A sale of 1,000 items', 1, ITEMS),
-  spread({ id: 'sales', against: 'hot' }, `${SALES} sales open at once`, SALES, 1),
+  spread({ id: 'sales', against: 'hot', target: 0.7 }, `${SALES} sales open at once`, SALES, 1),
 ]);
 
 export const breadth: Scenario = {
@@ -34,7 +34,12 @@ export const breadth: Scenario = {
   },
 };
 
-function spread(standing: Pick<Entrant, 'id' | 'against'>, name: string, sales: number, items: number): Entrant {
+function spread(
+  standing: Pick<Entrant, 'id' | 'against' | 'target'>,
+  name: string,
+  sales: number,
+  items: number,
+): Entrant {
   const skus = Array.from({ length: items }, (_, index) => `item-${index}`);
   return {
     ...standing,

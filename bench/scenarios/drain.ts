@@ -31,7 +31,7 @@ export const drain: Scenario = {
   ],
   ...contest([
     { id: 'baseline', peer: true, start: baseline },
-    { id: 'spillway', against: 'baseline', target: 12, start: spillway },
+    { id: 'spillway', against: 'baseline', target: 14, start: spillway },
   ]),
 };
 
