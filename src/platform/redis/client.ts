@@ -1,5 +1,6 @@
 import { Redis, type RedisOptions } from 'ioredis';
 import { ClusterClient } from './cluster.ts';
+import { writeTogether } from './corking.ts';
 import './server-name.ts';
 import './socket-errors.ts';
 import { parseRedisUrl, type SentinelTarget } from './url.ts';
@@ -36,6 +37,8 @@ export function createRedis(url: string, replyTimeoutMs = REPLY_TIMEOUT_MS): Red
   if (target.kind === 'cluster') redis = new ClusterClient(target, options, retryDelayMs);
   else if (target.kind === 'sentinel') redis = new Redis({ ...options, ...sentinelOptions(target) });
   else redis = new Redis(url, options);
+  if (redis instanceof ClusterClient) redis.on('+node', writeTogether);
+  else writeTogether(redis);
   // Each command reports its own failure.
   redis.on('error', () => {});
   return redis;
