@@ -13,10 +13,15 @@ export interface Steady {
   delays: { kind: string; ms: number }[];
 }
 
-export async function sendSteadily(url: string, requests: BuyerRequest[], perSecond: number): Promise<Steady> {
+export async function sendSteadily(
+  url: string,
+  requests: BuyerRequest[],
+  perSecond: number,
+  connections = CONNECTIONS,
+): Promise<Steady> {
   const { host, hostname, port } = new URL(url);
   const bytes = requests.map((request) => Buffer.from(toHttp(host, request)));
-  const sockets = Array.from({ length: CONNECTIONS }, () => connect({ host: hostname, port: +port, noDelay: true }));
+  const sockets = Array.from({ length: connections }, () => connect({ host: hostname, port: +port, noDelay: true }));
   await Promise.all(sockets.map((socket) => once(socket, 'connect')));
 
   const startAt = performance.now() + 100;

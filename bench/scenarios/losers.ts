@@ -1,4 +1,4 @@
-import { measureAloud, type Sample, type Scenario } from '../harness/compare.ts';
+import { type Figure, measureAloud, type Sample, type Scenario } from '../harness/compare.ts';
 import { whole } from '../harness/report.ts';
 import { MINTED_NOTE, sell, tally, timeAnswers } from '../harness/selling.ts';
 import { sendSteadily } from '../harness/steady.ts';
@@ -6,6 +6,8 @@ import { countWork } from '../harness/work.ts';
 
 const PARTS = 10;
 const FEW = 1_000;
+/** The engine closes a connection that stays unused. */
+const FEW_CONNECTIONS = 2;
 const WINNERS = 1_000;
 const SOLD_OUT = '409 sold_out';
 
@@ -17,6 +19,7 @@ export const losers: Scenario = {
     MINTED_NOTE,
     `It runs once, in tenths, whatever --repeats says. The sale had ${whole(WINNERS)} winners, and every loser is a new buyer.`,
     `After each tenth, a tenth of ${whole(FEW)} losers comes, spread over the same time. The counts include the engine's background work, and the commands inside Lua scripts.`,
+    'That work goes by the clock, and the two times are never quite equal. So the counts are given for a second.',
   ],
   async run(stage, { size }) {
     const shop = await stage.startSpillway('redis-postgres');
@@ -27,6 +30,7 @@ export const losers: Scenario = {
 
     const samples: Sample[] = [];
     const work = { many: { sql: 0, redis: 0 }, few: { sql: 0, redis: 0 } };
+    const seconds = { many: 0, few: 0 };
     for (let done = 1; done <= PARTS; done++) {
       const [many, few] = [await shop.preparePurchases(saleId, part), await shop.preparePurchases(saleId, FEW / PARTS)];
       const measure = (): Promise<Sample> => timeAnswers(shop, many, SOLD_OUT);
@@ -36,20 +40,26 @@ export const losers: Scenario = {
           measureAloud(`${done}/${PARTS}`, { name: 'Losers', measure }, part),
         ),
       );
-      const perSecond = (1_000 * few.length) / (performance.now() - startedAt);
-      const { answers } = await countWork(stage, shop, work.few, () => sendSteadily(shop.url, few, perSecond));
+      const switchedAt = performance.now();
+      const perSecond = (1_000 * few.length) / (switchedAt - startedAt);
+      const { answers } = await countWork(stage, shop, work.few, () =>
+        sendSteadily(shop.url, few, perSecond, FEW_CONNECTIONS),
+      );
+      seconds.many += (switchedAt - startedAt) / 1_000;
+      seconds.few += (performance.now() - switchedAt) / 1_000;
       tally(answers, few.length, [SOLD_OUT]);
     }
     await shop.audit(saleId);
-    const many = whole(part * PARTS);
+    const compare = (name: string, store: 'sql' | 'redis'): Figure[] => {
+      const rate = (crowd: 'many' | 'few'): number => Math.round(work[crowd][store] / seconds[crowd]);
+      return [
+        { name: `${name} for ${whole(FEW)} losers`, unit: 'calls/s', runs: [rate('few')] },
+        { name: `${name} for ${whole(part * PARTS)} losers`, unit: 'calls/s', runs: [rate('many')], aim: rate('few') },
+      ];
+    };
     return {
       results: [{ id: 'losers', name: 'Sold-out answers', size: part, samples }],
-      figures: [
-        { name: `SQL calls for ${whole(FEW)} losers`, unit: 'calls', runs: [work.few.sql] },
-        { name: `SQL calls for ${many} losers`, unit: 'calls', runs: [work.many.sql], aim: work.few.sql },
-        { name: `Redis commands for ${whole(FEW)} losers`, unit: 'calls', runs: [work.few.redis] },
-        { name: `Redis commands for ${many} losers`, unit: 'calls', runs: [work.many.redis], aim: work.few.redis },
-      ],
+      figures: [...compare('SQL calls', 'sql'), ...compare('Redis commands', 'redis')],
     };
   },
 };
