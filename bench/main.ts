@@ -9,6 +9,7 @@ import { describeMachine, findUnsteady, formatFigures, formatRows, toRows } from
 import { save } from './harness/saved.ts';
 import { type Build, fromRoot, Stage } from './harness/stage.ts';
 import { CONNECTIONS, wrkProgram } from './harness/wrk.ts';
+import { arrival } from './scenarios/arrival.ts';
 import { baskets } from './scenarios/baskets.ts';
 import { breadth } from './scenarios/breadth.ts';
 import { drain } from './scenarios/drain.ts';
@@ -47,6 +48,7 @@ const scenarios = {
   expiry,
   export: exportOrders,
   overload,
+  arrival,
   recovery,
   places,
   room,

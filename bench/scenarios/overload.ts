@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client } from 'undici';
 import type { Figure, Scenario } from '../harness/compare.ts';
+import { timeOperatorCall } from '../harness/operator.ts';
 import { formatTable, whole } from '../harness/report.ts';
 import type { Shop } from '../harness/shop.ts';
 import { flood } from '../harness/wrk.ts';
@@ -59,25 +59,10 @@ export const overload: Scenario = {
 async function probe(shop: Shop, step: number): Promise<{ mib: number; healthMs: number }> {
   await sleep((step + 0.5) * STEP_SECONDS * 1000);
   const mib = await shop.residentMiB();
-  return { mib, healthMs: await timeCall(shop, 'GET', '/healthz') };
+  return { mib, healthMs: await timeOperatorCall(shop, 'GET', '/healthz') };
 }
 
 async function pause(shop: Shop, saleId: string): Promise<number> {
   await sleep(PAUSE_AT_SECONDS * 1000);
-  return timeCall(shop, 'POST', `/admin/sales/${saleId}/pause`);
-}
-
-/** On a new connection, as an operator's would be: it has to be accepted among the crowd's. */
-async function timeCall(shop: Shop, method: 'GET' | 'POST', path: string): Promise<number> {
-  const client = new Client(shop.url);
-  const began = performance.now();
-  try {
-    const headers = { authorization: `Bearer ${shop.adminKey}` };
-    const { statusCode, body } = await client.request({ method, path, headers });
-    const text = await body.text();
-    if (statusCode !== 200) throw new Error(`${method} ${path} answered ${statusCode}: ${text}`);
-    return performance.now() - began;
-  } finally {
-    await client.destroy();
-  }
+  return timeOperatorCall(shop, 'POST', `/admin/sales/${saleId}/pause`);
 }

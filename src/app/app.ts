@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { guardLedger } from '../features/quarantine/guard.ts';
 import { carryOver } from '../gate/carry-over.ts';
+import { ACCEPT_BACKLOG, lengthenAcceptQueueOnBun } from '../http/accept-queue.ts';
 import { openFiles } from '../http/open-files.ts';
 import { StartError } from '../platform/errors.ts';
 import { createLog, type Log } from '../platform/telemetry/log.ts';
@@ -56,9 +57,6 @@ export async function buildApp(config: Config): Promise<App> {
   }
 }
 
-/** The kernel caps this at its own limit. Node's default, 511, drops connections when a crowd arrives at once. */
-const ACCEPT_BACKLOG = 65_535;
-
 async function listen(http: FastifyInstance, { host, port, roles, processes }: Config, log: Log): Promise<string> {
   await http.ready();
   const url = await http.listen({ host, port, backlog: ACCEPT_BACKLOG }).catch((error: NodeJS.ErrnoException) => {
@@ -67,6 +65,7 @@ async function listen(http: FastifyInstance, { host, port, roles, processes }: C
       `Cannot listen on ${host}:${port}: ${reason}. Set SPILLWAY_PORT or SPILLWAY_HOST to another value.`,
     );
   });
+  lengthenAcceptQueueOnBun();
   // Of several processes, the parent says `listening`, once they all are.
   log.info(
     { url, runtime: RUNTIME, ...openFiles(), roles: [...roles] },

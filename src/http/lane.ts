@@ -3,8 +3,9 @@ export class Lane {
   readonly #waiting: { since: number; step(): void }[] = [];
   readonly #share: () => number;
   #taken = 0;
+  #nextTurnPlanned = false;
 
-  /** `share` gives the number of steps that the present turn may have. */
+  /** `share` gives the number of steps that the present turn may have. It can be 0. */
   constructor(share: () => number) {
     this.#share = share;
   }
@@ -20,18 +21,25 @@ export class Lane {
   }
 
   run(step: () => void): void {
+    this.#planNextTurn();
     if (this.#waiting.length > 0 || this.#taken >= this.#share()) {
       this.#waiting.push({ since: performance.now(), step });
       return;
     }
-    if (this.#taken++ === 0) setImmediate(this.#nextTurn);
+    this.#taken++;
     step();
+  }
+
+  #planNextTurn(): void {
+    if (!this.#nextTurnPlanned) setImmediate(this.#nextTurn);
+    this.#nextTurnPlanned = true;
   }
 
   readonly #nextTurn = (): void => {
     const steps = this.#waiting.splice(0, this.#share());
     this.#taken = steps.length;
-    if (steps.length > 0) setImmediate(this.#nextTurn);
+    this.#nextTurnPlanned = false;
+    if (steps.length + this.#waiting.length > 0) this.#planNextTurn();
     for (const { step } of steps) step();
   };
 }

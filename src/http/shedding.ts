@@ -2,6 +2,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Connections } from './connections.ts';
 import { Lane } from './lane.ts';
 import { FILE_SHARES } from './open-files.ts';
+import { Pace } from './pace.ts';
 import { sendProblem } from './problems.ts';
 
 declare module 'fastify' {
@@ -13,10 +14,6 @@ declare module 'fastify' {
 
 export type LoadLimits = { readonly current: { maxInFlight: number; maxDelayMs: number; maxConnections: number } };
 
-/** Buyers' requests started in one turn of the event loop. */
-const PER_TURN = 32;
-/** Node accepts one connection a turn. While more may be waiting, an operator's among them, turns must be very short. */
-const PER_TURN_WHILE_ACCEPTING = 2;
 /** A refusal costs about half of what serving does, so the two share the time evenly. */
 const REFUSALS_PER_START = 2;
 /** Past this many, a refusal is sent out of turn rather than kept in memory. */
@@ -37,20 +34,16 @@ const SHED = { shed: true, detail: 'The server is overloaded, and did nothing. S
 export class Shedder {
   readonly #settings: LoadLimits;
   readonly #connections: Connections;
-  readonly #waiting = new Lane(() => this.#perTurn);
-  readonly #refusals = new Lane(() => this.#perTurn * REFUSALS_PER_START);
+  readonly #pace: Pace;
+  readonly #waiting = new Lane(() => this.#pace.perTurn);
+  readonly #refusals = new Lane(() => this.#pace.perTurn * REFUSALS_PER_START);
   #inFlight = 0;
-  #recentAccepts = 0;
   #loopDelayMs = 0;
 
   constructor(http: FastifyInstance, settings: LoadLimits, connections: Connections) {
     this.#settings = settings;
     this.#connections = connections;
-    http.server.on('connection', () => {
-      this.#recentAccepts++;
-      // Twice, so that the lanes still see it at the end of this turn.
-      setImmediate(() => setImmediate(() => this.#recentAccepts--));
-    });
+    this.#pace = new Pace(http.server);
     let [sampledAt, previous] = [performance.now(), 0];
     const sampling = setInterval(() => {
       const delay = performance.now() - sampledAt - SAMPLE_MS;
@@ -65,10 +58,6 @@ export class Shedder {
     const { maxInFlight, maxDelayMs } = this.#settings.current;
     if (this.#inFlight + this.#waiting.length >= maxInFlight) return true;
     return Math.max(this.#loopDelayMs, this.#waiting.delayMs) > maxDelayMs;
-  }
-
-  get #perTurn(): number {
-    return this.#recentAccepts > 0 ? PER_TURN_WHILE_ACCEPTING : PER_TURN;
   }
 
   /**

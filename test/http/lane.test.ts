@@ -15,3 +15,15 @@ it('runs its share in each turn, in order, also when the share changes', async (
   expect(ran).toEqual([1, 2, 3, 4, 5, 6, 7]);
   expect(lane).toMatchObject({ length: 0, delayMs: 0 });
 });
+
+it('keeps steps while its share is 0, and runs them once it has one', async () => {
+  let share = 0;
+  const [lane, ran] = [new Lane(() => share), [] as number[]];
+  for (const n of [1, 2]) lane.run(() => ran.push(n));
+  await turn();
+  await turn();
+  expect(ran).toEqual([]);
+  share = 2;
+  await turn();
+  expect(ran).toEqual([1, 2]);
+});

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { expect, it } from 'vitest';
 import { type Api, bodyOf, eventually, expectProblem, SKU, tally } from '../support/api.ts';
 import { configure, dial, rawPost, times } from '../support/crowds.ts';
@@ -31,10 +32,11 @@ eachSetup(
     }
 
     it('sheds past maxInFlight, and finishes what it took', async () => {
-      const { api, url, holdLedger, purchase } = await open();
+      const { api, app, url, holdLedger, purchase } = await open();
       await configure(api, { maxInFlight: 3 });
       const [release, client] = [await holdLedger(), await dial(url)];
       client.socket.write(purchase().repeat(5));
+      await once(app.http.server, 'request');
       await expectShedding(api).finally(release);
       await eventually(() => expect(client.statuses()).toEqual([200, 200, 200, 503, 503]));
       await served(api);
@@ -55,10 +57,15 @@ eachSetup(
     });
 
     it('gives no place to a body that is slow, abandoned or malformed', async () => {
-      const { api, url, purchase } = await open();
+      const { api, app, url, purchase } = await open();
       await configure(api, { maxInFlight: 1 });
       const [slow, gone] = [await dial(url), await dial(url)];
-      for (const { socket } of [slow, gone]) socket.write(purchase().slice(0, -5));
+      for (const { socket } of [slow, gone]) {
+        socket.write(purchase().slice(0, -5));
+        // A request does have a place while it waits to start.
+        await once(app.http.server, 'request');
+        await served(api);
+      }
       expectProblem(await api.buyer().send('POST', '/seckill', {}), 400, 'invalid_request');
       gone.socket.destroy();
       await served(api);
