@@ -26,8 +26,8 @@ export async function createServer(settings: CorsSettings & LoadLimits, metrics:
   const http = fastify({
     ...SERVER_OPTIONS,
     bodyLimit: LIMITS.buyerBodyBytes,
-    // A path can hold a buyer's id, with every byte escaped.
-    routerOptions: { maxParamLength: 3 * LIMITS.idBytes },
+    // A path can hold a buyer's id. The router counts after it has decoded the escapes.
+    routerOptions: { maxParamLength: LIMITS.idBytes },
     // A request that arrives on an open connection during the drain is answered properly, and the connection closed.
     return503OnClosing: false,
     // These are raised before any hook runs.
