@@ -1,23 +1,23 @@
 import { isUtf8 } from 'node:buffer';
-import type { ErrorObject } from 'ajv';
+import type { Ajv, ErrorObject } from 'ajv';
+import compileSerializer, { type AnySchema } from 'fast-json-stringify';
 import type { FastifyInstance, FastifySchemaValidationError } from 'fastify';
 import { InvalidInput } from '../api/common.ts';
 import { createAjv, violationOf } from '../api/validation.ts';
 import { dropNullLists, type Schema } from './body-schema.ts';
 import { refuseUnknownInput, repeatedField } from './unknown-input.ts';
 
+type Check = (value: unknown) => true | { error: ErrorObject[] };
+
 /** Bodies are JSON and must have the right types. Only a query, which is all text, is converted. */
 export function useValidation(http: FastifyInstance): void {
   http.addHook('onRoute', refuseUnknownInput);
   const bodies = createAjv({});
   const queries = createAjv({ coerceTypes: true });
-  http.setValidatorCompiler<Schema>(({ schema, httpPart }) => {
-    // A query is checked twice, because Ajv lets `Infinity` past the range on the pass that converts it from text.
-    if (httpPart !== 'body') return queries.compile({ allOf: [schema, schema] });
-    const check = bodies.compile(schema);
-    // Nulls are looked for only after a failure, so a body without them pays nothing.
-    return (body) => check(body) || (dropNullLists(schema, body) && check(body)) || { error: check.errors ?? [] };
-  });
+  http.setValidatorCompiler<Schema>(({ schema, httpPart }) =>
+    onFirstUse(() => (httpPart === 'body' ? bodyCheck(bodies, schema) : queryCheck(queries, schema))),
+  );
+  http.setSerializerCompiler<AnySchema>(({ schema }) => onFirstUse(() => compileSerializer(schema)));
   http.setSchemaErrorFormatter((errors: FastifySchemaValidationError[], part) => {
     const error = errors[0] as ErrorObject;
     const { field, fault } = violationOf(error);
@@ -37,4 +37,25 @@ export function useValidation(http: FastifyInstance): void {
     const json = body.toString();
     return parseJson(request, json, (error, value) => done(error ?? repeatedField(json) ?? null, value));
   });
+}
+
+/** To compile the schemas of all routes at the start would stall the process for half a second. */
+function onFirstUse<Result>(compile: () => (value: unknown) => Result): (value: unknown) => Result {
+  let compiled: ((value: unknown) => Result) | undefined;
+  return (value) => {
+    compiled ??= compile();
+    return compiled(value);
+  };
+}
+
+function bodyCheck(ajv: Ajv, schema: Schema): Check {
+  const check = ajv.compile(schema);
+  // Nulls are looked for only after a failure, so a body without them pays nothing.
+  return (body) => check(body) || (dropNullLists(schema, body) && check(body)) || { error: check.errors ?? [] };
+}
+
+function queryCheck(ajv: Ajv, schema: Schema): Check {
+  // A query is checked twice, because Ajv lets `Infinity` past the range on the pass that converts it from text.
+  const check = ajv.compile({ allOf: [schema, schema] });
+  return (query) => check(query) || { error: check.errors ?? [] };
 }
