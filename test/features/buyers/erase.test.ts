@@ -12,8 +12,8 @@ import { reachDrawTime } from '../draw/draw-time.ts';
 import { finish, NOWHERE, pathOf, placesNaming } from './support.ts';
 
 /** A new table fails the test until it is added here, or until the buyer below leaves a row in it. */
-const NEVER_NAME_A_BUYER = `codes cursors deleted_sales erasures instances items keys meta money origin payments proofs
-  removals rooms signing_keys subscriptions webhooks`.split(/\s+/);
+const NEVER_NAME_A_BUYER = `cancellations codes cursors deleted_sales erasures instances items keys meta money origin
+  payments proofs removals rooms signing_keys subscriptions webhooks`.split(/\s+/);
 
 const pay = async (api, { id, amount }, paymentId = uniqueId('pay')) =>
   bodyOf(await api.admin('POST', `/admin/orders/${id}/pay`, { paymentId, amount }));
