@@ -1,5 +1,6 @@
 """Hooks for schemathesis: it logs in, meets real sales and orders, and never names a webhook URL of its own."""
 import collections
+import copy
 import json
 import os
 
@@ -26,6 +27,7 @@ for name, strategy in FORMATS.items():
     schemathesis.openapi.format(name, strategy)
 
 calls = collections.Counter()
+last_sale = {}
 
 
 def id_of(case) -> str:
@@ -66,6 +68,17 @@ def use_real_ids(case, turn: int):
     by_name = {"saleId": sale, "requestId": order, "token": GIVEN["tokens"].get(sale, ""), **GIVEN["fields"]}
     replace(case.query, by_name)
     replace(case.body, by_name)
+    if id_of(case) == "putSale" and isinstance(case.body, dict):
+        vary_a_valid_sale(case, turn)
+
+
+def vary_a_valid_sale(case, turn: int):
+    """A generated sale has nearly every option, and they conflict. So only what is new in it is kept."""
+    changed = {name: value for name, value in case.body.items() if last_sale.get(name) != value}
+    last_sale.update(copy.deepcopy(case.body))
+    case.body = {**GIVEN["definition"], **changed}
+    if turn % 2:
+        case.path_parameters["id"] = f"new-{turn}"
 
 
 def replace(value, by_name: dict):

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { OPERATIONS } from '../../../src/http/openapi/operations.ts';
-import { ADMIN_KEY, type Api, bodyOf, type Json, SKU, secondsFromNow } from '../../support/api.ts';
+import { ADMIN_KEY, type Api, bodyOf, type Json, SKU, saleDefinition, secondsFromNow } from '../../support/api.ts';
 import { exec, tempFolder } from '../../support/program.ts';
 import { startReceiver } from '../../support/receiver.ts';
 import { eachSetup, WITH_REDIS } from '../../support/setups.ts';
@@ -50,6 +50,7 @@ async function furnish(api: Api) {
   return {
     key: ADMIN_KEY,
     jwt: ann.jwt,
+    definition: saleDefinition(),
     fields: { sku: SKU, skus: [SKU], buyerId: ann.id, startsAt, endsAt, payBy: secondsFromNow(3_000) },
     sales: [plain, waitlist, draw, room].map(({ id }) => id),
     spareSales: spare.map(({ id }) => id),
