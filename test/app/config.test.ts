@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { readConfig } from '../../src/app/config.ts';
+import { QUICKNET } from '../../src/features/draw/chain.ts';
 import { StartError } from '../../src/platform/errors.ts';
 import { ROLES } from '../../src/platform/roles.ts';
 
@@ -49,6 +50,7 @@ test('the defaults are loopback, SQLite, no Redis and every role', () => {
     roles: new Set(ROLES),
     logLevel: 'info',
     acceptedRisks: new Set(),
+    beacon: { chain: QUICKNET, urls: ['https://api.drand.sh', 'https://drand.cloudflare.com'] },
     warnings: [],
   });
 });
@@ -65,6 +67,7 @@ test('every setting is read', () => {
     SPILLWAY_LOG_LEVEL: 'debug',
     SPILLWAY_ACCEPT_RISKS: ' fsync, sync_binlog,',
     SPILLWAY_PROCESSES: '128',
+    SPILLWAY_BEACON_URL: 'https://relay.example/',
     SPILLWAY_TRUSTED_PROXIES: '192.0.2.0/24, ::1',
   });
   expect(config).toEqual({
@@ -79,6 +82,7 @@ test('every setting is read', () => {
     roles: new Set(['gateway', 'worker']),
     logLevel: 'debug',
     acceptedRisks: new Set(['fsync', 'sync_binlog']),
+    beacon: { chain: QUICKNET, urls: ['https://relay.example'] },
     warnings: [],
   });
 });

@@ -81,13 +81,15 @@ eachSetup(
     it('are few for 50,000 purchases after the sell-out', async () => {
       const { url, app, sale, statements } = await counted({ stock: 1 });
       await api.buyer().order(sale);
+      const startedAt = performance.now();
       const answers = await pipeline(url, CROWD, (index) => {
         const { id, jwt } = buyerOf(index);
         const { token } = app.parts.tokens.issue(sale.id, id, Date.now());
         return { path: '/seckill', bearer: jwt, body: { saleId: sale.id, sku: SKU, token } };
       });
       expect(answers).toEqual({ '409 sold_out': CROWD });
-      expect(statements().length).toBeLessThan(FEW);
+      // A gateway that refuses from memory checks that memory four times a second.
+      expect(statements().length).toBeLessThan(FEW + (performance.now() - startedAt) / 250);
     });
   },
   { only: ['redis+postgres'] },

@@ -11,10 +11,13 @@ const OPTIONS = { concurrent: true, timeout: 1_200_000 };
 const planFor = (kind: Kind) => ({ ...planOf(ALL_KINDS.indexOf(kind), kind), openSeconds: 1 });
 const kindsOn = (database: string) => ALL_KINDS.filter((kind) => planFor(kind).database === database);
 const KINDS = kindsOn('postgres');
+const POOLED = ['rare', 'scarce', 'early', 'regular'];
 
 function expectKept(expect, { breaches, evidence }: Outcome) {
   expect(breaches).toEqual([]);
-  expect(evidence.items.map((item) => item.available)).toEqual([0, 0, 0]);
+  // Both pools and both items without a pool have run out. An item in a pool may have units of its own left.
+  const limiting = evidence.items.filter(({ sku }) => !POOLED.includes(sku));
+  expect(limiting.map((item) => item.available)).toEqual([0, 0, 0, 0]);
 }
 
 /** Runs drills one after another on one stage. A stage on which a drill has failed is replaced. */

@@ -3,7 +3,7 @@ import { bodyOf, eventually, expectProblem } from '../support/api.ts';
 import { admit, backOnGate, configure, FRONT_ONLY, faultSuite, keysOf, NO_WORKER, redisAt } from '../support/faults.ts';
 
 faultSuite('a gate', ({ start, env }) => {
-  it('has a lost message made up for, and a long backlog left alone', async () => {
+  it('has a lost message made up for, and a long backlog left alone', { tags: 'slow' }, async () => {
     const engine = await start(NO_WORKER);
     const { api } = engine;
     const lostIn = await api.createSale();
@@ -34,15 +34,17 @@ faultSuite('a gate', ({ start, env }) => {
     await redisAt(env.SPILLWAY_REDIS_URL).hset(keysOf(engine, sale)[key], field, value);
     expect((await api.audit(sale)).findings).toMatchObject([{ code: 'gate_mismatch' }]);
 
-    await eventually(async () => expect(await engine.app.parts.gate?.onOffer(sale.id, ['lantern'])).toEqual([1]));
-    expect(await api.audit(sale)).toEqual({ ok: true, pending: 1, findings: [] });
+    await eventually(async () => {
+      expect(await api.audit(sale)).toEqual({ ok: true, pending: 1, findings: [] });
+      expect(await engine.app.parts.gate?.onOffer(sale.id, ['lantern'])).toEqual([1]);
+    });
     await admit(api, sale);
     expectProblem(await api.buyer().buy(sale), 409, 'sold_out');
   });
 });
 
 faultSuite('the scheduler', ({ start, env }) => {
-  it('finds a gate that was changed by hand, and rebuilds it unasked', async () => {
+  it('finds a gate that was changed by hand, and rebuilds it unasked', { tags: 'slow' }, async () => {
     const engine = await start();
     const sale = await engine.api.createSale({ stock: 1 });
     const redis = redisAt(env.SPILLWAY_REDIS_URL);

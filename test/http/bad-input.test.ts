@@ -169,7 +169,7 @@ eachSetup('bad input', ({ api }) => {
     });
 
     it('refuses a sale id that is too long to be routed', async () => {
-      expectProblem(await put('a'.repeat(300), saleDefinition()), 414, 'invalid_request');
+      expectProblem(await put('a'.repeat(1_000), saleDefinition()), 414, 'invalid_request');
     });
 
     it('leaves a sale as it was after a bad update', async () => {

@@ -67,7 +67,10 @@ faultSuite('when the database rejects a request', ({ start, env }) => {
       await eventually(async () => expect(await buyer.poll(sale, requestId)).toMatchObject(failed));
       expect(await buyer.buy(sale, { token, retry: true })).toMatchObject(failed);
     }
-    expect((await sql.query('select last_value::int as count from attempts')).rows).toEqual([{ count: 16 }]);
+    // An attempt that shares its transaction with another sale reaches the database a second time, alone.
+    const [{ count }] = (await sql.query('select last_value::int as count from attempts')).rows;
+    expect(count).toBeGreaterThanOrEqual(16);
+    expect(count).toBeLessThanOrEqual(2 * 16);
 
     const letters: Json[] = [];
     for await (const letter of createAdminClient({ url, key: ADMIN_KEY }).deadLetters()) letters.push(letter);

@@ -33,7 +33,7 @@ describeInBrowser('the console', (openPage) => {
 
     await page.reload();
     for (const [route, loaded, buttons] of [
-      ['sales', sale.id, []],
+      ['sales', sale.id, ['All sales']],
       [`sales/${sale.id}`, 'Awaited', ['See orders', 'Export CSV', 'Run audit']],
       [`orders/${order.id}`, 'Timeline', []],
       ['settings', 'Rate limits', []],
