@@ -42,13 +42,14 @@ export function topicTests({ start }: Deployment, server: () => QueueServer) {
     const anns = { ...common, buyerId: ann.id, channel: 'wechat', traceparent: TRACE };
     const ownTrace = expect.stringMatching(new RegExp(`^00-${plain.id}-[0-9a-f]{16}-0[01]$`));
     const bobs = { ...common, buyerId: 'bob', channel: null, traceparent: ownTrace };
+    const refund = { refundId: 'unwanted', amount: 19_800, fee: 0, restock: true, lines: [{ sku: SKU, quantity: 2 }] };
     await patiently(async () => {
       expect(await events('results')).toEqual([
         { ...anns, type: 'order.created', requestId: order.id, status: 'SUCCESS', order },
         { ...bobs, type: 'order.created', requestId: plain.id, status: 'SUCCESS', order: plain },
       ]);
       expect(await events('stock-returns')).toEqual([
-        { ...anns, type: 'order.refunded', units: 2, order: refunded },
+        { ...anns, type: 'order.refunded', units: 2, order: refunded, refund },
         { ...bobs, type: 'order.cancelled', units: 1, order: { ...plain, status: 'CANCELLED', version: 2 } },
       ]);
       expect(await events('stock-returns', brief)).toMatchObject([
