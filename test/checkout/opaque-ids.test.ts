@@ -26,7 +26,7 @@ eachSetup('opaque ids', ({ api }) => {
     await api.cleanAudit(sale);
   });
 
-  it('keeps SKUs apart byte for byte', async () => {
+  it('keeps SKUs apart byte for byte', { tags: 'slow' }, async () => {
     // One buyer tries every SKU, faster than a person could.
     await api.admin('PATCH', '/admin/settings', { buyerRate: { requests: 1000, windowSeconds: 10 } });
     const sale = await api.createSale({

@@ -39,7 +39,9 @@ eachSetup(
       return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
     }
 
-    it('previews, creates and changes a sale, and points at the line that the engine refuses', async () => {
+    it('previews, creates and changes a sale, and points at the line that the engine refuses', {
+      tags: 'slow',
+    }, async () => {
       await serve();
       const sale = saleDefinition();
       save('drop.json', sale);
@@ -70,7 +72,7 @@ eachSetup(
       });
     });
 
-    it('applies relative times once, until it is told to reschedule', async () => {
+    it('applies relative times once, until it is told to reschedule', { tags: 'slow' }, async () => {
       await serve();
       const slots = [{ id: 'first', startsAt: '+1h', endsAt: '+2h' }];
       const sale = saleDefinition({ startsAt: '+1h', endsAt: '+3h', slots, items: [item(SKU, { slot: 'first' })] });
@@ -84,7 +86,9 @@ eachSetup(
       expect((await run('sale show drop')).stdout).toMatch(/SLOT +STARTS.*\nfirst /);
     });
 
-    it("never overwrites someone's edit or new sale from between its read and its write", async () => {
+    it("never overwrites someone's edit or new sale from between its read and its write", {
+      tags: 'slow',
+    }, async () => {
       await serve();
       const sale = saleDefinition();
       save('drop.json', sale);
@@ -105,7 +109,7 @@ eachSetup(
       }
     });
 
-    it('shows escapes as text, and prints a definition that applies as no change', async () => {
+    it('shows escapes as text, and prints a definition that applies as no change', { tags: 'slow' }, async () => {
       await serve();
       const title = '灯笼\u001b[2J\u009b31m\u202e\n#1: "x" \\ ';
       const { id } = await api.createSale({ title, items: [item('007', { title, limitPerBuyer: 1 })] });
@@ -129,7 +133,9 @@ eachSetup(
       expect([status, String(stderr)]).toEqual([1, expect.stringContaining('stdin:1: items[0].stock is "1.5"')]);
     });
 
-    it('finds the engine by host and port and the key in the data folder, and never creates one', async () => {
+    it('finds the engine by host and port and the key in the data folder, and never creates one', {
+      tags: 'slow',
+    }, async () => {
       await serve();
       const env = { SPILLWAY_URL: '', SPILLWAY_ADMIN_KEY: '', SPILLWAY_PORT: new URL(url).port };
       expect(await run('sale list', env)).toMatchObject({ code: 1, stderr: expect.stringContaining('No admin key') });
@@ -138,7 +144,7 @@ eachSetup(
       expect(await run('sale list', { ...env, SPILLWAY_DATA_DIR: cwd })).toMatchObject({ code: 0 });
     });
 
-    it('tells a finding from an audit that could not run', async () => {
+    it('tells a finding from an audit that could not run', { tags: 'slow' }, async () => {
       await serve();
       const sale = await api.createSale();
       await api.buyer().order(sale);
@@ -152,7 +158,7 @@ eachSetup(
       expect(await run('audit')).toMatchObject({ code: 2, stdout: expect.stringContaining('1 with findings') });
     });
 
-    it("exports the API's CSV byte for byte, or JSON lines", async () => {
+    it("exports the API's CSV byte for byte, or JSON lines", { tags: 'slow' }, async () => {
       await serve();
       const sale = await api.createSale();
       const order = await api.buyer('张伟').order(sale);
@@ -165,7 +171,7 @@ eachSetup(
       expect(readdirSync(cwd)).toEqual(['orders.csv']);
     });
 
-    it('creates a key that works within its scope until it is revoked', async () => {
+    it('creates a key that works within its scope until it is revoked', { tags: 'slow' }, async () => {
       await serve();
       const env = { SPILLWAY_ADMIN_KEY: (await run('keys create support --scope read')).stdout.trim() };
       expect((await run('keys list')).stdout).toMatch(/^support +read /m);

@@ -19,7 +19,7 @@ function shell(url: string, env = {}) {
 eachSetup(
   'the line, from the command line and the client',
   ({ start }) => {
-    it('verifies a real draw without a key, and rejects forgeries of it', async () => {
+    it('verifies a real draw without a key, and rejects forgeries of it', { tags: 'slow' }, async () => {
       const instance = await start();
       const { url, api } = instance;
       const { run, save, read } = shell(url);
@@ -90,7 +90,7 @@ eachSetup(
       await expect(client.drawProof(sale.id)).rejects.toMatchObject({ code: 'not_drawn' });
     });
 
-    it("shows the line, and prints a draw's definition that applies as no change", async () => {
+    it("shows the line, and prints a draw's definition that applies as no change", { tags: 'slow' }, async () => {
       const { url, api } = await start();
       const { run, save } = shell(url, { SPILLWAY_ADMIN_KEY: ADMIN_KEY });
       const fields = {

@@ -20,7 +20,7 @@ const envOf = (config: DatabaseConfig): Env =>
 
 for (const kind of KINDS) {
   describeWith(kind === 'sqlite' ? [] : [kind], `spillway migrate (${kind})`, () => {
-    it('prints what is pending without running it, and then runs it', async () => {
+    it('prints what is pending without running it, and then runs it', { tags: 'slow' }, async () => {
       const { config, drop } = await emptyStore(kind);
       onTestFinished(drop);
       const env = envOf(config);
@@ -30,7 +30,7 @@ for (const kind of KINDS) {
     });
 
     if (kind === 'sqlite') return;
-    it('prints a schema on which a user who may not create tables can sell', async () => {
+    it('prints a schema on which a user who may not create tables can sell', { tags: 'slow' }, async () => {
       const { config, database } = await emptyLedger(kind);
       const run = async (statements: string[]) => {
         for (const statement of statements) await sql.raw(statement).execute(database.dialect.writer);

@@ -60,17 +60,17 @@ test('a bad setting stops the start with one line', async () => {
   expect(await refusalOf({})).toMatch(/^Set SPILLWAY_JWT_SECRET .*\n$/);
 });
 
-test('a port in use stops the start', async () => {
+test('a port in use stops the start', { tags: 'slow' }, async () => {
   expect(await refusalOf({ ...ENV, SPILLWAY_PORT: String(await occupiedPort()) })).toContain('SPILLWAY_PORT');
 });
 
-test('an unreachable database stops the start', async () => {
+test('an unreachable database stops the start', { tags: 'slow' }, async () => {
   const url = `postgres://shop:hunter2@127.0.0.1:${await occupiedPort()}/shop`;
   const env = { ...ENV, SPILLWAY_ADMIN_KEY: 'a'.repeat(32), SPILLWAY_DATABASE_URL: url };
   expect(await refusalOf(env)).toContain('SPILLWAY_DATABASE_URL');
 });
 
-test('a second process on the folder is refused, and a restart after kill -9 is not', async () => {
+test('a second process on the folder is refused, and a restart after kill -9 is not', { tags: 'slow' }, async () => {
   const cwd = tempFolder();
   const first = await serve(cwd);
   expect(await refusalOf(ENV, cwd)).toContain('SPILLWAY_DATA_DIR');
@@ -108,7 +108,7 @@ test.each(['SIGTERM', 'SIGINT'] as const)('%s, even twice, lets a purchase in fl
   expect(await (await serve(cwd)).getSale()).toMatchObject({ items: [{ available: 4, unpaid: 1 }] });
 });
 
-test('nothing of the demo is reachable', async () => {
+test('nothing of the demo is reachable', { tags: 'slow' }, async () => {
   const { url } = await serve(tempFolder());
   expect((await fetch(`${url}/healthz`)).status).toBe(200);
   expect((await fetch(`${url}/demo/login`, { method: 'POST' })).status).toBe(404);

@@ -50,7 +50,7 @@ eachSetup(
       expect(await admin.audit(sale.id)).toMatchObject({ ok: true });
     });
 
-    it('reads past the first page', async () => {
+    it('reads past the first page', { tags: 'slow' }, async () => {
       const { admin, api } = await connect();
       const made = await Promise.all(Array.from({ length: 101 }, async () => (await api.createSale()).id));
       expect((await all(admin.sales())).map(({ id }) => id).filter((id) => made.includes(id))).toEqual(made.toSorted());

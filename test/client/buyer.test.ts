@@ -63,7 +63,7 @@ eachSetup(
       expect(await api.orders(sale)).toHaveLength(1);
     });
 
-    it('is in no doubt about an attempt that was shed', async () => {
+    it('is in no doubt about an attempt that was shed', { tags: 'slow' }, async () => {
       const { api, client, sale, purchase, submitted } = await behindProxy(deployment);
       const token = await client.token(sale.id);
       await api.admin('PATCH', '/admin/settings', { maxConnections: 1 });
@@ -142,7 +142,7 @@ eachSetup(
       return setting;
     }
 
-    it('sends the request again when Redis has lost it', async () => {
+    it('sends the request again when Redis has lost it', { tags: 'slow' }, async () => {
       const { api, client, proxy, sale, purchase, submitted } = await queued();
       const redis = new Redis(deployment.env.SPILLWAY_REDIS_URL as string);
       onTestFinished(() => redis.disconnect());
@@ -159,7 +159,7 @@ eachSetup(
       expect(await api.orders(sale)).toHaveLength(1);
     });
 
-    it('polls through lost replies until a worker commits', async () => {
+    it('polls through lost replies until a worker commits', { tags: 'slow' }, async () => {
       const { client, proxy, purchase, submitted } = await queued();
       proxy.dropReplies('/result/poll');
       const outcome = client.buy(purchase);

@@ -54,7 +54,7 @@ eachSetup(
       expect(await outcome).not.toHaveProperty('type');
     });
 
-    it('polls no more than once a second where sockets are refused', async () => {
+    it('polls no more than once a second where sockets are refused', { tags: 'slow' }, async () => {
       const { client, purchase, poll, sockets } = await queued('catalog');
       const startedAt = performance.now();
       const outcome = client.buy(purchase);

@@ -71,7 +71,7 @@ async function openShop() {
   return { api: engine.api, clone, cwd, outage, url, proxy, shop, server, setUp, start, customer, settings };
 }
 
-test('a customer registers, buys and pays, and nobody else can touch the order', async () => {
+test('a customer registers, buys and pays, and nobody else can touch the order', { tags: 'slow' }, async () => {
   const { api, cwd, url, shop, customer, settings } = await openShop();
   expect(settings()).not.toContain(ADMIN_KEY);
   expect(statSync(join(cwd, 'shop.db')).mode & 0o077).toBe(0);
@@ -126,7 +126,7 @@ test('a customer registers, buys and pays, and nobody else can touch the order',
   expect((await bob.call('GET', '/api/jwt')).status).toBe(401);
 });
 
-test('a payment that is too late is refunded, even if the shop dies before it hears so', async () => {
+test('a payment that is too late is refunded, even if the shop dies before it hears so', { tags: 'slow' }, async () => {
   const { api, proxy, server, setUp, start, customer } = await openShop();
   const ann = await customer('ann');
   const order = await ann.buy();

@@ -19,7 +19,7 @@ eachSetup(
       expect(Number(/timeout=(\d+)/.exec(String(headers['keep-alive']))?.[1])).toBeGreaterThan(600);
     });
 
-    it('get one large answer at a time, and are closed when they send far ahead', async () => {
+    it('get one large answer at a time, and are closed when they send far ahead', { tags: 'slow' }, async () => {
       const { api, url } = await start();
       const items = Array.from({ length: 250 }, (_, n) => item(`sku-${n}`, { description: 'x'.repeat(4_000) }));
       const sale = await api.createSale({ visibility: 'public', items });

@@ -73,7 +73,7 @@ eachSetup(
       await eventually(() => expect(slow.statuses()).toEqual([200]));
     });
 
-    it('sheds while the event loop is behind', async () => {
+    it('sheds while the event loop is behind', { tags: 'slow' }, async () => {
       const { api } = await open();
       await configure(api, { maxDelayMs: 20 });
       const stalling = setInterval(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150), 1);

@@ -17,7 +17,7 @@ function objectsIn(schema: Json, named: Json): Json[] {
 eachSetup(
   'input that would be ignored',
   ({ start }) => {
-    it('is refused on every route', async () => {
+    it('is refused on every route', { tags: 'slow' }, async () => {
       const { api } = await start();
       const { paths, components } = bodyOf(await api.get('/openapi.json'));
       const walked = [];

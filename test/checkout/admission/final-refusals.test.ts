@@ -7,7 +7,7 @@ import { startProxy } from '../../support/proxy.ts';
 import { eachSetup } from '../../support/setups.ts';
 
 eachSetup('a refusal', ({ api }) => {
-  it('spends the token of a request in doubt, and of no other', async () => {
+  it('spends the token of a request in doubt, and of no other', { tags: 'slow' }, async () => {
     const [sale, ann, bob] = [await api.createSale({ stock: 0 }), api.buyer(), api.buyer()];
     const [doubted, plain] = [(await ann.token(sale)).token, (await bob.token(sale)).token];
     expectProblem(await ann.buy(sale, { token: doubted, inDoubt: true }), 409, 'sold_out', { available: 0 });
@@ -41,7 +41,7 @@ faultSuite('an attempt that waits in a gate which cannot be reached', ({ start, 
     return { ...engine, ...attempt, sale, deliver };
   }
 
-  it('does not win after its resend was told that the item is sold out', async () => {
+  it('does not win after its resend was told that the item is sold out', { tags: 'slow' }, async () => {
     const { api, sale, buyer, token, deliver } = await stranded({ stock: 1 });
     const other = api.buyer();
     const { id } = await other.order(sale);

@@ -96,7 +96,9 @@ faultSuite('when Redis fails', ({ start, env }) => {
     expect(await api.orders(sale)).toHaveLength(1);
   });
 
-  it('has two schedulers rebuild a flushed gate under traffic, and sells exactly the stock', async () => {
+  it('has two schedulers rebuild a flushed gate under traffic, and sells exactly the stock', {
+    tags: 'slow',
+  }, async () => {
     const { url } = await ownRedis();
     const engines = [await start({ SPILLWAY_REDIS_URL: url }), await start({ SPILLWAY_REDIS_URL: url })];
     const [{ api }] = engines;

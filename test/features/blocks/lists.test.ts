@@ -25,7 +25,9 @@ eachSetup(
       return { ...engine, admin, database: engine.app.parts.database };
     }
 
-    it('keeps additions that are made at once, lists them, and carries them to other instances', async () => {
+    it('keeps additions that are made at once, lists them, and carries them to other instances', {
+      tags: 'slow',
+    }, async () => {
       const { api, admin } = await open();
       const there = manyInstances ? (await start()).api : api;
       const { id: saleId } = await api.createSale();

@@ -59,7 +59,9 @@ async function dueDraw({ api, app }, fields = {}) {
 eachSetup(
   'a draw with a beacon',
   ({ start }) => {
-    it('publishes its head, waits while the beacon is away, and then uses the round that it named', async () => {
+    it('publishes its head, waits while the beacon is away, and then uses the round that it named', {
+      tags: 'slow',
+    }, async () => {
       const relay = await awayRelay();
       const first = await start({ ...NO_SCHEDULER, ...relay.env });
       const pooled = { items: [item(SKU, { stock: undefined, pools: ['hall'] })], pools: [{ id: 'hall', stock: 2 }] };
@@ -117,7 +119,7 @@ eachSetup(
 eachSetup(
   'the round of a draw',
   ({ start, spawn }) => {
-    it('is fixed when the sale is published, and is not asked for before it is due', async () => {
+    it('is fixed when the sale is published, and is not asked for before it is due', { tags: 'slow' }, async () => {
       const relay = await awayRelay();
       const first = await start(relay.env);
       const fields = { mode: 'draw', beacon: 'drand', drawAt: secondsFromNow(600) };

@@ -25,7 +25,7 @@ eachSetup(
   ({ start, api }) => {
     afterEach(() => deleteWebhooks(api));
 
-    it('tell the whole of a raffle, to those who name them', async () => {
+    it('tell the whole of a raffle, to those who name them', { tags: 'slow' }, async () => {
       const [asking, usual] = [await startReceiver(), await startReceiver()];
       await asking.register(api, { events: NAMED });
       await usual.register(api);

@@ -129,7 +129,7 @@ eachSetup('running a line', ({ api }) => {
 eachSetup(
   'a line, and the rest of the engine',
   ({ start }) => {
-    it('gives the order a fresh payment window, a push and a webhook', async () => {
+    it('gives the order a fresh payment window, a push and a webhook', { tags: 'slow' }, async () => {
       const { api, url } = await start();
       const { sale, orders, bob } = await soldOut(api, { paymentWindowSeconds: 600 });
       const receiver = await startReceiver();
@@ -160,7 +160,7 @@ eachSetup(
       }
     });
 
-    it('lets a newcomer fit on the units that are kept and those on sale together', async () => {
+    it('lets a newcomer fit on the units that are kept and those on sale together', { tags: 'slow' }, async () => {
       const first = await start(NO_SCHEDULER);
       const { sale, bob, cy } = await soldOut(first.api, { stock: 0, limitPerBuyer: 2 });
       await bob.join();

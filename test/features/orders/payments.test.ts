@@ -116,7 +116,7 @@ eachSetup(
         await api.cleanAudit(sale);
       });
 
-      it("take no unit after the shop's cancel of an order that had lapsed", async () => {
+      it("take no unit after the shop's cancel of an order that had lapsed", { tags: 'slow' }, async () => {
         const sale = await api.createSale();
         const orders = [await shop.expiredOrder(sale), await api.buyer().order(sale)];
         bodyOf(await shop.cancelAsBuyer(orders[1]));

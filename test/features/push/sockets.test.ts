@@ -32,7 +32,7 @@ eachSetup(
       return () => vi.advanceTimersByTime(25_000);
     }
 
-    it('are closed if no login comes in time, and only then', async () => {
+    it('are closed if no login comes in time, and only then', { tags: 'slow' }, async () => {
       const { url, jwt, sale } = await selling();
       const loggedIn = await logIn(url, jwt, sale);
       await expectRefused(await openSocket(url), 4401, 'unauthenticated');

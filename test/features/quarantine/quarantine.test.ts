@@ -32,7 +32,9 @@ eachSetup(
       };
     }
 
-    it('keeps lost orders from being sold again, from the loss to the lift and after it', async () => {
+    it('keeps lost orders from being sold again, from the loss to the lift and after it', {
+      tags: 'slow',
+    }, async () => {
       const before = await start(withRedis());
       const sale = await before.api.createSale({ stock: 4 });
       const kept = await before.api.buyer().order(sale);
@@ -100,7 +102,9 @@ eachSetup(
       }
     });
 
-    it('keeps a copy from expiring orders and sending webhooks, unless the gates vouch for it', async () => {
+    it('keeps a copy from expiring orders and sending webhooks, unless the gates vouch for it', {
+      tags: 'slow',
+    }, async () => {
       const receiver = await startReceiver();
       const production = await start({ ...NO_JOBS, ...NO_REDIS });
       await receiver.register(production.api);

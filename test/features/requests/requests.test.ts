@@ -11,7 +11,7 @@ const byBuyer = async (api: Api, id: string) => bodyOf(await api.admin('GET', `/
 eachSetup(
   'asking what became of a request',
   ({ start }) => {
-    it('tells an order, a failure, a dead letter and an unknown id apart', async () => {
+    it('tells an order, a failure, a dead letter and an unknown id apart', { tags: 'slow' }, async () => {
       const { api, app } = await start();
       const { committer, database, tokens } = app.parts;
       const sale = await api.createSale({ stock: 1 });
@@ -46,7 +46,7 @@ eachSetup(
 );
 
 faultSuite('asking about a request that waits in the queue', ({ start, env }) => {
-  it('finds it at the gate, and does not call it unknown while Redis is away', async () => {
+  it('finds it at the gate, and does not call it unknown while Redis is away', { tags: 'slow' }, async () => {
     const proxy = await startProxy(env.SPILLWAY_REDIS_URL as string);
     const { api } = await start({ ...FRONT_ONLY, SPILLWAY_REDIS_URL: proxy.url });
     const sale = await api.createSale();

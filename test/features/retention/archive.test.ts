@@ -17,7 +17,9 @@ const act = (api, sale, action: string, body?) => api.admin('POST', `/admin/sale
 eachSetup(
   'an archived sale',
   ({ start }) => {
-    it('loses its journal once all have read it, keeps its books, and still records money', async () => {
+    it('loses its journal once all have read it, keeps its books, and still records money', {
+      tags: 'slow',
+    }, async () => {
       const { api, app } = await start();
       const { parts } = app;
       const shop = checkoutOf(api);

@@ -12,7 +12,9 @@ import { adminRoom, entrant, publicRoom, roomSale, setPace, startNow } from './c
 eachSetup(
   'a waiting room',
   ({ start, manyInstances }) => {
-    it('shuffles the early, admits in order on every instance, and says when all is sold', async () => {
+    it('shuffles the early, admits in order on every instance, and says when all is sold', {
+      tags: 'slow',
+    }, async () => {
       const { api, url } = await start();
       const other = manyInstances ? (await start({ SPILLWAY_ROLES: 'gateway,catalog,scheduler' })).api : api;
       const sale = await roomSale(api, 1, { stock: 1, waitlist: true });
@@ -125,7 +127,9 @@ eachSetup(
       expect((await publicRoom(api, another)).seedHash).not.toBe(seedHash);
     });
 
-    it('fix the start once buyers are admitted, and refuse the pass of a deleted sale with the same id', async () => {
+    it('fix the start once buyers are admitted, and refuse the pass of a deleted sale with the same id', {
+      tags: 'slow',
+    }, async () => {
       const { api, app, stop } = await start();
       const sale = await roomSale(api, 60_000);
       const ann = await entrant(api, sale);
@@ -155,7 +159,7 @@ eachSetup(
       }
     });
 
-    it('hold the frontier in a pause and in a quarantine', async () => {
+    it('hold the frontier in a pause and in a quarantine', { tags: 'slow' }, async () => {
       const { api, app } = await start();
       const sales = await times(2, () => roomSale(api, 60_000, { startsAt: secondsFromNow(-60) }));
       /** Waits for the steps that would have admitted a new entry. */

@@ -92,7 +92,7 @@ eachSetup(
       await drained(picky);
     });
 
-    it('only probes an endpoint that is down, and loses nothing', async () => {
+    it('only probes an endpoint that is down, and loses nothing', { tags: 'slow' }, async () => {
       const receiver = await hook(() => 503);
       const startedAt = performance.now();
       await soldTo(700);
@@ -115,7 +115,7 @@ eachSetup(
       await receiver.waitFor(1);
     });
 
-    it('gives up in the end, pages the failures, and replays one or all', async () => {
+    it('gives up in the end, pages the failures, and replays one or all', { tags: 'slow' }, async () => {
       const receiver = await hook(() => 500);
       await soldTo(5);
       const counts = async () => (await get(receiver.path)).deliveries;
@@ -137,7 +137,7 @@ eachSetup(
       await receiver.waitFor(5);
     });
 
-    it('is disabled by a 410, and catches up once it is put again', async () => {
+    it('is disabled by a 410, and catches up once it is put again', { tags: 'slow' }, async () => {
       const receiver = await hook(() => 410);
       const sale = await soldTo(1);
       await expect.poll(() => get(receiver.path)).toMatchObject({ disabled: true });
@@ -184,7 +184,7 @@ eachSetup(
       }
     });
 
-    it('names what is wrong with bad input', async () => {
+    it('names what is wrong with bad input', { tags: 'slow' }, async () => {
       const { url } = await startReceiver();
       const put = (id, body) => api.admin('PUT', `/admin/webhooks/${id}`, body);
       expectProblem(await put('UP', { url }), 400, 'invalid_request', { field: 'id' });

@@ -11,7 +11,6 @@ import { buy, MOVES, messages, personsOf, reserved, serveCommand } from './moves
 import { LIMIT, SKUS, STOCKS_OF, World } from './world.ts';
 
 const STEPS = 200;
-const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
 const DECK = Object.entries(MOVES).flatMap(([name, [weight]]) => Array<string>(weight).fill(name));
 
 /** What must hold at every moment. Returns the units of each stock that no order has taken. */
@@ -115,9 +114,11 @@ describeWith(['redis'], 'the real rules and scripts, under reordered, repeated a
     return trace;
   }
 
-  it.for(SEEDS)('keep the promises and converge (seed %i)', async (seed) => {
-    await simulate(seed, STEPS);
-  });
+  for (let seed = 1; seed <= 8; seed++) {
+    it(`keep the promises and converge (seed ${seed})`, { tags: seed > 2 ? ['slow'] : [] }, async () => {
+      await simulate(seed, STEPS);
+    });
+  }
 
   fuzz('keep the promises and converge', (seed) => simulate(seed, STEPS));
 

@@ -56,7 +56,7 @@ eachSetup(
       expectProblem(await api.call('GET', '/admin/sales', { bearer: key }), 403, 'forbidden');
     });
 
-    it("add up a sale's funnel over all instances", async () => {
+    it("add up a sale's funnel over all instances", { tags: 'slow' }, async () => {
       const other = manyInstances ? (await start({ SPILLWAY_ROLES: 'gateway' })).api : api;
       const sale = await api.createSale({ stock: 2 });
       const ann = api.buyer();
@@ -79,7 +79,7 @@ eachSetup(
 
     if (!manyInstances) return;
 
-    it('count all the processes that share a port, on any role', async () => {
+    it('count all the processes that share a port, on any role', { tags: 'slow' }, async () => {
       const shared = await spawn({ SPILLWAY_PROCESSES: '2', SPILLWAY_ROLES: 'catalog' });
       await Promise.all(Array.from({ length: 40 }, () => shared.api.get('/seckill/time')));
       const text = await scrape(shared.api);

@@ -25,7 +25,7 @@ async function startCollector() {
 eachSetup(
   'traces and logs',
   ({ spawn }) => {
-    it('follow one purchase through gateway, worker and webhook, and give nothing away', async () => {
+    it('follow one purchase through gateway, worker and webhook, and give nothing away', { tags: 'slow' }, async () => {
       const { spans, url } = await startCollector();
       const processes = await Promise.all(
         ['gateway,admin', 'worker', 'scheduler'].map((roles) =>

@@ -15,7 +15,7 @@ async function send(method: string, url: string, bearer: string, body?: object) 
 const adminKeyFile = (cwd: string) => join(cwd, 'spillway-demo-data', 'admin-key');
 const adminKey = (cwd: string) => readFileSync(adminKeyFile(cwd), 'utf8').trim();
 
-test('the printed commands buy an item each time they are pasted', async () => {
+test('the printed commands buy an item each time they are pasted', { tags: 'slow' }, async () => {
   const cwd = tempFolder();
   const demo = await launchDemo({ cwd });
   expect(demo.banner).toContain(adminKeyFile(cwd));
@@ -32,7 +32,9 @@ test('the printed commands buy an item each time they are pasted', async () => {
   expect(await demo.stop('SIGINT')).toMatchObject({ code: 0, stderr: '' });
 });
 
-test('a restart reopens a sale that has ended, sold out and been paused, and keeps its orders', async () => {
+test('a restart reopens a sale that has ended, sold out and been paused, and keeps its orders', {
+  tags: 'slow',
+}, async () => {
   const cwd = tempFolder();
   const before = await launchDemo({ cwd });
   const { order } = await before.paste();
@@ -63,7 +65,7 @@ test('a restart reopens a sale that has ended, sold out and been paused, and kee
   expect(items).toContainEqual(expect.objectContaining({ sku: 'lantern-gold', available: 5 }));
 });
 
-test("a real deployment's settings in the environment are left alone", async () => {
+test("a real deployment's settings in the environment are left alone", { tags: 'slow' }, async () => {
   const [cwd, realDataDir] = [tempFolder(), tempFolder()];
   let connections = 0;
   const realServer = createServer((socket) => {
@@ -94,7 +96,7 @@ test("a real deployment's settings in the environment are left alone", async () 
   expect(readdirSync(cwd)).toEqual(['spillway-demo-data']);
 });
 
-test("the checkout shows a buyer's name as text, and bad input is refused", async () => {
+test("the checkout shows a buyer's name as text, and bad input is refused", { tags: 'slow' }, async () => {
   const { url } = await launchDemo({ cwd: tempFolder() });
   const { jwt } = (await send('POST', `${url}/demo/login`, '', { buyerId: '<b>张伟</b>' })).body;
   const { token } = (await send('POST', `${url}/seckill/token`, jwt, { saleId: 'demo' })).body;
@@ -110,7 +112,9 @@ test("the checkout shows a buyer's name as text, and bad input is refused", asyn
   });
 });
 
-test("the checkout's buttons pay and cancel, also when pressed twice or on a stale page", async () => {
+test("the checkout's buttons pay and cancel, also when pressed twice or on a stale page", {
+  tags: 'slow',
+}, async () => {
   const cwd = tempFolder();
   const demo = await launchDemo({ cwd });
   async function openCheckout() {
