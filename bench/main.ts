@@ -17,6 +17,7 @@ import { draw } from './scenarios/draw.ts';
 import { expiry } from './scenarios/expiry.ts';
 import { exportOrders } from './scenarios/export.ts';
 import { footprint } from './scenarios/footprint.ts';
+import { front } from './scenarios/front.ts';
 import { latency } from './scenarios/latency.ts';
 import { losers } from './scenarios/losers.ts';
 import { migration } from './scenarios/migration.ts';
@@ -36,6 +37,7 @@ const scenarios = {
   visit,
   orders,
   mariadb,
+  front,
   drain,
   reads,
   losers,
@@ -98,7 +100,8 @@ async function run(
   if (rows.length > 0) console.log(`\n${formatRows(unit, rows)}`);
   if (figures.length > 0) console.log(`\n${formatFigures(figures)}`);
   console.log(['', ...notes.map((note) => `- ${note}`), ...findUnsteady(results)].join('\n'));
-  if (json) save(json, name, { title, unit, notes, machine, command: process.argv.slice(2), rows, figures });
+  const key = runtime === 'node' ? name : `${name} on ${runtime}`;
+  if (json) save(json, key, { title, unit, notes, machine, command: process.argv.slice(2), rows, figures });
 }
 
 async function build(commit: string, runtime: Runtime, command: Command): Promise<Build> {

@@ -7,19 +7,22 @@ import { load } from './harness/saved.ts';
 /** Each panel has a scale of its own. Its bars are named by scenario and contender. */
 const PANELS: Record<string, Record<string, string>> = {
   'Committed orders a second, against the tutorial design': {
-    'orders/spillway': 'Spillway, Redis + PostgreSQL',
-    'orders/embedded': 'Spillway, embedded SQLite',
-    'mariadb/spillway': 'Spillway, Redis + MariaDB',
+    'orders/spillway': 'Spillway on Node',
+    'orders on bun/spillway': 'Spillway on Bun',
+    'orders/embedded': 'Spillway on Node, with SQLite',
     'drain/spillway': 'Spillway, draining a backlog',
     'orders/nginx': 'nginx + Lua + Redis',
     'orders/sql': 'SQL alone, SKIP LOCKED',
   },
-  'Answers a second, against a Fastify route that does nothing': {
-    'reads/sold-out': 'Sold out',
-    'reads/polls': 'Polls',
-    'reads/page': 'Sale page',
+  'Answers a second on Bun, against nginx with Lua': {
+    'front on bun/admit': 'Admissions',
+    'front on bun/sold-out': 'Sold out',
   },
-  'A million orders, against their first tenth': { 'million/last': 'The last tenth' },
+  'Other work, against single orders in one sale': {
+    'payments/payments': 'Payments',
+    'baskets/redis-baskets': 'Baskets of three lines',
+    'breadth/sales': 'Orders over 200 sales',
+  },
 };
 
 const [WIDTH, LABELS, BARS, ROW] = [800, 220, 350, 28];

@@ -1,3 +1,4 @@
+import type { Runtime } from '../../test/support/runtimes.ts';
 import type { Stage } from './stage.ts';
 
 export interface Options {
@@ -51,7 +52,9 @@ export interface Standing {
   target?: number;
 }
 
-export interface Entrant extends Standing {
+export interface Entrant extends Omit<Standing, 'target'> {
+  /** The least ratio aimed for, on every runtime or on each. */
+  target?: number | Partial<Record<Runtime, number>>;
   /** It is not Spillway, so it is the same for every build. */
   peer?: true;
   start(stage: Stage, options: Options): Promise<Contender>;
@@ -92,7 +95,12 @@ export function contest(entrants: Entrant[]) {
       const contenders: Contender[] = [];
       for (const entrant of chosen) contenders.push(await entrant.start(stage, options));
       const results = await alternate(contenders, options);
-      return chosen.map(({ id, against, target }, index) => ({ id, against, target, ...(results[index] as Result) }));
+      return chosen.map(({ id, against, target }, index) => ({
+        id,
+        against,
+        target: typeof target === 'object' ? target[stage.runtime] : target,
+        ...(results[index] as Result),
+      }));
     },
   };
 }

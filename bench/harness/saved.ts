@@ -12,7 +12,7 @@ export interface Saved {
   figures: Figure[];
 }
 
-/** By scenario. */
+/** By scenario, as in `orders` and `orders on bun`. */
 export function load(file: string): Record<string, Saved> {
   return JSON.parse(readFileSync(file, 'utf8'));
 }

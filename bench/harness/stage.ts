@@ -46,6 +46,7 @@ const mariadb = async (stage: Stage) => stage.own(await startMariadb());
 export class Stage {
   /** The `spillway` program of the build that is measured. */
   readonly program: Spillway;
+  readonly runtime: Runtime;
   readonly redisServer: Server;
   readonly redis: Redis;
   readonly secrets: Secrets = {
@@ -68,6 +69,7 @@ export class Stage {
 
   private constructor(redis: Server, build: Build, profileFolder: string | undefined) {
     this.program = { runtime: pathOf(build.runtime), script: join(build.folder, 'dist/cli/main.js') };
+    this.runtime = build.runtime;
     this.#profileFolder = profileFolder;
     this.redisServer = this.own(redis);
     this.redis = new Redis(redis.url);

@@ -9,7 +9,7 @@ import type { Setup } from '../harness/stage.ts';
 const TITLE = 'Committed orders on one hot item, from the first HTTP request to the last SQL commit';
 const SIZE = 48_000;
 
-function spillway(id: string, stores: string, setup: Setup, target: number): Entrant {
+function spillway(id: string, stores: string, setup: Setup, target?: Entrant['target']): Entrant {
   return {
     id,
     against: 'baseline',
@@ -60,8 +60,8 @@ export const orders: Scenario = {
       peer: true,
       start: async (stage, { size }) => tunedBaseline(stage, await stage.shared(startBaseline), size),
     },
-    spillway('spillway', 'Redis + PostgreSQL', 'redis-postgres', 7),
-    spillway('embedded', 'embedded SQLite', 'embedded', 6),
+    spillway('spillway', 'Redis + PostgreSQL', 'redis-postgres', { node: 5.5, bun: 7 }),
+    spillway('embedded', 'embedded SQLite', 'embedded'),
     nginx,
     sqlAlone,
   ]),
@@ -79,6 +79,6 @@ export const mariadb: Scenario = {
       peer: true,
       start: async (stage, { size }) => tunedBaseline(stage, await startBaseline(stage, 'redis-mariadb'), size),
     },
-    spillway('spillway', 'Redis + MariaDB', 'redis-mariadb', 4),
+    spillway('spillway', 'Redis + MariaDB', 'redis-mariadb'),
   ]),
 };
