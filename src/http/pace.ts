@@ -12,19 +12,34 @@ const PER_TURN_AFTER_HOLD = 2;
  * And when the kernel's queue is full, it drops a new connection, whose client tries again only after a second.
  */
 export class Pace {
-  #recentAccepts = 0;
+  /** A turn without a new connection shows that none is waiting. Buyers then get a whole turn, whatever it accepts. */
+  #state: 'idle' | 'accepting' | 'caught up' = 'idle';
+  #acceptedInThisTurn = false;
   #acceptingSince = 0;
 
   constructor(server: Server) {
     server.on('connection', () => {
-      if (this.#recentAccepts++ === 0) this.#acceptingSince = performance.now();
-      // Twice: only a whole turn without a new connection shows that none is waiting.
-      setImmediate(() => setImmediate(() => this.#recentAccepts--));
+      this.#acceptedInThisTurn = true;
+      if (this.#state !== 'idle') return;
+      this.#startAccepting();
+      setImmediate(this.#endTurn);
     });
   }
 
   get perTurn(): number {
-    if (this.#recentAccepts === 0) return PER_TURN;
+    if (this.#state !== 'accepting') return PER_TURN;
     return performance.now() - this.#acceptingSince < MAX_HOLD_MS ? 0 : PER_TURN_AFTER_HOLD;
   }
+
+  #startAccepting(): void {
+    this.#state = 'accepting';
+    this.#acceptingSince = performance.now();
+  }
+
+  readonly #endTurn = (): void => {
+    if (!this.#acceptedInThisTurn) this.#state = this.#state === 'accepting' ? 'caught up' : 'idle';
+    else if (this.#state === 'caught up') this.#startAccepting();
+    this.#acceptedInThisTurn = false;
+    if (this.#state !== 'idle') setImmediate(this.#endTurn);
+  };
 }

@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { type AddressInfo, connect, createServer } from 'node:net';
 import { setImmediate as turn } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { Lane } from '../../src/http/lane.ts';
 import { Pace } from '../../src/http/pace.ts';
 import { eventually } from '../support/api.ts';
 import { eachSetup } from '../support/setups.ts';
@@ -22,7 +24,27 @@ it('holds buyers back while connections keep coming, but only for a second', asy
   await turn();
   expect([...shares, pace.perTurn]).toEqual([0, 0, 0, 2, 32]);
   server.emit('connection');
+  await turn();
   expect(pace.perTurn).toBe(0);
+});
+
+it('serves buyers during a steady stream of connections that leaves none waiting', async () => {
+  const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const pace = new Pace(server);
+  const lane = new Lane(() => pace.perTurn);
+  let served = 0;
+  server.on('connection', () => lane.run(() => served++));
+  // One connection in every second turn, as when an export makes the turns long.
+  for (let count = 0; count < 20; count++) {
+    lane.run(() => served++);
+    const socket = connect((server.address() as AddressInfo).port, '127.0.0.1').on('error', () => {});
+    onTestFinished(() => void socket.destroy());
+    await turn();
+    await turn();
+  }
+  expect(served).toBeGreaterThanOrEqual(30);
 });
 
 eachSetup(
