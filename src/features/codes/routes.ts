@@ -4,11 +4,13 @@ import Type from 'typebox';
 import { DEFAULT_PAGE, IdParams, InvalidInput } from '../../api/common.ts';
 import { formatTime } from '../../api/strings.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
+import { toSale } from '../../formats/rows.ts';
 import { CSV_FORMAT, keepAsText } from '../../formats/spreadsheet.ts';
 import { bulkTurn, watchDownload } from '../../http/download.ts';
 import { sendProblem, sendRefusal } from '../../http/problems.ts';
 import { couldExist, type Http, pageOf } from '../../http/routing.ts';
 import { saleRow } from '../../ledger/sales.ts';
+import type { SaleRow } from '../../ledger/tables.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Database } from '../../platform/sql/database.ts';
 import type { Log } from '../../platform/telemetry/log.ts';
@@ -51,8 +53,9 @@ export function redeemRoute(http: Http, catalog: Catalog, codes: Codes): void {
 }
 
 export function codeRoutes(http: Http, { database, clock, log }: { database: Database; clock: Clock; log: Log }): void {
-  const exists = async (id: string): Promise<boolean> =>
-    couldExist(id) && (await database.read((db) => saleRow(db, id))) !== undefined;
+  const find = async (id: string): Promise<SaleRow | undefined> =>
+    couldExist(id) ? database.read((db) => saleRow(db, id)) : undefined;
+  const exists = async (id: string): Promise<boolean> => (await find(id)) !== undefined;
 
   http.post(
     '/admin/sales/:id/codes',
@@ -70,7 +73,9 @@ export function codeRoutes(http: Http, { database, clock, log }: { database: Dat
       if ((count === undefined) === (given === undefined)) {
         throw new InvalidInput(undefined, 'must have either count, to generate codes, or codes, to import them');
       }
-      if (!(await exists(id))) return sendProblem(reply, 'unknown_sale');
+      const sale = await find(id);
+      if (sale === undefined) return sendProblem(reply, 'unknown_sale');
+      if (toSale(sale).archivedAt !== undefined) return sendProblem(reply, 'archived');
       const codes = given?.map((code) => code.trim()) ?? (await mapInTurns(count ?? 0, generateCode));
       const added = await addCodes(database, id, await newRows(id, codes, uses, clock.now()));
       if (typeof added !== 'number') return sendRefusal(reply, added);

@@ -81,7 +81,7 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
 
   'GET /admin/sales/:id/codes': ['listCodes'],
   'GET /admin/sales/:id/codes.csv': ['exportCodes'],
-  'POST /admin/sales/:id/codes': ['addCodes', 'invalid_state'],
+  'POST /admin/sales/:id/codes': ['addCodes', 'invalid_state', 'archived'],
   'POST /admin/sales/:id/codes/revoke': ['revokeCodes'],
 
   'GET /admin/sales/:id/orders': ['listSaleOrders'],

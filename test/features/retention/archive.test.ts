@@ -167,3 +167,19 @@ eachSetup(
   },
   { only: ['embedded'], autostart: false },
 );
+
+eachSetup(
+  'the access codes of an archived sale',
+  ({ api }) => {
+    it('can be read, but none can be added', async () => {
+      const sale = await api.createSale();
+      bodyOf(await act(api, sale, 'codes', { count: 1 }), 201);
+      for (const action of ['end', 'archive']) bodyOf(await act(api, sale, action));
+      for (const body of [{ count: 1 }, { codes: ['LATE-COMER-2027'] }]) {
+        expectProblem(await act(api, sale, 'codes', body), 409, 'archived');
+      }
+      expect(bodyOf(await api.admin('GET', `/admin/sales/${sale.id}/codes`)).codes).toHaveLength(1);
+    });
+  },
+  { only: ['embedded'] },
+);
