@@ -28,6 +28,8 @@ export class Instance {
   readonly #reaper: Reaper = startReaper(this.#folder, 'SIGKILL');
   #child: ChildProcess | undefined;
   #freezes = 0;
+  /** A process still counts as running for a moment after its SIGKILL. */
+  #killed = false;
 
   constructor(name: string, program: string, env: Env) {
     this.name = name;
@@ -40,7 +42,7 @@ export class Instance {
   }
 
   get awake(): boolean {
-    return this.running && this.#freezes === 0;
+    return this.running && !this.#killed && this.#freezes === 0;
   }
 
   async start(extraEnv: Env = {}): Promise<void> {
@@ -70,6 +72,7 @@ export class Instance {
   async kill(): Promise<void> {
     if (!this.#child || !this.running) return;
     const exited = once(this.#child, 'exit');
+    this.#killed = true;
     this.signal('SIGKILL');
     await exited;
   }
@@ -81,6 +84,7 @@ export class Instance {
 
   #spawn(extraEnv: Env): void {
     this.listenedAt = 0;
+    this.#killed = false;
     const env = { ...this.#env, ...extraEnv, SPILLWAY_PORT: this.url ? new URL(this.url).port : '0' };
     const child = spawn(pathOf(), [this.#program, 'serve'], { cwd: this.#folder, env, stdio: 'pipe' });
     this.#child = child;
