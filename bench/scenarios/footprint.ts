@@ -1,31 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Figure, Scenario } from '../harness/compare.ts';
+import { LUA_NOTE, type LuaTimes, watchLua } from '../harness/lua.ts';
 import { whole } from '../harness/report.ts';
 import { ledgerOf, openSoldOut, sellOut, timeOrders, turnAway } from '../harness/selling.ts';
 import type { Shop } from '../harness/shop.ts';
 import { openSockets } from '../harness/sockets.ts';
 import type { Stage } from '../harness/stage.ts';
 
-const SLOW_MICROS = 100;
-const SLOW_LOG_LENGTH = 1_000_000;
 /** The counters last up to two windows, of 10 s by default. */
 const RATE_WINDOW_LIMIT_MS = 60_000;
 const BUYERS_PER_SOCKET = 3;
-
-type SlowEntry = [id: number, at: number, micros: number, command: string[]];
-
-interface LuaTimes {
-  p99Ms: number;
-  longestMs: number;
-}
 
 export const footprint: Scenario = {
   title: 'What Spillway takes of Redis and of memory, on Redis and PostgreSQL',
   unit: '',
   size: 30_000,
   notes: [
-    `Lua times are of every script call while orders come at full speed, from Redis's slow log, set to ${SLOW_MICROS} µs. They are wall time, so they include any wait for a core.`,
+    LUA_NOTE,
     "Redis bytes are the growth of MEMORY USAGE over all keys, once the rate counters have expired. Buyers' ids are about 27 bytes.",
     "Memory for a socket is the growth of a new engine's resident size, without the kernel's buffers.",
   ],
@@ -36,7 +28,6 @@ export const footprint: Scenario = {
     await sellOut(shop, size);
     const before = await bytesHeld(redis, soldOut);
 
-    await redis.config('SET', 'slowlog-log-slower-than', SLOW_MICROS, 'slowlog-max-len', SLOW_LOG_LENGTH);
     const lua: LuaTimes[] = [];
     let winners = 0;
     for (let repeat = 0; repeat < repeats; repeat++) {
@@ -51,7 +42,7 @@ export const footprint: Scenario = {
     const after = await bytesHeld(redis, soldOut);
 
     const figures: Figure[] = [
-      { name: 'A Lua call, p99', unit: 'ms', runs: lua.map((run) => run.p99Ms), aim: 5 },
+      { name: 'A Lua call at full speed, p99', unit: 'ms', runs: lua.map((run) => run.p99Ms), aim: 5 },
       { name: 'The longest Lua call', unit: 'ms', runs: lua.map((run) => run.longestMs) },
       { name: 'Redis, for each winner', unit: 'bytes', runs: [(after.rest - before.rest) / winners], aim: 400 },
       { name: 'Redis, for each loser', unit: 'bytes', runs: [(after.sale - before.sale) / losers], aim: 0 },
@@ -64,25 +55,12 @@ export const footprint: Scenario = {
 async function timeLua(redis: Redis, shop: Shop, saleId: string, buyers: number): Promise<LuaTimes> {
   const purchases = await shop.preparePurchases(saleId, buyers);
   const ledger = ledgerOf(shop, saleId);
-  await redis.slowlog('RESET');
-  await redis.config('RESETSTAT');
+  const luaTimes = await watchLua(redis);
   // The audit's own scripts are no part of the load, so it comes after the log is read.
   await timeOrders(shop, purchases, { ...ledger, audit: async () => {} });
-  const [log, stats] = await Promise.all([redis.slowlog('GET', -1), redis.info('commandstats')]);
+  const times = await luaTimes();
   await ledger.audit();
-
-  const calls = [...stats.matchAll(/^cmdstat_eval\w*:calls=(\d+)/gm)].reduce(
-    (sum, [, count]) => sum + Number(count),
-    0,
-  );
-  if (calls === 0) throw new Error('Redis counted no script calls');
-  const slowestFirst = (log as SlowEntry[])
-    .filter(([, , , [command = '']]) => /^eval/i.test(command))
-    .map(([, , micros]) => micros)
-    .sort((a, b) => b - a);
-  // A call that is not in the log took less than its threshold.
-  const msAt = (rank: number): number => (slowestFirst[rank] ?? SLOW_MICROS) / 1000;
-  return { p99Ms: msAt(Math.floor(calls / 100)), longestMs: msAt(0) };
+  return times;
 }
 
 const isRateCounter = (key: string): boolean => /:attempts\d$/.test(key);

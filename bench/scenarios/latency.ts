@@ -1,4 +1,6 @@
+import type { Redis } from 'ioredis';
 import type { Figure, Scenario } from '../harness/compare.ts';
+import { LUA_NOTE, watchLua } from '../harness/lua.ts';
 import { whole } from '../harness/report.ts';
 import { ACCEPTED, checkOrders, MINTED_NOTE, sellOut, tally } from '../harness/selling.ts';
 import { type Shop, waitForCount } from '../harness/shop.ts';
@@ -17,12 +19,15 @@ interface Delays {
   push: number[];
 }
 
+type Run = Delays & { luaP99Ms: number };
+
 export const latency: Scenario = {
   title: `A steady ${whole(PER_SECOND)} purchases a second on Redis and PostgreSQL, timed from when each was due`,
   unit: 'ms',
   size: 10_000,
   notes: [
     MINTED_NOTE,
+    LUA_NOTE,
     `As in the client, a purchase has \`Prefer: wait=${WAIT_SECONDS}\`. One whose answer is not SUCCESS counts as endless.`,
     `The figures without waiting are from runs of their own. There, one buyer in ${BUYERS_PER_SOCKET} holds a socket, opened before the run.`,
     'The generator is the benchmark itself, on a timer of 1 ms. Its own lateness counts against the engine.',
@@ -30,12 +35,12 @@ export const latency: Scenario = {
   async run(stage, { size, repeats }) {
     const shop = await stage.startSpillway('redis-postgres');
     await sellOut(shop, 2 * size);
-    const measure = async (buyers: number): Promise<Delays> => ({
-      success: await sellToWaiters(shop, buyers),
+    const measure = async (buyers: number): Promise<Run> => ({
+      ...(await sellToWaiters(stage.redis, shop, buyers)),
       ...(await sellWithSockets(shop, buyers)),
     });
     await measure(Math.ceil(size / 2));
-    const runs: Delays[] = [];
+    const runs: Run[] = [];
     for (let repeat = 0; repeat < repeats; repeat++) runs.push(await measure(size));
 
     const figure = (name: string, of: keyof Delays, percent: number, aim?: number): Figure => ({
@@ -47,6 +52,7 @@ export const latency: Scenario = {
     const figures = [
       figure('From the click to SUCCESS', 'success', 50),
       figure('From the click to SUCCESS', 'success', 99, 30),
+      { name: 'A Lua call, p99', unit: 'ms', runs: runs.map((run) => run.luaP99Ms), aim: 5 },
       figure('Without waiting, to the answer', 'answer', 50),
       figure('Without waiting, to the answer', 'answer', 99, 25),
       figure('Without waiting, to the pushed SUCCESS', 'push', 50),
@@ -65,13 +71,16 @@ async function sellSteadily(shop: Shop, saleId: string, purchases: BuyerRequest[
   return run;
 }
 
-async function sellToWaiters(shop: Shop, buyers: number): Promise<number[]> {
+async function sellToWaiters(redis: Redis, shop: Shop, buyers: number): Promise<Pick<Run, 'success' | 'luaP99Ms'>> {
   const saleId = await shop.openSale(buyers);
   const purchases = await shop.preparePurchases(saleId, buyers);
   const waiting = purchases.map((purchase) => ({ ...purchase, waitSeconds: WAIT_SECONDS }));
+  const luaTimes = await watchLua(redis);
   const { delays } = await sellSteadily(shop, saleId, waiting);
+  const { p99Ms } = await luaTimes();
   await shop.audit(saleId);
-  return delays.map(({ kind, ms }) => (kind === '200 SUCCESS' ? ms : Number.POSITIVE_INFINITY));
+  const success = delays.map(({ kind, ms }) => (kind === '200 SUCCESS' ? ms : Number.POSITIVE_INFINITY));
+  return { success, luaP99Ms: p99Ms };
 }
 
 async function sellWithSockets(shop: Shop, buyers: number): Promise<Omit<Delays, 'success'>> {
