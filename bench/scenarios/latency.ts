@@ -28,6 +28,7 @@ export const latency: Scenario = {
   notes: [
     MINTED_NOTE,
     LUA_NOTE,
+    'The warm-up at this rate is as long as two runs. A process that has just started is slower.',
     `As in the client, a purchase has \`Prefer: wait=${WAIT_SECONDS}\`. One whose answer is not SUCCESS counts as endless.`,
     `The figures without waiting are from runs of their own. There, one buyer in ${BUYERS_PER_SOCKET} holds a socket, opened before the run.`,
     'The generator is the benchmark itself, on a timer of 1 ms. Its own lateness counts against the engine.',
@@ -39,7 +40,8 @@ export const latency: Scenario = {
       ...(await sellToWaiters(stage.redis, shop, buyers)),
       ...(await sellWithSockets(shop, buyers)),
     });
-    await measure(Math.ceil(size / 2));
+    // The code of a commit runs once for each batch, so the runtime needs thousands of small ones to optimise it.
+    await measure(2 * size);
     const runs: Run[] = [];
     for (let repeat = 0; repeat < repeats; repeat++) runs.push(await measure(size));
 
