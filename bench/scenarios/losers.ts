@@ -33,6 +33,8 @@ export const losers: Scenario = {
     const seconds = { many: 0, few: 0 };
     for (let done = 1; done <= PARTS; done++) {
       const [many, few] = [await shop.preparePurchases(saleId, part), await shop.preparePurchases(saleId, FEW / PARTS)];
+      // No loser came while those were prepared, so the gateway's memory is stale. One loser has it checked again.
+      await timeAnswers(shop, await shop.preparePurchases(saleId, 1), SOLD_OUT);
       const measure = (): Promise<Sample> => timeAnswers(shop, many, SOLD_OUT);
       const startedAt = performance.now();
       samples.push(

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Scenario } from '../harness/compare.ts';
 import type { Shop } from '../harness/shop.ts';
+import type { Spillway } from '../harness/stage.ts';
 import { fillLine } from './places.ts';
 
 const SHARE = 5;
@@ -26,13 +27,13 @@ export const removal: Scenario = {
 };
 
 /** The time includes starting the command and reading the file. */
-async function measure(program: string, shop: Shop, size: number): Promise<number> {
+async function measure(program: Spillway, shop: Shop, size: number): Promise<number> {
   const saleId = `removal-${randomBytes(4).toString('hex')}`;
   const draw = { mode: 'draw', drawAt: new Date(Date.now() + 3_600_000).toISOString() };
   await fillLine(shop, saleId, size, draw, 100, '200 ENTERED');
   const env = { SPILLWAY_URL: shop.url, SPILLWAY_ADMIN_KEY: shop.adminKey };
   const run = (...args: string[]) =>
-    promisify(execFile)(process.execPath, [program, 'line', ...args], { env, maxBuffer: 2 ** 30 });
+    promisify(execFile)(program.runtime, [program.script, 'line', ...args], { env, maxBuffer: 2 ** 30 });
   const [heading, ...rows] = (await run('export', saleId)).stdout.trimEnd().split('\r\n');
   const bots = rows.filter((_, index) => index % SHARE === 0);
   const folder = await mkdtemp(join(tmpdir(), 'spillway-bench-'));
