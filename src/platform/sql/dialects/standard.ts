@@ -15,14 +15,8 @@ export function bulkStatements(
 ): Pick<Dialect, 'insert' | 'update'> {
   return {
     insert: (table, rows) => {
-      const columns = columnsOf(rows);
-      // A value that all rows share is sent once. For orders, that saves a sixth of PostgreSQL's CPU time.
-      const varying = columns.filter(({ values }, index) => index === 0 || values.some((value) => value !== values[0]));
-      const selected = columns.map((column) =>
-        varying.includes(column) ? sql.raw(column.name) : sql`cast(${column.values[0]} as ${sql.raw(column.sqlType)})`,
-      );
       const names = sql.raw(Object.keys(rows.columns).join(', '));
-      return sql`insert into ${sql.raw(table)} (${names}) select ${sql.join(selected)} from ${asTable(varying)}`;
+      return sql`insert into ${sql.raw(table)} (${names}) select ${names} from ${asTable(columnsOf(rows))}`;
     },
     update: (table, rows, set, where) => {
       const [key] = Object.keys(rows.columns);
@@ -33,7 +27,7 @@ export function bulkStatements(
   };
 }
 
-function columnsOf({ columns, values }: Rows): Column[] {
+export function columnsOf({ columns, values }: Rows): Column[] {
   return Object.entries(columns).map(([name, type], index) => ({
     name,
     sqlType: type === 'integer' ? 'bigint' : 'text',
