@@ -93,7 +93,7 @@ faultSuite('a purchase that no worker has taken yet', ({ start }) => {
     };
   }
 
-  it('waits without counting as in flight, until its time is up or the process stops', async () => {
+  it('waits without counting as in flight, until its time is up or the process stops', { tags: 'slow' }, async () => {
     const { api, sale, stop, untilWaiting } = await queued();
     await configure(api, { maxInFlight: 1 });
     const late = await api.buyer().buy(sale, {}, { prefer: 'wait=1' });

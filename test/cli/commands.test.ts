@@ -181,7 +181,9 @@ eachSetup(
       await eventually(async () => expect((await run('sale list', env)).stderr).toContain('does not accept this key'));
     });
 
-    it('leaves nothing of an export that is cut off or interrupted, and keeps the earlier file', async () => {
+    it('leaves nothing of an export that is cut off or interrupted, and keeps the earlier file', {
+      tags: 'slow',
+    }, async () => {
       const cut = await listen((_, outgoing) => outgoing.write('id,sku\n1,red\n', () => outgoing.destroy()));
       writeFileSync(join(cwd, 'orders.csv'), 'earlier');
       for (const output of ['orders.csv', '-']) {

@@ -48,7 +48,7 @@ async function refusalOf(env: Record<string, string>, cwd = tempFolder()): Promi
   return stderr;
 }
 
-test('--version and --help answer, and an unknown command fails', async () => {
+test('--version and --help answer, and an unknown command fails', { tags: 'slow' }, async () => {
   const run = (argument: string) => launch([argument], { cwd: tempFolder() }).exited;
   const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   expect(await run('--version')).toMatchObject({ code: 0, stdout: `${version}\n` });

@@ -70,7 +70,7 @@ eachSetup(
       expect(await admin.keys()).toEqual([]);
     });
 
-    it('manages a webhook, and reads the feed', async () => {
+    it('manages a webhook, and reads the feed', { tags: 'slow' }, async () => {
       const { admin, api, proxy } = await connect();
       const sale = await api.createSale();
       // The engine has no such route, so every delivery fails.

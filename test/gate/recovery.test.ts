@@ -54,7 +54,9 @@ faultSuite('the scheduler', ({ start, env }) => {
     await backOnGate(engine, sale);
   });
 
-  it('takes an ended sale out of Redis once nothing is pending, and brings it back only if it reopens', async () => {
+  it('takes an ended sale out of Redis once nothing is pending, and brings it back only if it reopens', {
+    tags: 'slow',
+  }, async () => {
     const engine = await start(NO_WORKER);
     const { api, app } = engine;
     const sale = await api.createSale();

@@ -128,7 +128,7 @@ eachSetup(
 eachSetup(
   'an old backlog',
   ({ start }) => {
-    it('admits nobody new until a worker has caught up', async () => {
+    it('admits nobody new until a worker has caught up', { tags: 'slow' }, async () => {
       const { api } = await start({ SPILLWAY_ROLES: 'gateway,admin,scheduler' });
       const backlogSeconds = async () =>
         Number(/^spillway_queue_backlog_age_seconds (.*)$/m.exec(bodyOf(await api.admin('GET', '/metrics')))?.[1]);

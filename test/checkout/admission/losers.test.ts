@@ -50,7 +50,7 @@ eachSetup(
       return { api: main.api, front: manyInstances ? await start({ SPILLWAY_ROLES: 'gateway' }) : main };
     }
 
-    it('cost the stores no more when they are many than when they are few', async () => {
+    it('cost the stores no more when they are many than when they are few', { tags: 'slow' }, async () => {
       const { api, front } = await open();
       const sale = await api.createSale({ stock: 3 });
       await times(3, () => api.buyer().order(sale));
@@ -78,7 +78,7 @@ eachSetup(
       expect(await workFor(10, { sku: SKU, retry: true })).toBeGreaterThan(0);
     });
 
-    it('are told what the stores would say, and winners still get their orders', async () => {
+    it('are told what the stores would say, and winners still get their orders', { tags: 'slow' }, async () => {
       const { api, front } = await open();
       const items = [item(SKU, { stock: 5, pools: ['p'] }), item('twin', { pools: ['p'] }), item('ample')];
       const terms = { items, pools: [{ id: 'p', stock: 1 }], linesPerOrder: 2, limitBy: ['phone'], showStock: false };
@@ -117,7 +117,9 @@ eachSetup(
       await api.cleanAudit(sale);
     });
 
-    it("follow a sale's start, pause and end, and count against their own rate and in the funnel", async () => {
+    it("follow a sale's start, pause and end, and count against their own rate and in the funnel", {
+      tags: 'slow',
+    }, async () => {
       const { api, front } = await open();
       const presale = { claim: 'member', startsAt: secondsFromNow(-60) };
       const sale = await api.createSale({ startsAt: secondsFromNow(600), presale });

@@ -16,7 +16,7 @@ import { startProxy } from '../../support/proxy.ts';
 const SOLD_DIRECT = { status: 200, body: { status: 'SUCCESS' } };
 
 faultSuite('when Redis fails', ({ start, env }) => {
-  it('starts without it, and takes it up when it comes', async () => {
+  it('starts without it, and takes it up when it comes', { tags: 'slow' }, async () => {
     const redis = await ownRedis();
     await redis.kill();
     const engine = await start({ SPILLWAY_REDIS_URL: redis.url });

@@ -38,7 +38,7 @@ async function resultOf({ url, api }, sale, entrants) {
 eachSetup(
   'a draw',
   ({ start }) => {
-    it("goes from entries to the winners' orders and the losers' waitlist", async () => {
+    it("goes from entries to the winners' orders and the losers' waitlist", { tags: 'slow' }, async () => {
       const first = await start(NO_SCHEDULER);
       const sale = await drawOf(first.api, { stock: 2 });
       const [late, leaver] = [inLine(first.api, sale), inLine(first.api, sale)];
@@ -92,7 +92,7 @@ eachSetup(
 eachSetup(
   'draws',
   ({ start }) => {
-    it('hold to their winners, whatever the shop does', async () => {
+    it('hold to their winners, whatever the shop does', { tags: 'slow' }, async () => {
       const instance = await start();
       const { api } = instance;
       const control = async (sale, action) => bodyOf(await api.admin('POST', `/admin/sales/${sale.id}/${action}`));

@@ -11,7 +11,7 @@ const listedBy = (api) => async () => bodyOf(await api.admin('GET', '/admin/inst
 eachSetup(
   'the list of instances',
   ({ start, manyInstances }) => {
-    it('shows a process to operators only, and moves with its heartbeat', async () => {
+    it('shows a process to operators only, and moves with its heartbeat', { tags: 'slow' }, async () => {
       const { api } = await start();
       const listed = listedBy(api);
       await expect.poll(listed).toHaveLength(1);

@@ -15,7 +15,7 @@ async function keyWith(api, limits) {
 eachSetup(
   'the limits of a key',
   ({ start }) => {
-    it('keep it from every other sale, on every route', async () => {
+    it('keep it from every other sale, on every route', { tags: 'slow' }, async () => {
       const { api, app } = await start();
       const [own, other] = [await api.createSale(), await api.createSale()];
       const buyer = api.buyer();

@@ -90,7 +90,7 @@ eachSetup(
       await api.cleanAudit(sale);
     });
 
-    it('moves on when the order that it made expires', async () => {
+    it('moves on when the order that it made expires', { tags: 'slow' }, async () => {
       const { sale, bob, cy } = await soldOut(api, { stock: 0, paymentWindowSeconds: 1, paymentGraceSeconds: 0 });
       await bob.join();
       await cy.join();

@@ -98,7 +98,9 @@ eachSetup(
     });
 
     describe('time running out', () => {
-      it('keeps the unit through the grace, then sells it again and tells the first buyer', async () => {
+      it('keeps the unit through the grace, then sells it again and tells the first buyer', {
+        tags: 'slow',
+      }, async () => {
         const sale = await api.createSale({ stock: 1, paymentWindowSeconds: 1, paymentGraceSeconds: 1 });
         const ann = api.buyer();
         const order = await ann.order(sale);

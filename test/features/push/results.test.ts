@@ -49,7 +49,7 @@ eachSetup(
       await expectEveryChange(instance, instance.url);
     });
 
-    it('tell of an expiry, and not of what came before the login', async () => {
+    it('tell of an expiry, and not of what came before the login', { tags: 'slow' }, async () => {
       const { api, url } = await start();
       const sale = await api.createSale({ paymentWindowSeconds: 1, paymentGraceSeconds: 0, limitPerBuyer: 2 });
       const ann = api.buyer();

@@ -85,7 +85,7 @@ eachSetup(
       await roundTrip(alive);
     });
 
-    it('are closed at the heartbeat after the JWT expires or the buyer is blocked', async () => {
+    it('are closed at the heartbeat after the JWT expires or the buyer is blocked', { tags: 'slow' }, async () => {
       const beat = takeOverHeartbeats();
       const { api, url, sale } = await selling();
       // If the JWT expires before its login arrives, the next try gets twice the time.

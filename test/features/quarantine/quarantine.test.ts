@@ -85,7 +85,7 @@ eachSetup(
       await api.cleanAudit(sale);
     });
 
-    it('is started by a running process alone, for each new loss', async () => {
+    it('is started by a running process alone, for each new loss', { tags: 'slow' }, async () => {
       const instance = await start({ ...NO_JOBS, ...NO_REDIS });
       const { api, app } = instance;
       const sale = await api.createSale();
@@ -144,7 +144,7 @@ eachSetup(
       await expectNone(await start(copy));
     });
 
-    it('is not started by an older Redis, or by a sale that was deleted and made again', async () => {
+    it('is not started by an older Redis, or by a sale that was deleted and made again', { tags: 'slow' }, async () => {
       const instance = await start(withRedis());
       const { api, app } = instance;
       const sale = await api.createSale();

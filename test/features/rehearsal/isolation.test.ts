@@ -100,7 +100,7 @@ eachSetup(
       expectProblem(await api.call('DELETE', `/admin/rehearsals/${id}`, { bearer }), 403, 'forbidden');
     });
 
-    it('tells no webhook, feed or topic', async () => {
+    it('tells no webhook, feed or topic', { tags: 'slow' }, async () => {
       const { api, app } = await start();
       const receiver = await startReceiver();
       await receiver.register(api);

@@ -9,7 +9,7 @@ import { openRehearsal, tablesNaming } from './support.ts';
 eachSetup(
   'removing a rehearsal',
   ({ start, env }) => {
-    it('leaves nothing of it, and all of a real sale', async () => {
+    it('leaves nothing of it, and all of a real sale', { tags: 'slow' }, async () => {
       const { api, app } = await start();
       const { committer, database, tokens, gate } = app.parts;
       const sale = { id: 'rehearsal-dinner', definition: (await api.createSale()).definition };
@@ -60,7 +60,7 @@ eachSetup(
       await api.cleanAudit(sale);
     });
 
-    it('is done by the next one for those that ended or were half removed', async () => {
+    it('is done by the next one for those that ended or were half removed', { tags: 'slow' }, async () => {
       const { api, app } = await start();
       const [running, ended, half] = [await openRehearsal(api), await openRehearsal(api), await openRehearsal(api)];
       for (const rehearsal of [running, ended, half]) await rehearsal.order('ann');

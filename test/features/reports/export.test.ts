@@ -37,7 +37,7 @@ function beforeEachPage({ app }, before) {
 eachSetup(
   'the CSV export',
   ({ start }) => {
-    it('keeps formulas and long numbers as text, and Chinese readable', async () => {
+    it('keeps formulas and long numbers as text, and Chinese readable', { tags: 'slow' }, async () => {
       const engine = await start();
       const cells = [
         ['=1+1', "'=1+1"],

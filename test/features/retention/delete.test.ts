@@ -18,7 +18,7 @@ it("says of every table what becomes of a sale's rows", () => {
 eachSetup(
   'deleting a sale',
   ({ start, manyInstances }) => {
-    it('leaves nothing that reaches the next sale with its id, on any instance', async () => {
+    it('leaves nothing that reaches the next sale with its id, on any instance', { tags: 'slow' }, async () => {
       const { api, app } = await start();
       const front = manyInstances ? (await start({ SPILLWAY_ROLES: 'catalog,gateway' })).api : api;
       const { committer, tokens, gate } = app.parts;

@@ -15,7 +15,7 @@ import { rowsOf, startAdmin } from './support.ts';
 eachSetup(
   'the logs',
   ({ start, manyInstances }) => {
-    it('are bounded, and a full outbox loses no event', async () => {
+    it('are bounded, and a full outbox loses no event', { tags: 'slow' }, async () => {
       const { api, app } = await startAdmin({ start, manyInstances });
       const { database, committer, hub, catalog, quarantine } = app.parts;
       const log = { info: vi.fn(), warn: vi.fn(), error: vi.fn() };

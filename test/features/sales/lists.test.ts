@@ -10,7 +10,7 @@ const idsOf = (sales) => sales.map(({ id }) => id).join(' ');
 eachSetup(
   'the lists of sales',
   ({ start }) => {
-    it('filter, sort, page and sum up alike for operators and buyers', async () => {
+    it('filter, sort, page and sum up alike for operators and buyers', { tags: 'slow' }, async () => {
       const { api, url } = await start();
       const items = [item(SKU), item('kite', { price: 500, stock: 3, imageUrl: 'https://shop.example/kite.png' })];
       const times = { a: [5, 6], b: [-1, 1], b_: [-1, 2], 'b-': [-1, 1], c: [-3, 1], d: [-4, 1], e: [48, 49] };

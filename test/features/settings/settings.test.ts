@@ -42,7 +42,7 @@ eachSetup(
 
     if (!manyInstances) return;
 
-    it('carries a pause to another instance', async () => {
+    it('carries a pause to another instance', { tags: 'slow' }, async () => {
       const [here, there] = [(await start()).api, (await start()).api];
       const sale = await here.createSale();
       await there.buyer().order(sale);

@@ -72,7 +72,7 @@ eachSetup(
       expect((await receiver.waitFor(2)).map((each) => verifies(secret, each))).toEqual([true, false]);
     });
 
-    it('retries under one id, while other orders and endpoints go on', async () => {
+    it('retries under one id, while other orders and endpoints go on', { tags: 'slow' }, async () => {
       const hanging = await hook(() => undefined);
       const picky = await hook(({ body }) => (body.data.buyerId === 'buyer-0' ? 500 : 200));
       const startedAt = performance.now();
@@ -107,7 +107,7 @@ eachSetup(
       expect(receiver.accepted).toHaveLength(700);
     });
 
-    it('gets a new event past a long run of rejected ones', async () => {
+    it('gets a new event past a long run of rejected ones', { tags: 'slow' }, async () => {
       const receiver = await hook(({ body }) => (body.data.buyerId === 'late' ? 200 : 500));
       const sale = await soldTo(1200);
       await expect.poll(() => receiver.attempts.length).toBeGreaterThan(DOWN_AFTER);
