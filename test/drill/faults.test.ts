@@ -64,7 +64,7 @@ describeWith(['redis', 'postgres'], 'the drill', () => {
     test('has buyers who buy, poll, pay, cancel, wait in line and let orders expire', async ({ expect }) => {
       const all = (await Promise.all(KINDS.map(outcomeOf))).map(({ evidence }) => evidence);
       const steps = new Set(all.flatMap(({ answers }) => answers.map(({ step }) => step)));
-      expect([...steps].sort()).toEqual(['buy', 'cancel', 'join', 'leave', 'page', 'pay', 'place', 'poll', 'token']);
+      expect([...steps].sort().join(' ')).toBe('buy cancel join leave page pay place poll reduce refund token');
       const said = all.flatMap(({ answers }) => answers.flatMap(({ reply }) => [reply.status, reply.code]));
       expect(said).toEqual(expect.arrayContaining(['SERVED', 'busy', 'unknown_request', 'sold_out', 'limit_reached']));
       const statuses = all.flatMap(({ orders }) => orders.map(({ status }) => status));

@@ -146,7 +146,10 @@ eachSetup(
         bodyOf(await shop.cancel(await eventually(() => ann.order(sale))));
         await api.cleanAudit(sale);
         await shop.expiredOrder(sale, ann);
-        expect(await ann.purchase(sale)).toMatchObject({ code: 'limit_reached', allowance: 0, limit: 'lapses' });
+        // The gate learns of the expiry a moment after the ledger.
+        await eventually(async () =>
+          expect(await ann.purchase(sale)).toMatchObject({ code: 'limit_reached', allowance: 0, limit: 'lapses' }),
+        );
         expect((await ann.send('GET', `/seckill/orders?saleId=${sale.id}`)).body.lapsesLeft).toBe(0);
         await api.buyer().order(sale);
         await api.cleanAudit(sale);

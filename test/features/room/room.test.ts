@@ -55,7 +55,8 @@ eachSetup(
       await eventually(async () =>
         expect(await publicRoom(api, sale)).toMatchObject({ soldOut: true, waitlist: true }),
       );
-      expect(await second.place()).toMatchObject({ admitted: false, soldOut: true });
+      // This buyer may be on the other instance, which reads the stock by itself.
+      await eventually(async () => expect(await second.place()).toMatchObject({ admitted: false, soldOut: true }));
       expectProblem(await second.tryJoin({ skus: [SKU] }), 403, 'not_admitted');
       await eventually(async () => {
         expect(await adminRoom(api, sale)).toMatchObject({ entered: 9, waiting: 8, admitted: 1, admitPerMinute: 1 });
