@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from 'kysely';
+import { CompiledQuery, type DatabaseConnection, type Driver, type QueryResult } from 'kysely';
 import { BusyError, DeniedError } from '../../errors.ts';
 import { ConflictError } from '../dialect.ts';
 import type { Reply, Statement, ThreadSetup } from './sqlite-thread.ts';
@@ -13,16 +13,16 @@ const OUTAGES = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|CANTOPEN|READONLY|CORRUPT
 const DENIALS = /no such (table|column)|has no column named/;
 
 class ThreadConnection implements DatabaseConnection {
-  readonly worker: Worker;
-  /** Set once the thread has died. */
+  readonly #worker: Worker;
+  /** Set once the thread has died, or is being stopped. */
   failure: BusyError | undefined;
   readonly #waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = [];
 
   constructor(setup: ThreadSetup) {
-    this.worker = new Worker(THREAD, { workerData: setup });
-    this.worker.on('message', (reply: Reply) => this.#waiting.shift()?.resolve(reply));
-    this.worker.on('error', (cause) => this.#fail(cause));
-    this.worker.on('exit', () => this.#fail(new Error('its thread has ended')));
+    this.#worker = new Worker(THREAD, { workerData: setup });
+    this.#worker.on('message', (reply: Reply) => this.#waiting.shift()?.resolve(reply));
+    this.#worker.on('error', (cause) => this.#fail(cause));
+    this.#worker.on('exit', () => this.#fail(new Error('its thread has ended')));
   }
 
   #fail(cause: unknown): void {
@@ -32,13 +32,21 @@ class ThreadConnection implements DatabaseConnection {
 
   async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
     if (this.failure) throw this.failure;
-    this.worker.postMessage({ text: sql, parameters } satisfies Statement);
+    this.#worker.postMessage({ text: sql, parameters } satisfies Statement);
     const reply = await new Promise<Reply>((resolve, reject) => this.#waiting.push({ resolve, reject }));
     if ('rows' in reply) return { rows: reply.rows as R[], numAffectedRows: BigInt(reply.changes ?? 0) };
     const cause = new Error(reply.error.message);
     if (CONFLICTS.test(reply.error.code)) throw new ConflictError(cause.message);
     if (DENIALS.test(cause.message)) throw new DeniedError(cause.message, { cause });
     throw OUTAGES.test(reply.error.code) ? new BusyError('the database is unavailable', { cause }) : cause;
+  }
+
+  /** libsql aborts the whole process if its thread is ended in mid-call. So this waits until the thread is idle. */
+  async stop(): Promise<void> {
+    const last = this.executeQuery(CompiledQuery.raw('select 1'));
+    this.failure ??= new BusyError('the database is closed');
+    await last.catch(() => {});
+    await this.#worker.terminate();
   }
 
   streamQuery(): never {
@@ -78,7 +86,7 @@ export function threadDriver(setup: ThreadSetup, size: number): Driver {
     commitTransaction: notUsed,
     rollbackTransaction: notUsed,
     destroy: async () => {
-      await Promise.all([...threads].map((thread) => thread.worker.terminate()));
+      await Promise.all([...threads].map((thread) => thread.stop()));
     },
   };
 }
