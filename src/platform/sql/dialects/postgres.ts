@@ -15,7 +15,7 @@ import { transaction } from '../transaction.ts';
 import { checkPostgres } from './postgres-checks.ts';
 import { postgresTarget } from './postgres-tls.ts';
 import { Sockets } from './sockets.ts';
-import { bulkStatements, type Column, columnsOf } from './standard.ts';
+import { type Column, columnsOf, updateFrom } from './standard.ts';
 
 const MAX_WRITERS = 6;
 const MAX_READERS = 8;
@@ -91,8 +91,8 @@ export function openPostgres(url: string): Dialect {
     forUpdate: sql`for update`,
     forUpdateOrSkip: sql`for update skip locked`,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${arrayOf(keys)}::text[])`,
-    ...bulkStatements(asTable),
     insert,
+    update: updateFrom(asTable),
     hasTable: async (db, table) => {
       // `to_regclass` reads a cache, which can miss a table that was made since this transaction began.
       const query = sql`select 1 from pg_class where relname = ${table} and pg_table_is_visible(oid)`;

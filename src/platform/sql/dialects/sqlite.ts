@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
+import { Kysely, type RawBuilder, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
 import Database from 'libsql';
 import { StartError } from '../../errors.ts';
 import type { Db, Dialect } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
 import { transaction } from '../transaction.ts';
 import { threadDriver } from './sqlite-driver.ts';
-import { bulkStatements } from './standard.ts';
+import { type Column, columnsOf, updateFrom } from './standard.ts';
 
 /** Enough that an audit and an export leave one for buyers. */
 const READERS = 3;
@@ -39,13 +39,11 @@ export function openSqlite(dataDir: string): Dialect {
     forUpdate: sql``,
     forUpdateOrSkip: sql``,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} in (select value from json_each(${JSON.stringify(keys)}))`,
-    ...bulkStatements((columns) => {
-      const fields = columns.map(({ name }, index) => `value ->> ${index} as ${name}`);
-      const rows = columns[0]?.values.map((_, at) => columns.map(({ values }) => values[at]));
-      // Each row is parsed once rather than once a column. The offset keeps SQLite from undoing that.
-      const parsed = sql`select jsonb(value) as value from json_each(${JSON.stringify(rows)}) limit -1 offset 0`;
-      return sql`(select ${sql.raw(fields.join(', '))} from (${parsed})) as v`;
-    }),
+    insert: (table, rows) => {
+      const names = sql.raw(Object.keys(rows.columns).join(', '));
+      return sql`insert into ${sql.raw(table)} (${names}) select ${names} from ${asTable(columnsOf(rows))}`;
+    },
+    update: updateFrom(asTable),
     hasTable: async (db, table) => {
       const { rows } = await sql`select 1 from sqlite_schema where name = ${table}`.execute(db);
       return rows.length > 0;
@@ -62,6 +60,14 @@ export function openSqlite(dataDir: string): Dialect {
       unlock();
     },
   };
+}
+
+function asTable(columns: Column[]): RawBuilder<unknown> {
+  const fields = columns.map(({ name }, index) => `value ->> ${index} as ${name}`);
+  const rows = columns[0]?.values.map((_, at) => columns.map(({ values }) => values[at]));
+  // Each row is parsed once rather than once a column. The offset keeps SQLite from undoing that.
+  const parsed = sql`select jsonb(value) as value from json_each(${JSON.stringify(rows)}) limit -1 offset 0`;
+  return sql`(select ${sql.raw(fields.join(', '))} from (${parsed})) as v`;
 }
 
 /** `secure_delete` would not do: it misses what was deleted before it was set, and every commit would pay for it. */

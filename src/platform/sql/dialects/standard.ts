@@ -9,21 +9,13 @@ export interface Column {
   values: Value[];
 }
 
-/** Bulk statements, given the dialect's way to turn one or more columns into a table named `v`. */
-export function bulkStatements(
-  asTable: (columns: Column[]) => RawBuilder<unknown>,
-): Pick<Dialect, 'insert' | 'update'> {
-  return {
-    insert: (table, rows) => {
-      const names = sql.raw(Object.keys(rows.columns).join(', '));
-      return sql`insert into ${sql.raw(table)} (${names}) select ${names} from ${asTable(columnsOf(rows))}`;
-    },
-    update: (table, rows, set, where) => {
-      const [key] = Object.keys(rows.columns);
-      const assignments = Object.entries(set).map(([column, value]) => `${column} = ${value}`);
-      return sql`update ${sql.raw(`${table} as t set ${assignments.join(', ')}`)} from ${asTable(columnsOf(rows))}
-        where ${sql.raw(`t.${key} = v.${key} and ${where}`)}`;
-    },
+/** The bulk update, given the dialect's way to turn one or more columns into a table named `v`. */
+export function updateFrom(asTable: (columns: Column[]) => RawBuilder<unknown>): Dialect['update'] {
+  return (table, rows, set, where) => {
+    const [key] = Object.keys(rows.columns);
+    const assignments = Object.entries(set).map(([column, value]) => `${column} = ${value}`);
+    return sql`update ${sql.raw(`${table} as t set ${assignments.join(', ')}`)} from ${asTable(columnsOf(rows))}
+      where ${sql.raw(`t.${key} = v.${key} and ${where}`)}`;
   };
 }
 
