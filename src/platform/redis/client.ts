@@ -1,6 +1,6 @@
 import { Redis, type RedisOptions } from 'ioredis';
+import { writeTogether } from '../corking.ts';
 import { ClusterClient } from './cluster.ts';
-import { writeTogether } from './corking.ts';
 import './server-name.ts';
 import './socket-errors.ts';
 import { parseRedisUrl, type SentinelTarget } from './url.ts';
@@ -37,11 +37,19 @@ export function createRedis(url: string, replyTimeoutMs = REPLY_TIMEOUT_MS): Red
   if (target.kind === 'cluster') redis = new ClusterClient(target, options, retryDelayMs);
   else if (target.kind === 'sentinel') redis = new Redis({ ...options, ...sentinelOptions(target) });
   else redis = new Redis(url, options);
-  if (redis instanceof ClusterClient) redis.on('+node', writeTogether);
-  else writeTogether(redis);
+  if (redis instanceof ClusterClient) redis.on('+node', sendTogether);
+  else sendTogether(redis);
   // Each command reports its own failure.
   redis.on('error', () => {});
   return redis;
+}
+
+function sendTogether(connection: Redis): void {
+  const send = connection.sendCommand.bind(connection);
+  connection.sendCommand = (...command) => {
+    if (connection.status === 'ready') writeTogether(connection.stream);
+    return send(...command);
+  };
 }
 
 function sentinelOptions({

@@ -1,5 +1,5 @@
 // Statements that write many rows at once, and check how many they changed.
-import type { Db, Dialect, Rows, Value } from './dialect.ts';
+import type { Db, Dialect, Rows } from './dialect.ts';
 import type { ColumnType, RowOf, Table } from './table.ts';
 
 interface Target {
@@ -22,7 +22,7 @@ export async function insertRows<T extends Table>(
   rows: readonly RowOf<T>[],
 ): Promise<void> {
   if (rows.length === 0) return;
-  const statement = dialect.insert(table.name, toValues(table, Object.keys(table.columns), rows));
+  const statement = dialect.insert(table.name, toRows(table, Object.keys(table.columns), rows));
   expectRows(table, rows.length, (await statement.execute(db)).numAffectedRows);
 }
 
@@ -48,7 +48,7 @@ export async function updateMatchingRows<T extends Table>(
   if (rows[0] === undefined) return 0;
   const fields = Object.keys(rows[0]).filter((name) => name !== 'id');
   const copied = fields.filter((name) => name in table.columns).map((name) => [name, `v.${name}`]);
-  const values = toValues(table, ['id', ...fields], rows);
+  const values = toRows(table, ['id', ...fields], rows);
   const statement = dialect.update(table.name, values, { ...Object.fromEntries(copied), ...set }, where);
   return Number((await statement.execute(db)).numAffectedRows);
 }
@@ -63,11 +63,11 @@ export async function updateRows<T extends Table>(
   expectRows(table, rows.length, await updateMatchingRows(target, table, rows, sql));
 }
 
-function toValues({ columns }: Table, fields: string[], rows: readonly object[]): Rows {
+function toRows({ columns }: Table, fields: string[], rows: readonly object[]): Rows {
   const typeOf = (field: string): ColumnType =>
     (columns[field] ?? columns[field.replace(/^old_/, '')])?.replace('?', '') as ColumnType;
   return {
     columns: Object.fromEntries(fields.map((field) => [field, typeOf(field)])),
-    values: (rows as Record<string, Value>[]).map((row) => fields.map((field) => row[field] ?? null)),
+    records: rows as Rows['records'],
   };
 }

@@ -12,7 +12,8 @@ export type Value = string | number | null;
 /** Rows for one bulk statement, whose text and parameter count do not grow with their number. */
 export interface Rows {
   columns: Readonly<Record<string, ColumnType>>;
-  values: readonly (readonly Value[])[];
+  /** A missing field is null, and one that is not a column is left out. */
+  records: readonly Readonly<Record<string, Value | undefined>>[];
 }
 
 /** What is wrong with a server's settings. */

@@ -20,7 +20,8 @@ const STEPS = AFTER.slice(BEFORE.length).flat().length;
 async function fill(database: Database) {
   await migrate(database, { migrations: BEFORE });
   const columns = { owner: 'key', number: 'integer', body: 'text', seen: 'integer' };
-  await database.write((db) => database.dialect.insert('spillway_notes', { columns, values: NOTES }).execute(db));
+  const records = NOTES.map(([owner, number, body, seen]) => ({ owner, number, body, seen }));
+  await database.write((db) => database.dialect.insert('spillway_notes', { columns, records }).execute(db));
 }
 
 async function expectEachRowChangedOnce(database: Database) {

@@ -8,6 +8,7 @@ import { mysqlDriver } from './mysql-driver.ts';
 import { LIMIT_IDLING, type Purpose } from './mysql-session.ts';
 import { parseMysqlUrl } from './mysql-url.ts';
 import { Sockets } from './sockets.ts';
+import { tuplesOf } from './standard.ts';
 
 const MAX_WRITERS = 6;
 const MAX_READERS = 8;
@@ -51,8 +52,8 @@ export function openMysql(url: string): Dialect {
     forUpdateOrSkip: sql`for update skip locked`,
     // The driver writes an array as a list, and an array of arrays as a list of rows.
     isIn: (column, keys) => (keys.length === 0 ? sql<boolean>`false` : sql<boolean>`${sql.ref(column)} in (${keys})`),
-    insert: (table, { columns, values }) =>
-      sql`insert into ${sql.raw(`${table} (${Object.keys(columns).join(', ')})`)} values ${values}`,
+    insert: (table, rows) =>
+      sql`insert into ${sql.raw(`${table} (${Object.keys(rows.columns).join(', ')})`)} values ${tuplesOf(rows)}`,
     update: (table, rows, set, where) => {
       const [key] = Object.keys(rows.columns);
       const assignments = Object.entries(set).map(([column, value]) => `t.${column} = ${value}`);
@@ -82,9 +83,11 @@ function connect(target: ConnectionOptions, purpose: Purpose, size: number, sock
   });
 }
 
-function asTable({ columns, values }: Rows): RawBuilder<unknown> {
-  const fields = Object.entries(columns).map(([name, type], index) => `${name} ${JSON_TYPES[type]} path '$[${index}]'`);
-  return sql`json_table(${JSON.stringify(values)}, '$[*]' columns (${sql.raw(fields.join(', '))})) as v`;
+function asTable(rows: Rows): RawBuilder<unknown> {
+  const fields = Object.entries(rows.columns).map(
+    ([name, type], index) => `${name} ${JSON_TYPES[type]} path '$[${index}]'`,
+  );
+  return sql`json_table(${JSON.stringify(tuplesOf(rows))}, '$[*]' columns (${sql.raw(fields.join(', '))})) as v`;
 }
 
 /** DDL ends the transaction and its locks, so this lock is the connection's, and goes when that does. */

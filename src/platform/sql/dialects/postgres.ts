@@ -1,5 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
+import { writeTogether } from '../../corking.ts';
 import { BusyError, DeniedError } from '../../errors.ts';
 import {
   ConflictError,
@@ -15,7 +16,7 @@ import { transaction } from '../transaction.ts';
 import { checkPostgres } from './postgres-checks.ts';
 import { postgresTarget } from './postgres-tls.ts';
 import { Sockets } from './sockets.ts';
-import { type Column, columnsOf, updateFrom } from './standard.ts';
+import { updateFrom } from './standard.ts';
 
 const MAX_WRITERS = 6;
 const MAX_READERS = 8;
@@ -92,7 +93,7 @@ export function openPostgres(url: string): Dialect {
     forUpdateOrSkip: sql`for update skip locked`,
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} = any(${arrayOf(keys)}::text[])`,
     insert,
-    update: updateFrom(asTable),
+    update: updateFrom((rows) => asTable(columnsOf(rows))),
     hasTable: async (db, table) => {
       // `to_regclass` reads a cache, which can miss a table that was made since this transaction began.
       const query = sql`select 1 from pg_class where relname = ${table} and pg_table_is_visible(oid)`;
@@ -115,6 +116,20 @@ function openMigrator(url: string): Migrator {
       ),
     close: () => pool.destroy(),
   };
+}
+
+interface Column {
+  name: string;
+  sqlType: 'bigint' | 'text';
+  values: Value[];
+}
+
+function columnsOf({ columns, records }: Rows): Column[] {
+  return Object.entries(columns).map(([name, type]) => ({
+    name,
+    sqlType: type === 'integer' ? 'bigint' : 'text',
+    values: records.map((record) => record[name] ?? null),
+  }));
 }
 
 function asTable(columns: Column[]): RawBuilder<unknown> {
@@ -159,7 +174,7 @@ function connect(url: string, max: number, sockets: Sockets, replyMs?: number): 
   // A broken connection also fails the statement that uses it, which is where it is handled.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
-  pool.on('connect', (client) => sockets.add((client as pg.PoolClient & pg.Client).connection.stream));
+  pool.on('connect', (client) => sockets.add(socketOf(client)));
   const guarded: PostgresPool = {
     connect: () => pool.connect().then(guard, (error) => Promise.reject(translate(error))),
     end: () => pool.end(),
@@ -167,11 +182,16 @@ function connect(url: string, max: number, sockets: Sockets, replyMs?: number): 
   return new Kysely({ dialect: new PostgresDialect({ pool: guarded }) });
 }
 
+function socketOf(client: pg.PoolClient): pg.Connection['stream'] {
+  return (client as pg.PoolClient & pg.Client).connection.stream;
+}
+
 /** After an outage the connection's state is unknown: it takes no further statement, and is not used again. */
 function guard(client: pg.PoolClient): PostgresPoolClient {
   let outage: BusyError | undefined;
   const query = async (text: string, values: unknown[]): Promise<pg.QueryResult> => {
     if (outage) throw outage;
+    writeTogether(socketOf(client));
     try {
       const result = await client.query(text, values);
       // Several statements in one text give a list of results.

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { Kysely, type RawBuilder, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
 import Database from 'libsql';
 import { StartError } from '../../errors.ts';
-import type { Db, Dialect } from '../dialect.ts';
+import type { Db, Dialect, Rows } from '../dialect.ts';
 import { TIMEOUTS } from '../timeouts.ts';
 import { transaction } from '../transaction.ts';
 import { threadDriver } from './sqlite-driver.ts';
-import { type Column, columnsOf, updateFrom } from './standard.ts';
+import { tuplesOf, updateFrom } from './standard.ts';
 
 /** Enough that an audit and an export leave one for buyers. */
 const READERS = 3;
@@ -41,7 +41,7 @@ export function openSqlite(dataDir: string): Dialect {
     isIn: (column, keys) => sql<boolean>`${sql.ref(column)} in (select value from json_each(${JSON.stringify(keys)}))`,
     insert: (table, rows) => {
       const names = sql.raw(Object.keys(rows.columns).join(', '));
-      return sql`insert into ${sql.raw(table)} (${names}) select ${names} from ${asTable(columnsOf(rows))}`;
+      return sql`insert into ${sql.raw(table)} (${names}) select ${names} from ${asTable(rows)}`;
     },
     update: updateFrom(asTable),
     hasTable: async (db, table) => {
@@ -62,11 +62,11 @@ export function openSqlite(dataDir: string): Dialect {
   };
 }
 
-function asTable(columns: Column[]): RawBuilder<unknown> {
-  const fields = columns.map(({ name }, index) => `value ->> ${index} as ${name}`);
-  const rows = columns[0]?.values.map((_, at) => columns.map(({ values }) => values[at]));
+function asTable(rows: Rows): RawBuilder<unknown> {
+  const fields = Object.keys(rows.columns).map((name, index) => `value ->> ${index} as ${name}`);
+  const json = JSON.stringify(tuplesOf(rows));
   // Each row is parsed once rather than once a column. The offset keeps SQLite from undoing that.
-  const parsed = sql`select jsonb(value) as value from json_each(${JSON.stringify(rows)}) limit -1 offset 0`;
+  const parsed = sql`select jsonb(value) as value from json_each(${json}) limit -1 offset 0`;
   return sql`(select ${sql.raw(fields.join(', '))} from (${parsed})) as v`;
 }
 

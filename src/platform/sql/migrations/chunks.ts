@@ -110,13 +110,7 @@ function keyOf(table: TableDefinition, row: Row): Value[] {
 
 function toRows(table: TableDefinition, columns: readonly string[], rows: readonly Row[]): Rows {
   const typeOf = (column: string): ColumnType => table.columns[column]?.replace('?', '') as ColumnType;
-  const valueIn = (row: Row, column: string): Value => {
-    const value = row[column];
-    if (value === undefined) throw new Error(`a conversion gave no value for ${table.name}.${column}`);
-    return value;
-  };
-  return {
-    columns: Object.fromEntries(columns.map((column) => [column, typeOf(column)])),
-    values: rows.map((row) => columns.map((column) => valueIn(row, column))),
-  };
+  const missing = columns.find((column) => rows.some((row) => row[column] === undefined));
+  if (missing !== undefined) throw new Error(`a conversion gave no value for ${table.name}.${missing}`);
+  return { columns: Object.fromEntries(columns.map((column) => [column, typeOf(column)])), records: rows };
 }
