@@ -57,7 +57,9 @@ function unwantedBody({ body, headers }: FastifyRequest): InvalidInput | undefin
 const STRING_OR_BRACE = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g;
 
 /** Finds a field that one object of this valid JSON has twice. `JSON.parse` would keep only the second. */
-export function repeatedField(json: string): InvalidInput | undefined {
+export function repeatedField(json: string, parsed: unknown): InvalidInput | undefined {
+  // Every field has a colon. So a purchase, which has no other colons, needs no search.
+  if (parsed && !Array.isArray(parsed) && json.split(':').length - 1 === Object.keys(parsed).length) return undefined;
   const open: Set<string>[] = [];
   for (const [text, quoted = '', colon] of json.matchAll(STRING_OR_BRACE)) {
     if (text === '{') open.push(new Set());

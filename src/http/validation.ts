@@ -35,7 +35,7 @@ export function useValidation(http: FastifyInstance): void {
     // Decoding alone would turn bad bytes into U+FFFD, and so make one id of two.
     if (!isUtf8(body)) return done(new InvalidInput('body', 'must be UTF-8'));
     const json = body.toString();
-    return parseJson(request, json, (error, value) => done(error ?? repeatedField(json) ?? null, value));
+    return parseJson(request, json, (error, value) => done(error ?? repeatedField(json, value) ?? null, value));
   });
 }
 
