@@ -4,8 +4,11 @@ import type { Admission } from './admission/admission.ts';
 
 /** Purchases that wait for their results at once, in one process. */
 export const MAX_WAITERS = 10_000;
-/** A result that was committed just before the wait began is not heard, and nor is the loss of a request. */
-const FIRST_LOOK_MS = 250;
+/**
+ * A result that was committed just before the wait began is not heard, and nor is the loss of a request. This is longer
+ * than a worker's longest round, so that a busy worker's buyers do not all look.
+ */
+const FIRST_LOOK_MS = 400;
 const LOOK_EVERY_MS = 1_000;
 /** Winners who come one at a time would otherwise each open the sale's feed. */
 const LINGER_MS = 5_000;

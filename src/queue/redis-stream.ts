@@ -1,4 +1,4 @@
-import { parseMessage } from '../formats/request.ts';
+import { type Message, parseMessage } from '../formats/request.ts';
 import { Batcher } from '../platform/batcher.ts';
 import { loop, pause, type Running, together } from '../platform/loop.ts';
 import { BlockingConnection } from '../platform/redis/blocking.ts';
@@ -6,6 +6,7 @@ import { fromShards, isTurnedAway, type RedisClient } from '../platform/redis/co
 import { type Keys, SHARDS } from '../platform/redis/keys.ts';
 import type { Log } from '../platform/telemetry/log.ts';
 import type { Backlog, Handler, OrderQueue } from './queue.ts';
+import { Rounds } from './rounds.ts';
 
 const GROUP = 'workers';
 // Messages are taken over by their age, whoever holds them, so workers need no names and leave none behind.
@@ -14,16 +15,10 @@ const BLOCK_MS = 1_000;
 const POLL_WHILE_MOVING_MS = 50;
 const TAKE_OVER_AFTER_MS = 3_000;
 const RENEW_EVERY_MS = 1_000;
-const MESSAGES_PER_READ = 32;
+/** A read asks for more messages after one that found them small, as they are when many sales are open. */
+const PER_READ = { requests: 1_000, leastMessages: 32, mostMessages: 256 };
 /** Per shard: enough to fill the next two transactions while one commits. */
 const MAX_REQUESTS_IN_FLIGHT = 3_000;
-
-/**
- * After a read, a reader that is not behind pauses for 1 ms for every `CROWD_PER_MS` requests that it got. In slower
- * traffic the pauses shrink to nothing. In faster traffic they grow to the limit, which makes fewer, larger commits.
- */
-const CROWD_PER_MS = 4;
-const MAX_GATHER_MS = 50;
 
 const OLDEST_AGE = `#!lua flags=no-writes
 local oldest, time = redis.call('XRANGE', KEYS[1], '-', '+', 'COUNT', 1)[1], redis.call('TIME')
@@ -69,8 +64,16 @@ export class RedisStreamQueue implements OrderQueue {
         return [];
       },
     });
-    return together(SHARDS.map((shard) => new ShardReader(this.#options, shard, handler, acks).start()));
+    const shared = { handler, acks, rounds: new Rounds() };
+    return together(SHARDS.map((shard) => new ShardReader(this.#options, shard, shared).start()));
   }
+}
+
+/** What the readers of one consumer have in common. */
+interface Shared {
+  handler: Handler;
+  acks: Batcher<string, void>;
+  rounds: Rounds;
 }
 
 /** Each shard has a connection of its own, because one read cannot span Cluster slots and a full shard must not stall the rest. */
@@ -79,21 +82,20 @@ class ShardReader {
   readonly #reader: BlockingConnection;
   readonly #stream: string;
   readonly #log: Log;
-  readonly #handler: Handler;
-  readonly #acks: Batcher<string, void>;
+  readonly #shared: Shared;
   readonly #inFlight = new Map<string, Promise<void>>();
   #requestsInFlight = 0;
   #onRoom: () => void = () => {};
+  #perRead = PER_READ.leastMessages;
   #claimFrom = '0';
   #claimAt = 0;
 
-  constructor({ redis, keys, log }: StreamOptions, shard: number, handler: Handler, acks: Batcher<string, void>) {
+  constructor({ redis, keys, log }: StreamOptions, shard: number, shared: Shared) {
     this.#redis = redis;
     this.#stream = keys.shard(shard).stream;
     this.#reader = new BlockingConnection(redis, this.#stream, BLOCK_MS);
     this.#log = log.child({ shard });
-    this.#handler = handler;
-    this.#acks = acks;
+    this.#shared = shared;
   }
 
   start(): Running {
@@ -130,11 +132,15 @@ class ShardReader {
     }
     try {
       const entries = performance.now() >= this.#claimAt ? await this.#takeOver() : await this.#read();
+      const messages = entries.flatMap(([id, fields]) =>
+        fields && !this.#inFlight.has(id) ? parseMessage(id, fields) : [],
+      );
+      if (messages.length === 0) return;
+      const isBehind = entries.length === this.#perRead;
       const before = this.#requestsInFlight;
-      for (const [id, fields] of entries)
-        if (fields && !this.#inFlight.has(id)) this.#inFlight.set(id, this.#handle(id, fields));
-      const gatherMs = Math.min((this.#requestsInFlight - before) / CROWD_PER_MS, MAX_GATHER_MS);
-      if (gatherMs >= 1 && entries.length < MESSAGES_PER_READ) await pause(gatherMs);
+      for (const message of messages) this.#inFlight.set(message.id, this.#handle(message));
+      this.#perRead = messagesPerRead((this.#requestsInFlight - before) / messages.length);
+      if (!isBehind) await this.#shared.rounds.join(messages);
     } catch (error) {
       // The group is missing at first, and again after a flush. It starts from 0, so that it misses no message.
       if (!/^(NOGROUP|UNBLOCKED)/.test((error as Error).message)) throw error;
@@ -145,7 +151,7 @@ class ShardReader {
   }
 
   async #read(): Promise<StreamEntry[]> {
-    const group = ['GROUP', GROUP, CONSUMER, 'COUNT', MESSAGES_PER_READ] as const;
+    const group = ['GROUP', GROUP, CONSUMER, 'COUNT', this.#perRead] as const;
     const streams = ['STREAMS', this.#stream, '>'] as const;
     let reply: unknown;
     try {
@@ -161,21 +167,20 @@ class ShardReader {
 
   async #takeOver(): Promise<StreamEntry[]> {
     // biome-ignore format: one Redis command
-    const reply = await this.#redis.xautoclaim(this.#stream, GROUP, CONSUMER, TAKE_OVER_AFTER_MS, this.#claimFrom, 'COUNT', MESSAGES_PER_READ);
+    const reply = await this.#redis.xautoclaim(this.#stream, GROUP, CONSUMER, TAKE_OVER_AFTER_MS, this.#claimFrom, 'COUNT', this.#perRead);
     const [next, entries] = reply as [string, StreamEntry[]];
     this.#claimFrom = next;
     if (next === '0-0') this.#claimAt = performance.now() + BLOCK_MS;
     return entries;
   }
 
-  async #handle(id: string, fields: string[]): Promise<void> {
-    const message = parseMessage(id, fields);
+  async #handle(message: Message): Promise<void> {
+    const { id } = message;
+    const { handler, acks } = this.#shared;
     this.#requestsInFlight += message.requests.length;
     try {
-      await this.#handler(message);
-      await this.#acks
-        .submit(this.#stream, id)
-        .catch((err) => this.#log.warn({ err }, 'a message was not acknowledged'));
+      await handler(message);
+      await acks.submit(this.#stream, id).catch((err) => this.#log.warn({ err }, 'a message was not acknowledged'));
     } catch {
       // It stays pending, and is taken over like a dead worker's. The handler reports its own failures.
     }
@@ -183,4 +188,9 @@ class ShardReader {
     this.#inFlight.delete(id);
     this.#onRoom();
   }
+}
+
+function messagesPerRead(requestsEach: number): number {
+  const { requests, leastMessages, mostMessages } = PER_READ;
+  return Math.min(Math.max(Math.floor(requests / requestsEach), leastMessages), mostMessages);
 }
