@@ -37,3 +37,9 @@ end
 local function answersReply(answers)
   return table.concat(answers, '\n')
 end
+
+-- The same answer for each of `count` requests. `failure` is what pcall gave.
+local function errorReply(failure, count)
+  local answer = answerWith('error', (string.gsub(type(failure) == 'table' and failure.err or failure, '%c', ' ')))
+  return string.rep(answer .. '\n', count - 1) .. answer
+end

@@ -1,4 +1,5 @@
 // The arguments of the gate's scripts, and their answers. The scripts read and write them with gate-calls.lua.
+import { BusyError } from '../platform/errors.ts';
 import type { CheckedRequest, LimitKind, Refusal, RefusalCode } from '../sale/commands.ts';
 import type { Entry, ItemValue } from '../sale/entry.ts';
 import type { Holding, Request, Result, Sale } from '../sale/model.ts';
@@ -55,8 +56,11 @@ export interface Reservation extends Request {
   status: 'PROCESSING';
 }
 
-/** `direct`: this gate is not in step with the journal, so only the ledger can answer. */
-export type Verdict = 'admitted' | 'direct' | Result | Reservation | Refusal;
+/**
+ * `direct`: this gate is not in step with the journal, so only the ledger can answer. An error is the failure of one
+ * sale's part of a call, which may have admitted the request.
+ */
+export type Verdict = 'admitted' | 'direct' | Result | Reservation | Refusal | BusyError;
 export type Lookup = 'unknown' | 'direct' | Result | Reservation;
 
 /** `ids` are those of the requests that the script was given. It answers with one line for each. */
@@ -74,6 +78,8 @@ function parseAnswer(id: string, line: string): Verdict | Lookup {
     case 'direct':
     case 'unknown':
       return kind;
+    case 'error':
+      return new BusyError('the gate of this sale failed', { cause: new Error(rest) });
     case 'result':
       return parseResult(id, rest);
     case 'reservation':

@@ -8,7 +8,7 @@ import type { Keys } from '../platform/redis/keys.ts';
 import type { CheckedRequest } from '../sale/commands.ts';
 import type { Cursor, Entry } from '../sale/entry.ts';
 import type { Request, Result } from '../sale/model.ts';
-import { loadScripts, type RunScript, type ScriptName } from './scripts.ts';
+import { keysFor, loadScripts, type RunScript, type ScriptName } from './scripts.ts';
 
 /** Requests in one call. Small enough that a script never holds Redis for long. */
 export const GATE_BATCH = 256;
@@ -27,6 +27,11 @@ export interface Flow {
    * full but has nothing from this sale, the purchase takes the direct path instead.
    */
   full: 'queue' | 'ledger' | false;
+}
+
+export interface GatePurchase {
+  saleId: string;
+  checked: CheckedRequest;
 }
 
 export interface AgedReservation {
@@ -69,15 +74,32 @@ export class Gate {
     return isUsable(this.#redis);
   }
 
-  async admit(saleId: string, requests: readonly CheckedRequest[], flow: Flow): Promise<Verdict[]> {
+  /** One call for purchases in any sales of one shard. The verdicts are in the order of the purchases. */
+  async admit(purchases: readonly GatePurchase[], flow: Flow): Promise<Verdict[]> {
+    const bySale = groupBySale(purchases);
+    const { stream } = this.#keys.sale((purchases[0] as GatePurchase).saleId);
     // Outside the breaker, which one dead Cluster node would otherwise open for the sales on all the others.
-    if (this.reachable && !isUsable(this.#redis, this.#keys.sale(saleId).state)) {
+    if (this.reachable && !isUsable(this.#redis, stream)) {
       throw new NotSentError("the sale's Redis node is not connected");
     }
-    const args = [saleId, requestsArgument(requests), JSON.stringify(flow)];
-    const reply = await this.breaker.run(() => this.#script<string>('admit', saleId, args));
-    const ids = requests.map(({ request }) => request.id);
-    return parseAnswers(ids, reply) as Verdict[];
+    const [keys, args] = [[stream], [JSON.stringify(flow)]];
+    const ids: string[] = [];
+    for (const [saleId, { requests }] of bySale) {
+      keys.push(...keysFor('admit', this.#keys.sale(saleId)));
+      args.push(saleId, requestsArgument(requests));
+      for (const { request } of requests) ids.push(request.id);
+    }
+    const answers = await this.breaker.run(async () => {
+      const parsed = parseAnswers(ids, await this.#timed<string>('admit', keys, args)) as Verdict[];
+      // Then the call as a whole has failed, and the breaker must count it.
+      if (parsed.every((verdict) => verdict instanceof Error)) throw parsed[0];
+      return parsed;
+    });
+    const verdicts = new Array<Verdict>(purchases.length);
+    let next = 0;
+    for (const { indexes } of bySale.values())
+      for (const index of indexes) verdicts[index] = answers[next++] as Verdict;
+    return verdicts;
   }
 
   async lookup(saleId: string, ids: string[]): Promise<Lookup[]> {
@@ -154,9 +176,13 @@ export class Gate {
     };
   }
 
-  async #script<T>(name: ScriptName, saleId: string, args: string[]): Promise<T> {
+  #script<T>(name: ScriptName, saleId: string, args: string[]): Promise<T> {
+    return this.#timed(name, keysFor(name, this.#keys.sale(saleId)), args);
+  }
+
+  async #timed<T>(name: ScriptName, keys: string[], args: string[]): Promise<T> {
     const startedAt = performance.now();
-    const reply = await this.#call(() => this.#run(name, this.#keys.sale(saleId), args) as Promise<T>);
+    const reply = await this.#call(() => this.#run(name, keys, args) as Promise<T>);
     this.onScript(name, performance.now() - startedAt);
     return reply;
   }
@@ -172,6 +198,23 @@ export class Gate {
       throw new BusyError('Redis is unavailable', { cause });
     }
   }
+}
+
+/** One sale's requests, and where they stood among the purchases of a call. */
+interface SaleGroup {
+  requests: CheckedRequest[];
+  indexes: number[];
+}
+
+function groupBySale(purchases: readonly GatePurchase[]): Map<string, SaleGroup> {
+  const bySale = new Map<string, SaleGroup>();
+  purchases.forEach(({ saleId, checked }, index) => {
+    const group = bySale.get(saleId) ?? { requests: [], indexes: [] };
+    group.requests.push(checked);
+    group.indexes.push(index);
+    bySale.set(saleId, group);
+  });
+  return bySale;
 }
 
 function toMap(flat: readonly string[]): Map<string, string> {

@@ -4,9 +4,9 @@ import type { SaleKeys } from '../platform/redis/keys.ts';
 
 const VALUES = ['state', 'items', 'holdings', 'results', 'reservations', 'reserved'] as const;
 
-/** Each script, with the keys that it takes. */
+/** Each script, with the keys of a sale that it takes. */
 const SCRIPTS = {
-  admit: [...VALUES, 'stream', 'attempts0', 'attempts1'],
+  admit: [...VALUES, 'attempts0', 'attempts1'],
   apply: [...VALUES, 'sales'],
   wipe: [...VALUES, 'sales'],
   inspect: VALUES,
@@ -16,7 +16,11 @@ const SCRIPTS = {
 } as const satisfies Record<string, readonly (keyof SaleKeys)[]>;
 
 export type ScriptName = keyof typeof SCRIPTS;
-export type RunScript = (name: ScriptName, keys: SaleKeys, args: string[]) => Promise<unknown>;
+export type RunScript = (name: ScriptName, keys: string[], args: string[]) => Promise<unknown>;
+
+export function keysFor(name: ScriptName, keys: SaleKeys): string[] {
+  return SCRIPTS[name].map((key) => keys[key]);
+}
 
 /** Redis has no `require`, so a line `--include path` is replaced by the file at that relative path. */
 function source(file: URL): string {
@@ -26,10 +30,10 @@ function source(file: URL): string {
 
 /** ioredis calls a script by its hash, and sends it again when a restarted server has forgotten it. */
 export function loadScripts(redis: RedisClient): RunScript {
-  for (const [name, keys] of Object.entries(SCRIPTS)) {
+  for (const name of Object.keys(SCRIPTS)) {
     const lua = source(new URL(`lua/${name}.lua`, import.meta.url));
-    redis.defineCommand(`${name}Script`, { numberOfKeys: keys.length, lua });
+    redis.defineCommand(`${name}Script`, { lua });
   }
-  const commands = redis as unknown as Record<`${ScriptName}Script`, (...args: string[]) => Promise<unknown>>;
-  return (name, keys, args) => commands[`${name}Script`](...SCRIPTS[name].map((key) => keys[key]), ...args);
+  const commands = redis as unknown as Record<`${ScriptName}Script`, (...args: unknown[]) => Promise<unknown>>;
+  return (name, keys, args) => commands[`${name}Script`](keys.length, ...keys, ...args);
 }

@@ -4,6 +4,8 @@ export interface BatcherOptions<In, Out> {
   maxBatch: number;
   /** Batches under way at once, over all keys. Keys take turns, so a busy one cannot starve a quiet one. */
   maxRunning: number;
+  /** Batches that may start in one turn of the event loop. The other keys go on gathering until a later one. */
+  maxStartsPerTurn?: number;
   /** Inputs waiting under one key, past which more are refused as busy. */
   maxWaiting: number;
   /**
@@ -45,6 +47,7 @@ export class Batcher<In, Out> {
   #running = 0;
   #sharedIsRunning = false;
   #startIsDue = false;
+  #startsLeft = 0;
 
   constructor(options: BatcherOptions<In, Out>) {
     this.#options = options;
@@ -67,10 +70,15 @@ export class Batcher<In, Out> {
   // Starting after this turn of the event loop lets the sockets that are readable now share a batch.
   #queueTurn(key: string): void {
     this.#turns.add(key);
+    this.#startSoon();
+  }
+
+  #startSoon(): void {
     if (this.#startIsDue) return;
     this.#startIsDue = true;
     setImmediate(() => {
       this.#startIsDue = false;
+      this.#startsLeft = this.#options.maxStartsPerTurn ?? Number.POSITIVE_INFINITY;
       this.#startTurns();
     });
   }
@@ -79,9 +87,14 @@ export class Batcher<In, Out> {
     const { maxRunning, sharing } = this.#options;
     for (const key of this.#turns) {
       if (this.#running >= maxRunning) return;
+      if (this.#startsLeft === 0) {
+        this.#startSoon();
+        return;
+      }
       const shares = sharing !== undefined && this.#canShare(key, sharing);
       if (shares && this.#sharedIsRunning) continue;
       const keys = shares ? this.#gather(sharing) : [key];
+      this.#startsLeft--;
       for (const each of keys) this.#turns.delete(each);
       void (shares && keys.length > 1 ? this.#runShared(keys, sharing) : this.#runBatch(key));
     }

@@ -290,7 +290,12 @@ describeWith(['redis'], 'the gate', () => {
   const ledger = useLedger('sqlite');
   const parts = useGate(ledger);
   const admit = async (saleId, attempts) =>
-    (await parts.gate.admit(saleId, attempts, FREE_FLOW)).map((verdict, index) => {
+    (
+      await parts.gate.admit(
+        attempts.map((checked) => ({ saleId, checked })),
+        FREE_FLOW,
+      )
+    ).map((verdict, index) => {
       expect(verdict).not.toBe('direct');
       return verdict.status ? replay(verdict, attempts[index].request) : verdict;
     });

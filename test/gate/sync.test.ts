@@ -39,7 +39,8 @@ describeWith(['redis'], 'a gate and its journal', () => {
   it('turns away from a full queue only the sale that has requests in it', async () => {
     const [busy, quiet] = [await createSale(), await createSale()];
     await admit(busy, requestOf('a'));
-    const tryIn = (saleId, full) => parts.gate.admit(saleId, [{ request: requestOf('b') }], { ...FREE_FLOW, full });
+    const tryIn = (saleId, full) =>
+      parts.gate.admit([{ saleId, checked: { request: requestOf('b') } }], { ...FREE_FLOW, full });
     expect(await tryIn(busy, 'queue')).toEqual([{ refused: 'busy' }]);
     expect(await tryIn(quiet, 'queue')).toEqual(['direct']);
     expect(await tryIn(quiet, 'ledger')).toEqual([{ refused: 'busy' }]);
@@ -53,7 +54,9 @@ describeWith(['redis'], 'a gate and its journal', () => {
       const saleId = await createSale({ startsAt, endsAt });
       const verdicts = [];
       for (const now of [startsAt - 1, startsAt, endsAt - 1, endsAt])
-        verdicts.push(...(await parts.gate.admit(saleId, [{ request: requestOf(`b${now}`) }], { ...FREE_FLOW, now })));
+        verdicts.push(
+          ...(await parts.gate.admit([{ saleId, checked: { request: requestOf(`b${now}`) } }], { ...FREE_FLOW, now })),
+        );
       expect(verdicts).toEqual([{ refused: 'not_started' }, 'admitted', 'admitted', { refused: 'ended' }]);
     },
   );

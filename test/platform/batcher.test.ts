@@ -18,6 +18,15 @@ it('lets a quiet key in between the batches of a busy one', async () => {
   expect(batches).toEqual(['busy:12', 'quiet:1', 'busy:34', 'busy:5']);
 });
 
+it('starts only so many batches in a turn, and lets the other keys go on gathering', async () => {
+  const { batcher, batches } = recording({ maxRunning: 10, maxStartsPerTurn: 2 });
+  const first = ['a', 'b', 'c', 'd', 'e'].map((key) => batcher.submit(key, 1));
+  await setImmediate();
+  expect(batches).toEqual(['a:1', 'b:1']);
+  await Promise.all([...first, batcher.submit('c', 2), batcher.submit('a', 2)]);
+  expect(batches).toEqual(['a:1', 'b:1', 'c:12', 'd:1', 'e:1', 'a:2']);
+});
+
 it('puts urgent inputs first, in the order in which they came', async () => {
   const { batcher, batches } = recording();
   await Promise.all([batcher.submit('k', 1), batcher.submit('k', 'a', true), batcher.submit('k', 'b', true)]);

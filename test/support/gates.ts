@@ -34,8 +34,7 @@ export function useGate(ledger: Ledger) {
     },
     admit: (saleId: string, ...requests: Request[]): Promise<Json[]> =>
       parts.gate.admit(
-        saleId,
-        requests.map((request) => ({ request })),
+        requests.map((request) => ({ saleId, checked: { request } })),
         FREE_FLOW,
       ),
     /** Commits admitted requests, as a worker would, without telling the gate. */

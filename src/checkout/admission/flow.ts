@@ -1,5 +1,4 @@
 import type { Flow } from '../../gate/gate.ts';
-import { shardOf } from '../../platform/redis/keys.ts';
 import type { Backlog, OrderQueue } from '../../queue/queue.ts';
 import type { RateLimits } from './rates.ts';
 
@@ -22,11 +21,11 @@ export class FlowControl {
     this.backlog = await queue.backlog();
   }
 
-  of(saleId: string): Flow {
+  of(shard: number): Flow {
     const { buyerRate, saleRate, maxBacklogSeconds } = this.#settings.current;
     const full = this.#ledgerAway()
       ? 'ledger'
-      : (this.backlog.agesMs[shardOf(saleId)] ?? 0) > maxBacklogSeconds * 1_000 && 'queue';
+      : (this.backlog.agesMs[shard] ?? 0) > maxBacklogSeconds * 1_000 && 'queue';
     return {
       now: this.#now(),
       requests: buyerRate.requests,

@@ -116,7 +116,7 @@ export class World {
     const byGate = {
       admit: async (saleId, checked) => {
         if (!reachable) throw new NotSentError('Redis is not connected');
-        return (await gate.admit(saleId, [checked], FREE_FLOW))[0];
+        return (await gate.admit([{ saleId, checked }], FREE_FLOW))[0];
       },
       lookUp: async (saleId, id) => (reachable ? (await gate.lookup(saleId, [id]))[0] : 'unreachable'),
     };
