@@ -15,8 +15,9 @@ const BLOCK_MS = 1_000;
 const POLL_WHILE_MOVING_MS = 50;
 const TAKE_OVER_AFTER_MS = 3_000;
 const RENEW_EVERY_MS = 1_000;
-/** A read asks for more messages after one that found them small, as they are when many sales are open. */
-const PER_READ = { requests: 1_000, leastMessages: 32, mostMessages: 256 };
+const MESSAGES_PER_READ = 32;
+/** Messages are small when many sales are open. Reading goes on up to this many requests, so that they commit together. */
+const REQUESTS_PER_STEP = 1_000;
 /** Per shard: enough to fill the next two transactions while one commits. */
 const MAX_REQUESTS_IN_FLIGHT = 3_000;
 
@@ -86,7 +87,6 @@ class ShardReader {
   readonly #inFlight = new Map<string, Promise<void>>();
   #requestsInFlight = 0;
   #onRoom: () => void = () => {};
-  #perRead = PER_READ.leastMessages;
   #claimFrom = '0';
   #claimAt = 0;
 
@@ -131,16 +131,9 @@ class ShardReader {
       return;
     }
     try {
-      const entries = performance.now() >= this.#claimAt ? await this.#takeOver() : await this.#read();
-      const messages = entries.flatMap(([id, fields]) =>
-        fields && !this.#inFlight.has(id) ? parseMessage(id, fields) : [],
-      );
-      if (messages.length === 0) return;
-      const isBehind = entries.length === this.#perRead;
-      const before = this.#requestsInFlight;
+      const { messages, isBehind } = await this.#gather();
       for (const message of messages) this.#inFlight.set(message.id, this.#handle(message));
-      this.#perRead = messagesPerRead((this.#requestsInFlight - before) / messages.length);
-      if (!isBehind) await this.#shared.rounds.join(messages);
+      if (messages.length > 0 && !isBehind) await this.#shared.rounds.join(messages);
     } catch (error) {
       // The group is missing at first, and again after a flush. It starts from 0, so that it misses no message.
       if (!/^(NOGROUP|UNBLOCKED)/.test((error as Error).message)) throw error;
@@ -150,24 +143,48 @@ class ShardReader {
     }
   }
 
+  async #gather(): Promise<{ messages: Message[]; isBehind: boolean }> {
+    const messages: Message[] = [];
+    let requests = 0;
+    let entries = performance.now() >= this.#claimAt ? await this.#takeOver() : await this.#read();
+    for (;;) {
+      for (const [id, fields] of entries) {
+        if (!fields || this.#inFlight.has(id)) continue;
+        const message = parseMessage(id, fields);
+        messages.push(message);
+        requests += message.requests.length;
+      }
+      const isBehind = entries.length === MESSAGES_PER_READ;
+      if (!isBehind || requests >= REQUESTS_PER_STEP) return { messages, isBehind };
+      // What was read must be handled in any case. A lasting failure comes again with the next step.
+      entries = await this.#readFrom(this.#redis).catch(() => []);
+    }
+  }
+
   async #read(): Promise<StreamEntry[]> {
-    const group = ['GROUP', GROUP, CONSUMER, 'COUNT', this.#perRead] as const;
-    const streams = ['STREAMS', this.#stream, '>'] as const;
-    let reply: unknown;
     try {
-      reply = await (await this.#reader.open()).xreadgroup(...group, 'BLOCK', BLOCK_MS, ...streams);
+      return await this.#readFrom(await this.#reader.open(), BLOCK_MS);
     } catch (error) {
       if (!isTurnedAway(error as Error)) throw error;
       // The shared client follows MOVED and ASK and learns the slot's new node, but must not be blocked.
-      reply = await this.#redis.xreadgroup(...group, ...streams);
-      if (reply === null) await pause(POLL_WHILE_MOVING_MS);
+      const entries = await this.#readFrom(this.#redis);
+      if (entries.length === 0) await pause(POLL_WHILE_MOVING_MS);
+      return entries;
     }
+  }
+
+  async #readFrom(redis: RedisClient, blockMs?: number): Promise<StreamEntry[]> {
+    const group = ['GROUP', GROUP, CONSUMER, 'COUNT', MESSAGES_PER_READ] as const;
+    const streams = ['STREAMS', this.#stream, '>'] as const;
+    const reply = await (blockMs === undefined
+      ? redis.xreadgroup(...group, ...streams)
+      : redis.xreadgroup(...group, 'BLOCK', blockMs, ...streams));
     return (reply as [string, StreamEntry[]][] | null)?.[0]?.[1] ?? [];
   }
 
   async #takeOver(): Promise<StreamEntry[]> {
     // biome-ignore format: one Redis command
-    const reply = await this.#redis.xautoclaim(this.#stream, GROUP, CONSUMER, TAKE_OVER_AFTER_MS, this.#claimFrom, 'COUNT', this.#perRead);
+    const reply = await this.#redis.xautoclaim(this.#stream, GROUP, CONSUMER, TAKE_OVER_AFTER_MS, this.#claimFrom, 'COUNT', MESSAGES_PER_READ);
     const [next, entries] = reply as [string, StreamEntry[]];
     this.#claimFrom = next;
     if (next === '0-0') this.#claimAt = performance.now() + BLOCK_MS;
@@ -188,9 +205,4 @@ class ShardReader {
     this.#inFlight.delete(id);
     this.#onRoom();
   }
-}
-
-function messagesPerRead(requestsEach: number): number {
-  const { requests, leastMessages, mostMessages } = PER_READ;
-  return Math.min(Math.max(Math.floor(requests / requestsEach), leastMessages), mostMessages);
 }

@@ -35,7 +35,7 @@ export class Rounds {
   async #run(): Promise<void> {
     const startedAt = performance.now();
     const leftMs = (): number => startedAt + roundMs(this.#requests, this.#sales.size) - performance.now();
-    do await pause(leftMs());
+    do await pause(Math.max(leftMs(), 1));
     while (leftMs() >= 1);
     this.#sales.clear();
     this.#requests = 0;
