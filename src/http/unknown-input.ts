@@ -58,8 +58,9 @@ const STRING_OR_BRACE = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g;
 
 /** Finds a field that one object of this valid JSON has twice. `JSON.parse` would keep only the second. */
 export function repeatedField(json: string, parsed: unknown): InvalidInput | undefined {
+  if (typeof parsed !== 'object' || parsed === null) return undefined;
   // Every field has a colon. So a purchase, which has no other colons, needs no search.
-  if (parsed && !Array.isArray(parsed) && json.split(':').length - 1 === Object.keys(parsed).length) return undefined;
+  if (!Array.isArray(parsed) && !hasMoreColons(json, Object.keys(parsed).length)) return undefined;
   const open: Set<string>[] = [];
   for (const [text, quoted = '', colon] of json.matchAll(STRING_OR_BRACE)) {
     if (text === '{') open.push(new Set());
@@ -71,4 +72,13 @@ export function repeatedField(json: string, parsed: unknown): InvalidInput | und
     }
   }
   return undefined;
+}
+
+function hasMoreColons(text: string, than: number): boolean {
+  let at = -1;
+  for (let seen = 0; seen <= than; seen++) {
+    at = text.indexOf(':', at + 1);
+    if (at < 0) return false;
+  }
+  return true;
 }
