@@ -1,6 +1,12 @@
+interface Waiting {
+  since: number;
+  step(): void;
+  connection: { destroyed: boolean } | undefined;
+}
+
 /** Runs a limited number of steps in each turn of the event loop. The rest wait, in order. */
 export class Lane {
-  readonly #waiting: { since: number; step(): void }[] = [];
+  readonly #waiting: Waiting[] = [];
   readonly #share: () => number;
   #taken = 0;
   #nextTurnPlanned = false;
@@ -20,10 +26,11 @@ export class Lane {
     return first === undefined ? 0 : performance.now() - first.since;
   }
 
-  run(step: () => void): void {
+  /** If `connection` is lost while the step waits, the step is dropped, and takes no share of a turn. */
+  run(step: () => void, connection?: Waiting['connection']): void {
     this.#planNextTurn();
     if (this.#waiting.length > 0 || this.#taken >= this.#share()) {
-      this.#waiting.push({ since: performance.now(), step });
+      this.#waiting.push({ since: performance.now(), step, connection });
       return;
     }
     this.#taken++;
@@ -36,7 +43,15 @@ export class Lane {
   }
 
   readonly #nextTurn = (): void => {
-    const steps = this.#waiting.splice(0, this.#share());
+    const share = this.#share();
+    const steps: Waiting[] = [];
+    let seen = 0;
+    for (const waiting of this.#waiting) {
+      if (steps.length === share) break;
+      seen++;
+      if (!waiting.connection?.destroyed) steps.push(waiting);
+    }
+    this.#waiting.splice(0, seen);
     this.#taken = steps.length;
     this.#nextTurnPlanned = false;
     if (steps.length + this.#waiting.length > 0) this.#planNextTurn();

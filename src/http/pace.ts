@@ -3,7 +3,11 @@ import type { Server } from 'node:net';
 const PER_TURN = 32;
 /** Buyers wait no longer than this for a run of new connections to end. */
 const MAX_HOLD_MS = 1_000;
-const PER_TURN_AFTER_HOLD = 2;
+/**
+ * After that, one turn in this many serves buyers. A few requests in every turn would each make a call to the gate and
+ * a commit of their own, and so slow down both serving and accepting.
+ */
+const SERVING_EVERY = 16;
 
 /**
  * How many buyers' requests may start in one turn of the event loop. Accepting comes first.
@@ -16,6 +20,7 @@ export class Pace {
   #state: 'idle' | 'accepting' | 'caught up' = 'idle';
   #acceptedInThisTurn = false;
   #acceptingSince = 0;
+  #turns = 0;
 
   constructor(server: Server) {
     server.on('connection', () => {
@@ -28,7 +33,8 @@ export class Pace {
 
   get perTurn(): number {
     if (this.#state !== 'accepting') return PER_TURN;
-    return performance.now() - this.#acceptingSince < MAX_HOLD_MS ? 0 : PER_TURN_AFTER_HOLD;
+    const isHeld = performance.now() - this.#acceptingSince < MAX_HOLD_MS;
+    return isHeld || this.#turns % SERVING_EVERY !== 0 ? 0 : PER_TURN;
   }
 
   #startAccepting(): void {
@@ -40,6 +46,7 @@ export class Pace {
     if (!this.#acceptedInThisTurn) this.#state = this.#state === 'accepting' ? 'caught up' : 'idle';
     else if (this.#state === 'caught up') this.#startAccepting();
     this.#acceptedInThisTurn = false;
+    this.#turns++;
     if (this.#state !== 'idle') setImmediate(this.#endTurn);
   };
 }

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 /** POSTs on one connection that may start before their turn. Their answers are small, and they gain from batches. */
 const MAX_STARTED_EARLY = 64;
 /** Requests that wait behind another on their connection. Past either limit, the connection is closed. */
-const MAX_QUEUED = { connection: 1_000, process: 20_000 };
+const MAX_QUEUED = { connection: 1_000, process: 50_000 };
 
 /**
  * Bounds what a client can hold by sending requests without reading the answers. Node would start them all at once and

@@ -16,7 +16,10 @@ export type LoadLimits = { readonly current: { maxInFlight: number; maxDelayMs: 
 
 /** A refusal costs about half of what serving does, so the two share the time evenly. */
 const REFUSALS_PER_START = 2;
-/** Past this many, a refusal is sent out of turn rather than kept in memory. */
+/**
+ * Past this many, a refusal is sent out of turn rather than kept in memory. Its connection is then closed, or clients
+ * that ask again at once would keep every turn long, and no operator's connection would be accepted.
+ */
 const MAX_REFUSALS_WAITING = 50_000;
 const SAMPLE_MS = 100;
 /** The share of `maxConnections` that may be kept alive. The rest stay free, or idle ones would shut newcomers out. */
@@ -101,11 +104,11 @@ export class Shedder {
     const { fileShare } = this.#connections;
     if (this.#connectionsScarce) reply.header('connection', 'close');
     if (taken > 1 || fileShare > FILE_SHARES.buyers || this.overloaded) this.#refuse(reply);
-    else this.#waiting.run(start);
+    else this.#waiting.run(start, reply.request.socket);
   }
 
   #refuse(reply: FastifyReply): void {
-    if (this.#refusals.length >= MAX_REFUSALS_WAITING) sendProblem(reply, 'busy', SHED);
-    else this.#refusals.run(() => sendProblem(reply, 'busy', SHED));
+    if (this.#refusals.length >= MAX_REFUSALS_WAITING) sendProblem(reply.header('connection', 'close'), 'busy', SHED);
+    else this.#refusals.run(() => sendProblem(reply, 'busy', SHED), reply.request.socket);
   }
 }

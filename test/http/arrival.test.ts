@@ -15,14 +15,15 @@ it('holds buyers back while connections keep coming, but only for a second', asy
   const server = createServer();
   const pace = new Pace(server);
   const shares: number[] = [];
-  for (const now of [5_000, 5_500, 5_999, 6_000]) {
+  for (const now of [...Array(31).fill(5_000), 5_999, ...Array(32).fill(6_000)]) {
     clock.mockReturnValue(now);
     server.emit('connection');
     await turn();
     shares.push(pace.perTurn);
   }
   await turn();
-  expect([...shares, pace.perTurn]).toEqual([0, 0, 0, 2, 32]);
+  const oneTurnIn16 = [...Array(15).fill(0), 32];
+  expect([...shares, pace.perTurn]).toEqual([...Array(32).fill(0), ...oneTurnIn16, ...oneTurnIn16, 32]);
   server.emit('connection');
   await turn();
   expect(pace.perTurn).toBe(0);

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { SalePages } from '../../src/catalog/pages.ts';
 import { Downloads } from '../../src/http/download.ts';
+import { Pace } from '../../src/http/pace.ts';
 import { bodyOf, eventually, item, type Json } from '../support/api.ts';
 import { dial, times } from '../support/crowds.ts';
 import { spawnEngine } from '../support/engine.ts';
@@ -39,6 +40,19 @@ eachSetup(
       // Each is a megabyte, and the kernel's buffers take a few.
       expect(answers.mock.calls.length).toBeLessThan(50);
       expect(deaf.socket.destroyed).toBe(false);
+    });
+
+    it('stay open while 40,000 pipelined requests wait on them', { tags: 'slow' }, async () => {
+      const { url, app } = await start();
+      const clients = await times(50, () => dial(url));
+      let arrived = 0;
+      app.http.server.on('request', () => arrived++);
+      const holding = vi.spyOn(Pace.prototype, 'perTurn', 'get').mockReturnValue(0);
+      for (const { socket } of clients) socket.write(get('/seckill/time').repeat(800));
+      await eventually(() => expect(arrived).toBe(40_000));
+      holding.mockRestore();
+      await eventually(() => expect(clients.filter((client) => client.statuses().length > 0).length).toBe(50));
+      for (const { socket } of clients) socket.destroy();
     });
 
     it('stay under the limit on open files, which the log names', { tags: 'slow' }, async () => {

@@ -27,3 +27,13 @@ it('keeps steps while its share is 0, and runs them once it has one', async () =
   await turn();
   expect(ran).toEqual([1, 2]);
 });
+
+it('gives no share of a turn to a request whose connection was lost while it waited', async () => {
+  const lane = new Lane(() => 1);
+  const served: number[] = [];
+  const connections = Array.from({ length: 5 }, () => ({ destroyed: false }));
+  for (const [at, connection] of connections.entries()) lane.run(() => served.push(at), connection);
+  for (const at of [1, 2]) connections[at].destroyed = true;
+  await turn();
+  expect([served, lane.length]).toEqual([[0, 3], 1]);
+});

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
+import { Lane } from '../../src/http/lane.ts';
 import { type Api, bodyOf, eventually, expectProblem, SKU, tally } from '../support/api.ts';
 import { configure, dial, rawPost, times } from '../support/crowds.ts';
 import { eachSetup, WITH_REDIS } from '../support/setups.ts';
@@ -88,6 +89,20 @@ eachSetup(
       await expectShedding(api);
       for (const { socket } of silent) socket.destroy();
       await served(api);
+    });
+
+    it('closes the connection of a refusal that is sent out of turn', async () => {
+      const { api } = await open();
+      const waiting = vi.spyOn(Lane.prototype, 'length', 'get');
+      for (const [length, connection] of [
+        [49_999, 'keep-alive'],
+        [50_000, 'close'],
+      ]) {
+        waiting.mockReturnValue(length);
+        const reply = await api.get('/seckill/time');
+        expectProblem(reply, 503, 'busy', { shed: true });
+        expect(reply.headers.connection).toBe(connection);
+      }
     });
 
     it('does not let connections that are kept alive shut newcomers out', async () => {
