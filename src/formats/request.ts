@@ -4,7 +4,7 @@ import { isPoolName } from '../sale/counters.ts';
 import { isPerson } from '../sale/holders.ts';
 import type { Request, RequestLine } from '../sale/model.ts';
 
-/** The requests that one call to the gate admitted. */
+/** One sale's requests that one call to the gate admitted. */
 export interface Message {
   /** Its id in the stream. */
   id: string;

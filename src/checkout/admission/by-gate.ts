@@ -22,7 +22,7 @@ export class ByGate {
       run: async (shard, purchases) => {
         const verdicts = await gate.admit(purchases, flow.of(Number(shard)));
         metrics.batchSize.observe('gate', purchases.length);
-        for (const verdict of verdicts) if (!(verdict instanceof Error)) metrics.gateOutcomes.add(nameOf(verdict));
+        for (const verdict of verdicts) metrics.gateOutcomes.add(nameOf(verdict));
         return verdicts;
       },
     });
@@ -39,7 +39,8 @@ export class ByGate {
   }
 }
 
-function nameOf(verdict: Exclude<Verdict, Error>): string {
+function nameOf(verdict: Verdict): string {
   if (typeof verdict === 'string') return verdict;
+  if (verdict instanceof Error) return 'error';
   return isRefusal(verdict) ? verdict.refused : 'replayed';
 }
