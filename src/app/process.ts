@@ -13,12 +13,14 @@ export function checkRuntime(bun = process.versions.bun): void {
   throw new StartError(`This is Bun ${bun}, and Spillway needs ${OLDEST_BUN} or later. Upgrade Bun, or use Node.`);
 }
 
-/**
- * Requests wait for their batch, so V8 may decide that they live long and allocate all later ones in the old
- * generation. There they stay as garbage, and keep alive everything that they point to. Bun ignores the flag.
- */
-export function keepRequestsYoung(): void {
+/** Bun ignores these flags. */
+export function tuneGarbageCollector(): void {
+  // Requests wait for their batch, so V8 may decide that they live long and allocate all later ones in the old
+  // generation. There they stay as garbage, and keep alive everything that they point to.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // In steady traffic V8 lets the heap grow by only a third, and so makes a full collection every few seconds. On a
+  // machine with few cores, those add about 10 ms to the p99 of a purchase.
+  setFlagsFromString('--heap-growing-percent=150');
 }
 
 /** Under the 30 s that Kubernetes allows before it kills, so that a stuck drain is at least reported. */

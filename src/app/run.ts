@@ -1,6 +1,6 @@
 import { type App, buildApp } from './app.ts';
 import type { Config } from './config.ts';
-import { checkRuntime, DRAIN_DEADLINE_MS, keepRequestsYoung, nextStopSignal } from './process.ts';
+import { checkRuntime, DRAIN_DEADLINE_MS, nextStopSignal, tuneGarbageCollector } from './process.ts';
 
 /** Builds the app, has `start` make it listen, and on SIGTERM or SIGINT drains it and ends the process. */
 export async function runUntilStopped(config: Config, start: (app: App) => Promise<unknown>): Promise<never> {
@@ -9,7 +9,7 @@ export async function runUntilStopped(config: Config, start: (app: App) => Promi
   void stopSignal.then(() => setTimeout(giveUp, DRAIN_DEADLINE_MS));
 
   checkRuntime();
-  keepRequestsYoung();
+  tuneGarbageCollector();
   const app = await buildApp(config);
   try {
     await start(app);
