@@ -6,11 +6,10 @@ local PERSON_MARK, POOL_MARK = 30, 31
 -- `request` is one of those that parseRequests returns.
 local function requestLine(request)
   local lines = request.lines
-  local line = request.id .. '\t' .. request.buyer .. '\t' .. lines[1] .. '\t' .. lines[2]
-    .. '\t' .. request.channel .. '\t' .. request.trace
-  if #lines > 2 then line = line .. '\t' .. table.concat(lines, '\t', 3) end
-  for n = 1, #request.persons do line = line .. '\t' .. request.persons[n] .. '\t0' end
-  return line
+  local fields = { request.id, request.buyer, lines[1], lines[2], request.channel, request.trace }
+  for at = 3, #lines do fields[at + 4] = lines[at] end
+  for _, person in ipairs(request.persons) do fields[#fields + 1] = person .. '\t0' end
+  return table.concat(fields, '\t')
 end
 
 -- The fields and values of a stream message, as XADD takes them.

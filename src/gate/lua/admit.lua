@@ -20,7 +20,7 @@ local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local nowText = string.format('%d', now)
 
--- By name, for each buyer and person: {lapses, held, reserved, field}.
+-- By name, for each buyer and person: {lapses, held, reserved}.
 local function readHolders(requests, holdings, reserved)
   local names, fields, holders = {}, {}, {}
   for _, request in ipairs(requests) do
@@ -31,7 +31,7 @@ local function readHolders(requests, holdings, reserved)
   local stored, sums = redis.call('HMGET', holdings, unpack(names)), redis.call('HMGET', reserved, unpack(fields))
   for at = 1, #names do
     local lapses, held = parseHolding(stored[at])
-    holders[names[at]] = { lapses = lapses, held = held, reserved = parseHolderUnits(sums[at]), field = fields[at] }
+    holders[names[at]] = { lapses = lapses, held = held, reserved = parseHolderUnits(sums[at]) }
   end
   return holders
 end
@@ -50,7 +50,7 @@ local function admitToSale(saleId, requests, state, items, holdings, results, re
   local levelBefore = level
 
   -- What this batch has reserved so far. Nothing is written until every request is judged.
-  local admitted, queued, records, changedHolders = {}, {}, {}, {}
+  local admitted, queued = {}, {}
 
   local function take(name, units)
     local counter = counters[name]
@@ -60,20 +60,19 @@ local function admitToSale(saleId, requests, state, items, holdings, results, re
   local function hold(holder, lines)
     local units = holder.reserved
     for at = 1, #lines, 2 do units[lines[at]] = (units[lines[at]] or 0) + lines[at + 1] end
-    changedHolders[#changedHolders + 1] = holder
+    holder.changed = true
   end
 
   local function reserve(request, pools)
-    local lines, n = request.lines, #queued + 1
+    local lines = request.lines
     for at = 1, #lines, 2 do take(lines[at], lines[at + 1]) end
     if pools then
       for name, units in pairs(pools) do take(name, units) end
     end
     hold(holders[request.buyer], lines)
     for at = 1, #request.persons do hold(holders[request.persons[at]], lines) end
-    queued[n] = requestLine(request)
-    admitted[request.id] = reservationValue(nowText, queued[n], pools)
-    records[2 * n - 1], records[2 * n] = request.id, admitted[request.id]
+    queued[#queued + 1] = requestLine(request)
+    admitted[request.id] = reservationValue(nowText, queued[#queued], pools)
   end
 
   local function judge(i, request)
@@ -115,15 +114,14 @@ local function admitToSale(saleId, requests, state, items, holdings, results, re
   for i, request in ipairs(requests) do answers[i] = judge(i, request) end
 
   if #queued > 0 then
-    local sums = {}
-    for n, holder in ipairs(changedHolders) do
-      sums[2 * n - 1], sums[2 * n] = holder.field, holderUnitsValue(holder.reserved)
+    local records, sums = {}, {}
+    local function put(list, field, value) list[#list + 1] = field; list[#list + 1] = value end
+    for id, record in pairs(admitted) do put(records, id, record) end
+    for name, holder in pairs(holders) do
+      if holder.changed then put(sums, holderField(name), holderUnitsValue(holder.reserved)) end
     end
     for name, counter in pairs(counters) do
-      if counter and counter.changed then
-        local n = #sums
-        sums[n + 1], sums[n + 2] = counterField(name), counter.reserved
-      end
+      if counter and counter.changed then put(sums, counterField(name), counter.reserved) end
     end
     -- The stream is written first. It is the only key that was not read above, so only this write can still fail.
     redis.call('XADD', stream, '*', messageFields(saleId, queued))

@@ -32,9 +32,9 @@ end
 local function fitHolder(rules, counters, holder, lines)
   if holder.lapses >= rules.lapses then return 0, 'lapses' end
   local inSale, asked = rules.limit, 0
-  for _, units in next, holder.held do inSale = inSale - units end
-  for _, units in next, holder.reserved do inSale = inSale - units end
-  if inSale < 0 then inSale = 0 end
+  for _, units in pairs(holder.held) do inSale = inSale - units end
+  for _, units in pairs(holder.reserved) do inSale = inSale - units end
+  inSale = math.max(inSale, 0)
   for at = 1, #lines, 2 do
     local sku, quantity = lines[at], lines[at + 1]
     local limit = counters[sku].limit
