@@ -63,7 +63,8 @@ export async function updateRows<T extends Table>(
   expectRows(table, rows.length, await updateMatchingRows(target, table, rows, sql));
 }
 
-function toRows({ columns }: Table, fields: string[], rows: readonly object[]): Rows {
+/** Gives these fields of the rows the types of the table's columns. */
+export function toRows({ columns }: Pick<Table, 'columns'>, fields: readonly string[], rows: readonly object[]): Rows {
   const typeOf = (field: string): ColumnType =>
     (columns[field] ?? columns[field.replace(/^old_/, '')])?.replace('?', '') as ColumnType;
   return {

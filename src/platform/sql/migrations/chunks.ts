@@ -1,8 +1,8 @@
 // Goes through a table in the order of its primary key, one bounded chunk at a time.
 import { sql } from 'kysely';
+import { toRows } from '../bulk.ts';
 import type { Db, Dialect, Rows, Value } from '../dialect.ts';
 import { DDL, type Ddl } from '../dialects/ddl.ts';
-import type { ColumnType } from '../table.ts';
 import type { TableDefinition } from '../table-definition.ts';
 import { type PlannedStep, tableAt } from './plan.ts';
 import type { Bookmark } from './state.ts';
@@ -66,11 +66,11 @@ export async function convertChunk(
   );
   if (step.into) {
     const derived = rows.flatMap(step.convert);
-    const values = toRows(tableAt(planned, step.into), step.writes, derived);
+    const values = convertedRows(tableAt(planned, step.into), step.writes, derived);
     if (derived.length > 0) await dialect.insert(step.into, values).execute(db);
   } else {
     const changed = rows.flatMap((row) => step.convert(row).map((values) => ({ ...row, ...values })));
-    const values = toRows(table, [...table.primaryKey, ...step.writes], changed);
+    const values = convertedRows(table, [...table.primaryKey, ...step.writes], changed);
     const set = Object.fromEntries(step.writes.map((column) => [column, `v.${column}`]));
     const sameKey = table.primaryKey.map((column) => `t.${column} = v.${column}`).join(' and ');
     if (changed.length > 0) await dialect.update(table.name, values, set, sameKey).execute(db);
@@ -108,9 +108,8 @@ function keyOf(table: TableDefinition, row: Row): Value[] {
   return table.primaryKey.map((column) => row[column] ?? null);
 }
 
-function toRows(table: TableDefinition, columns: readonly string[], rows: readonly Row[]): Rows {
-  const typeOf = (column: string): ColumnType => table.columns[column]?.replace('?', '') as ColumnType;
+function convertedRows(table: TableDefinition, columns: readonly string[], rows: readonly Row[]): Rows {
   const missing = columns.find((column) => rows.some((row) => row[column] === undefined));
   if (missing !== undefined) throw new Error(`a conversion gave no value for ${table.name}.${missing}`);
-  return { columns: Object.fromEntries(columns.map((column) => [column, typeOf(column)])), records: rows };
+  return toRows(table, columns, rows);
 }
