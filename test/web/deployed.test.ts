@@ -108,6 +108,26 @@ async function runSale({ start }: Deployment, browser: string) {
   await api.cleanAudit(sale);
 }
 
+async function buyWithoutSocket({ start }: Deployment, browser: string) {
+  const { api, url } = await start();
+  bodyOf(await api.admin('PATCH', '/admin/settings', { maxSockets: 0 }));
+  const nginx = await startNginx(Object.fromEntries(ROLES.map((role) => [role, [url]])), 'https');
+  onTestFinished(nginx.stop);
+  const shop = await startShop(nginx.url);
+  const sale = await api.createSale({ stock: 1, loginUrl: `${shop}/login?sale={saleId}&return={returnUrl}` });
+  const open = await startBrowser(BROWSERS[browser]);
+
+  const ann = await open(`${nginx.url}/sale/${sale.id}`, PHONE);
+  await ann.press('Sign in to buy: Red lantern');
+  await ann.press('Buy now: Red lantern');
+  await ann.sees('Reserved for you');
+  await expect.poll(ann.failedSockets).toBeGreaterThan(0);
+  const [order] = await api.orders(sale);
+  bodyOf(await pay(api, order.id));
+  await ann.sees('Paid. It’s yours');
+  expect(await ann.pushed()).toBe('');
+}
+
 for (const [browser, { executablePath }] of Object.entries(BROWSERS)) {
   const noBrowser = executablePath
     ? undefined
@@ -119,6 +139,7 @@ for (const [browser, { executablePath }] of Object.entries(BROWSERS)) {
         it('buyers and an operator go through a sale, while one instance stops', { timeout: 240_000 }, () =>
           runSale(deployment, browser),
         );
+        it('a buyer learns of a payment although every socket is refused', () => buyWithoutSocket(deployment, browser));
       },
       { only: ['redis+postgres'], autostart: false, env: { SPILLWAY_TRUSTED_PROXIES: '127.0.0.1' } },
     );

@@ -5,6 +5,11 @@ import { executablePath, QUIET } from '../support/browser.ts';
 import { findProgram } from '../support/servers/programs.ts';
 
 const TIMEOUT_MS = 60_000;
+/**
+ * Firefox reports it as a page's error when a socket is refused, as by an instance that is stopping, or is closed
+ * before it has opened. The page has not thrown.
+ */
+const SOCKET_NOTICE = /^(Firefox can’t establish a connection to the server at|The connection to) wss?:/;
 
 /** By the name of Debian's package. Neither browser can look up a name, so both stay on loopback. */
 export const BROWSERS: Record<string, LaunchOptions> = {
@@ -38,14 +43,16 @@ export async function startBrowser(options: LaunchOptions) {
   return async (url: string, viewport: { width: number; height: number }) => {
     const page = await browser.newPage();
     page.setDefaultTimeout(TIMEOUT_MS);
-    page.on('pageerror', (error) => faults.push(error));
+    page.on('pageerror', (error: Error) => SOCKET_NOTICE.test(error.message) || faults.push(error));
     await page.setViewport(viewport);
     await page.evaluateOnNewDocument(`{
       window.pushed = [];
+      window.failedSockets = 0;
       window.WebSocket = class extends WebSocket {
         constructor(url) {
           super(url);
           this.addEventListener('message', ({ data }) => pushed.push(data));
+          this.addEventListener('error', () => failedSockets++);
         }
       };
     }`);
@@ -91,5 +98,6 @@ function personAt(page: Page) {
     sees,
     /** All that the page's sockets have received. */
     pushed: () => page.evaluate('pushed.join()'),
+    failedSockets: () => page.evaluate('failedSockets'),
   };
 }
