@@ -18,12 +18,22 @@ export async function finish(api: Api, ...sales: Sale[]) {
 /** Every table, Redis key and file of the data folder that has this text. */
 export async function placesNaming(parts, env, text: string) {
   const folder = env.SPILLWAY_DATA_DIR;
-  const files = readdirSync(folder).filter((name) => readFileSync(join(folder, name)).includes(text));
+  const files = readdirSync(folder).filter((name) => fileHas(join(folder, name), text));
   const keys = env.SPILLWAY_REDIS_URL ? await keysNaming(env.SPILLWAY_REDIS_URL, parts.deployment.id, text) : [];
   return { tables: (await tablesNaming(parts, text)).sort(), keys, files };
 }
 
 export const NOWHERE = { tables: [], keys: [], files: [] };
+
+/** The engine is running, so it may rename or delete a file that was listed a moment ago. */
+function fileHas(path: string, text: string) {
+  try {
+    return readFileSync(path).includes(text);
+  } catch (error) {
+    if (error.code === 'ENOENT') return false;
+    throw error;
+  }
+}
 
 /** The last part of each key's name. */
 async function keysNaming(url: string, deploymentId: string, text: string) {
