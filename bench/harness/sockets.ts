@@ -23,6 +23,10 @@ export async function openSockets(
       sockets.push(socket);
       socket.on('open', () => socket.send(JSON.stringify({ jwt, saleId })));
       socket.on('error', reject);
+      socket.on('unexpected-response', (_request, { statusCode }) => {
+        const causes = 'The engine is overloaded, or near its limit on open files (ulimit -n). Try a smaller --size.';
+        reject(new Error(`Socket ${index + 1} of ${jwts.length} was refused with ${statusCode}. ${causes}`));
+      });
       socket.on('close', (code, reason) => reject(new Error(`A socket was closed with ${code} ${reason}`)));
       socket.on('message', (data) => {
         const message: Pushed = JSON.parse(String(data));
