@@ -3,6 +3,7 @@
 import pg from 'pg';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { type Json, mintJwt, SKU } from '../support/api.ts';
+import { outwaitStalls } from '../support/faults.ts';
 import { pipeline } from '../support/pipeline.ts';
 import { eachSetup } from '../support/setups.ts';
 
@@ -24,6 +25,7 @@ eachSetup(
       const database = new URL(env.SPILLWAY_DATABASE_URL as string);
       database.searchParams.set('application_name', 'counted');
       const front = await start({ SPILLWAY_DATABASE_URL: database.href, SPILLWAY_ROLES: 'catalog,gateway' });
+      await outwaitStalls(front, api);
       const query = vi.spyOn(pg.Client.prototype, 'query');
       onTestFinished(() => query.mockRestore());
       const statements = () =>

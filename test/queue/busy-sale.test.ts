@@ -2,6 +2,7 @@
 import { expect, it } from 'vitest';
 import { shardOf } from '../../src/platform/redis/keys.ts';
 import { bodyOf, mintJwt, SKU } from '../support/api.ts';
+import { outwaitStalls } from '../support/faults.ts';
 import { pipeline } from '../support/pipeline.ts';
 import { eachSetup } from '../support/setups.ts';
 
@@ -12,9 +13,11 @@ eachSetup(
   'a busy sale',
   ({ start, spawn }) => {
     it('does not starve a quiet one, on another shard or on its own', async () => {
-      const { api, url, app } = await start({ SPILLWAY_ROLES: 'gateway,admin' });
+      const front = await start({ SPILLWAY_ROLES: 'gateway,admin' });
+      const { api, url, app } = front;
+      await outwaitStalls(front, api);
       // The queue is left to fill, for however long that takes here.
-      bodyOf(await api.admin('PATCH', '/admin/settings', { maxBacklogSeconds: 600, maxDelayMs: 60_000 }));
+      bodyOf(await api.admin('PATCH', '/admin/settings', { maxBacklogSeconds: 600 }));
       const busy = await api.createSale({ stock: EARLIER + LATER });
       async function quietSale(sameShard) {
         let id = 'quiet';

@@ -3,7 +3,14 @@ import pg from 'pg';
 import { expect, it, onTestFinished } from 'vitest';
 import { createAdminClient } from '../../src/client/index.ts';
 import { ADMIN_KEY, bodyOf, eventually, expectProblem, type Json } from '../support/api.ts';
-import { admit, configure, FRONT_ONLY, faultSuite, QUICK_BREAKER } from '../support/faults.ts';
+import {
+  admit,
+  configure,
+  FRONT_ONLY,
+  faultSuite,
+  keepWorkersOnTheirMessages,
+  QUICK_BREAKER,
+} from '../support/faults.ts';
 import { startProxy } from '../support/proxy.ts';
 
 // A sequence counts the attempts, because it does not roll back with them.
@@ -59,6 +66,7 @@ faultSuite('when the database rejects a request', ({ start, env }) => {
     ];
     const last = await admit(api, sale);
 
+    keepWorkersOnTheirMessages();
     await start({ SPILLWAY_ROLES: 'worker' });
     for (const { result } of [first, last]) expect(await result()).toMatchObject({ status: 'SUCCESS' });
     expectProblem(await api.buyer().buy(sale), 409, 'sold_out');

@@ -1,6 +1,7 @@
 import { Redis } from 'ioredis';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { Keys } from '../../src/platform/redis/keys.ts';
+import { Link } from '../../src/platform/sql/link.ts';
 import { type Api, bodyOf, eventually, type Json, type Sale } from './api.ts';
 import type { startEngine } from './engine.ts';
 import { startRedis } from './servers.ts';
@@ -33,6 +34,16 @@ export const configure = async (api: Api, settings: Json) =>
   bodyOf(await api.admin('PATCH', '/admin/settings', settings));
 
 export const QUICK_BREAKER = { breaker: { errorPercent: 20, openSeconds: 1 } };
+
+/** For tests that count a worker's attempts. A database that stalls for a second would make it start again. */
+export const keepWorkersOnTheirMessages = () => vi.spyOn(Link.prototype, 'silent', 'get').mockReturnValue(false);
+
+/** For tests that count a crowd's answers. A stall of this machine would turn some into `busy`, or send them to SQL. */
+export async function outwaitStalls({ app }: Instance, admin: Api) {
+  await configure(admin, { maxDelayMs: 60_000 });
+  await eventually(() => expect(app.parts.settings.current.maxDelayMs).toBe(60_000));
+  Object.assign(app.parts.redis?.options ?? {}, { commandTimeout: 60_000, socketTimeout: 60_000 });
+}
 
 /** A new buyer's purchase that the gate admits. */
 export async function admit(api: Api, sale: Sale, buyer = api.buyer()) {

@@ -15,7 +15,7 @@ import {
   uniqueId,
 } from '../../support/api.ts';
 import { configure, times } from '../../support/crowds.ts';
-import { admit, NO_WORKER } from '../../support/faults.ts';
+import { admit, NO_WORKER, outwaitStalls } from '../../support/faults.ts';
 import { pipeline } from '../../support/pipeline.ts';
 import { eachSetup } from '../../support/setups.ts';
 
@@ -52,6 +52,7 @@ eachSetup(
 
     it('cost the stores no more when they are many than when they are few', { tags: 'slow' }, async () => {
       const { api, front } = await open();
+      await outwaitStalls(front, api);
       const sale = await api.createSale({ stock: 3 });
       await times(3, () => api.buyer().order(sale));
       // With the clock held, a slow machine cannot make the outlook too old.
