@@ -34,13 +34,15 @@ async function questionsAbout(api: Api, sale: Sale): Promise<Question[]> {
 
 /** The answers by question, without the time and the cursors. A CSV becomes objects, so that it may gain columns. */
 async function ask(api: Api, questions: Question[]) {
-  const answers = questions.map(async ([path, buyerId]) => {
+  const answers = {};
+  // One at a time, because an instance runs only four exports at once.
+  for (const [path, buyerId] of questions) {
     const body = bodyOf(await (buyerId ? api.buyer(buyerId).send('GET', path) : api.admin('GET', path)));
     const text = JSON.stringify(path.endsWith('.csv') ? parseCsv(body) : body);
     const answer = JSON.parse(text, (name, value) => (name === 'serverTime' || name === 'next' ? undefined : value));
-    return [`${path} ${buyerId ?? ''}`, answer];
-  });
-  return Object.fromEntries(await Promise.all(answers));
+    answers[`${path} ${buyerId ?? ''}`] = answer;
+  }
+  return answers;
 }
 
 /** No value in this test has a comma. */
