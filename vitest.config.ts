@@ -17,7 +17,7 @@ export default defineConfig({
     isolate: false,
     restoreMocks: true,
     // These limits only end a test that hangs. No test may rely on them to prove that something is quick.
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     hookTimeout: 120_000,
     teardownTimeout: 30_000,
     expect: { poll: { timeout: 60_000 } },

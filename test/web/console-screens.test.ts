@@ -17,7 +17,7 @@ const WIDER_THAN_ITS_BOX = `[document.documentElement, ...document.querySelector
 describeInBrowser("the console's screens", (openPage) => {
   const { api, open, engine } = sharedConsole(openPage);
 
-  it('fit a phone, and are whole in English and in Chinese', { timeout: 180_000 }, async () => {
+  it('fit a phone, and are whole in English and in Chinese', async () => {
     const receiver = await startReceiver();
     await receiver.register(api);
     const items = [item(SKU, { price: 123_456_789, stock: 5_000 })];

@@ -136,9 +136,7 @@ for (const [browser, { executablePath }] of Object.entries(BROWSERS)) {
     eachSetup(
       'behind nginx with TLS',
       (deployment) => {
-        it('buyers and an operator go through a sale, while one instance stops', { timeout: 240_000 }, () =>
-          runSale(deployment, browser),
-        );
+        it('buyers and an operator go through a sale, while one instance stops', () => runSale(deployment, browser));
         it('a buyer learns of a payment although every socket is refused', () => buyWithoutSocket(deployment, browser));
       },
       { only: ['redis+postgres'], autostart: false, env: { SPILLWAY_TRUSTED_PROXIES: '127.0.0.1' } },

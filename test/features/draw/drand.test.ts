@@ -9,7 +9,7 @@ import { launch, tempFolder } from '../../support/program.ts';
 import { startDrand } from '../../support/servers/drand.ts';
 import { inLine } from '../line/calls.ts';
 
-it('holds a whole draw with a round of a real drand node', { timeout: 240_000 }, async () => {
+it('holds a whole draw with a round of a real drand node', async () => {
   const drand = await startDrand();
   const cwd = tempFolder();
   const { url, api, stop } = await startEngine({

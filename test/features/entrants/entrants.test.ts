@@ -185,7 +185,7 @@ eachSetup(
       expectProblem(await bob.tryJoin(), 403, 'removed');
     });
 
-    it('of 10,000 in 50,000, from a file, leaves none of them a win', { tags: 'slow', timeout: 120_000 }, async () => {
+    it('of 10,000 in 50,000, from a file, leaves none of them a win', { tags: 'slow' }, async () => {
       const engine = await start();
       const { api, url } = engine;
       const sale = await api.createSale(drawIn({ stock: 200 }));

@@ -63,9 +63,7 @@ const REPLICATION = {
 
 for (const [kind, { startServer, follow }] of Object.entries(REPLICATION)) {
   describeWith([kind as 'mysql' | 'mariadb'], `a ${kind} replica`, () => {
-    it('is not in quarantine, though it made its tables later and nothing vouches for it', {
-      timeout: 180_000,
-    }, async () => {
+    it('is not in quarantine, though it made its tables later and nothing vouches for it', async () => {
       const startOne = (id: number) =>
         startServer([`--server-id=${id}`, '--log-bin=binlog', '--sync-binlog=1']).then(own);
       const [primary, replica] = await Promise.all([startOne(1), startOne(2)]);

@@ -4,7 +4,6 @@ import type { Deployment } from '../../../support/setups.ts';
 import { admit, expectOrders, latch, patiently, type QueueServer, readJson, startGateway } from './support.ts';
 
 const WORKER = { SPILLWAY_ROLES: 'worker', SPILLWAY_LOG_LEVEL: 'info' };
-const TIMEOUT = { timeout: 240_000 };
 
 export function faultTests(deployment: Deployment, server: () => QueueServer) {
   /** Sales in most of the shards, and a way to sell in them all. */
@@ -28,7 +27,7 @@ export function faultTests(deployment: Deployment, server: () => QueueServer) {
     };
   }
 
-  it('loses and duplicates nothing when workers join, leave and are killed in mid-sale', TIMEOUT, async () => {
+  it('loses and duplicates nothing when workers join, leave and are killed in mid-sale', async () => {
     const { api, work, drained } = await startGateway(deployment);
     const { sell, expectAllOrders, expectExactStock } = await openSales(api);
     let inFlight = 0;
@@ -58,7 +57,7 @@ export function faultTests(deployment: Deployment, server: () => QueueServer) {
     await expectExactStock();
   });
 
-  it('loses and duplicates nothing when the broker is killed and restarted in mid-sale', TIMEOUT, async () => {
+  it('loses and duplicates nothing when the broker is killed and restarted in mid-sale', async () => {
     const { api, redis, keysOf, work, drained } = await startGateway(deployment);
     await api.admin('PATCH', '/admin/settings', { maxBacklogSeconds: 600 });
     const { sales, admitted, sell, expectAllOrders, expectExactStock } = await openSales(api);
