@@ -3,7 +3,7 @@ import pg from 'pg';
 import { expect, it, onTestFinished } from 'vitest';
 import { readDowntime } from '../../src/features/expiry/downtime.ts';
 import { bodyOf, eventually, expectProblem, uniqueId } from '../support/api.ts';
-import { admit, FRONT_ONLY, faultSuite, keepWorkersOnTheirMessages, keysOf, redisAt } from '../support/faults.ts';
+import { admit, FRONT_ONLY, faultSuite, keysOf, redisAt } from '../support/faults.ts';
 import { checkoutOf } from '../support/orders.ts';
 import { startProxy } from '../support/proxy.ts';
 import { eachSetup } from '../support/setups.ts';
@@ -85,7 +85,6 @@ faultSuite('a worker and its database', ({ start, env }) => {
   it('keeps its messages from other workers while a commit is slow', async () => {
     const front = await start(FRONT_ONLY);
     const sale = await front.api.createSale();
-    keepWorkersOnTheirMessages();
     await Promise.all([start(WORKER), start(WORKER)]);
     const [redis, { stream }] = [redisAt(env.SPILLWAY_REDIS_URL), keysOf(front, sale)];
     const locker = await connect();
