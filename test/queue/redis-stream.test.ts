@@ -6,6 +6,7 @@ import { RedisStreamQueue } from '../../src/queue/redis-stream.ts';
 import { Rounds } from '../../src/queue/rounds.ts';
 import { eventually, uniqueId } from '../support/api.ts';
 import { describeWith, sharedRedisUrl } from '../support/shared.ts';
+import { latch } from './brokers/conformance/support.ts';
 import { describeQueue } from './brokers/conformance.ts';
 
 describeQueue('Redis Streams');
@@ -17,10 +18,7 @@ describeWith(['redis'], "a shard's reader", () => {
     await redis.connect();
     const keys = new Keys(uniqueId('queue'));
     const held: number[] = [];
-    let release: () => void;
-    const released = new Promise<void>((resolve) => {
-      release = resolve;
-    });
+    const { open: release, opened: released } = latch();
     const rounds = vi.spyOn(Rounds.prototype, 'join');
     const consumer = new RedisStreamQueue({ redis, keys, log: createLog('silent') }).consume(async ({ requests }) => {
       if (requests[0].buyerId === 'first') return;

@@ -36,17 +36,23 @@ async function startShop(engineUrl: string) {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
+/** Puts nginx in front of these instances, and a shop beside it. */
+async function startSite(...engineUrls: string[]) {
+  const nginx = await startNginx(Object.fromEntries(ROLES.map((role) => [role, engineUrls])), 'https');
+  onTestFinished(nginx.stop);
+  const shop = await startShop(nginx.url);
+  return { nginx, shop, loginUrl: `${shop}/login?sale={saleId}&return={returnUrl}` };
+}
+
 async function runSale({ start }: Deployment, browser: string) {
   const [first, second] = [await start(), await start()];
   const { api } = second;
-  const nginx = await startNginx(Object.fromEntries(ROLES.map((role) => [role, [first.url, second.url]])), 'https');
-  onTestFinished(nginx.stop);
-  const shop = await startShop(nginx.url);
+  const { nginx, shop, loginUrl } = await startSite(first.url, second.url);
   bodyOf(await api.admin('PATCH', '/admin/settings', { corsOrigins: [shop] }));
   const sale = await api.createSale({
     stock: 1,
     waitlist: true,
-    loginUrl: `${shop}/login?sale={saleId}&return={returnUrl}`,
+    loginUrl,
     checkoutUrl: `${shop}/checkout?sale={saleId}&order={orderId}`,
   });
   const open = await startBrowser(BROWSERS[browser]);
@@ -111,10 +117,8 @@ async function runSale({ start }: Deployment, browser: string) {
 async function buyWithoutSocket({ start }: Deployment, browser: string) {
   const { api, url } = await start();
   bodyOf(await api.admin('PATCH', '/admin/settings', { maxSockets: 0 }));
-  const nginx = await startNginx(Object.fromEntries(ROLES.map((role) => [role, [url]])), 'https');
-  onTestFinished(nginx.stop);
-  const shop = await startShop(nginx.url);
-  const sale = await api.createSale({ stock: 1, loginUrl: `${shop}/login?sale={saleId}&return={returnUrl}` });
+  const { nginx, loginUrl } = await startSite(url);
+  const sale = await api.createSale({ stock: 1, loginUrl });
   const open = await startBrowser(BROWSERS[browser]);
 
   const ann = await open(`${nginx.url}/sale/${sale.id}`, PHONE);
